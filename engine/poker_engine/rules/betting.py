@@ -1,0 +1,142 @@
+"""Betting: what the seat to act may do, what an action does, and whose turn is next."""
+
+from poker_engine.jit import rule
+from poker_engine.rules.bits import at_most_one, has, i64, lowest, next_seat, u64
+from poker_engine.rules.pots import award_pots, rank_hands
+from poker_engine.rules.records import (
+    CALL,
+    CHECK,
+    FOLD,
+    MAX_SEATS,
+    RAISE,
+    RECENT_ACTIONS,
+    RIVER,
+    SHOWDOWN,
+    UNCONTESTED,
+    Hand,
+    pack_action,
+)
+
+
+@rule
+def call_cost(hand: Hand) -> int:
+    seat = u64(hand.to_act)
+    cost: int = min(hand.current_bet - hand.bet[seat], hand.stack[seat])
+    return cost
+
+
+@rule
+def raise_bounds(hand: Hand) -> tuple[int, int]:
+    """The smallest and the largest total to raise to, if raising is allowed."""
+    seat = u64(hand.to_act)
+    all_in = hand.bet[seat] + hand.stack[seat]
+    return min(hand.current_bet + hand.min_raise, all_in), all_in
+
+
+@rule
+def _may_raise(hand: Hand) -> bool:
+    seat = i64(hand.to_act)
+    can_exceed = 0
+    for other in range(MAX_SEATS):
+        can_exceed |= (hand.bet[other] + hand.stack[other] > hand.current_bet) << other
+    opponents = can_exceed & hand.active & ~(1 << seat)
+    # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
+    reopened = (has(hand.acted, seat) == 0) | (hand.current_bet - hand.bet[seat] >= hand.min_raise)
+    return bool((has(can_exceed, seat) != 0) & (opponents != 0) & reopened)
+
+
+@rule
+def legal_actions(hand: Hand) -> tuple[int, int, int]:
+    """The cost of a call, and the bounds of a raise (both 0 if there is none)."""
+    low, high = raise_bounds(hand)
+    allowed = _may_raise(hand)
+    return call_cost(hand), low * allowed, high * allowed
+
+
+@rule
+def is_legal(hand: Hand, kind: int, amount: int) -> bool:
+    cost, low, high = legal_actions(hand)
+    if kind == RAISE:
+        return high > 0 and low <= amount <= high
+    return kind == FOLD or kind == (CALL if cost else CHECK)
+
+
+@rule
+def pay(hand: Hand, seat: int, chips: int) -> None:
+    """Move chips from a stack to the pot. A seat that this empties is all-in."""
+    hand.stack[seat] -= chips
+    hand.committed[seat] += chips
+    hand.pot += chips
+    hand.active &= ~((hand.stack[seat] == 0) << seat)
+
+
+@rule
+def _clear_street(hand: Hand) -> None:
+    for seat in range(MAX_SEATS):
+        hand.bet[seat] = 0
+    hand.current_bet = 0
+    hand.min_raise = hand.big_blind
+    hand.acted = 0
+
+
+@rule
+def _finish(hand: Hand) -> None:
+    hand.to_act = -1
+    hand.waiting = 0
+    if at_most_one(hand.live):
+        hand.outcome = UNCONTESTED
+        hand.payout[lowest(hand.live)] = hand.pot
+    else:
+        hand.outcome = SHOWDOWN
+        hand.street = RIVER
+        rank_hands(hand)
+        award_pots(hand)
+
+
+@rule
+def pass_turn(hand: Hand, seat: int) -> None:
+    """Give the turn to the next seat after `seat` that owes one; else deal the next street, or finish."""
+    hand.waiting &= hand.active
+    no_more_betting = at_most_one(hand.active)
+    if no_more_betting and hand.waiting:
+        # The only player with chips owes at most the highest bet really made, and may owe nothing.
+        highest = 0
+        for other in range(MAX_SEATS):
+            highest = max(highest, hand.bet[other] if has(hand.live, other) else 0)
+        hand.current_bet = highest
+        if hand.bet[lowest(hand.waiting)] == highest:
+            hand.waiting = 0
+
+    if hand.waiting and not at_most_one(hand.live):
+        hand.to_act = next_seat(hand.waiting, seat)
+        return
+    _clear_street(hand)
+    if no_more_betting or hand.street == RIVER:
+        _finish(hand)
+    else:
+        hand.street += 1
+        hand.waiting = hand.active
+        hand.to_act = next_seat(hand.active, hand.button)
+
+
+@rule
+def apply(hand: Hand, kind: int, raise_to: int) -> None:
+    """Play a legal action for the seat to act. The kinds share one path, as branches on them mispredict."""
+    seat = i64(hand.to_act) & 15
+    raised, folded = kind == RAISE, kind == FOLD
+    chips = raise_to - hand.bet[seat] if raised else call_cost(hand) * (kind == CALL)
+    pay(hand, seat, chips)
+    hand.bet[seat] += chips
+
+    # An all-in below a full raise leaves the increment as it was.
+    hand.min_raise = max(hand.min_raise, hand.bet[seat] - hand.current_bet)
+    hand.current_bet = max(hand.current_bet, hand.bet[seat])
+    hand.live &= ~(folded << seat)
+    hand.active &= hand.live
+    hand.waiting = (hand.active if raised else hand.waiting) & ~(1 << seat)
+    hand.acted |= 1 << seat
+
+    entry = pack_action(seat, kind, hand.street, raise_to if raised else chips)
+    hand.history[hand.num_actions % u64(RECENT_ACTIONS)] = entry
+    hand.num_actions += 1
+    pass_turn(hand, seat)

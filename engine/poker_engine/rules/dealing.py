@@ -1,0 +1,102 @@
+"""The start of a hand: positions, forced bets and cards."""
+
+from typing import Any
+
+from poker_engine.jit import rule
+from poker_engine.rules.betting import pass_turn, pay
+from poker_engine.rules.bits import has, i64, next_seat, popcount
+from poker_engine.rules.records import (
+    ANTE,
+    BIG_BLIND,
+    CONTINUES,
+    DEAD_ANTE,
+    LIVE_POST,
+    MAX_SEATS,
+    PREFLOP,
+    SMALL_BLIND,
+    Hand,
+)
+
+
+@rule
+def seats_with_chips(hand: Hand) -> int:
+    seats = 0
+    for seat in range(MAX_SEATS):
+        seats |= (hand.stack[seat] > 0) << seat
+    return seats
+
+
+@rule
+def open_hand(hand: Hand) -> None:
+    """Clear a record whose `num_seats`, `stack`, `button` and blinds are set, and place the blinds."""
+    total = 0
+    for seat in range(MAX_SEATS):
+        total += hand.stack[seat]
+        hand.bet[seat] = hand.committed[seat] = hand.dead[seat] = hand.payout[seat] = 0
+    hand.total_chips = total
+    hand.seated = hand.live = hand.active = seats_with_chips(hand)
+    hand.waiting = hand.acted = hand.num_actions = 0
+    hand.pot = hand.current_bet = hand.big_blind_bet = 0
+    hand.min_raise = hand.big_blind
+    hand.street, hand.outcome, hand.to_act = PREFLOP, CONTINUES, -1
+
+    heads_up = popcount(hand.seated) == 2
+    hand.small_blind_seat = hand.button if heads_up else next_seat(hand.seated, hand.button)
+    hand.big_blind_seat = next_seat(hand.seated, hand.small_blind_seat)
+    hand.last_blind_seat = hand.button
+
+
+@rule
+def post(hand: Hand, seat: int, kind: int, amount: int, log: Any) -> None:
+    """Take a forced bet, or as much of it as the seat has. `log`, unless None, gains a row for it."""
+    chips = min(amount, hand.stack[seat])
+    pay(hand, seat, chips)
+    if kind == DEAD_ANTE:
+        hand.dead[seat] += chips
+    elif kind != ANTE:
+        hand.bet[seat] += chips
+        hand.current_bet = max(hand.current_bet, amount, hand.bet[seat])  # a short blind keeps its price
+        if kind != LIVE_POST:
+            hand.last_blind_seat = seat
+        if kind == BIG_BLIND:
+            hand.big_blind_bet = chips
+    if log is not None:
+        row = 0
+        while log[row, 0] >= 0:  # unused rows hold -1
+            row += 1
+        log[row, 0], log[row, 1], log[row, 2] = seat, kind, amount
+
+
+@rule
+def post_forced_bets(hand: Hand, ante: int, big_blind_ante: int, log: Any) -> None:
+    if ante:
+        for seat in range(hand.num_seats):
+            if has(hand.seated, seat):
+                post(hand, seat, ANTE, ante, log)
+    post(hand, hand.small_blind_seat, SMALL_BLIND, hand.small_blind, log)
+    post(hand, hand.big_blind_seat, BIG_BLIND, hand.big_blind, log)
+    if big_blind_ante:
+        post(hand, hand.big_blind_seat, DEAD_ANTE, big_blind_ante, log)
+
+
+@rule
+def cards_needed(hand: Hand) -> Any:
+    return 2 * i64(popcount(hand.seated)) + 5
+
+
+@rule
+def deal_cards(hand: Hand, deck: Any) -> None:
+    """Two consecutive cards to each seat, starting left of the button, and then the board."""
+    seat = i64(hand.button)
+    board = cards_needed(hand) - 5
+    for position in range(0, board, 2):
+        seat = next_seat(hand.seated, seat)
+        hand.hole[seat, 0], hand.hole[seat, 1] = deck[position], deck[position + 1]
+    for i in range(5):
+        hand.board[i] = deck[board + i]
+
+
+@rule
+def open_betting(hand: Hand) -> None:
+    hand.waiting = hand.active
+    pass_turn(hand, i64(hand.last_blind_seat))

@@ -1,0 +1,77 @@
+"""Random runouts, for equity estimates and the expected value of an all-in."""
+
+from typing import Any
+
+from poker_engine.jit import rule
+from poker_engine.rules.bits import has, u64
+from poker_engine.rules.pots import award_pots, board_cards, hole_cards, rank_hands
+from poker_engine.rules.records import SHOWDOWN, Hand, board_size, earlier_action
+from poker_engine.rules.shuffle import draw
+from poker_engine.rules.strength import card_bit
+
+#: One pot in units that 1 to 10 winners share exactly.
+WHOLE_POT = 2520
+ALL_IN_SAMPLES = 128
+
+
+@rule
+def draw_card(state: Any, used: Any) -> tuple[Any, int]:
+    """A uniform card that is not in the set `used`."""
+    while True:
+        state, card = draw(state, 52)
+        if not used & card_bit(card):
+            return state, card
+
+
+@rule
+def draw_cards(state: Any, used: Any, count: int) -> tuple[Any, Any]:
+    """A set of `count` cards that are not in `used`."""
+    cards = u64(0)
+    for _ in range(count):
+        state, card = draw_card(state, used | cards)
+        cards |= card_bit(card)
+    return state, cards
+
+
+@rule
+def cards_in_sight(hand: Hand, seats: int, shown: int) -> Any:
+    """The first `shown` board cards, with the hole cards of `seats`."""
+    cards = board_cards(hand, shown)
+    for seat in range(hand.num_seats):
+        cards |= hole_cards(hand, seat) if has(seats, seat) else u64(0)
+    return cards
+
+
+@rule
+def expected_net_chips(hand: Hand, copy: Hand, state: Any, out: Any) -> None:
+    """Each seat's result, averaged over the board cards dealt after the last action.
+
+    One missing card is enumerated and more are sampled; neither is biased. `copy` is a copy of `hand`.
+    """
+    shown = board_size(earlier_action(hand, 0)[2]) if hand.num_actions else 0
+    for seat in range(hand.num_seats):
+        out[seat] = hand.payout[seat]
+    if hand.outcome == SHOWDOWN and shown < 5:
+        used = cards_in_sight(hand, hand.seated, shown)
+        runouts = 0
+        for seat in range(hand.num_seats):
+            out[seat] = 0
+        for trial in range(52 if shown == 4 else ALL_IN_SAMPLES):
+            if shown < 4:
+                taken = used
+                for i in range(shown, 5):
+                    state, copy.board[i] = draw_card(state, taken)
+                    taken |= card_bit(copy.board[i])
+            elif used & card_bit(trial):
+                continue
+            else:
+                copy.board[4] = trial
+            rank_hands(copy)
+            award_pots(copy)
+            runouts += 1
+            for seat in range(hand.num_seats):
+                out[seat] += copy.payout[seat]
+        for seat in range(hand.num_seats):
+            out[seat] /= runouts
+    for seat in range(hand.num_seats):
+        out[seat] -= hand.committed[seat]

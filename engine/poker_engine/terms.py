@@ -1,0 +1,135 @@
+"""The plain values that the engine's API takes and returns."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+from poker_engine.rules import records
+from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
+from poker_engine.validation import chips, whole
+
+MAX_TABLE_CHIPS = MAX_SEATS * MAX_CHIPS  # in a game, one seat can come to hold them all
+
+
+class Kind(IntEnum):
+    """What an action does."""
+
+    FOLD = records.FOLD
+    CHECK = records.CHECK
+    CALL = records.CALL
+    RAISE = records.RAISE
+
+
+class Street(IntEnum):
+    PREFLOP = records.PREFLOP
+    FLOP = records.FLOP
+    TURN = records.TURN
+    RIVER = records.RIVER
+
+
+class Outcome(IntEnum):
+    """How a hand stands."""
+
+    CONTINUES = records.CONTINUES
+    UNCONTESTED = records.UNCONTESTED
+    SHOWDOWN = records.SHOWDOWN
+    GAME_WON = records.GAME_WON
+
+
+class PostKind(IntEnum):
+    """A forced bet. A dead ante, such as the big-blind ante, goes whole into the main pot."""
+
+    ANTE = records.ANTE
+    DEAD_ANTE = records.DEAD_ANTE
+    SMALL_BLIND = records.SMALL_BLIND
+    BIG_BLIND = records.BIG_BLIND
+    STRADDLE = records.STRADDLE
+    LIVE_POST = records.LIVE_POST
+
+
+KINDS, STREETS, OUTCOMES = tuple(Kind), tuple(Street), tuple(Outcome)  # indexing is faster than calling
+
+
+@dataclass(frozen=True, slots=True)
+class TableConfig:
+    """The forced bets of a hand. The big blind is also the smallest bet."""
+
+    small_blind: int = 5
+    big_blind: int = 10
+    ante: int = 0
+    big_blind_ante: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("small_blind", "big_blind", "ante", "big_blind_ante"):
+            object.__setattr__(self, name, chips(name, getattr(self, name), int(name == "big_blind")))
+        if self.small_blind > self.big_blind:
+            raise ValueError(f"small_blind ({self.small_blind}) exceeds big_blind ({self.big_blind})")
+
+
+def risen_blinds(config: TableConfig, small_blind: int, big_blind: int) -> TableConfig:
+    """`config` at a later level of a game, where blinds may pass the limit that starting blinds have."""
+    risen = replace(config)
+    object.__setattr__(risen, "small_blind", small_blind)
+    object.__setattr__(risen, "big_blind", big_blind)
+    return risen
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A move. `amount` is the street total that a raise goes to; other kinds have none."""
+
+    kind: Kind
+    amount: int = 0
+
+    def __post_init__(self) -> None:
+        if type(self.kind) is not Kind:
+            object.__setattr__(self, "kind", KINDS[whole("an action's kind", self.kind, 0, Kind.RAISE)])
+        if type(self.amount) is not int or not 0 <= self.amount <= MAX_TABLE_CHIPS:
+            object.__setattr__(self, "amount", whole("an action's amount", self.amount, 0, MAX_TABLE_CHIPS))
+
+    def __str__(self) -> str:
+        return f"raise to {self.amount}" if self.kind is Kind.RAISE else self.kind.name.lower()
+
+
+@dataclass(frozen=True, slots=True)
+class LegalActions:
+    """What the seat to act may do. Both raise bounds are 0 when it may not raise."""
+
+    can_fold: bool
+    can_check: bool
+    can_call: bool
+    can_raise: bool
+    call_cost: int
+    min_raise_to: int
+    max_raise_to: int
+
+    def allows(self, action: Action) -> bool:
+        if action.kind is Kind.RAISE:
+            return self.can_raise and self.min_raise_to <= action.amount <= self.max_raise_to
+        return (self.can_fold, self.can_check, self.can_call)[action.kind]
+
+    def __str__(self) -> str:
+        bounds = sorted({self.min_raise_to, self.max_raise_to})
+        options = {
+            "fold": self.can_fold,
+            "check": self.can_check,
+            f"call {self.call_cost}": self.can_call,
+            "raise to " + "-".join(map(str, bounds)): self.can_raise,
+        }
+        return ", ".join(text for text, allowed in options.items() if allowed) or "nothing"
+
+
+NO_ACTIONS = LegalActions(False, False, False, False, 0, 0, 0)
+
+
+def legal_from(can_stay: bool, cost: int, low: int, high: int) -> LegalActions:
+    return LegalActions(True, can_stay and not cost, can_stay and cost > 0, high > 0, cost, low, high)
+
+
+class Pot(NamedTuple):
+    """A main or side pot. `shares` has the chips that it pays each seat, once the hand is over."""
+
+    amount: int
+    contenders: tuple[int, ...]
+    winners: tuple[int, ...]
+    shares: tuple[int, ...]

@@ -1,0 +1,71 @@
+"""Checks on user input. Nothing unchecked may reach a kernel."""
+
+import operator
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
+
+
+def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """`value` as an int from `low` to `high`. Floats and bools are refused."""
+    try:
+        if isinstance(value, bool | np.bool_):
+            raise TypeError
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, got {value!r}") from None
+    if number < low or (high is not None and number > high):
+        bounds = f"at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be {bounds}, got {number:,}")
+    return number
+
+
+def chips(name: str, value: Any, low: int = 0) -> int:
+    return whole(name, value, low, MAX_CHIPS)
+
+
+def seed_value(seed: Any) -> int:
+    return whole("seed", seed, 0, 2**64 - 1)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: Any, *allowed: Any) -> None:
+    if not any(isinstance(value, type(option)) and value == option for option in allowed):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+
+
+def instance(name: str, value: Any, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be of type {kind.__name__}, got {value!r}")
+
+
+def ordered(name: str, values: Any) -> list[Any]:
+    """`values` as a list. Text, sets and mappings are refused."""
+    if not isinstance(values, str | Set | Mapping):
+        try:
+            return list(values)
+        except TypeError:
+            pass
+    raise TypeError(f"{name} must be a sequence, got {values!r}")
+
+
+def seating(stacks: Any, button: Any, most: int = MAX_CHIPS) -> tuple[list[int], int]:
+    """Stacks and a button that a hand can be dealt to."""
+    stacks = ordered("stacks", stacks)
+    if not 2 <= len(stacks) <= MAX_SEATS:
+        raise ValueError(f"a table has 2 to {MAX_SEATS} seats, got {len(stacks)}")
+    stacks = [whole(f"the stack of seat {seat}", stack, 0, most) for seat, stack in enumerate(stacks)]
+    if sum(stack > 0 for stack in stacks) < 2:
+        raise ValueError(f"at least two seats need chips, got stacks {stacks}")
+    button = whole("button", button, 0, len(stacks) - 1)
+    if not stacks[button]:
+        raise ValueError(f"the button is on seat {button}, which has no chips")
+    return stacks, button

@@ -1,0 +1,1 @@
+"""The machinery under every env: arrays of tables, the agents seated at them, and threads. Internal."""

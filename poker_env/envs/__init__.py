@@ -1,0 +1,1 @@
+"""The environments. Import them from `poker_env`."""
