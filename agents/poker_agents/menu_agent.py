@@ -54,6 +54,10 @@ class MenuAgent(ABC):
     def __init__(self, seed: int | None = None) -> None:
         self._rng = np.random.default_rng(None if seed is None else seed_value(seed))
 
+    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
+        """The options under which `act` builds this agent's observation and menu."""
+        return _options(public.num_players, bet_sizes)
+
     @abstractmethod
     def _choose(self, tables: Array, options: TableOptions) -> int:
         """A menu action for the seat to act at the one table given."""
@@ -64,7 +68,7 @@ class MenuAgent(ABC):
         instance("legal_actions", legal_actions, LegalActions)
         tables, legal = table_from_views(player_data, simulation_data), legal_actions
         sizes = simulation_data.bet_sizes if self.bet_sizes is None else self.bet_sizes
-        options = _options(simulation_data.num_players, tuple(sizes))
+        options = self._own_table(simulation_data, tuple(sizes))
         can_stay = legal.can_check or legal.can_call
         _set_menu(
             tables, options._settings, can_stay, legal.call_cost, legal.min_raise_to, legal.max_raise_to

@@ -3,7 +3,8 @@
 from typing import Any
 
 from poker_engine.jit import rule
-from poker_engine.rules.bits import i64, popcount, u32
+from poker_engine.rules.bits import i64, u32
+from poker_engine.rules.intrinsics import popcount
 from poker_engine.rules.strength import straight_runs, suit_ranks
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
 from poker_engine.jit import routine, rule
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.bits import has, i64, next_seat, popcount, u64
+from poker_engine.rules.bits import first, has, i64, next_seat, u64
+from poker_engine.rules.intrinsics import each, popcount
 from poker_engine.rules.menu import all_in_index, menu_action, nearest_index, stand_in
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import CALL, FLOP, PREFLOP, RAISE, RIVER, Hand, Settings, Table, board_size
@@ -22,7 +23,7 @@ _NOTHING, _DRAW, _WEAK_PAIR, _TOP_PAIR, _MONSTER = range(5)
 def _random(table: Table, settings: Settings) -> int:
     table.luck, skip = draw(table.luck, i64(popcount(table.menu)))
     index = passed = 0
-    for bit in range(all_in_index(settings)):
+    for bit in each(first(all_in_index(settings))):
         passed += has(table.menu, bit)
         index += passed <= skip
     return index
@@ -49,7 +50,7 @@ def _pot_odds(hand: Hand) -> float:
     """The share of the pot that a call must win, if everyone in the hand stays."""
     cost = call_cost(hand)
     reach, pot = hand.committed[hand.to_act] + cost, cost
-    for seat in range(hand.num_seats):
+    for seat in each(hand.seated):
         owed = min(hand.current_bet - hand.bet[seat], hand.stack[seat])
         pot += min(
             hand.committed[seat] + (owed if has(hand.live, seat) and seat != hand.to_act else 0), reach
@@ -60,8 +61,8 @@ def _pot_odds(hand: Hand) -> float:
 @rule
 def _tight_preflop(table: Table, settings: Settings) -> int:
     hand, seat = table.hand, i64(table.hand.to_act)
-    first, second = i64(hand.hole[seat, 0]), i64(hand.hole[seat, 1])
-    score = chen_score(max(first, second) >> 2, min(first, second) >> 2, first & 3 == second & 3)
+    one, two = i64(hand.hole[seat, 0]), i64(hand.hole[seat, 1])
+    score = chen_score(max(one, two) >> 2, min(one, two) >> 2, one & 3 == two & 3)
 
     # Position: each player still to speak, up to the big blind, asks for a better hand.
     behind, other = 0, seat

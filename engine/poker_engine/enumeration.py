@@ -9,9 +9,14 @@ import numpy as np
 
 from poker_engine.evaluator import card_set
 from poker_engine.jit import kernel, rule
+from poker_engine.ranges import ALL_HOLDINGS
 from poker_engine.rules.bits import u32, u64
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import strength, suit_ranks
+
+#: The 1,326 starting hands: as pairs of cards, and as card sets.
+HOLDING_CARDS = np.array(ALL_HOLDINGS, np.uint8)
+HOLDINGS = np.array([card_set(cards) for cards in ALL_HOLDINGS], np.uint64)
 
 
 def suit_symmetries(groups: Iterable[Array]) -> Array:

@@ -9,7 +9,8 @@ import numpy as np
 
 from poker_engine.cards import as_cards
 from poker_engine.jit import kernel, rule
-from poker_engine.rules.bits import popcount, u64
+from poker_engine.rules.bits import u64
+from poker_engine.rules.intrinsics import popcount
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import (
     FLUSH,

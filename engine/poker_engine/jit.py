@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The CUDA simulator runs device code as Python, so there the rules need Python entry points too.
 _RULE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": not numba.config.ENABLE_CUDASIM}
-_PROJECT_IMPORT = re.compile(rb"^from (poker_\w+\.[\w.]+) import", re.MULTILINE)
+_PROJECT_IMPORT = re.compile(rb"^(?:from|import) (poker_\w+\.[\w.]+)", re.MULTILINE)
 
 
 def rule(function: F) -> F:

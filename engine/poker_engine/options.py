@@ -18,7 +18,7 @@ from poker_engine.validation import chips, choice, flag, ordered, whole
 
 DEFAULT_BET_SIZES = (0.33, 0.5, 0.75, 1.0, 1.5, 2.0)
 _LARGEST_SIZE = 1000
-_LARGEST_NUMERATOR = 400_000  # times the largest pot, this fits 64 bits
+_LARGEST_DENOMINATOR = 10**6  # times the largest pot this is under 2**64, which keeps the rounding exact
 
 
 def _bet_size(size: Any) -> float:
@@ -140,9 +140,8 @@ class TableOptions:
         record["push_fold"] = self.push_fold
         record["num_sizes"] = len(self.bet_sizes)
         record["sizes_ascend"] = list(self.bet_sizes) == sorted(self.bet_sizes)
-        record["size_denominator"] = 1
         for i, size in enumerate(self.bet_sizes):
             # As fractions, 0.29 of 100 chips is 29 and a third of 30 is 10, which floats would round down.
-            share = Fraction(size).limit_denominator(int(_LARGEST_NUMERATOR / max(size, 1)))
-            record["size_numerator"][i], record["size_denominator"][i] = share.as_integer_ratio()
+            whole_pots, rest = divmod(Fraction(size).limit_denominator(_LARGEST_DENOMINATOR), 1)
+            record["size_whole"][i], record["size_fraction"][i] = whole_pots, math.ceil(rest * 2**64)
         return settings

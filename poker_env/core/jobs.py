@@ -1,7 +1,10 @@
 """Long runs as a fixed list of jobs, so that where the jobs run cannot change the result."""
 
+import importlib
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from poker_agents.loading import AgentSpec
@@ -28,25 +31,39 @@ def set_table(specs: Sequence[AgentSpec], options: dict[str, Any]) -> tuple[list
     return seat_agents(specs, table), table
 
 
-def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool | None) -> Iterator[Result]:
-    """`work` on each job, in order: here, or on the Ray cluster at the address `ray` (True starts one)."""
+@contextmanager
+def cluster(ray: str | bool | None) -> Iterator[Any]:
+    """The `ray` module, connected to the cluster at that address (True starts one); or None for no cluster."""
     if ray is None or ray is False:
-        yield from map(work, jobs)
+        yield None
         return
     if ray is not True:
         instance("ray", ray, str)
     require("ray", "ray", "running on a cluster")
-    import ray as library
-
-    ours = not library.is_initialized()
-    if ours:
-        local = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-        settings: dict[str, Any] = local if ray is True else {"address": ray}
-        try:
-            library.init(logging_level="ERROR", **settings)
-        except ConnectionError as error:
-            raise ConnectionError(f"cannot reach a Ray cluster at {ray!r}: {error}") from None
+    library: Any = importlib.import_module("ray")
+    if library.is_initialized():
+        yield library
+        return
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    local = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     try:
+        library.init(
+            logging_level="ERROR", log_to_driver=False, **(local if ray is True else {"address": ray})
+        )
+    except (ConnectionError, ValueError) as error:
+        raise ConnectionError(f"cannot reach a Ray cluster at {ray!r}: {error}") from None
+    try:
+        yield library
+    finally:
+        library.shutdown()
+
+
+def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool | None) -> Iterator[Result]:
+    """`work` on each job, here or on a cluster, with the results in the order of the jobs."""
+    with cluster(ray) as library:
+        if library is None:
+            yield from map(work, jobs)
+            return
         remote, shared = library.remote(_call), library.put(work)
         most = 4 * max(int(library.cluster_resources().get("CPU", 1)), 1)
         running: deque[Any] = deque()
@@ -56,9 +73,6 @@ def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool
                 yield library.get(running.popleft())
         while running:
             yield library.get(running.popleft())
-    finally:
-        if ours:
-            library.shutdown()
 
 
 def _call(work: Any, job: Any) -> Any:

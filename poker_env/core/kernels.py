@@ -107,3 +107,16 @@ def expected_results(tables: Array, copies: Array, rows: Array, out: Array) -> N
 def find_broken(tables: Array, rows: Array, out: Array) -> None:
     for i in range(len(rows)):
         out[i] = broken(tables[rows[i]].hand)
+
+
+@kernel
+def first_outside(indices: Array, limit: int) -> int:
+    """Where the first index outside `range(limit)` is, or -1."""
+    highest = u64(0)
+    for i in range(len(indices)):
+        highest = max(highest, u64(indices[i]))  # as unsigned, a negative index is huge
+    if highest >= u64(limit):
+        for i in range(len(indices)):
+            if u64(indices[i]) >= u64(limit):
+                return i
+    return -1

@@ -4,6 +4,7 @@ from typing import Any
 
 from poker_agents.strategies import bot_action
 from poker_engine.jit import rule
+from poker_engine.rules.intrinsics import each
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import PLAYING, Settings, Table
 from poker_engine.rules.table import next_hand, play_index
@@ -17,6 +18,6 @@ def play_hands(table: Table, settings: Settings, bots: Any, hands: int, totals: 
         next_hand(table, settings)
         while table.status == PLAYING:
             play_index(table, settings, bot_action(bots[table.player[hand.to_act & 15]], table, settings))
-        for seat in range(players):
+        for seat in each(hand.seated):
             totals[table.player[seat]] += net_chips(hand, seat)
         totals[players] += hand.num_actions

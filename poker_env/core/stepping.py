@@ -3,7 +3,8 @@
 from typing import Any
 
 from poker_engine.jit import rule
-from poker_engine.rules.bits import i64
+from poker_engine.rules.bits import first, i64
+from poker_engine.rules.intrinsics import each
 from poker_engine.rules.observation import observe, write_mask
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, TRUNCATED, Settings, Table
@@ -27,10 +28,10 @@ def step_table(table: Table, settings: Settings, action: int, rewards: Any, flag
     flags[MASKED] = play_index(table, settings, action)
     flags[HAND_DONE] = table.status != PLAYING
     done = truncated = False
-    for seat in range(len(rewards)):
+    for seat in each(first(len(rewards))):
         rewards[seat] = 0
     while table.status != PLAYING:
-        for seat in range(len(rewards)):
+        for seat in each(first(len(rewards))):
             rewards[seat] += net_chips(table.hand, seat) / settings.big_blind
         done |= table.status >= EPISODE_OVER
         truncated |= table.status == TRUNCATED

@@ -61,8 +61,7 @@ def as_indices(actions: Any, count: int, num_actions: int, name: str = "actions"
     if indices.shape != (count,):
         raise ValueError(f"{name} must have shape ({count},), got {indices.shape}")
     wide = np.ascontiguousarray(indices, np.int64)
-    if count and wide.view(np.uint64).max() >= num_actions:  # as unsigned, negative values are huge
-        row = int(np.argmax(wide.view(np.uint64) >= num_actions))
+    if (row := kernels.first_outside(wide, num_actions)) >= 0:
         raise ValueError(f"{name}[{row}] is {indices[row]}, outside the action range 0 to {num_actions - 1}")
     return wide
 

@@ -9,6 +9,7 @@ import numpy as np
 from poker_engine.jit import kernel
 from poker_engine.layout import ObservationLayout
 from poker_engine.options import TableOptions
+from poker_engine.rules.bits import u32, u64
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, RECENT_ACTIONS, TRUNCATED, Array
 from poker_engine.state import State
 from poker_engine.validation import choice, flag, seed_value, whole
@@ -42,23 +43,29 @@ class Step:
 
 @kernel
 def _step(
-    tables: Array, settings: Array, actions: Array, outputs: tuple[Array, ...], start: int, stop: int
+    tables: Array,
+    settings: Array,
+    actions: Array,
+    observations: Array,
+    masks: Array,
+    seats: Array,
+    rewards: Array,
+    flags: Array,
+    start: int,
+    stop: int,
 ) -> int:
-    observations, masks, seats, rewards, flags = outputs
     notices = 0
-    for row in range(start, stop):
-        row = np.uint64(row)  # type: ignore[assignment]
+    for row in range(u64(start), u64(stop)):
         table = tables[row]
         step_table(table, settings[0], actions[row], rewards[row], flags[:, row])
         seats[row] = show_turn(table, settings[0], observations[row], masks[row])
-        full_ring = (table.hand.num_actions > 0) & (table.hand.num_actions % RECENT_ACTIONS == 0)
+        full_ring = (table.hand.num_actions > 0) & (table.hand.num_actions % u32(RECENT_ACTIONS) == 0)
         notices |= flags[MASKED, row] * _ANY_MASKED | full_ring * _ANY_FULL_RING
     return notices
 
 
 @kernel
-def _show_turns(tables: Array, settings: Array, outputs: tuple[Array, ...]) -> None:
-    observations, masks, seats, _, _ = outputs
+def _show_turns(tables: Array, settings: Array, observations: Array, masks: Array, seats: Array) -> None:
     for row in range(len(tables)):
         seats[row] = show_turn(tables[row], settings[0], observations[row], masks[row])
 
@@ -156,7 +163,7 @@ class BatchEnv:
         tables.abandon(tables.all_rows())
         tables.deal(tables.all_rows())
         self._outputs[3][:] = self._outputs[4][:] = 0
-        _show_turns(tables.records, tables.settings, self._outputs)
+        _show_turns(tables.records, tables.settings, *self._outputs[:3])
         return self._result
 
     def step(self, actions: Any) -> Step:
@@ -174,7 +181,7 @@ class BatchEnv:
             tables.refuse_masked(tables.all_rows(), indices)
 
         def work(start: int, stop: int) -> int:
-            return _step(tables.records, tables.settings, indices, outputs, start, stop)
+            return _step(tables.records, tables.settings, indices, *outputs, start, stop)
 
         notices = run_split(work, self.num_tables, self.threads, _TABLES_PER_THREAD)
         if any(notices):
@@ -198,7 +205,7 @@ class BatchEnv:
             flags[IS_TRUNCATED, rows] |= tables.status[rows] == TRUNCATED
             tables.record(rows)
             tables.deal(rows)
-        _show_turns(tables.records, tables.settings, self._outputs)
+        _show_turns(tables.records, tables.settings, *self._outputs[:3])
 
     def actions(self, agents: "AgentSpec | Sequence[AgentSpec]") -> Any:
         """The menu action that an agent, or one agent a player, would take at every table.

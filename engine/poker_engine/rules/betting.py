@@ -2,6 +2,7 @@
 
 from poker_engine.jit import rule
 from poker_engine.rules.bits import at_most_one, has, i64, lowest, next_seat, u64
+from poker_engine.rules.intrinsics import each, pick
 from poker_engine.rules.pots import award_pots, rank_hands
 from poker_engine.rules.records import (
     CALL,
@@ -35,22 +36,21 @@ def raise_bounds(hand: Hand) -> tuple[int, int]:
 
 @rule
 def _may_raise(hand: Hand) -> bool:
-    seat = i64(hand.to_act)
-    can_exceed = 0
-    for other in range(MAX_SEATS):
-        can_exceed |= (hand.bet[other] + hand.stack[other] > hand.current_bet) << other
-    opponents = can_exceed & hand.active & ~(1 << seat)
+    seat = i64(hand.to_act) & 15
     # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
-    reopened = (has(hand.acted, seat) == 0) | (hand.current_bet - hand.bet[seat] >= hand.min_raise)
-    return bool((has(can_exceed, seat) != 0) & (opponents != 0) & reopened)
+    owed = hand.current_bet - hand.bet[seat]
+    if (hand.stack[seat] > owed) & ((has(hand.acted, seat) == 0) | (owed >= hand.min_raise)):
+        for other in each(hand.active & ~(1 << seat)):
+            if hand.bet[other] + hand.stack[other] > hand.current_bet:
+                return True
+    return False
 
 
 @rule
 def legal_actions(hand: Hand) -> tuple[int, int, int]:
     """The cost of a call, and the bounds of a raise (both 0 if there is none)."""
-    low, high = raise_bounds(hand)
-    allowed = _may_raise(hand)
-    return call_cost(hand), low * allowed, high * allowed
+    low, high = raise_bounds(hand) if _may_raise(hand) else (0, 0)
+    return call_cost(hand), low, high
 
 
 @rule
@@ -101,11 +101,10 @@ def pass_turn(hand: Hand, seat: int) -> None:
     if no_more_betting and hand.waiting:
         # The only player with chips owes at most the highest bet really made, and may owe nothing.
         highest = 0
-        for other in range(MAX_SEATS):
-            highest = max(highest, hand.bet[other] if has(hand.live, other) else 0)
+        for other in each(hand.live):
+            highest = max(highest, hand.bet[other])
         hand.current_bet = highest
-        if hand.bet[lowest(hand.waiting)] == highest:
-            hand.waiting = 0
+        hand.waiting = pick(hand.bet[lowest(hand.waiting)] == highest, 0, hand.waiting)
 
     if hand.waiting and not at_most_one(hand.live):
         hand.to_act = next_seat(hand.waiting, seat)
@@ -124,7 +123,7 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     """Play a legal action for the seat to act. The kinds share one path, as branches on them mispredict."""
     seat = i64(hand.to_act) & 15
     raised, folded = kind == RAISE, kind == FOLD
-    chips = raise_to - hand.bet[seat] if raised else call_cost(hand) * (kind == CALL)
+    chips = pick(raised, raise_to - hand.bet[seat], pick(kind == CALL, call_cost(hand), 0))
     pay(hand, seat, chips)
     hand.bet[seat] += chips
 
@@ -133,10 +132,10 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     hand.current_bet = max(hand.current_bet, hand.bet[seat])
     hand.live &= ~(folded << seat)
     hand.active &= hand.live
-    hand.waiting = (hand.active if raised else hand.waiting) & ~(1 << seat)
+    hand.waiting = pick(raised, hand.active, hand.waiting) & ~(1 << seat)
     hand.acted |= 1 << seat
 
-    entry = pack_action(seat, kind, hand.street, raise_to if raised else chips)
+    entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
     hand.history[hand.num_actions % u64(RECENT_ACTIONS)] = entry
     hand.num_actions += 1
     pass_turn(hand, seat)

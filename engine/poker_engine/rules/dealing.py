@@ -4,14 +4,14 @@ from typing import Any
 
 from poker_engine.jit import rule
 from poker_engine.rules.betting import pass_turn, pay
-from poker_engine.rules.bits import has, i64, next_seat, popcount
+from poker_engine.rules.bits import first, i64, next_seat
+from poker_engine.rules.intrinsics import each, popcount
 from poker_engine.rules.records import (
     ANTE,
     BIG_BLIND,
     CONTINUES,
     DEAD_ANTE,
     LIVE_POST,
-    MAX_SEATS,
     PREFLOP,
     SMALL_BLIND,
     Hand,
@@ -19,22 +19,15 @@ from poker_engine.rules.records import (
 
 
 @rule
-def seats_with_chips(hand: Hand) -> int:
-    seats = 0
-    for seat in range(MAX_SEATS):
-        seats |= (hand.stack[seat] > 0) << seat
-    return seats
-
-
-@rule
 def open_hand(hand: Hand) -> None:
     """Clear a record whose `num_seats`, `stack`, `button` and blinds are set, and place the blinds."""
-    total = 0
-    for seat in range(MAX_SEATS):
+    total = seated = 0
+    for seat in each(first(hand.num_seats)):
         total += hand.stack[seat]
+        seated |= (hand.stack[seat] > 0) << seat
         hand.bet[seat] = hand.committed[seat] = hand.dead[seat] = hand.payout[seat] = 0
     hand.total_chips = total
-    hand.seated = hand.live = hand.active = seats_with_chips(hand)
+    hand.seated = hand.live = hand.active = seated
     hand.waiting = hand.acted = hand.num_actions = 0
     hand.pot = hand.current_bet = hand.big_blind_bet = 0
     hand.min_raise = hand.big_blind
@@ -70,9 +63,8 @@ def post(hand: Hand, seat: int, kind: int, amount: int, log: Any) -> None:
 @rule
 def post_forced_bets(hand: Hand, ante: int, big_blind_ante: int, log: Any) -> None:
     if ante:
-        for seat in range(hand.num_seats):
-            if has(hand.seated, seat):
-                post(hand, seat, ANTE, ante, log)
+        for seat in each(hand.seated):
+            post(hand, seat, ANTE, ante, log)
     post(hand, hand.small_blind_seat, SMALL_BLIND, hand.small_blind, log)
     post(hand, hand.big_blind_seat, BIG_BLIND, hand.big_blind, log)
     if big_blind_ante:
@@ -88,12 +80,13 @@ def cards_needed(hand: Hand) -> Any:
 def deal_cards(hand: Hand, deck: Any) -> None:
     """Two consecutive cards to each seat, starting left of the button, and then the board."""
     seat = i64(hand.button)
-    board = cards_needed(hand) - 5
-    for position in range(0, board, 2):
+    position = 0
+    for _ in each(hand.seated):
         seat = next_seat(hand.seated, seat)
         hand.hole[seat, 0], hand.hole[seat, 1] = deck[position], deck[position + 1]
+        position += 2
     for i in range(5):
-        hand.board[i] = deck[board + i]
+        hand.board[i] = deck[position + i]
 
 
 @rule

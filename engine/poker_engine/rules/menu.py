@@ -1,8 +1,9 @@
 """The discrete action menu: 0 folds, 1 checks or calls, then one raise a bet size, and last all-in."""
 
-from poker_engine.jit import rule
+from poker_engine.jit import routine, rule
 from poker_engine.rules.betting import call_cost, legal_actions, raise_bounds
-from poker_engine.rules.bits import has, i64, u64
+from poker_engine.rules.bits import first, has, u64
+from poker_engine.rules.intrinsics import each, multiply_high, pick
 from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings
 
 MENU_FOLD, MENU_CALL, FIRST_RAISE = 0, 1, 2
@@ -17,27 +18,39 @@ def all_in_index(settings: Settings) -> int:
 @rule
 def _sized_raise(hand: Hand, settings: Settings, size: int, cost: int, low: int) -> int:
     """The current bet plus a share of the pot after calling, rounded down and lifted to `low`."""
-    share = u64(hand.pot + cost) * settings.size_numerator[u64(size)] // settings.size_denominator[u64(size)]
-    total: int = max(hand.current_bet + i64(share), low)
+    pot = hand.pot + cost
+    share = pot * settings.size_whole[u64(size)] + multiply_high(pot, settings.size_fraction[u64(size)])
+    total: int = max(hand.current_bet + share, low)
     return total
+
+
+@routine
+def _repeated_sizes(hand: Hand, settings: Settings, cost: int, low: int) -> int:
+    """For sizes in any order, where a repeat need not be next to what it repeats."""
+    repeats = 0
+    for size in each(first(settings.num_sizes)):
+        total = _sized_raise(hand, settings, size, cost, low)
+        for earlier in each(first(size)):
+            repeats |= (total == _sized_raise(hand, settings, earlier, cost, low)) << (FIRST_RAISE + size)
+    return repeats
 
 
 @rule
 def menu_for(hand: Hand, settings: Settings, cost: int, low: int, high: int) -> int:
     """The unmasked actions, one bit each, given what `legal_actions` returned."""
-    menu = (cost > 0) << MENU_FOLD | 1 << MENU_CALL | (high > 0) << all_in_index(settings)
+    menu = (cost > 0) << MENU_FOLD | 1 << MENU_CALL
+    if not high:
+        return menu
     if settings.push_fold:
-        return 1 << MENU_FOLD | 1 << all_in_index(settings) if high else menu
+        return 1 << MENU_FOLD | 1 << all_in_index(settings)
     previous = 0
-    for size in range(settings.num_sizes):
+    for size in each(first(settings.num_sizes)):
         total = _sized_raise(hand, settings, size, cost, low)
-        repeats = total == previous
-        if not settings.sizes_ascend:
-            for earlier in range(size):
-                repeats |= total == _sized_raise(hand, settings, earlier, cost, low)
-        menu |= ((total < high) & (not repeats)) << (FIRST_RAISE + size)
+        menu |= ((total < high) & (total != previous)) << (FIRST_RAISE + size)
         previous = total
-    return menu
+    if not settings.sizes_ascend:
+        menu &= ~_repeated_sizes(hand, settings, cost, low)
+    return menu | 1 << all_in_index(settings)
 
 
 @rule
@@ -60,16 +73,16 @@ def menu_action(hand: Hand, settings: Settings, index: int) -> tuple[int, int]:
     low, high = raise_bounds(hand)
     size = index - FIRST_RAISE
     is_sized = (size >= 0) & (size < settings.num_sizes)
-    sized = _sized_raise(hand, settings, size if is_sized else 0, cost, low)
-    kind = CALL if cost else CHECK
-    kind = FOLD if index == MENU_FOLD else kind
-    return RAISE if size >= 0 else kind, (sized if is_sized else high) * (size >= 0)
+    sized = _sized_raise(hand, settings, pick(is_sized, size, 0), cost, low)
+    kind = pick(index == MENU_FOLD, FOLD, pick(cost, CALL, CHECK))
+    return pick(size >= 0, RAISE, kind), pick(is_sized, sized, pick(size >= 0, high, 0))
 
 
 @rule
 def stand_in(menu: int) -> int:
     """What a masked action is played as: check, or else fold."""
-    return MENU_FOLD if has(menu, MENU_FOLD) else MENU_CALL
+    index: int = pick(has(menu, MENU_FOLD), MENU_FOLD, MENU_CALL)
+    return index
 
 
 @rule
@@ -79,9 +92,8 @@ def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to
         return stand_in(menu)
     best, best_gap = MENU_CALL if has(menu, MENU_CALL) else all_in_index(settings), 1 << 62
     if kind == RAISE:
-        for index in range(FIRST_RAISE, all_in_index(settings) + 1):
-            if has(menu, index):
-                gap = abs(menu_action(hand, settings, index)[1] - raise_to)
-                if gap < best_gap:
-                    best, best_gap = index, gap
+        for index in each(menu & ~first(FIRST_RAISE)):
+            gap = abs(menu_action(hand, settings, index)[1] - raise_to)
+            if gap < best_gap:
+                best, best_gap = index, gap
     return best

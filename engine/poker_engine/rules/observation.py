@@ -6,20 +6,20 @@ Stored policies depend on this layout. A different layout needs a new version be
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from poker_engine.jit import rule
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.bits import f32, has, i64, u64
+from poker_engine.rules.bits import f32, first, has, i64, u32, u64
+from poker_engine.rules.intrinsics import each, pick
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import (
-    CALL,
-    CHECK,
     MAX_SEATS,
-    RAISE,
     RECENT_ACTIONS,
     Settings,
     Table,
     board_size,
-    earlier_action,
+    unpack_action,
 )
 from poker_engine.rules.strength import strength
 
@@ -32,7 +32,6 @@ PLAYER_FIELDS = {
     "suited": 1,
     "pocket_pair": 1,
     "category": 9,
-    "made_ranks": 2,
 }
 TABLE_FIELDS = {
     "community_cards": 52,
@@ -44,19 +43,25 @@ TABLE_FIELDS = {
     "pot_odds": 1,
     "small_blind": 1,
 }
-SEAT_FIELDS = ("chips", "bets", "total_bets", "folded", "all_in", "dealer", "to_act")
-HISTORY_COLUMNS = ("actor", "street", "passive", "raised", "amount")
+SEAT_FIELDS = ("chips", "bets", "total_bets", "in_hand", "all_in", "dealer", "to_act")
+HISTORY_COLUMNS = ("actor", "street", "kind", "amount")
 GAME_SEAT_FIELDS = ("out", "wins", "chip_wins", "chip_win_amounts")
 GAME_FIELDS = ("big_blind", "add_blind", "game_progress", "non_out_players")
 
 (
-    HOLE_CARDS, HOLE_RANKS, SUITED, POCKET_PAIR, CATEGORY, MADE_RANKS,
+    HOLE_CARDS, HOLE_RANKS, SUITED, POCKET_PAIR, CATEGORY,
     COMMUNITY_CARDS, BET_ROUND, POT, CURRENT_BET, MIN_RAISE, CALL_COST, POT_ODDS, SMALL_BLIND,
     SEATS,
 ) = accumulate([*PLAYER_FIELDS.values(), *TABLE_FIELDS.values()], initial=0)  # fmt: skip
-CHIPS, BETS, TOTAL_BETS, FOLDED, ALL_IN, DEALER, TO_ACT, NUM_SEAT_FIELDS = range(len(SEAT_FIELDS) + 1)
-ACTOR, STREET, PASSIVE, RAISED, AMOUNT, NUM_COLUMNS = range(len(HISTORY_COLUMNS) + 1)
+CHIPS, BETS, TOTAL_BETS, IN_HAND, ALL_IN, DEALER, TO_ACT, NUM_SEAT_FIELDS = range(len(SEAT_FIELDS) + 1)
+ACTOR, STREET, KIND, AMOUNT, NUM_COLUMNS = range(len(HISTORY_COLUMNS) + 1)
 OUT, WINS, CHIP_WINS, CHIP_WIN_AMOUNTS, NUM_GAME_SEAT_FIELDS = range(len(GAME_SEAT_FIELDS) + 1)
+
+# Looking a small number up is faster than converting and scaling it.
+_FLAG_VALUES = np.arange(2, dtype=np.float32)
+_RANK_VALUES = (np.arange(13) / 12).astype(np.float32)
+_STREET_VALUES = _KIND_VALUES = (np.arange(4) / 3).astype(np.float32)
+_ACTOR_VALUES = (np.arange(1, MAX_SEATS + 1) / MAX_SEATS).astype(np.float32)
 
 
 def rows_of_history(players: int) -> int:
@@ -69,38 +74,39 @@ history_rows = rule(rows_of_history)
 @rule
 def _place(seat: int, observer: int, players: int) -> Any:
     """How many seats to the left of the observer `seat` is."""
-    return u64(seat - observer + (players if seat < observer else 0))
+    return u64(seat - observer + pick(seat < observer, players, 0))
 
 
 @rule
 def _write_cards(hand: Any, observer: int, out: Any) -> None:
     shown = board_size(hand.street)
-    for i in range(5):
-        out[u64(COMMUNITY_CARDS + hand.board[i])] = i < shown
+    if shown:
+        for i in range(5):
+            out[u64(COMMUNITY_CARDS + hand.board[i])] = i < shown
     if not has(hand.seated, observer):
         return
-    first, second = hand.hole[observer, 0], hand.hole[observer, 1]
-    out[u64(HOLE_CARDS + first)] = out[u64(HOLE_CARDS + second)] = 1
-    out[HOLE_RANKS] = f32(max(first, second) >> 2) * f32(1 / 12)
-    out[HOLE_RANKS + 1] = f32(min(first, second) >> 2) * f32(1 / 12)
-    out[SUITED] = first & 3 == second & 3
-    out[POCKET_PAIR] = first >> 2 == second >> 2
-    made = strength(hole_cards(hand, observer) | board_cards(hand, shown))
-    out[u64(CATEGORY + (made >> 20))] = 1
-    out[MADE_RANKS] = f32(made >> 16 & 15) * f32(1 / 12)
-    out[MADE_RANKS + 1] = f32(made >> 12 & 15) * f32(1 / 12)
+    one, other = hand.hole[observer, 0], hand.hole[observer, 1]
+    high, low = max(one, other) >> 2, min(one, other) >> 2
+    out[u64(HOLE_CARDS + one)] = out[u64(HOLE_CARDS + other)] = 1
+    out[HOLE_RANKS], out[HOLE_RANKS + 1] = _RANK_VALUES[high], _RANK_VALUES[low]
+    out[SUITED] = one & 3 == other & 3
+    out[POCKET_PAIR] = high == low
+    category = i64(high == low)
+    if shown:
+        category = i64(strength(hole_cards(hand, observer) | board_cards(hand, shown)) >> 20)
+    out[u64(CATEGORY + category)] = 1
 
 
 @rule
 def _write_seats(hand: Any, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
-    for seat in range(players):
+    for seat in each(hand.seated):
         at = SEATS + i64(_place(seat, observer, players))
         out[u64(at + CHIPS * players)] = f32(hand.stack[seat] + hand.payout[seat]) * unit
         out[u64(at + BETS * players)] = f32(hand.bet[seat]) * unit
         out[u64(at + TOTAL_BETS * players)] = f32(hand.committed[seat]) * unit
-        out[u64(at + FOLDED * players)] = 1 - has(hand.live, seat)
-        out[u64(at + ALL_IN * players)] = has(hand.live & ~hand.active, seat)
+        out[u64(at + IN_HAND * players)] = _FLAG_VALUES[has(hand.live, seat)]
+        out[u64(at + ALL_IN * players)] = _FLAG_VALUES[has(hand.live ^ hand.active, seat)]
     out[u64(SEATS + DEALER * players) + _place(i64(hand.button), observer, players)] = 1
     if hand.to_act >= 0:
         out[u64(SEATS + TO_ACT * players) + _place(i64(hand.to_act), observer, players)] = 1
@@ -109,15 +115,15 @@ def _write_seats(hand: Any, observer: int, unit: Any, out: Any) -> None:
 @rule
 def _write_history(hand: Any, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
-    per_seat = f32(1) / f32(players)
-    for age in range(min(i64(hand.num_actions), history_rows(players))):
-        seat, kind, street, amount = earlier_action(hand, age)
-        at = SEATS + NUM_SEAT_FIELDS * players + NUM_COLUMNS * age
-        out[u64(at + ACTOR)] = min(f32(i64(_place(seat, observer, players)) + 1) * per_seat, f32(1))
-        out[u64(at + STREET)] = f32(street) * f32(1 / 3)
-        out[u64(at + PASSIVE)] = (kind == CHECK) | (kind == CALL)
-        out[u64(at + RAISED)] = kind == RAISE
+    at, slot = SEATS + NUM_SEAT_FIELDS * players, i64(hand.num_actions % u32(RECENT_ACTIONS))
+    for _ in each(first(min(i64(hand.num_actions), history_rows(players)))):
+        slot = (slot if slot else RECENT_ACTIONS) - 1
+        seat, kind, street, amount = unpack_action(hand.history[u64(slot)])
+        out[u64(at + ACTOR)] = _ACTOR_VALUES[_place(seat, observer, players)]
+        out[u64(at + STREET)] = _STREET_VALUES[street]
+        out[u64(at + KIND)] = _KIND_VALUES[kind]
         out[u64(at + AMOUNT)] = f32(amount) * unit
+        at += NUM_COLUMNS
 
 
 @rule
@@ -125,12 +131,12 @@ def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out:
     hand, players = table.hand, settings.num_players
     start = SEATS + NUM_SEAT_FIELDS * players + NUM_COLUMNS * history_rows(players)
     wins = chip_wins = amounts = 0.0
-    for player in range(MAX_SEATS):
+    for player in each(first(players)):
         wins += table.wins[player]
         chip_wins += table.chip_wins[player]
         amounts += table.chip_win_amounts[player]
     remaining = 0
-    for seat in range(players):
+    for seat in each(first(players)):
         at, player = start + i64(_place(seat, observer, players)), table.player[seat]
         busted = hand.to_act < 0 and hand.stack[seat] + hand.payout[seat] == 0
         out[at + OUT * players] = busted or not has(hand.seated, seat)
@@ -170,5 +176,5 @@ def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
 @rule
 def write_mask(table: Table, observer: int, out: Any) -> None:
     menu = i64(table.menu) if observer == table.hand.to_act else 0
-    for index in range(len(out)):
+    for index in each(first(len(out))):
         out[index] = has(menu, index)

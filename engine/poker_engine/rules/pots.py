@@ -3,8 +3,9 @@
 from typing import Any
 
 from poker_engine.jit import routine, rule
-from poker_engine.rules.bits import at_most_one, has, i64, lowest, next_seat, popcount, u64
-from poker_engine.rules.records import MAX_SEATS, Hand
+from poker_engine.rules.bits import at_most_one, first, i64, lowest, next_seat, u64
+from poker_engine.rules.intrinsics import each, pick, popcount
+from poker_engine.rules.records import Hand
 from poker_engine.rules.strength import card_bit, strength
 
 MAIN_POT = -1  # the `floor` of the first pot
@@ -20,47 +21,41 @@ def hole_cards(hand: Hand, seat: int) -> Any:
 def board_cards(hand: Hand, count: int) -> Any:
     cards = u64(0)
     for i in range(5):
-        cards |= card_bit(hand.board[i]) if i < count else u64(0)
+        cards |= pick(i < count, card_bit(hand.board[i]), u64(0))
     return cards
 
 
 @rule
 def rank_hands(hand: Hand) -> None:
     board = board_cards(hand, 5)
-    seats = i64(hand.live)
-    while seats:
-        seat = lowest(seats)
+    for seat in each(hand.live):
         hand.strength[seat] = strength(board | hole_cards(hand, seat))
-        seats &= seats - 1
 
 
 @rule
 def next_pot(hand: Hand, floor: int) -> tuple[int, int, int]:
     """The pot that starts above the total `floor`: its own top total, its chips and who can win it."""
     contenders, level, highest = 0, _UNCAPPED, 0
-    for seat in range(MAX_SEATS):
+    for seat in each(hand.live):
         stake = hand.committed[seat] - hand.dead[seat]
-        contends = has(hand.live, seat) & (stake > floor)
-        contenders |= contends << seat
-        level = min(level, stake if contends else _UNCAPPED)
-        highest = max(highest, stake if contends else 0)
-    cap = _UNCAPPED if level == highest else level  # folded chips above every live total join the last pot
-    chips = 0
-    for seat in range(MAX_SEATS):
+        contenders |= (stake > floor) << seat
+        level = min(level, pick(stake > floor, stake, _UNCAPPED))
+        highest = max(highest, stake)
+    cap = pick(level == highest, _UNCAPPED, level)  # folded chips above every live total join the last pot
+    chips = dead = 0
+    for seat in each(hand.seated):
         chips += max(min(hand.committed[seat] - hand.dead[seat], cap) - max(floor, 0), 0)
-        chips += hand.dead[seat] if floor == MAIN_POT else 0
-    return level, chips, contenders
+        dead += hand.dead[seat]
+    return level, chips + dead * (floor == MAIN_POT), contenders
 
 
 @rule
 def best_hands(hand: Hand, contenders: int) -> int:
     best, winners = 0, 0
-    while contenders:
-        seat = lowest(contenders)
+    for seat in each(contenders):
         value = i64(hand.strength[seat])
-        winners = (0 if value > best else winners) | (value >= best) << seat
+        winners = pick(value > best, 0, winners) | (value >= best) << seat
         best = max(best, value)
-        contenders &= contenders - 1
     return winners
 
 
@@ -72,7 +67,7 @@ def split_pot(hand: Hand, chips: int, winners: int, payout: Any) -> None:
         return
     count = popcount(winners)
     seat = i64(hand.button)
-    for place in range(count):
+    for place in each(first(count)):
         seat = next_seat(winners, seat)
         payout[seat] += chips // count + (place < chips % count)
 
@@ -80,7 +75,7 @@ def split_pot(hand: Hand, chips: int, winners: int, payout: Any) -> None:
 @routine
 def award_pots(hand: Hand) -> None:
     """Fill `payout` from `strength`. An uncalled bet is a pot that only its owner can win."""
-    for seat in range(MAX_SEATS):
+    for seat in each(hand.live):
         hand.payout[seat] = 0
     floor, left = MAIN_POT, hand.pot
     while left > 0:

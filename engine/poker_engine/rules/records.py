@@ -95,8 +95,8 @@ SETTINGS = np.dtype(
         ("stack", "i8", (MAX_SEATS,)),  # the least that each seat starts with
         ("stack_spread", "i8"),  # up to this many chips are added at random
         ("num_sizes", "i8"),
-        ("size_numerator", "u8", (MAX_BET_SIZES,)),
-        ("size_denominator", "u8", (MAX_BET_SIZES,)),
+        ("size_whole", "i8", (MAX_BET_SIZES,)),
+        ("size_fraction", "u8", (MAX_BET_SIZES,)),  # in units of 2**-64, rounded up
         ("sizes_ascend", "?"),
         ("game", "?"),
         ("shuffle_seats", "?"),
@@ -125,7 +125,7 @@ def earlier_action(hand: Hand, age: int) -> tuple[int, int, int, int]:
 
 
 def cards_shown(street: int) -> int:
-    return street + 2 if street else 0
+    return street + 2 * (street > 0)
 
 
 board_size = rule(cards_shown)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from poker_engine.jit import rule
-from poker_engine.rules.bits import has, u64
+from poker_engine.rules.bits import first, u64
+from poker_engine.rules.intrinsics import each
 from poker_engine.rules.pots import award_pots, board_cards, hole_cards, rank_hands
 from poker_engine.rules.records import SHOWDOWN, Hand, board_size, earlier_action
 from poker_engine.rules.shuffle import draw
@@ -37,8 +38,8 @@ def draw_cards(state: Any, used: Any, count: int) -> tuple[Any, Any]:
 def cards_in_sight(hand: Hand, seats: int, shown: int) -> Any:
     """The first `shown` board cards, with the hole cards of `seats`."""
     cards = board_cards(hand, shown)
-    for seat in range(hand.num_seats):
-        cards |= hole_cards(hand, seat) if has(seats, seat) else u64(0)
+    for seat in each(seats):
+        cards |= hole_cards(hand, seat)
     return cards
 
 
@@ -49,12 +50,12 @@ def expected_net_chips(hand: Hand, copy: Hand, state: Any, out: Any) -> None:
     One missing card is enumerated and more are sampled; neither is biased. `copy` is a copy of `hand`.
     """
     shown = board_size(earlier_action(hand, 0)[2]) if hand.num_actions else 0
-    for seat in range(hand.num_seats):
+    for seat in each(first(hand.num_seats)):
         out[seat] = hand.payout[seat]
     if hand.outcome == SHOWDOWN and shown < 5:
         used = cards_in_sight(hand, hand.seated, shown)
         runouts = 0
-        for seat in range(hand.num_seats):
+        for seat in each(first(hand.num_seats)):
             out[seat] = 0
         for trial in range(52 if shown == 4 else ALL_IN_SAMPLES):
             if shown < 4:
@@ -69,9 +70,9 @@ def expected_net_chips(hand: Hand, copy: Hand, state: Any, out: Any) -> None:
             rank_hands(copy)
             award_pots(copy)
             runouts += 1
-            for seat in range(hand.num_seats):
+            for seat in each(first(hand.num_seats)):
                 out[seat] += copy.payout[seat]
-        for seat in range(hand.num_seats):
+        for seat in each(first(hand.num_seats)):
             out[seat] /= runouts
-    for seat in range(hand.num_seats):
+    for seat in each(first(hand.num_seats)):
         out[seat] -= hand.committed[seat]

@@ -27,12 +27,13 @@ def derive(seed: Any, index: int) -> Any:
 @rule
 def draw(state: Any, bound: int) -> tuple[Any, int]:
     """A uniform integer below `bound`, which is under 2**32."""
-    while True:
-        state += _GAMMA
-        product = (_mix(state) >> u64(32)) * u64(bound)
-        low = u64(u32(product))
-        if low >= u64(bound) or low >= u64(1 << 32) % u64(bound):  # the first test spares the division
-            return state, i64(product >> u64(32))
+    state += _GAMMA
+    product = (_mix(state) >> u64(32)) * u64(bound)
+    if u64(u32(product)) < u64(bound):  # so rare that the division is best kept behind this test
+        while u64(u32(product)) < u64(1 << 32) % u64(bound):
+            state += _GAMMA
+            product = (_mix(state) >> u64(32)) * u64(bound)
+    return state, i64(product >> u64(32))
 
 
 @rule

@@ -4,15 +4,15 @@ from typing import Any
 
 from poker_engine.jit import routine, rule
 from poker_engine.rules.betting import apply
-from poker_engine.rules.bits import has, i64, next_seat, popcount, scratch_cards, u64
+from poker_engine.rules.bits import first, has, i64, next_seat, u64
 from poker_engine.rules.dealing import (
     cards_needed,
     deal_cards,
     open_betting,
     open_hand,
     post_forced_bets,
-    seats_with_chips,
 )
+from poker_engine.rules.intrinsics import each, pick, popcount, scratch_cards
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
 from poker_engine.rules.records import (
     CONTINUES,
@@ -41,7 +41,7 @@ def set_table(table: Table, settings: Settings, seed: Any, number: int, first_ha
     table.status = EPISODE_OVER
     table.hand.num_seats = players
     table.hand.button = (draw(derive(table.key, -1), players)[1] + first_hand) % players
-    for seat in range(players):
+    for seat in each(first(players)):
         table.player[seat] = seat
 
 
@@ -50,12 +50,12 @@ def _begin_episode(table: Table, settings: Settings, seed: Any) -> None:
     hand, players = table.hand, settings.num_players
     table.game_hands = 0
     hand.small_blind, hand.big_blind = settings.small_blind, settings.big_blind
-    hand.button = hand.button + 1 if hand.button + 1 < players else 0
-    for seat in range(MAX_SEATS):
+    hand.button = next_seat(first(players), hand.button)
+    for seat in each(first(players)):
         hand.stack[seat] = settings.stack[seat]
     if settings.stack_spread or settings.shuffle_seats:
         state = derive(seed, _SEATING_STREAM)
-        for seat in range(players):
+        for seat in each(first(players)):
             state, extra = draw_wide(state, settings.stack_spread + 1)
             hand.stack[seat] += extra
         if settings.shuffle_seats:
@@ -64,9 +64,10 @@ def _begin_episode(table: Table, settings: Settings, seed: Any) -> None:
 
 @rule
 def _continue_game(hand: Hand, settings: Settings) -> None:
-    for seat in range(MAX_SEATS):
+    seats = 0
+    for seat in each(hand.seated):
         hand.stack[seat] += hand.payout[seat]
-    seats = seats_with_chips(hand)
+        seats |= (hand.stack[seat] > 0) << seat
     if popcount(seats) == 2:  # the big blind moves on, so that nobody posts it twice running
         button = next_seat(seats, next_seat(seats, hand.big_blind_seat))
     else:
@@ -91,22 +92,29 @@ def seat_players(table: Table, settings: Settings) -> Any:
     return seed
 
 
+@routine
+def _game_status(table: Table, settings: Settings) -> int:
+    """How a game stands after a hand. If it is over, each chip leader counts a win."""
+    hand = table.hand
+    most = 0
+    for seat in each(hand.seated):
+        most = max(most, hand.stack[seat] + hand.payout[seat])
+    if most < hand.total_chips and table.game_hands != settings.max_hands:
+        return HAND_OVER
+    for seat in each(hand.seated):
+        table.wins[table.player[seat]] += hand.stack[seat] + hand.payout[seat] == most
+    return EPISODE_OVER if most == hand.total_chips else TRUNCATED
+
+
 @rule
 def _close_hand(table: Table, settings: Settings) -> None:
     hand = table.hand
     table.menu = 0
-    most = 0
-    for seat in range(settings.num_players):
-        table.chip_wins[table.player[seat]] += hand.payout[seat] > 0
-        table.chip_win_amounts[table.player[seat]] += hand.payout[seat]
-        most = max(most, hand.stack[seat] + hand.payout[seat])
-    if not settings.game or most == hand.total_chips:
-        table.status = EPISODE_OVER
-    else:
-        table.status = TRUNCATED if table.game_hands == settings.max_hands else HAND_OVER
-    if settings.game and table.status != HAND_OVER:
-        for seat in range(settings.num_players):
-            table.wins[table.player[seat]] += hand.stack[seat] + hand.payout[seat] == most
+    for seat in each(hand.live):
+        player, payout = table.player[seat], hand.payout[seat]
+        table.chip_wins[player] += payout > 0
+        table.chip_win_amounts[player] += payout
+    table.status = _game_status(table, settings) if settings.game else EPISODE_OVER
 
 
 @rule
@@ -146,7 +154,7 @@ def play(table: Table, settings: Settings, kind: int, raise_to: int) -> None:
 @rule
 def action_at(table: Table, settings: Settings, index: int) -> tuple[int, int]:
     """The kind and the amount of a menu action, or of its stand-in if it is masked."""
-    return menu_action(table.hand, settings, i64(index) if has(table.menu, index) else stand_in(table.menu))
+    return menu_action(table.hand, settings, pick(has(table.menu, index), i64(index), stand_in(table.menu)))
 
 
 @rule

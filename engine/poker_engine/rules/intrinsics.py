@@ -1,0 +1,91 @@
+"""What the rules need from LLVM and numba does not expose. Each works on the CPU and in CUDA kernels."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+_NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
+
+
+def _popcount(typing: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+def _leading_zeros(typing: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, args: builder.ctlz(args[0], _NEVER_ZERO)
+
+
+def _trailing_zeros(typing: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, args: builder.cttz(args[0], _NEVER_ZERO)
+
+
+def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.int64(types.uint64, types.uint64), build
+
+
+def _pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    result = typing.unify_types(types.unliteral(if_true), types.unliteral(if_false))
+    return result(types.boolean, result, result), build
+
+
+def _scratch_cards(typing: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.IntType(8), size=52)
+
+    return types.CPointer(types.uint8)(), build
+
+
+class _Members(types.SimpleIteratorType):  # type: ignore[misc]
+    """An iterator over a bit mask. Its value is a pointer to the bits that are left."""
+
+
+_MEMBERS = _Members("poker_engine.members", types.int64)
+
+
+class _MembersModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, ir.IntType(64).as_pointer())
+
+
+def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    left = builder.load(args[0])
+    result.set_valid(builder.icmp_unsigned("!=", left, left.type(0)))
+    result.yield_(builder.cttz(left, _NEVER_ZERO))
+    builder.store(builder.and_(left, builder.sub(left, left.type(1))), args[0])
+
+
+def _each(typing: Any, mask: Any) -> Any:
+    return _MEMBERS(types.int64), lambda context, builder, _, args: cgutils.alloca_once_value(
+        builder, args[0]
+    )
+
+
+register_model(_Members)(_MembersModel)
+lower_builtin("iternext", _Members)(iternext_impl(RefType.UNTRACKED)(_next_member))
+
+popcount = intrinsic(_popcount)
+leading_zeros = intrinsic(_leading_zeros)
+trailing_zeros = intrinsic(_trailing_zeros)
+#: The upper half of a 128-bit product.
+multiply_high = intrinsic(_multiply_high)
+#: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.
+pick = intrinsic(_pick)
+#: Room for 52 cards on the stack of the calling function, valid until that function returns.
+scratch_cards = intrinsic(_scratch_cards)
+#: `for seat in each(seats)` visits the set bits, lowest first. LLVM leaves such a loop as it is, where
+#: it would unroll and vectorise a `range` into code that is far slower for a handful of seats.
+each = intrinsic(_each)

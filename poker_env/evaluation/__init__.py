@@ -1,0 +1,1 @@
+"""How good an agent is. Import these from `poker_env`."""

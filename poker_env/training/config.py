@@ -1,0 +1,72 @@
+"""The trainer's settings. `poker train` has a flag for each, with the help text given here."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+def _setting(default: Any, help: str, low: float = 0, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainConfig:
+    """Training stops at whichever budget runs out first. Rates decay over that budget."""
+
+    minutes: float | None = _setting(None, "the time budget; 10 if no budget is given", 1e-6)
+    steps: int | None = _setting(None, "the budget in decisions", 1)
+    seed: int = _setting(0, "seeds the deals, the weights and the sampling", 0, 2**63 - 1)
+    device: str = _setting("cpu", "where the networks run: cpu or cuda")
+    threads: int | None = _setting(None, "CPU threads for torch; by default, torch's choice", 1, 1024)
+    bfloat16: bool = _setting(False, "multiply in bfloat16, which is faster where the hardware has it")
+
+    tables: int = _setting(2048, "tables played at once", 8)
+    rollout: int = _setting(16, "steps of all tables between updates", 1)
+    hidden: tuple[int, ...] = _setting((256, 128), "the widths of the hidden layers", 1, 2**16)
+    minibatch: int = _setting(2048, "decisions in one gradient step", 1)
+    epochs: int = _setting(1, "passes over each rollout; new hands cost less than a second pass", 1)
+    learning_rate: float = _setting(1e-3, "Adam's step size, which decays linearly to 0", 1e-12, 1)
+    clip: float = _setting(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
+    gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
+    entropy: float = _setting(0.1, "the entropy bonus at the start, in pots")
+    final_entropy: float = _setting(0.01, "the entropy bonus at the end")
+
+    snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
+    snapshots: int = _setting(8, "how many snapshots are kept", 1)
+    snapshot_every: int = _setting(50, "updates between snapshots", 1)
+
+    save_seconds: float = _setting(30.0, "seconds between checkpoints")
+    eval_seconds: float = _setting(120.0, "seconds between matches against the bots")
+    eval_hands: int = _setting(6000, "hands in each of those matches; 0 for none")
+
+    def __post_init__(self) -> None:
+        if self.minutes is None and self.steps is None:
+            object.__setattr__(self, "minutes", 10.0)
+        if not isinstance(self.hidden, tuple | list):
+            raise TypeError(f"hidden must be a sequence of widths, got {self.hidden!r}")
+        object.__setattr__(self, "hidden", tuple(self.hidden))
+        if self.device not in ("cpu", "cuda"):
+            raise ValueError(f"device must be 'cpu' or 'cuda', got {self.device!r}")
+        if not isinstance(self.bfloat16, bool):
+            raise TypeError(f"bfloat16 must be True or False, got {self.bfloat16!r}")
+        for setting in fields(self):
+            kind, given = value_type(setting.type), getattr(self, setting.name)
+            if kind in (int, float) and not (given is None and setting.default is None):
+                for value in given if setting.name == "hidden" else [given]:
+                    _check_number(
+                        setting.name, value, kind, setting.metadata["low"], setting.metadata["high"]
+                    )
+
+
+def value_type(annotation: Any) -> type:
+    """`int` for `int`, `int | None` and `tuple[int, ...]`, and so on."""
+    kind: type = getattr(annotation, "__args__", [annotation])[0]
+    return kind
+
+
+def _check_number(name: str, value: Any, kind: type, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | kind):
+        raise TypeError(f"{name} must be a {'whole ' * (kind is int)}number, got {value!r}")
+    if not low <= value <= high or value == math.inf:
+        bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise ValueError(f"{name} must be {bounds}, got {value}")
