@@ -1,0 +1,26 @@
+"""Who plays: the `Agent` protocol, bots, a person, and trained policies. `__all__` is the public API."""
+
+from poker_agents.bots import CallBot, EquityBot, FoldBot, ManiacBot, RandomBot, TightBot
+from poker_agents.human import Human, Quit
+from poker_agents.loading import BUILT_IN_AGENTS, make_agent
+from poker_agents.protocol import Agent, BatchAgent, Policy
+from poker_agents.sb3_policy import SB3Agent
+from poker_agents.trained import TrainedAgent
+
+__all__ = [
+    "BUILT_IN_AGENTS",
+    "Agent",
+    "BatchAgent",
+    "CallBot",
+    "EquityBot",
+    "FoldBot",
+    "Human",
+    "ManiacBot",
+    "Policy",
+    "Quit",
+    "RandomBot",
+    "SB3Agent",
+    "TightBot",
+    "TrainedAgent",
+    "make_agent",
+]

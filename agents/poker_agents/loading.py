@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 
 from poker_agents.bots import BOTS
 from poker_agents.protocol import Agent
+from poker_agents.sb3_policy import SB3Agent, is_sb3_file
+from poker_agents.trained import TrainedAgent
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | type
 BUILT_IN_AGENTS = (*BOTS, "trained")
@@ -34,13 +36,10 @@ def _import_class(module_name: str, class_name: str) -> Any:
 def _from_name(name: str, seed: int | None) -> Any:
     if name in BOTS:
         return BOTS[name](seed)
-    path = Path(name).expanduser()
-    if name == "trained" or path.is_file():
-        from poker_agents.sb3_policy import SB3Agent, is_sb3_file
-        from poker_agents.trained import TrainedAgent
-
-        if name == "trained":
-            return TrainedAgent(seed=seed)
+    if name == "trained":
+        return TrainedAgent(seed=seed)
+    path = Path(os.path.expanduser(name))
+    if path.is_file():
         return SB3Agent(path, seed=seed) if is_sb3_file(path) else TrainedAgent(path, seed=seed)
     if found := _MODULE_AND_CLASS.fullmatch(name):
         return _import_class(found[1], found[2])

@@ -115,6 +115,15 @@ class Dealer:
                     asked = rows[who == index]
                     tables.play_actions(asked, self._actions(index, asked))
 
+    def play_turn(self, row: int) -> None:
+        """Play one action at one table."""
+        rows = np.array([row])
+        index = int(self.agents_to_act(rows)[0])
+        if self._bots[index] == NOT_COMPILED:
+            self.tables.play_actions(rows, self._actions(index, rows))
+        else:
+            self.tables.play_indices(rows, self.choose(rows))
+
     def choose(self, rows: Array) -> Array:
         """The menu actions nearest to what the agents would play, without playing them."""
         tables, who = self.tables, self.agents_to_act(rows)

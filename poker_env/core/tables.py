@@ -18,7 +18,7 @@ from poker_engine.rules.invariants import REPLAY
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, RECENT_ACTIONS, TABLE, Array
 from poker_engine.state import State, state_of
 from poker_engine.terms import NO_ACTIONS, LegalActions, legal_from
-from poker_engine.validation import ordered, seating, seed_value
+from poker_engine.validation import instance, ordered, seating, seed_value
 from poker_engine.views import PlayerData, SimulationData, player_view, table_view
 from poker_env.core import kernels
 
@@ -48,6 +48,14 @@ def _no_decision(stacks: list[int]) -> ValueError:
     return ValueError(
         f"with stacks {stacks}, the forced bets alone can end the hand: give the players more chips"
     )
+
+
+def spot_in(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The part of a reset's options that sets up a spot. PettingZoo wants other keys ignored."""
+    if options is None:
+        return {}
+    instance("options", options, Mapping)
+    return {name: options[name] for name in ("deck", "button", "stacks") if options.get(name) is not None}
 
 
 def as_indices(actions: Any, count: int, num_actions: int, name: str = "actions") -> Array:
@@ -163,7 +171,7 @@ class Tables:
     def deal(self, rows: Array) -> None:
         self.change(kernels.deal, rows)
 
-    def set_up(self, seed: int | None, spot: Mapping[str, Any]) -> None:
+    def set_up(self, seed: int | None, spot: Mapping[str, Any], learner: bool = False) -> None:
         """Start an episode at the only table, with the `deck`, `button` or `stacks` that `spot` gives."""
         trial = Tables(1, self.options)
         if seed is None:
@@ -182,6 +190,8 @@ class Tables:
         stacks, hand["button"] = seating(stacks, button)
         if len(stacks) != players:
             raise ValueError(f"stacks has {len(stacks)} values for num_players={players}")
+        if learner and not stacks[trial.players[0].argmin()]:
+            raise ValueError(f"the learner needs chips, got stacks {stacks}")
         hand["stack"][:players] = stacks
         shuffle = spot.get("deck") is None
         deck = np.empty(52, np.uint8) if shuffle else as_deck(spot["deck"])
@@ -203,7 +213,7 @@ class Tables:
             legal = ", ".join(
                 f"{index} ({name})" for index, name in enumerate(names) if menus[i] >> index & 1
             )
-            where = f" at table {rows[i]}" if len(self.records) > 1 else ""
+            where = f" at table {rows[i]}" if len(rows) > 1 else ""
             raise ValueError(
                 f"action {indices[i]} ({names[indices[i]]}) is masked{where}; the legal actions are {legal}"
             )

@@ -25,15 +25,14 @@ from poker_engine.rules.table import next_hand, play_index
 from poker_engine.state import State
 from poker_engine.terms import Action, LegalActions
 from poker_engine.transitions import refusal
-from poker_engine.validation import choice, instance, seed_value, whole
+from poker_engine.validation import choice, seed_value, whole
 from poker_engine.views import PlayerData, SimulationData
-from poker_env.core.tables import FIRST_ROW, PathLike, Tables, seed_or_entropy
+from poker_env.core.tables import FIRST_ROW, PathLike, Tables, seed_or_entropy, spot_in
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
 from poker_env.envs.spaces import flat_space, mask_space, menu_space, structured, structured_space
 
 # A step's result is the next player, with these bits above it.
 _PLAYER, _MASKED, _HAND_ENDED, _FULL_RING = 15, 16, 32, 64
-_SPOT_OPTIONS = ("deck", "button", "stacks")
 
 
 @rule
@@ -135,11 +134,9 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         tables = self._tables
         if seed is not None or not self._started:
             seed = seed_or_entropy(seed)
-        if options is not None:
-            instance("options", options, Mapping)
-        spot = bool(options and any(name in options for name in _SPOT_OPTIONS))
+        spot = spot_in(options)
         if spot or self.options.check_invariants:
-            tables.set_up(seed, options or {})
+            tables.set_up(seed, spot)
             player = int(tables.players[0, tables.to_act[0]])
         else:
             if seed is not None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,14 @@ from poker_env.core.jobs import cluster
 from poker_env.core.tables import PathLike, seed_or_entropy
 from poker_env.evaluation.matches import match
 from poker_env.extras import require
+
+
+def check_plot_path(path: Path) -> None:
+    require("matplotlib", "plot", "a plot")
+    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise ValueError(f"a plot's name must end in .png, .svg, .pdf or .jpg, got {path}")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {path.parent} for the plot")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +39,7 @@ class RoundRobin:
 
     def plot(self, path: PathLike) -> None:
         """Save the results as a heat map, in the format that the file's suffix names."""
-        require("matplotlib", "plot", "a plot")
+        check_plot_path(Path(path))
         from matplotlib.colors import SymLogNorm
         from matplotlib.figure import Figure
 

@@ -28,8 +28,8 @@ class TrainConfig:
     learning_rate: float = _setting(1e-3, "Adam's step size, which decays linearly to 0", 1e-12, 1)
     clip: float = _setting(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
-    entropy: float = _setting(0.1, "the entropy bonus at the start, in pots")
-    final_entropy: float = _setting(0.01, "the entropy bonus at the end")
+    entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
+    final_entropy: float = _setting(0.02, "the entropy bonus at the end")
 
     snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
     snapshots: int = _setting(8, "how many snapshots are kept", 1)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic, models
 
 _NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
 
@@ -74,8 +74,13 @@ def _each(typing: Any, mask: Any) -> Any:
     )
 
 
-register_model(_Members)(_MembersModel)
-lower_builtin("iternext", _Members)(iternext_impl(RefType.UNTRACKED)(_next_member))
+def register_each(target: Any) -> None:
+    """Teach a compiler to loop over `each`. `target` is numba's or numba-cuda's `extending` module."""
+    target.register_model(_Members)(_MembersModel)
+    target.lower_builtin("iternext", _Members)(iternext_impl(RefType.UNTRACKED)(_next_member))
+
+
+register_each(extending)
 
 popcount = intrinsic(_popcount)
 leading_zeros = intrinsic(_leading_zeros)

@@ -1,0 +1,40 @@
+"""`poker eval` and `poker equity`."""
+
+from argparse import Namespace
+
+import poker_engine as pe
+from poker_env.cli.common import print_json, print_table
+
+
+def run_eval(args: Namespace) -> None:
+    cards = pe.parse_cards(" ".join(args.cards))
+    strength, five = pe.evaluate_reference(cards), pe.best_five(cards)  # one hand is not worth a compile
+    category, description = pe.category_name(strength), pe.describe_strength(strength)
+    if args.json:
+        best = list(map(pe.card_str, five))
+        print_json(
+            {"category": category, "description": description, "best_five": best, "strength": strength}
+        )
+    else:
+        detail = "" if category in description else f"{category}, "
+        print(f"{detail}{description}: {pe.cards_str(five)}")
+
+
+def run_equity(args: Namespace) -> None:
+    board, dead = " ".join(args.board), " ".join(args.dead)
+    result = pe.equity(args.hands, board, dead, exact=args.exact, samples=args.samples, seed=args.seed or 0)
+    if args.json:
+        print_json(result, hands=args.hands)
+        return
+    rows = [
+        [
+            hand,
+            f"{share:.2%}" + ("" if result.exact else f" ± {error:.2%}"),
+            *(f"{n / result.trials:.2%}" for n in counts),
+        ]
+        for hand, share, error, *counts in zip(
+            args.hands, result.equity, result.ci95, result.wins, result.ties, strict=True
+        )
+    ]
+    print_table(["hand", "equity", "win", "tie"], rows)
+    print(f"{'exact, over' if result.exact else 'Monte Carlo, from'} {result.trials:,} deals")

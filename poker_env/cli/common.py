@@ -1,0 +1,84 @@
+"""What the commands share: table flags, seating, progress and result tables."""
+
+import dataclasses
+import json
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from poker_engine.options import TableOptions
+from poker_engine.rules.records import MAX_SEATS
+from poker_engine.validation import whole
+
+_PLAIN_FLAGS = ("stack", "stack_range", "ante", "big_blind_ante", "bet_sizes", "add_blind", "max_hands")
+_SECONDS_BETWEEN_LINES = 5
+
+
+def table_options(args: Namespace) -> dict[str, Any]:
+    """The table options that the flags give, apart from the number of players."""
+    options = {name: value for name in _PLAIN_FLAGS if (value := getattr(args, name, None)) is not None}
+    if args.stakes:
+        options["small_blind"], options["big_blind"] = args.stakes
+    if args.push_fold:
+        options["push_fold"] = True
+    if getattr(args, "game", False):
+        options["episode"] = "game"
+    elif "add_blind" in options or "max_hands" in options:
+        raise ValueError("--add-blind and --max-hands need --game")
+    big_blind = max(options.get("big_blind", TableOptions.big_blind), 1)
+    return {"stack": big_blind * (10 if args.push_fold else 100), **options}
+
+
+def fill_seats(agents: Sequence[str], seats: int, flag: str = "--players") -> list[str]:
+    """The agents, with the last repeated until the seats are full."""
+    if len(agents) > seats:
+        raise ValueError(f"{len(agents)} agents were given, but {flag} is {seats}")
+    return [*agents, *[agents[-1]] * (seats - len(agents))]
+
+
+def seat_count(args: Namespace, default: int) -> int:
+    return default if args.players is None else whole("--players", args.players, 2, MAX_SEATS)
+
+
+@contextmanager
+def progress_bar(total: float, label: str) -> Iterator[Callable[[float], None]]:
+    """A function that advances a bar on stderr; where that is no terminal, it prints a line now and then."""
+    if sys.stderr.isatty():
+        with Progress(
+            console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        ) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda amount: bar.advance(task, amount)
+        return
+    done, printed = 0.0, time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal done, printed
+        done += amount
+        if time.monotonic() - printed >= _SECONDS_BETWEEN_LINES:
+            printed = time.monotonic()
+            print(f"{label}: {min(done / total, 1):.0%}", file=sys.stderr, flush=True)
+
+    yield advance
+
+
+def print_json(result: Any, **more: Any) -> None:
+    print(json.dumps({**(result if isinstance(result, dict) else dataclasses.asdict(result)), **more}))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, heading in enumerate(headings):
+        table.add_column(Text(heading), justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else 1000).print(table)

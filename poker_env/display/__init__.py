@@ -1,0 +1,1 @@
+"""Tables and hands, drawn and told for people. Internal."""

@@ -1,0 +1,186 @@
+"""Gymnasium: one learner against agents, as an env and as a native vector env."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from poker_engine.rules.records import Array
+from poker_engine.validation import seed_value, whole
+from poker_env.core.tables import FIRST_ROW, PathLike, as_indices, seed_or_entropy, spot_in
+from poker_env.envs.learner import LearnerTables, Opponents
+from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
+from poker_env.envs.spaces import flat_space, menu_space
+
+
+def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
+    if seed is not None:
+        return seed_value(seed)
+    return None if learner.started else seed_or_entropy(None)
+
+
+class HoldemGymEnv(gymnasium.Env[Array, Any]):
+    """`gymnasium.make("poker_env:Holdem-v0")`. Other keywords are those of `TableOptions`.
+
+    `opponents` is one agent for every other seat, a list with one a seat, or a `Pool`. A hand that is over
+    before the learner's turn is an episode of one step, with only check unmasked, so that it counts.
+    """
+
+    metadata: dict[str, Any] = dict(RENDER_METADATA)  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        opponents: Opponents = "random",
+        render_mode: str | None = None,
+        history: PathLike | None = None,
+        **options: Any,
+    ) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._learner = LearnerTables(1, opponents, history, options)
+        self.options = self._learner.options
+        self.observation_space, self.action_space = flat_space(self.options), menu_space(self.options)
+        self._over = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options` may give the `deck`, `button` and `stacks` of a spot."""
+        table_seed = _table_seed(self._learner, seed)
+        self._learner.reset(FIRST_ROW, table_seed, spot_in(options))
+        super().reset(seed=None if seed is None else table_seed)
+        self._over = False
+        return self._show(False)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._learner.require_reset()
+        if self._over:
+            raise ValueError("the episode is over: call reset()")
+        index = whole("action", action, 0, self.options.num_actions - 1)
+        rewards, terminated, truncated, masked = self._learner.step(FIRST_ROW, np.array([index]))
+        self._over = bool(terminated[0] or truncated[0])
+        observation, info = self._show(bool(masked[0]))
+        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
+
+    def _show(self, masked: bool) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        info = {"action_mask": self.action_masks().astype(np.int8), "masked_action": masked}
+        return self._learner.observations(FIRST_ROW)[0], info
+
+    def action_masks(self) -> Array:
+        """Which actions are unmasked, as bools. `info["action_mask"]` has the same as int8."""
+        mask: Array = self._learner.masks(FIRST_ROW)[0]
+        return mask
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Replace the opponents, from their next decision on."""
+        self._learner.set_opponents(opponents)
+
+    def render(self) -> Any:
+        return self._learner.render(0, self.render_mode)
+
+
+class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
+    """`gymnasium.make_vec("poker_env:Holdem-v0", num_envs)`: the same env, with opponents that act in batches.
+
+    `autoreset_mode` is Gymnasium's next-step (the default), same-step or disabled.
+    """
+
+    metadata: dict[str, Any] = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        opponents: Opponents = "random",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        history: PathLike | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
+        self.render_mode = check_render_mode(render_mode)
+        modes = {mode.value.lower(): mode for mode in AutoresetMode}
+        name = str(getattr(autoreset_mode, "value", autoreset_mode)).lower().replace("_", "").replace("-", "")
+        if name not in modes:
+            raise ValueError(
+                f"autoreset_mode must be next-step, same-step or disabled, got {autoreset_mode!r}"
+            )
+        self.autoreset_mode = modes[name]
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self._learner = LearnerTables(self.num_envs, opponents, history, options)
+        self.options = self._learner.options
+        self.single_observation_space, self.single_action_space = (
+            flat_space(self.options),
+            menu_space(self.options),
+        )
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._rows = np.arange(self.num_envs)
+        self._over = np.zeros(self.num_envs, bool)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options={"reset_mask": bools}` resets only some of the tables."""
+        if spot_in(options):
+            raise ValueError("a vector env cannot set up a spot: use the single env")
+        table_seed, rows = _table_seed(self._learner, seed), self._rows
+        if options and "reset_mask" in options:
+            chosen = np.asarray(options["reset_mask"])
+            if chosen.dtype != bool or chosen.shape != rows.shape:
+                raise ValueError(
+                    f"reset_mask must be bools of shape {rows.shape}, got {chosen.dtype} {chosen.shape}"
+                )
+            if table_seed is not None and not chosen.all():
+                raise ValueError("the first reset, and any with a seed, must cover every table")
+            rows = rows[chosen]
+        self._learner.reset(rows, table_seed)
+        super().reset(seed=None if seed is None else table_seed)
+        self._over[rows] = False
+        return self._show(np.zeros(self.num_envs, bool), {})
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        learner, count = self._learner, self.num_envs
+        learner.require_reset()
+        indices = as_indices(actions, count, self.options.num_actions)
+        ended, live = self._rows[self._over], self._rows[~self._over]
+        if len(ended) and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ValueError(f"the episode at table {ended[0]} is over: reset it with a reset_mask")
+        rewards, (terminated, truncated, masked) = np.zeros(count), np.zeros((3, count), bool)
+        rewards[live], terminated[live], truncated[live], masked[live] = learner.step(live, indices[live])
+        self._over = terminated | truncated
+
+        info: dict[str, Any] = {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
+            ended, done, self._over = self._rows[self._over], self._over, np.zeros(count, bool)
+            final = np.full(count, None, object)
+            for row, observation in zip(ended.tolist(), learner.observations(ended), strict=True):
+                final[row] = observation
+            final_info = {"masked_action": masked & done, "_masked_action": done}
+            info = {"final_obs": final, "_final_obs": done, "final_info": final_info, "_final_info": done}
+        if len(ended):
+            learner.reset(ended)
+        observations, info = self._show(masked, info)
+        return observations, rewards, terminated, truncated, info
+
+    def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        for key, values in (("action_mask", self.action_masks().astype(np.int8)), ("masked_action", masked)):
+            info[key], info["_" + key] = values, np.ones(self.num_envs, bool)
+        return self._learner.observations(self._rows), info
+
+    def action_masks(self) -> Array:
+        """Which actions are unmasked, as bools `[n, a]`."""
+        return self._learner.masks(self._rows)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Replace the opponents at every table, from their next decision on."""
+        self._learner.set_opponents(opponents)
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(self._learner.render(row, self.render_mode) for row in range(self.num_envs))

@@ -1,0 +1,1 @@
+"""Hand histories in PHH. Import these from `poker_env`."""
