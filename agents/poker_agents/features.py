@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+import poker_engine.rules.observation as at
 from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
 from poker_engine.enumeration import HOLDINGS
 from poker_engine.jit import kernel, rule
-import poker_engine.rules.observation as at
 from poker_engine.rules.bits import has, i64, next_seat, u32, u64
 from poker_engine.rules.intrinsics import each, pick, popcount
 from poker_engine.rules.observation import history_rows
@@ -141,7 +141,7 @@ def _describe_position(observation: Any, players: int, opponents: int, button: i
 
 @rule
 def _describe_story(observation: Any, players: int, button: int, out: Any) -> None:
-    """Eight values a street: who raised, called and checked, and the last raise. Then where that came from."""
+    """Eight values a street: who raised, called and checked, and the last raise. Then the opener's seat."""
     raised_on = 0
     for age in range(history_rows(players)):
         row = at.SEATS + at.NUM_SEAT_FIELDS * players + at.NUM_COLUMNS * age

@@ -26,8 +26,8 @@ def describe_options(legal: LegalActions, simulation_data: SimulationData) -> st
         all_in = legal.call_cost == simulation_data.game_data.chips[simulation_data.bet_round_data.to_act]
         options.append(f"call {legal.call_cost:,}" + " (all-in)" * all_in)
     if legal.min_raise_to < legal.max_raise_to:
-        verb = "raise" if simulation_data.bet_round_data.current_bet else "bet"
-        options.append(f"{verb} {legal.min_raise_to:,} to {legal.max_raise_to:,}")
+        verb = "raise to" if simulation_data.bet_round_data.current_bet else "bet"
+        options.append(f"{verb} {legal.min_raise_to:,}-{legal.max_raise_to:,}")
     if legal.can_raise:
         options.append(
             "allin" if legal.min_raise_to < legal.max_raise_to else f"allin {legal.max_raise_to:,}"

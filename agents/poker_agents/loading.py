@@ -44,7 +44,7 @@ def _from_name(name: str, seed: int | None) -> Any:
     if found := _MODULE_AND_CLASS.fullmatch(name):
         return _import_class(found[1], found[2])
     raise ValueError(
-        f"unknown agent {name!r}: it is not a file, not module:Class, and not one of {', '.join(BUILT_IN_AGENTS)}"
+        f"unknown agent {name!r}: it is no file, no module:Class, and none of {', '.join(BUILT_IN_AGENTS)}"
     )
 
 

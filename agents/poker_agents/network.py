@@ -32,7 +32,8 @@ def checked_batch(observations: Any, masks: Any, num_actions: int) -> tuple[Arra
     observations, masks = np.ascontiguousarray(observations, np.float32), np.asarray(masks)
     if observations.ndim != 2 or masks.shape != (len(observations), num_actions):
         raise ValueError(
-            f"expected observations [n, d] and masks [n, {num_actions}], got {observations.shape} and {masks.shape}"
+            f"expected observations [n, d] and masks [n, {num_actions}], "
+            f"got {observations.shape} and {masks.shape}"
         )
     layout = ObservationLayout.of_size(observations.shape[1])
     if len(observations) and not (observations.min() >= 0 and np.isfinite(observations.max())):

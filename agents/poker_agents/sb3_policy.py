@@ -129,14 +129,13 @@ class SB3Agent(MenuPolicy):
             )
         if options.bet_sizes != own.bet_sizes:
             raise ValueError(
-                f"{self.name} was made for the action menu with bet_sizes={own.bet_sizes}, not {options.bet_sizes}"
+                f"{self.name} was made for the action menu with bet_sizes={own.bet_sizes}, "
+                f"not {options.bet_sizes}"
             )
 
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
         if self.options.episode == "game":
-            raise ValueError(
-                f"{self.name} reads a game's counters, which `act` lacks: seat it with a table's `opponents`"
-            )
+            raise ValueError(f"{self.name} reads a game's counters, which `act` lacks: seat it at a table")
         self.check_table(TableOptions(public.num_players, bet_sizes=public.bet_sizes))
         return self.options
 

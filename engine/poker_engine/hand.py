@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from poker_engine.cards import as_deck, shuffled_deck
-from poker_engine.recording import deal_order, events, fold_posted, opened_state, replay, standard_posts
 from poker_engine.history import Posted
 from poker_engine.invariants import broken_invariants, rejection
 from poker_engine.jit import kernel
+from poker_engine.recording import deal_order, events, fold_posted, opened_state, replay, standard_posts
 from poker_engine.rules.dealing import deal_cards, open_betting, post_forced_bets
 from poker_engine.rules.invariants import REPLAY
 from poker_engine.rules.records import Array
@@ -73,11 +73,12 @@ def apply(state: State, action: Action) -> None:
     bits = broken_invariants(state._hands) or (state != good) << REPLAY
     if not bits:
         play(state, action)
-        bits = broken_invariants(state._hands)
+        journal = (*state._journal, state.history[-1])
+        bits = broken_invariants(state._hands) or (state != replay(journal)) << REPLAY
     if bits:
         state._hands[:], state._earlier = good._hands, good._earlier
         raise rejection(bits)
-    state._journal = tuple(events(state))
+    state._journal = journal
 
 
 def resample(state: State, seat: int, seed: int) -> State:

@@ -2,8 +2,8 @@
 
 import logging
 
-from poker_engine.recording import events, replay
 from poker_engine.jit import kernel
+from poker_engine.recording import events, replay
 from poker_engine.rules.invariants import (
     CHIP_CONSERVATION,
     NO_NEGATIVE_STACKS,

@@ -11,7 +11,7 @@ __all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for bad input, and 1 for a bad hand or a broken invariant."""
+    """Run a command. Returns its exit status: 2 for bad input, 1 for a bad hand or a broken invariant."""
     parser = build_parser()
     args = parser.parse_args(arguments)
     if args.command is None:
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     for stream in (sys.stdin, sys.stdout):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+            stream.reconfigure(errors="backslashreplace")
     module, function = args.run
     from poker_engine import InvariantError
 

@@ -72,9 +72,7 @@ def _lbr(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
         return
     rows = [[result.agent, f"{result.bb_per_100:+,.1f}", f"± {result.ci95:,.1f}"] for result in results]
     print_table(["agent", "LBR wins, bb/100", "95%"], rows)
-    print(
-        f"\n{results[0].hands:,} hands each, responding from the {street}. The true exploitability is no lower."
-    )
+    print(f"\n{results[0].hands:,} hands each, responding from the {street}. A best response wins no less.")
 
 
 def _exploitability(args: Namespace) -> None:

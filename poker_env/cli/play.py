@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+import poker_engine as pe
 from poker_agents.human import Human, Quit
 from poker_agents.loading import make_agent
+from poker_agents.menu_agent import MenuAgent
+from poker_agents.protocol import Agent
 from poker_agents.sb3_policy import SB3Agent
 from poker_engine.options import TableOptions
 from poker_engine.rules.records import EPISODE_OVER, MAX_CHIPS, MAX_SEATS, PLAYING, TRUNCATED
 from poker_engine.validation import whole
 from poker_env.cli.common import fill_seats, table_options
-from poker_env.core.dealer import Dealer, seat_agents
+from poker_env.core.dealer import Dealer, acts_in_batches, seat_agents
 from poker_env.core.tables import FIRST_ROW, Tables, seed_or_entropy
 from poker_env.display.fronts import Front, choose_front
 from poker_env.display.narration import YOU, printable
@@ -108,6 +111,23 @@ class _Sitting:
         return news
 
 
+def _warm_up(opponents: list[Agent], options: TableOptions) -> None:
+    """Play a little in private, so that any compiling happens before the table is drawn, not in mid-hand."""
+    tables = Tables(1, options)
+    tables.seed(0)
+    tables.deal(FIRST_ROW)
+    tables.set_up(None, {})
+    ours = [agent for agent in opponents if isinstance(agent, MenuAgent) and acts_in_batches(agent)]
+    for agent in {type(agent): agent for agent in ours}.values():
+        Dealer(tables, [agent]).play_turn(0)
+        tables.set_up(None, {})
+    tables.player_data(0, 0)
+    pe.legal_actions(pe.replay(pe.events(tables.state(0))))
+    pe.pots(tables.state(0))
+    tables.legal_actions(0)
+    tables.play_actions(FIRST_ROW, np.array([[pe.Kind.FOLD, 0]], np.int64))
+
+
 def run_play(args: Namespace) -> None:
     specs, options = _table(args)
     limit = None if args.hands is None else whole("--hands", args.hands, 1)
@@ -116,6 +136,7 @@ def run_play(args: Namespace) -> None:
     seed, opponents = seed_or_entropy(args.seed), seat_agents(specs, options)
     tables = Tables(1, options, args.history)
     tables.seed(seed)
+    _warm_up(opponents, options)
     front = choose_front(args.delay)
     dealer = Dealer(tables, [Human(front.ask), *opponents])
     dealer.seating[:] = np.arange(options.num_players)

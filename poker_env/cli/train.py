@@ -48,6 +48,5 @@ def run_train(args: Namespace) -> None:
         print_json(last, policy=str(policy))
     else:
         heads_up = " --push-fold" if args.push_fold else " --bots 1" if options["num_players"] == 2 else ""
-        print(
-            f"Saved {policy}\nPlay against it: poker play{'' if args.resume else heads_up} --opponents {policy}"
-        )
+        print(f"Saved {policy}")
+        print(f"Play against it: poker play{'' if args.resume else heads_up} --opponents {policy}")

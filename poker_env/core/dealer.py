@@ -167,7 +167,9 @@ class Dealer:
             )
         else:
             name = f"the actions of {agent_name(agent)}.act_batch"
-            indices = as_indices(agent.act_batch(observations, masks.copy()), *masks.shape, name)
+            indices = as_indices(
+                agent.act_batch(observations, masks.copy()), len(rows), menu.num_actions, name
+            )
             source.refuse_masked(places, indices)
             if not masks[np.arange(len(rows)), indices].all():
                 self.tables.warn_masked()

@@ -33,7 +33,7 @@ def set_table(specs: Sequence[AgentSpec], options: dict[str, Any]) -> tuple[list
 
 @contextmanager
 def cluster(ray: str | bool | None) -> Iterator[Any]:
-    """The `ray` module, connected to the cluster at that address (True starts one); or None for no cluster."""
+    """The `ray` module, connected to the cluster at that address (True starts one), or else None."""
     if ray is None or ray is False:
         yield None
         return

@@ -31,7 +31,8 @@ class MaskedActionWarning(UserWarning):
 
 
 def seed_or_entropy(seed: int | None) -> int:
-    return secrets.randbits(64) if seed is None else seed_value(seed)
+    # A drawn seed is reported in JSON, whose readers may keep only 53 bits.
+    return secrets.randbits(53) if seed is None else seed_value(seed)
 
 
 def require_a_decision(options: TableOptions) -> None:

@@ -65,9 +65,7 @@ class Terminal:
     def _draw(self, *footer: Text) -> None:
         """Write over the last frame, which flickers less than clearing it."""
         assert self._scene is not None
-        rows = [*self._scene.draw(self.console).split(allow_blank=True), *footer, Text(), Text()][
-            : HEIGHT - 2
-        ]
+        rows = [*self._scene.draw().split(allow_blank=True), *footer, Text(), Text()][: HEIGHT - 2]
         with self.console:
             self.console.control(Control.home())
             for row in [*rows, Text()]:

@@ -30,7 +30,7 @@ def _draw_suit(pen: ImageDraw.ImageDraw, x: float, y: float, suit: int) -> None:
     """Pillow's own font has no suit symbols, so they are made of discs and polygons."""
     discs = ([(-4, 2), (4, 2), (0, -4)], [], [(-4, -3), (4, -3)], [(-4, 2), (4, 2)])[suit]
     stem = [(0, 0), (-3, 9), (3, 9)]
-    shapes = (
+    shapes: Any = (
         [stem],
         [[(0, -9), (7, 0), (0, 9), (-7, 0)]],
         [[(-7.5, -1), (7.5, -1), (0, 8)]],

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rich.console import Console
 from rich.text import Text
 
 import poker_engine as pe
@@ -15,7 +14,7 @@ _TABLE_ROWS, _LOG_ROWS = 14, 6
 _FELT_LEFT, _FELT_RIGHT, _FELT_TOP, _FELT_BOTTOM = 14, 64, 3, 11
 _CENTRE = (_FELT_LEFT + _FELT_RIGHT + 1) // 2
 _SUIT_COLOURS = ("green", "bright_blue", "bright_red", "default")
-#: By the number of seats: how many sit at the bottom left of seat 0, at each end, along the top, and bottom right.
+#: By the number of seats: how many sit to the left of seat 0, at each end, along the top, and to its right.
 _PLACES = {
     2: (0, 0, 1, 0),
     3: (0, 0, 2, 0),
@@ -61,6 +60,17 @@ def _positions(seats: int) -> list[tuple[int, int, int, int]]:
     ]
 
 
+def _pack(items: Sequence[str], width: int) -> list[str]:
+    """Rows of whole items, with commas between."""
+    rows: list[str] = []
+    for item in items:
+        if rows and len(rows[-1]) + len(item) + 2 <= width:
+            rows[-1] += ", " + item
+        else:
+            rows.append(item)
+    return rows
+
+
 class _Canvas:
     def __init__(self) -> None:
         self.rows = [Text(" " * (WIDTH - 1)) for _ in range(_TABLE_ROWS)]
@@ -85,8 +95,8 @@ class Scene:
     def _draw_felt(self, canvas: _Canvas) -> None:
         inner = _FELT_RIGHT - _FELT_LEFT - 1
         for row in range(_FELT_TOP, _FELT_BOTTOM + 1):
-            left, fill, right = {_FELT_TOP: "╭─╮", _FELT_BOTTOM: "╰─╯"}.get(row, "│ │")
-            canvas.put(row, _FELT_LEFT, Text(left + fill * inner + right, "green"))
+            edge = {_FELT_TOP: "╭─╮", _FELT_BOTTOM: "╰─╯"}.get(row, "│ │")
+            canvas.put(row, _FELT_LEFT, Text(edge[0] + edge[1] * inner + edge[2], "green"))
         board = self.state.board
         for place in range(5):
             column, style = _CENTRE - 12 + 5 * place, "" if place < len(board) else "dim green"
@@ -131,7 +141,7 @@ class Scene:
         canvas.centre(row + 1, column, Text.assemble(cards, " ", (_short(chips), "dim" if away else "")))
         canvas.centre(bet_row, bet_column, self._status(seat))
 
-    def _log(self, console: Console) -> list[Text]:
+    def _log(self) -> list[Text]:
         narrator = Narrator(self.names)
         streets: list[tuple[str, list[str]]] = [("Preflop", [])]
         for line in narrator.betting(self.state):
@@ -143,18 +153,16 @@ class Scene:
             streets += [("", [line.brief]) for line in narrator.result(self.state) if line.brief]
         rows = []
         for street, news in streets:
-            # An action is kept on one row by joining its words with a character that is not a space.
-            text = Text(", ".join(item.replace(" ", "\0") for item in news))
-            for number, row in enumerate(text.wrap(console, WIDTH - 11) if news else ()):
-                words = row.plain.replace("\0", " "), "" if street else "bold green"
-                rows.append(Text.assemble((f" {'' if number else street:9}", "cyan"), words))
+            for number, words in enumerate(_pack(news, WIDTH - 11)):
+                label = f" {'' if number else street:9}"
+                rows.append(Text.assemble((label, "cyan"), (words, "" if street else "bold green")))
         return (rows + [Text()] * _LOG_ROWS)[max(len(rows) - _LOG_ROWS, 0) :][:_LOG_ROWS]
 
-    def draw(self, console: Console) -> Text:
+    def draw(self) -> Text:
         canvas = _Canvas()
         canvas.put(0, 1, Text(self.title, "bold"))
         canvas.put(0, WIDTH - 2 - len(self.totals), Text(self.totals))
         self._draw_felt(canvas)
         for seat, place in enumerate(_positions(self.state.num_seats)):
             self._draw_seat(canvas, seat, place)
-        return Text("\n").join(canvas.rows + self._log(console))
+        return Text("\n").join(canvas.rows + self._log())

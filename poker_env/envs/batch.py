@@ -111,9 +111,9 @@ class BatchEnv:
             if self._in_stages:
                 raise ValueError('history, all_in_ev and check_invariants need device="cpu"')
             require_cuda()
-            from poker_env.cuda.batch import DeviceBatch
+            from poker_env.cuda import batch
 
-            self._gpu = DeviceBatch(self.num_tables, self.options)
+            self._gpu = batch.DeviceBatch(self.num_tables, self.options)
             self._result = Step(*self._gpu.outputs)
             return
         self._tables = Tables(self.num_tables, self.options, history)

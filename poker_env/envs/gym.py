@@ -84,7 +84,7 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
 
 
 class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
-    """`gymnasium.make_vec("poker_env:Holdem-v0", num_envs)`: the same env, with opponents that act in batches.
+    """`gymnasium.make_vec("poker_env:Holdem-v0", num_envs)`: the same env, with batched opponents.
 
     `autoreset_mode` is Gymnasium's next-step (the default), same-step or disabled.
     """

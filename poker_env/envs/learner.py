@@ -56,7 +56,8 @@ class LearnerTables:
         specs: Any = pool.agents if pool else opponents if by_seat else [opponents] * seats
         if by_seat and len(specs) != seats:
             raise ValueError(
-                f"opponents has {len(specs)} agents for {seats} seats: give one agent, one a seat, or a Pool to draw from"
+                f"opponents has {len(specs)} agents for {seats} seats: "
+                "give one agent, one a seat, or a Pool to draw from"
             )
         self.dealer = Dealer(self.tables, seat_agents(specs, self.options))
         self.dealer.seating[:] = [LEARNER, *(range(seats) if pool is None else [0] * seats)]
@@ -64,7 +65,9 @@ class LearnerTables:
         self._draw_opponents(self.tables.all_rows())
 
     def _draw_opponents(self, rows: Array) -> None:
-        for player in range(1, self.options.num_players) if self._thresholds is not None else ():
+        if self._thresholds is None:
+            return
+        for player in range(1, self.options.num_players):
             self.dealer.seating[rows, player] = np.searchsorted(
                 self._thresholds, self.tables.uniforms(rows), "right"
             )

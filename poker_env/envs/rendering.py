@@ -8,7 +8,7 @@ from poker_engine.state import State
 from poker_engine.validation import choice
 from poker_env.extras import require
 
-RENDER_METADATA = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}
 
 
 def check_render_mode(mode: str | None) -> str | None:

@@ -78,7 +78,7 @@ class _Responder:
         return self._spots[key]
 
     def _read_hand(self, me: pe.PlayerData, public: pe.SimulationData) -> tuple[pe.State, Array]:
-        """The hand so far with stand-in hole cards, and how likely each holding is to have played that way."""
+        """The hand so far with stand-in hole cards, and each holding's chance of having played so."""
         deal = public.round_data
         board = list(deal.community_cards)
         spare = [card for card in range(52) if card not in board]

@@ -49,7 +49,7 @@ class _Match:
         return all(map(acts_in_batches, self.agents))
 
     def __call__(self, deals: range) -> tuple[Array, Array]:
-        """Play these deals to the end. Returns big blinds a hand as `[deals, agents]`, and the style counts."""
+        """Play these deals to the end. Returns big blinds a hand as `[deals, agents]`, and style counts."""
         players = self.options.num_players
         deal, rotation = np.divmod(np.arange(len(deals) * self.rotations), self.rotations)
         tables = Tables(len(deal), self.options)

@@ -72,7 +72,8 @@ class Document:
         """The line without its comment, and with an `s` for each string."""
         if not self.open_string and "'''" not in line and '"""' not in line and "#" not in line:
             return _TEXT.sub("s", line)
-        code, position = [], 0
+        code: list[str] = []
+        position = 0
         while True:
             if self.open_string:
                 end = _STRING_END[self.open_string].match(line, position)

@@ -54,7 +54,7 @@ def _merge(seat: int, known: list[int], cards: Cards) -> list[int]:
 
 
 def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
-    """A deck that deals the file's cards, with spare cards where it gives none; and the cards that it gives."""
+    """A deck that deals the file's cards, with spare cards where it gives none; and the known cards."""
     holes: list[list[int]] = [[] for _ in written.stacks]
     board: list[int | None] = []
     seen: list[int] = []
@@ -183,7 +183,8 @@ class _Replay:
                 return "a card of the board is unknown"
             # A player who chose not to show loses to any hand that was shown.
             if left & unknown and not (left & unknown <= self.hidden and left & self.shown - unknown):
-                return f"the showdown needs the cards of {', '.join(f'p{s + 1}' for s in sorted(left & unknown))}"
+                needed = ", ".join(f"p{seat + 1}" for seat in sorted(left & unknown))
+                return f"the showdown needs the cards of {needed}"
         # Any real strength is far above these. A pot that everyone mucks goes to the last to do so.
         ranking = dict.fromkeys(unknown, 100) | {seat: order for order, seat in enumerate(self.mucked)}
         self.state = self.hand.state = with_ranking(state, ranking) if ranking else state
@@ -224,5 +225,5 @@ def replay_document(document: Document) -> ReplayedHand:
 
 
 def read_hands(path: PathLike) -> Iterator[ReplayedHand]:
-    """Replay each hand of a `.phh` or `.phhs` file in turn. A bad hand has `error` set, and the rest go on."""
+    """Replay each hand of a `.phh` or `.phhs` file in turn. A bad hand has `error` set; the rest go on."""
     return map(replay_document, read_documents(Path(path)))

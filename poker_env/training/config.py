@@ -65,7 +65,7 @@ def value_type(annotation: Any) -> type:
 
 
 def _check_number(name: str, value: Any, kind: type, low: float, high: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | kind):
+    if isinstance(value, bool) or not isinstance(value, int if kind is int else int | float):
         raise TypeError(f"{name} must be a {'whole ' * (kind is int)}number, got {value!r}")
     if not low <= value <= high or value == math.inf:
         bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"

@@ -11,6 +11,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from poker_agents.checkpoint import Checkpoint
+from poker_agents.loading import AgentSpec
 from poker_agents.trained import TrainedAgent
 from poker_engine.options import TableOptions
 from poker_engine.rules.records import Array
@@ -91,7 +92,7 @@ class _Run:
     def measure(self) -> dict[str, tuple[float, float]]:
         agent, results = TrainedAgent(self.policy()), {}
         for bot in _YARDSTICKS if self.config.eval_hands else ():
-            table = [agent, *[bot] * (self.options.num_players - 1)]
+            table: list[AgentSpec] = [agent, *[bot] * (self.options.num_players - 1)]
             result = match(table, self.config.eval_hands, seed=self.config.seed, **asdict(self.options))
             results[bot] = result.bb_per_100[0], result.ci95[0]
         return results

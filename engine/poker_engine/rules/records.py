@@ -110,8 +110,8 @@ def join_action(seat: int, kind: int, street: int, amount: int) -> int:
     return amount << 8 | street << 6 | kind << 4 | seat
 
 
-def split_action(entry: int) -> tuple[int, int, int, int]:
-    """A history entry's seat, kind, street and amount."""
+def split_action(entry: Any) -> tuple[Any, Any, Any, Any]:
+    """The seat, kind, street and amount of a history entry, or of an array of them."""
     return entry & 15, entry >> 4 & 3, entry >> 6 & 3, entry >> 8
 
 
