@@ -125,7 +125,7 @@ class SB3Agent(MenuPolicy):
         if options.layout != own.layout:
             raise ValueError(
                 f"{self.name} was made for the observation layout of {own.num_players} players with "
-                f"episode={own.episode!r}, not of {options.num_players} players with episode={options.episode!r}"
+                f"episode={own.episode!r}, not {options.num_players} with episode={options.episode!r}"
             )
         if options.bet_sizes != own.bet_sizes:
             raise ValueError(

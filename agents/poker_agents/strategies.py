@@ -113,7 +113,7 @@ def _tight(table: Table, settings: Settings) -> int:
     if grade == _MONSTER:
         return _raise(table, settings, 0.75, True)
     if not call_cost(hand):
-        in_position = hand.waiting == 1 << hand.to_act
+        in_position = next_seat(hand.active, hand.button) != hand.to_act
         bluffs = popcount(hand.live) == 2 and (grade == _DRAW or (hand.street == FLOP and in_position))
         if grade == _TOP_PAIR or bluffs:
             return _raise(table, settings, 0.75 if grade == _TOP_PAIR else 0.5, False)

@@ -330,6 +330,9 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         names = sorted(self.possible_agents, key=self._seats.__getitem__)
         return render_state(self.hand, names, self.render_mode)
 
+    def close(self) -> None:
+        """There is nothing to release: no window is opened, and a history is written hand by hand."""
+
 
 def env(**options: Any) -> HoldemEnv:
     """A PettingZoo AEC env. It takes the table options, `render_mode`, `observation` and `history`."""

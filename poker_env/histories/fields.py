@@ -139,7 +139,7 @@ def _moves(actions: Any, players: int) -> list[Move]:
 def _scale(amounts: list[Amount]) -> int:
     """1 if every amount is whole; otherwise 100, or more if cents are too coarse."""
     fractions = [
-        amount for amount in amounts if type(amount) is Decimal and amount.is_finite() and amount % 1
+        amount for amount in amounts if type(amount) is Decimal and amount != amount.to_integral_value()
     ]
     for places in (0, *range(2, _MOST_PLACES + 1)):
         if all(amount == round(amount, places) for amount in fractions):

@@ -1,0 +1,33 @@
+# Each target makes the virtual environment that it needs. Only Python 3.11+ and make are required.
+PYTHON ?= python3
+# Two test processes share the cores, so each keeps its numerical libraries to one thread.
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2
+
+.PHONY: sim play test lint bench
+
+sim: .venv/ready
+	.venv/bin/poker sim --hands 1000000
+
+play: .venv/ready
+	.venv/bin/poker play
+
+# Compiled code checks no bounds, so the quick tests run a second time with the checks compiled in.
+test: .venv-dev/ready
+	$(PYTEST)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow"
+
+lint: .venv-dev/ready
+	.venv-dev/bin/ruff check .
+	.venv-dev/bin/ruff format --check .
+	.venv-dev/bin/mypy
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python benchmarks/speed.py
+	.venv-bench/bin/python benchmarks/footprint.py
+
+.venv-dev/ready: EXTRA = [dev]
+.venv-bench/ready: EXTRA = [bench]
+%/ready: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet --editable ".$(EXTRA)"
+	touch $@

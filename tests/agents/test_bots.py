@@ -1,0 +1,132 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import poker_agents
+import poker_engine as pe
+import poker_env
+from poker_agents.human import parse_command
+from support import CALL, CHECK, FOLD, hand, play_out, raise_to, stacked_deck
+
+
+def ask(agent, state):
+    return agent.act(pe.player_data(state, state.to_act), pe.simulation_data(state), pe.legal_actions(state))
+
+
+@pytest.mark.parametrize("seats", [2, 6])
+@pytest.mark.parametrize("loser", ["random", "call", "maniac"])
+@pytest.mark.parametrize("winner", ["tight", "equity"])
+def test_the_thinking_bots_beat_the_others(winner, loser, seats):
+    result = poker_env.match([winner, *[loser] * (seats - 1)], 24_000, seed=1)
+    assert result.bb_per_100[0] - result.ci95[0] > 0
+
+
+@pytest.mark.parametrize("name", poker_agents.BUILT_IN_AGENTS)
+def test_act_is_always_legal(name):
+    agent = poker_agents.make_agent(name, seed=1)
+
+    def check(state):
+        assert pe.is_terminal(state) or pe.legal_actions(state).allows(ask(agent, state))
+
+    for seed in range(27):
+        play_out(
+            hand([7 + 31 * seat**2 for seat in range(2 + seed % 9)], deck=pe.shuffled_deck(seed)), seed, check
+        )
+
+
+@pytest.mark.parametrize("name", poker_agents.BUILT_IN_AGENTS)
+def test_hidden_cards_do_not_change_a_compiled_choice(name):
+    batch, twin = (poker_env.BatchEnv(200, num_players=3, seed=1) for _ in range(2))
+    batch.reset()
+    twin.reset()
+    for turn in range(10):
+        saved = twin._tables.hands.copy()
+        for row in range(200):
+            state = twin.hand(row)
+            for field in ("hole", "board"):
+                twin._tables.hands[field][row] = pe.resample(state, state.to_act, row)._hands[field][0]
+        assert np.array_equal(batch.actions(name), twin.actions(name))
+        twin._tables.hands[:] = saved
+        batch.step([6 if turn == 4 else 1] * 200)
+        twin.step([6 if turn == 4 else 1] * 200)
+
+
+@pytest.mark.parametrize("name", ["call", "fold", "maniac", "tight"])
+@pytest.mark.parametrize("options", [{"bet_sizes": (0.4, 3)}, {"push_fold": True, "stack": 100}])
+def test_act_and_the_compiled_bot_agree(name, options):
+    bot = poker_agents.make_agent(name)
+
+    class Wrapped:
+        def act(self, *seen):
+            return bot.act(*seen)
+
+    assert poker_env.simulate([Wrapped(), "tight"], 150, seed=1, **options) == poker_env.simulate(
+        [name, "tight"], 150, seed=1, **options
+    )
+
+
+def test_random_is_uniform_over_the_unmasked_menu():
+    batch = poker_env.BatchEnv(16_000, seed=1)
+    mask = batch.reset().action_mask[0]
+    assert np.bincount(batch.actions("random")) == pytest.approx(2000.0 * mask, abs=150)
+
+
+def test_tight_plays_more_hands_in_late_position():
+    bot, opens = poker_agents.TightBot(), Counter()
+    for seed in range(300):
+        state = hand([1000] * 6, deck=pe.shuffled_deck(seed))
+        for position in range(4):
+            opens[position] += ask(bot, state).kind is pe.Kind.RAISE
+            pe.apply(state, FOLD)
+    assert 15 < opens[0] < 60 and 1.5 * opens[0] < opens[3] < 150
+
+
+def test_equity_weighs_its_hand_against_the_price():
+    def reply(bet):
+        deck = stacked_deck(["Qh8h", "2c2d"], "AsKs9d5c4c", 0)
+        return ask(
+            poker_agents.EquityBot(0),
+            hand([10**4] * 2, "raise 100", "call", *["check"] * 4, f"raise {bet}", deck=deck),
+        )
+
+    assert (reply(10), reply(5000)) == (CALL, FOLD)
+
+
+FACING = pe.LegalActions(True, False, True, True, 20, 50, 1500)
+FREE = pe.LegalActions(True, True, False, True, 0, 10, 1500)
+SHORT = pe.LegalActions(True, False, True, False, 1500, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("typed", "legal", "action"),
+    [
+        *[
+            (typed, FACING, raise_to(60))
+            for typed in ("raise 60", "r 60", "R60", " bet  60 ", "b 60", "raise to 60")
+        ],
+        *[(typed, FACING, raise_to(1500)) for typed in ("allin", "a", "all in", "All-in", "r 1,500")],
+        *[(typed, FACING, CALL) for typed in ("", "c", "call", "call 20")],
+        *[(typed, FREE, CHECK) for typed in ("", "x", "check", "c")],
+        ("f", FACING, FOLD),
+        ("allin", SHORT, CALL),
+    ],
+)
+def test_what_a_person_may_type(typed, legal, action):
+    assert parse_command(typed, legal, 1500) == action
+
+
+@pytest.mark.parametrize(
+    "typed", ["check", "r 49", "r 1501", "r -60", "r 6o", "call 50", "fold 3", "60", "\x00"]
+)
+def test_a_typo_is_never_played(typed):
+    with pytest.raises(ValueError, match=r"\w"):
+        parse_command(typed, FACING, 1500)
+
+
+def test_a_person_is_an_agent_like_any_other():
+    lines = iter(["oops", "fold", "quit"])
+    human = poker_agents.Human(lambda situation, problem: next(lines))
+    assert poker_env.simulate([human, "maniac"], 1, seed=1).winnings[0] < 0
+    with pytest.raises(poker_agents.Quit):
+        poker_env.simulate([human, "maniac"], 1, seed=1)

@@ -1,0 +1,107 @@
+import io
+import pickle
+import zipfile
+
+import gymnasium
+import numpy as np
+import pytest
+
+import poker_agents
+import poker_env
+from poker_env.cli import main
+from support import sample_masked
+
+torch = pytest.importorskip("torch")
+MaskablePPO = pytest.importorskip("sb3_contrib").MaskablePPO
+pytestmark = pytest.mark.filterwarnings("ignore::poker_env.MaskedActionWarning")
+
+
+def saved_model(path, activation=torch.nn.Tanh, **options):
+    env = poker_env.sb3.HoldemVecEnv(8, seed=1, strict=True, **options)
+    network = {"net_arch": [16, 8], "activation_fn": activation}
+    model = MaskablePPO("MlpPolicy", env, n_steps=8, learning_rate=0.02, policy_kwargs=network, seed=0).learn(
+        128
+    )
+    model.save(path)
+    return model
+
+
+@pytest.fixture(scope="module")
+def model_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sb3") / "model.zip"
+    saved_model(path, bet_sizes=(0.5, 1.0))
+    return path
+
+
+def test_sb3s_checker():
+    from stable_baselines3.common.env_checker import check_env
+
+    check_env(gymnasium.make("poker_env:Holdem-v0", num_players=6, opponents="tight"))
+
+
+def test_the_vec_env_resets_in_the_same_step_and_hands_out_fresh_arrays():
+    ours = poker_env.sb3.HoldemVecEnv(16, num_players=3, opponents="tight", seed=1)
+    theirs = gymnasium.make_vec(
+        "poker_env:Holdem-v0", 16, num_players=3, opponents="tight", autoreset_mode="same-step"
+    )
+    earlier, rng = ours.reset(), np.random.default_rng(0)
+    assert np.array_equal(earlier, theirs.reset(seed=1)[0]) and ours.has_attr("action_masks")
+    for _ in range(20):
+        actions = sample_masked(np.stack(ours.env_method("action_masks")), rng)
+        observations, rewards, done, infos = ours.step(actions)
+        expected, their_rewards, terminated, _, info = theirs.step(actions)
+        assert np.array_equal(observations, expected) and not np.shares_memory(observations, earlier)
+        assert rewards == pytest.approx(their_rewards) and np.array_equal(done, terminated)
+        for row in np.flatnonzero(done):
+            assert np.array_equal(infos[row]["terminal_observation"], info["final_obs"][row])
+        earlier = observations
+
+
+@pytest.mark.parametrize("activation", ["Tanh", "ReLU", "ELU", "LeakyReLU", "SiLU"])
+def test_a_saved_model_plays_as_it_does_in_sb3_without_unpickling(activation, tmp_path, monkeypatch):
+    model = saved_model(tmp_path / "model.zip", getattr(torch.nn, activation), num_players=3)
+    monkeypatch.delattr("cloudpickle.loads")
+    agent, step = (
+        poker_agents.make_agent(tmp_path / "model.zip"),
+        poker_env.BatchEnv(64, num_players=3, seed=0).reset(),
+    )
+    theirs = model.policy.get_distribution(torch.from_numpy(step.observation), step.action_mask.astype(bool))
+    expected = theirs.distribution.probs.detach().numpy()
+    assert agent.action_probabilities(step.observation, step.action_mask) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_model_sits_at_a_match_and_at_the_terminal_table(model_path, monkeypatch, capsys):
+    assert poker_env.match([model_path, "call"], 100, bet_sizes=(0.5, 1.0)).hands == 100
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n" * 50))
+    assert main(["play", "--opponents", str(model_path), "--hands", "2"]) == 0
+    assert "model 1 posts" in capsys.readouterr().out
+
+
+def test_a_model_for_another_table_is_refused(model_path):
+    with pytest.raises(ValueError, match="observation layout of 2 players"):
+        poker_env.match([model_path, "call", "call"], bet_sizes=(0.5, 1.0))
+    with pytest.raises(ValueError, match="action menu"):
+        poker_env.match([model_path, "call"], bet_sizes=(0.5, 2.0))
+
+
+def test_a_truncated_or_foreign_model_is_refused(model_path, tmp_path):
+    from stable_baselines3 import PPO
+
+    (tmp_path / "cut.zip").write_bytes(model_path.read_bytes()[:5000])
+    PPO("MlpPolicy", "CartPole-v1").save(tmp_path / "cart.zip")
+    for name, cause in (("cut.zip", "truncated"), ("cart.zip", "not trained on a poker-env table")):
+        with pytest.raises(ValueError, match=cause):
+            poker_agents.make_agent(tmp_path / name)
+
+
+def test_code_in_a_model_file_is_not_run(model_path, tmp_path):
+    class MakesAFile:
+        def __reduce__(self):
+            return open, (str(tmp_path / "ran"), "w")
+
+    with zipfile.ZipFile(model_path) as real, zipfile.ZipFile(tmp_path / "odd.zip", "w") as odd:
+        odd.writestr("data", real.read("data"))
+        odd.writestr("policy.pth", pickle.dumps(MakesAFile(), 2))
+    with pytest.raises(ValueError, match="plain weights"):
+        poker_agents.make_agent(tmp_path / "odd.zip")
+    assert not (tmp_path / "ran").exists()
