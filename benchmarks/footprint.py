@@ -35,9 +35,8 @@ def start_up() -> None:
     print(f"import and first reset: {ours:.2f} s, {ours / theirs:.2f}x importing numba and pettingzoo")
     for name, code in COLD.items():
         with tempfile.TemporaryDirectory() as cache:
-            print(
-                f"with an empty cache, {name}: {run('import poker_env; ' + code, NUMBA_CACHE_DIR=cache)[0]:.1f} s"
-            )
+            seconds, _ = run("import poker_env; " + code, NUMBA_CACHE_DIR=cache)
+            print(f"with an empty cache, {name}: {seconds:.1f} s")
 
 
 def table_memory() -> None:

@@ -28,7 +28,14 @@ def launch(kernel: Any, rows: int, stream: Any, *arguments: Any) -> None:
 
 
 def _kernel(function: Callable[..., None]) -> Any:
-    return cuda.jit(function)
+    if not numba.config.ENABLE_CUDASIM:
+        return cuda.jit(function)
+
+    def on_plain_arrays(*arguments: Any) -> None:
+        """The simulator wraps each array in a class that the compiled rules cannot take."""
+        function(*(value._item._ary if hasattr(value, "_item") else value for value in arguments))
+
+    return cuda.jit(on_plain_arrays)
 
 
 @_kernel

@@ -79,7 +79,7 @@ def win_chances() -> Array:
         moved = np.ascontiguousarray(lanes[:, suits]).view("<u8").ravel()
         index = order[np.searchsorted(HOLDINGS, moved, sorter=order)]
         total += wins[np.ix_(index, index)]
-    chances: Array = total / (24 * comb(48, 5))
+    chances: Array = total * (HOLDINGS[:, None] & HOLDINGS == 0) / (24 * comb(48, 5))
     return chances
 
 

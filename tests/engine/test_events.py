@@ -27,8 +27,8 @@ def test_every_prefix_of_the_events_gives_the_state_at_that_point(state, seed):
 
 def test_the_events_of_an_all_in():
     log = pe.events(hand([100, 60], "raise 100", "call"))
-    names = "Started Posted Posted Dealt Dealt Acted Acted StreetDealt StreetDealt StreetDealt PotAwarded PotAwarded Ended"
-    assert [type(event).__name__ for event in log] == names.split()
+    names = "Started " + "Posted " * 2 + "Dealt " * 2 + "Acted " * 2 + "StreetDealt " * 3 + "PotAwarded " * 2
+    assert [type(event).__name__ for event in log] == [*names.split(), "Ended"]
     assert log[6] == pe.Acted(1, pe.Kind.CALL, 50, pe.Street.PREFLOP)
     assert log[-2] == pe.PotAwarded(1, 40, (0,), (40,))
 

@@ -132,5 +132,6 @@ def test_child_processes_work_after_a_threaded_batch(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("imports", ["poker_env, pettingzoo, gymnasium", "gymnasium, pettingzoo, poker_env"])
 def test_registration_works_in_either_import_order(imports):
-    code = f"import {imports}; print(pettingzoo.spec('aec', 'poker_env/holdem-v0').id, gymnasium.spec('Holdem-v0').id)"
+    code = f"import {imports}; "
+    code += "print(pettingzoo.spec('aec', 'poker_env/holdem-v0').id, gymnasium.spec('Holdem-v0').id)"
     assert run_python("-W", "error::UserWarning", "-c", code).stdout == "poker_env/holdem-v0 Holdem-v0\n"
