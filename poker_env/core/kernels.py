@@ -8,7 +8,7 @@ from poker_engine.rules.dealing import cards_needed, open_hand
 from poker_engine.rules.invariants import broken
 from poker_engine.rules.menu import nearest_index, offered_actions, open_menu
 from poker_engine.rules.observation import observe, write_mask
-from poker_engine.rules.records import Array
+from poker_engine.rules.records import PLAYING, Array
 from poker_engine.rules.sampling import expected_net_chips
 from poker_engine.rules.shuffle import draw_fraction, shuffle_deck
 from poker_engine.rules.table import (
@@ -50,7 +50,9 @@ def deal_first(tables: Array, settings: Array, seed: Any, deck: Array, shuffle: 
 @kernel
 def play_indices(tables: Array, settings: Array, rows: Array, indices: Array, masked: Array) -> None:
     for i in range(len(rows)):
-        masked[i] = play_index(tables[rows[i]], settings[0], indices[i])
+        # A step that was interrupted can have left a finished hand, which must not reach the rules.
+        table = tables[rows[i]]
+        masked[i] = table.status == PLAYING and play_index(table, settings[0], indices[i])
 
 
 @kernel

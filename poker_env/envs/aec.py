@@ -50,7 +50,7 @@ def _start_episode(tables: Array, settings: Array) -> int:
 @kernel
 def _step(tables: Array, settings: Array, index: int) -> int:
     table = tables[0]
-    masked = play_index(table, settings[0], index)
+    masked = table.status == PLAYING and play_index(table, settings[0], index)  # see `kernels.play_indices`
     return int(
         _next_player(table) | masked * _MASKED | (table.hand.num_actions % RECENT_ACTIONS == 0) * _FULL_RING
     )

@@ -11,6 +11,7 @@ from poker_engine.options import TableOptions
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import HAND_OVER, PLAYING, TRUNCATED, Array
 from poker_engine.validation import ordered
+from poker_env.core import kernels
 from poker_env.core.dealer import LEARNER, Dealer, seat_agents
 from poker_env.core.tables import PathLike, Tables
 from poker_env.envs.rendering import render_state
@@ -87,26 +88,25 @@ class LearnerTables:
                 self.tables.seed(seed)
             self.tables.abandon(rows)
             self.tables.deal(rows)
-        self.started, self.owed[rows] = True, 0
+        self.owed[rows] = 0
         self._draw_opponents(rows)
         self._run(rows)
 
     def _run(self, rows: Array) -> None:
         """Play on until it is the learner's turn or its episode is over."""
         tables = self.tables
-        while True:
+        self.started = False  # if an opponent raises, its turn must not be taken for the learner's
+        while len(rows):
             self.dealer.run(rows)
             rows = rows[tables.status[rows] != PLAYING]
-            if not len(rows):
-                return
             seats = self._seats(rows)
             self.owed[rows] += tables.results(rows)[np.arange(len(rows)), seats] / self.options.big_blind
             tables.record(rows)
             rows = rows[(tables.status[rows] == HAND_OVER) & self._has_chips(rows)]
-            if not len(rows):
-                return
-            tables.deal(rows)
-            self._draw_opponents(rows)
+            if len(rows):
+                tables.deal(rows)
+                self._draw_opponents(rows)
+        self.started = True
 
     def _has_chips(self, rows: Array) -> Array:
         seats, hands = self._seats(rows), self.tables.hands
@@ -123,10 +123,12 @@ class LearnerTables:
         playing = tables.status[rows] == PLAYING
         tables.refuse_masked(rows, indices, self._menus(rows))
         masked = indices != MENU_CALL  # where the hand was over before the learner's turn
-        masked[playing] = tables.play_indices(rows[playing], indices[playing])
+        played = np.empty(playing.sum(), bool)
+        tables.change(kernels.play_indices, rows[playing], indices[playing], played)
+        masked[playing] = played
+        self._run(rows[playing])
         if masked.any():
             tables.warn_masked()
-        self._run(rows[playing])
         rewards, status = self.owed[rows], tables.status[rows]
         self.owed[rows] = 0
         truncated = (status == TRUNCATED) & self._has_chips(rows)

@@ -135,3 +135,16 @@ def test_registration_works_in_either_import_order(imports):
     code = f"import {imports}; "
     code += "print(pettingzoo.spec('aec', 'poker_env/holdem-v0').id, gymnasium.spec('Holdem-v0').id)"
     assert run_python("-W", "error::UserWarning", "-c", code).stdout == "poker_env/holdem-v0 Holdem-v0\n"
+
+
+def test_after_an_opponent_fails_the_learner_cannot_take_its_turn():
+    class Failing:
+        def act(self, *seen):
+            raise RuntimeError("a bug in the opponent")
+
+    env = gymnasium.make(ID, opponents=Failing())
+    env.reset(options={"button": 0})
+    with pytest.raises(RuntimeError, match="a bug"):
+        env.step(1)
+    with pytest.raises(ValueError, match="reset"):
+        env.step(1)

@@ -144,3 +144,19 @@ def test_a_dataset_takes_the_nearest_size_and_leaves_out_unknown_cards(tmp_path)
     data = poker_env.load_dataset(path, skip_bad=True, num_players=3)
     assert (data.actions.tolist(), data.rewards.tolist(), data.skipped) == ([5], [1.0], 1)
     assert data.observations.shape == (1, pe.ObservationLayout(3).size)
+
+
+def test_a_write_that_fails_loses_no_reward_and_no_hand(tmp_path):
+    folder = tmp_path / "removable"
+    folder.mkdir()
+    env, batch = poker_env.env(history=folder / "a.phhs"), poker_env.BatchEnv(1, history=folder / "b.phhs")
+    env.reset()
+    batch.reset()
+    folder.rename(tmp_path / "away")
+    for fold in (lambda: env.step(0), lambda: batch.step([0])):
+        with pytest.raises(FileNotFoundError):
+            fold()
+    (tmp_path / "away").rename(folder)
+    env.step(0)
+    assert sorted(env.rewards.values()) == sorted(batch.step([0]).rewards[0]) == [-0.5, 0.5]
+    assert [read.net for path in folder.iterdir() for read in poker_env.read_hands(path)] == [[5, -5]] * 2
