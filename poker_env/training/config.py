@@ -29,7 +29,9 @@ class TrainConfig:
     clip: float = _setting(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
     entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
-    final_entropy: float = _setting(0.02, "the entropy bonus at the end")
+    final_entropy: float | None = _setting(
+        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold"
+    )
 
     snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
     snapshots: int = _setting(8, "how many snapshots are kept", 1)

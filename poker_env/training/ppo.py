@@ -153,7 +153,10 @@ class SelfPlay:
     def update(self, batch: list[Tensor], progress: float) -> dict[str, float]:
         """Learn from a batch. `progress` is the share of the budget that has been spent."""
         config, size = self.config, len(batch[0])
-        bonus = config.final_entropy + (config.entropy - config.final_entropy) * (1 - progress) ** 2
+        final = config.final_entropy
+        if final is None:  # push/fold's equilibrium is almost pure; the full game's needs mixing
+            final = 0.002 if self.options.push_fold else 0.02
+        bonus = final + (config.entropy - final) * (1 - progress) ** 2
         for group in self.optimizer.param_groups:
             group["lr"] = config.learning_rate * (1 - progress)
 
