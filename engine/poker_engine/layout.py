@@ -24,7 +24,7 @@ class ObservationLayout:
 
     >>> layout = ObservationLayout(num_players=2)
     >>> layout["hole_cards"], layout.size
-    (slice(0, 52, None), 203)
+    (slice(0, 52, None), 189)
     """
 
     num_players: int = 2

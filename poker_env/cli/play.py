@@ -85,11 +85,7 @@ class _Sitting:
         self.hands, self.totals = number, self.totals + result
         self._show(number)
 
-        news = [
-            f"You {'won' if result[0] > 0 else 'lost'} {abs(result[0]):,}."
-            if result[0]
-            else "You broke even."
-        ]
+        news = [f"Your net for this hand: {result[0]:+,}."]
         chips = list(tables.simulation_data(0).game_data.chips)
         over = self.options.episode == "game" and (
             tables.status[0] in (EPISODE_OVER, TRUNCATED) or not chips[0]
