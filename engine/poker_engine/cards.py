@@ -16,6 +16,7 @@ RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 SUIT_SYMBOLS = "♣♦♥♠"
 
+_CARDS = frozenset(range(52))
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # emoji carry selectors
 _SEPARATORS = re.compile(r"[\s,]+")
 _CARD = re.compile(r"(10|[2-9tjqka])([cdhs])")
@@ -76,7 +77,7 @@ def as_cards(name: str, cards: Any) -> list[int]:
         return parse_cards(cards)
     values = cards.tolist() if isinstance(cards, np.ndarray) else cards
     values = list(values) if isinstance(values, set | frozenset) else ordered(name, values)
-    if not all(type(card) is int and 0 <= card < 52 for card in values):
+    if {*map(type, values)} != {int} or not _CARDS.issuperset(values):
         values = [whole(f"a card in {name}", card, 0, 51) for card in values]
     return distinct(name, values)
 
@@ -85,7 +86,7 @@ def as_deck(deck: Any) -> Array:
     cards = as_cards("the deck", deck if isinstance(deck, str | np.ndarray) else ordered("the deck", deck))
     if len(cards) != 52:
         raise ValueError(f"a deck has 52 cards, got {len(cards)}")
-    return np.array(cards, np.uint8)
+    return np.frombuffer(bytearray(cards), np.uint8)
 
 
 @kernel

@@ -17,6 +17,8 @@ from poker_engine.terms import MAX_TABLE_CHIPS, STREETS, PostKind, Street, Table
 from poker_engine.transitions import is_terminal, payouts, play, pots
 from poker_engine.validation import instance, ordered, seating, whole
 
+_POST_KINDS = tuple(PostKind)
+
 
 @kernel
 def _open_hand(hands: Array) -> None:
@@ -110,12 +112,12 @@ def _dealt_in(state: State, seat: int) -> int:
 def fold_posted(state: State, event: Posted) -> None:
     instance("a forced bet", event, Posted)
     seat = _dealt_in(state, event.seat)
-    kind = whole("the kind of a forced bet", event.kind, 0, max(PostKind))
+    kind = whole("the kind of a forced bet", event.kind, 0, len(_POST_KINDS) - 1)
     amount = whole("the amount of a forced bet", event.amount, 0, 3 * MAX_TABLE_CHIPS)
-    if state._posts is None or state._hands["hole"].min() != NO_CARD:
+    if state._posts is None or min(state._hands["hole"].tobytes()) != NO_CARD:
         raise ValueError("forced bets are posted before the cards are dealt")
     _post(state._hands, seat, kind, amount)
-    state._posts += (Posted(seat, PostKind(kind), amount),)
+    state._posts += (Posted(seat, _POST_KINDS[kind], amount),)
 
 
 def _fold_dealt(state: State, event: Dealt) -> None:

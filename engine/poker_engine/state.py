@@ -36,7 +36,8 @@ class State:
         return values
 
     def _number(self, field: str) -> int:
-        return int(self._hands[field].item())
+        number: int = self._hands[field].item()
+        return number
 
     def _flags(self, seats: int) -> list[bool]:
         return [bool(seats >> seat & 1) for seat in range(self.num_seats)]

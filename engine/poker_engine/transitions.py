@@ -13,8 +13,10 @@ from poker_engine.validation import instance
 
 
 @kernel
-def _legal(hands: Array) -> tuple[int, int, int]:
-    return betting.legal_actions(hands[0]) if hands[0].to_act >= 0 else (-1, 0, 0)
+def _turn(hands: Array) -> tuple[int, int, int, int, int]:
+    hand = hands[0]
+    cost, low, high = betting.legal_actions(hand) if hand.to_act >= 0 else (0, 0, 0)
+    return hand.to_act, hand.street, cost, low, high
 
 
 @kernel
@@ -47,11 +49,16 @@ def _award(hands: Array) -> None:
     award_pots(hands[0])
 
 
+def turn(state: State) -> tuple[int, int, int, int, int]:
+    """In one call: the seat to act, the street, the cost of a call and the bounds of a raise."""
+    return _turn(state._hands)
+
+
 def legal_actions(state: State) -> LegalActions:
     """What the seat to act may do. In a finished hand, nothing."""
     instance("state", state, State)
-    cost, low, high = _legal(state._hands)
-    return NO_ACTIONS if cost < 0 else legal_from(True, cost, low, high)
+    seat, _, cost, low, high = _turn(state._hands)
+    return NO_ACTIONS if seat < 0 else legal_from(True, cost, low, high)
 
 
 def is_terminal(state: State) -> bool:

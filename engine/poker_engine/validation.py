@@ -8,9 +8,13 @@ import numpy as np
 
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
 
+_STACK_NAMES = [f"the stack of seat {seat}" for seat in range(MAX_SEATS)]
+
 
 def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
     """`value` as an int from `low` to `high`. Floats and bools are refused."""
+    if type(value) is int and high is not None and low <= value <= high:
+        return value
     try:
         if isinstance(value, bool | np.bool_):
             raise TypeError
@@ -49,7 +53,7 @@ def instance(name: str, value: Any, kind: type) -> None:
 
 def ordered(name: str, values: Any) -> list[Any]:
     """`values` as a list. Text, sets and mappings are refused."""
-    if not isinstance(values, str | Set | Mapping):
+    if type(values) in (list, tuple) or not isinstance(values, str | Set | Mapping):
         try:
             return list(values)
         except TypeError:
@@ -62,8 +66,8 @@ def seating(stacks: Any, button: Any, most: int = MAX_CHIPS) -> tuple[list[int],
     stacks = ordered("stacks", stacks)
     if not 2 <= len(stacks) <= MAX_SEATS:
         raise ValueError(f"a table has 2 to {MAX_SEATS} seats, got {len(stacks)}")
-    stacks = [whole(f"the stack of seat {seat}", stack, 0, most) for seat, stack in enumerate(stacks)]
-    if sum(stack > 0 for stack in stacks) < 2:
+    stacks = [whole(name, stack, 0, most) for name, stack in zip(_STACK_NAMES, stacks, strict=False)]
+    if len(stacks) - stacks.count(0) < 2:
         raise ValueError(f"at least two seats need chips, got stacks {stacks}")
     button = whole("button", button, 0, len(stacks) - 1)
     if not stacks[button]:

@@ -10,6 +10,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
 
+from poker_env.histories.plain import plain_entry
+
 MAX_HAND_CHARACTERS = 2**20
 MAX_NESTING = 32
 _MAX_SKIPPED = 16 * MAX_HAND_CHARACTERS
@@ -21,6 +23,7 @@ _STRING_END = {
     "'''": re.compile(r".*?'{3,5}"),
     '"""': re.compile(r'(?:[^"\\]|\\.|"(?!""))*+"{3,5}', re.DOTALL),
 }
+_PLAIN_HEADER = re.compile(r"\[[0-9]+\]\n")
 _BRACKETS = re.compile(r"[][{}]")
 _LONG_KEY = re.compile(rf"\.(?:[^.,=]*+\.){{{MAX_NESTING}}}")
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
@@ -45,6 +48,7 @@ class Document:
     depth: int = 0
     open_string: str | None = None
     last_mark: str = ""  # the last character outside strings and comments
+    plain: dict[str, Any] | None = field(default_factory=dict)  # the fields, while every line is plain
 
     def expects_header(self) -> bool:
         inside_array = self.depth > 0 and self.last_mark in ",["
@@ -56,9 +60,28 @@ class Document:
             self.fault = f"the hand is longer than the limit of {MAX_HAND_CHARACTERS:,} characters"
         if self.fault:
             return
+        if not self._take_plain(line):
+            self.plain = None
+            self._scan(line)
+        self.lines.append(line)
+
+    def _take_plain(self, line: str) -> bool:
+        if self.plain is None:
+            return False
+        entry = plain_entry(line)
+        if entry is None:
+            return line == "\n" or (
+                self.has_header and not self.lines and bool(_PLAIN_HEADER.fullmatch(line))
+            )
+        key, value = entry
+        if key in self.plain:
+            return False
+        self.plain[key], self.last_mark = value, "s"
+        return True
+
+    def _scan(self, line: str) -> None:
         if _UNDECODED.search(line):
             self.fault = f"line {self.first_line + len(self.lines)} is not UTF-8 text: save the file as UTF-8"
-        self.lines.append(line)
         code = self._code(line)
         for bracket in _BRACKETS.findall(code):
             self.depth += 1 if bracket in "[{" else -1
@@ -89,6 +112,8 @@ class Document:
     def fields(self) -> dict[str, Any]:
         if self.fault:
             raise ValueError(self.fault)
+        if self.plain is not None:
+            return self.plain
         try:
             parsed = tomllib.loads("".join(self.lines), parse_float=Decimal)
         except (ValueError, ArithmeticError) as error:
@@ -117,11 +142,11 @@ def read_documents(path: Path) -> Iterator[Document]:
             while line := file.readline(MAX_HAND_CHARACTERS + 1):
                 number += whole_line
                 line = line.removeprefix("\ufeff")  # files that were joined can have one in the middle
-                header = whole_line and document.expects_header() and _HEADER.fullmatch(line)
+                header = _HEADER.fullmatch(line) if whole_line else None
                 whole_line = line.endswith("\n")
                 # In a file that began as a single hand, a table is one of that hand's own fields.
                 single = not document.has_header and document.last_mark and path.suffix.lower() != ".phhs"
-                if header and not header[2] and not single:
+                if header and not header[2] and not single and document.expects_header():
                     if document.has_header or document.last_mark:
                         yield document
                     document = Document(header[1].strip("'\""), number, has_header=True)

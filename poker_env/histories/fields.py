@@ -1,11 +1,12 @@
 """The fields of one PHH hand, checked and turned into whole chips."""
 
+import functools
 import re
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple
+from typing import Any
 
-from poker_engine.cards import RANKS, SUITS, card_str, parse_card
+from poker_engine.cards import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
 from poker_engine.history import Posted
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
 from poker_engine.terms import MAX_TABLE_CHIPS, PostKind, TableConfig
@@ -15,8 +16,11 @@ Cards = tuple[int | None, ...]  # None for an unknown card
 
 _MOST_PLACES = 8
 _CARD_TEXT = re.compile(r"\?\?|(?:10|.).?[\ufe0e\ufe0f]?")
-_CARDS: dict[str, int | None] = {card_str(card): card for card in range(52)}
-_CARDS |= dict.fromkeys(["??", *(rank + "?" for rank in RANKS), *("?" + suit for suit in SUITS)])
+_CARDS: dict[str, int | None] = {card_str(card).lower(): card for card in range(52)}
+_CARDS |= dict.fromkeys(rank + "?" for rank in ["?", "10", *RANKS.lower()])
+_CARDS |= dict.fromkeys("?" + suit for suit in SUITS + SUIT_SYMBOLS)
+_SEATS = {f"p{seat + 1}": seat for seat in range(MAX_SEATS)}
+_SHORT_ACTION = 24
 _OTHER_VARIANTS = {
     "FT": "fixed-limit hold'em",
     "NS": "no-limit short-deck hold'em",
@@ -31,7 +35,8 @@ _OTHER_VARIANTS = {
 }
 
 
-class Move(NamedTuple):
+@dataclass(slots=True)
+class Move:
     """One entry of `actions`. `verb` is dh, db, f, cc, cbr, sm or muck."""
 
     number: int
@@ -40,6 +45,10 @@ class Move(NamedTuple):
     seat: int = -1
     cards: Cards = ()
     amount: Amount = 0
+
+    @property
+    def player(self) -> str:
+        return f"p{self.seat + 1}"
 
     def fault(self, cause: object) -> ValueError:
         return ValueError(f"action {self.number} ({self.text[:60]!r}): {cause}")
@@ -53,7 +62,7 @@ class Written:
     config: TableConfig
     stacks: list[int]
     unknown_stacks: list[int]  # the seats, which are given as many chips as can be
-    posts: list[Posted]
+    posts: tuple[Posted, ...]
     moves: list[Move]
     players: list[str]
     recorded: list[Amount] | None
@@ -80,44 +89,59 @@ def _amounts(fields: dict[str, Any], name: str, count: int | None, **allowed: bo
     values = _field(fields, name)
     if not isinstance(values, list) or len(values) != (count or len(values)):
         raise ValueError(f"{name} must be a list with one number for each of {count or 'the'} players")
+    if {*map(type, values)} == {int} and min(values) >= 0 and max(values) <= MAX_TABLE_CHIPS:
+        return values
     return [_amount(name, value, **allowed) for value in values]
 
 
 def _cards(words: list[str]) -> Cards:
-    texts = _CARD_TEXT.findall("".join(words).replace(",", ""))
-    return tuple(_CARDS[text] if text in _CARDS else parse_card(text) for text in texts)
+    joined = "".join(words)
+    if len(joined) == 4 and joined[:2] in _CARDS and joined[2:] in _CARDS:
+        return _CARDS[joined[:2]], _CARDS[joined[2:]]
+    texts = _CARD_TEXT.findall(joined.replace(",", ""))
+    return tuple([_CARDS[text] if text in _CARDS else parse_card(text) for text in texts])
 
 
 def _seat(word: str, players: int) -> int:
-    if not (word[:1] == "p" and word[1:].isdecimal() and len(word) < 6 and 1 <= int(word[1:]) <= players):
+    seat = _SEATS.get(word, players)
+    if seat >= players:
         raise ValueError(f"{word[:20]!r} is not one of the players p1 to p{players}")
-    return int(word[1:]) - 1
+    return seat
 
 
-def _move(number: int, text: str, players: int) -> Move | None:
+def _meaning(text: str, players: int) -> tuple[str, int, Cards, Amount] | None:
+    """An action's verb, seat, cards and amount; None for a blank or a comment."""
     match text.partition("#")[0].lower().split():
         case []:
             return None
         case [player, "f" | "cc" as verb]:
-            return Move(number, text, verb, _seat(player, players))
+            return verb, _seat(player, players), (), 0
         case ["d", "dh", player, *cards]:
-            return Move(number, text, "dh", _seat(player, players), _cards(cards))
+            return "dh", _seat(player, players), _cards(cards), 0
         case ["d", "db", *cards]:
-            return Move(number, text, "db", cards=_cards(cards))
+            return "db", -1, _cards(cards), 0
+        case [player, "cbr", amount] if amount.isdecimal() and len(amount) <= 12:
+            return "cbr", _seat(player, players), (), int(amount)
         case [player, "cbr", amount]:
             try:
                 total = Decimal(amount)
             except InvalidOperation:
                 raise ValueError(f"{amount[:20]!r} is not an amount such as 1250 or 12.50") from None
-            total_or_text = amount if total.is_nan() else total
-            return Move(
-                number, text, "cbr", _seat(player, players), amount=_amount("the amount", total_or_text)
+            return (
+                "cbr",
+                _seat(player, players),
+                (),
+                _amount("the amount", amount if total.is_nan() else total),
             )
         case [player, "sm"]:
-            return Move(number, text, "muck", _seat(player, players))
+            return "muck", _seat(player, players), (), 0
         case [player, "sm", *cards]:
-            return Move(number, text, "sm", _seat(player, players), () if cards == ["-"] else _cards(cards))
+            return "sm", _seat(player, players), () if cards == ["-"] else _cards(cards), 0
     raise ValueError("not an action of no-limit hold'em (d dh, d db, f, cc, cbr X or sm)")
+
+
+# Most actions recur. Only short ones are kept, which bounds the memory.
+_remembered_meaning = functools.lru_cache(1024)(_meaning)
 
 
 def _moves(actions: Any, players: int) -> list[Move]:
@@ -128,11 +152,11 @@ def _moves(actions: Any, players: int) -> list[Move]:
         try:
             if not isinstance(text, str):
                 raise ValueError("an action must be a string")
-            move = _move(number, text, players)
+            meaning = (_remembered_meaning if len(text) <= _SHORT_ACTION else _meaning)(text, players)
         except ValueError as error:
             raise Move(number, str(text), "").fault(error) from None
-        if move:
-            moves.append(move)
+        if meaning:
+            moves.append(Move(number, text, *meaning))
     return moves
 
 
@@ -141,19 +165,23 @@ def _scale(amounts: list[Amount]) -> int:
     fractions = [
         amount for amount in amounts if type(amount) is Decimal and amount != amount.to_integral_value()
     ]
-    for places in (0, *range(2, _MOST_PLACES + 1)):
+    if not fractions:
+        return 1
+    for places in range(2, _MOST_PLACES + 1):
         if all(amount == round(amount, places) for amount in fractions):
             return int(10**places)
     raise ValueError(f"an amount has more than {_MOST_PLACES} decimal places")
 
 
-def _posts(antes: list[int], blinds: list[int], stacks: list[int], trimmed: bool) -> list[Posted]:
-    seats, common = list(range(len(stacks))), min(antes)
+@functools.lru_cache(64)  # a file has few stakes
+def _forced_bets(
+    antes: tuple[int, ...], blinds: tuple[int, ...], big_blind: int, ante_kind: PostKind
+) -> tuple[TableConfig, tuple[Posted, ...]]:
+    seats, common = list(range(len(antes))), min(antes)
+    config = TableConfig(min(max(blinds[0], 0), big_blind), big_blind, common, antes[1] - common)
     if len(seats) == 2:  # PHH lists these two fields from the button when heads-up
         seats.reverse()
-    # An ante that everyone can pay is the same either way. Untrimmed, a short seat can win all of them.
-    kind = PostKind.ANTE if trimmed or min(stacks) >= common else PostKind.DEAD_ANTE
-    posts = [Posted(seat, kind, common) for seat in range(len(seats)) if common]
+    posts = [Posted(seat, ante_kind, common) for seat in range(len(seats)) if common]
     for place in sorted(range(len(seats)), key=blinds.__getitem__):  # the first turn follows the largest
         if blinds[place]:
             kind = (PostKind.SMALL_BLIND, PostKind.BIG_BLIND, PostKind.STRADDLE)[min(place, 2)]
@@ -161,7 +189,8 @@ def _posts(antes: list[int], blinds: list[int], stacks: list[int], trimmed: bool
                 Posted(seats[place], kind if blinds[place] > 0 else PostKind.LIVE_POST, abs(blinds[place]))
             )
     extra = zip(seats, antes, strict=True)
-    return posts + [Posted(seat, PostKind.DEAD_ANTE, ante - common) for seat, ante in extra if ante > common]
+    posts += [Posted(seat, PostKind.DEAD_ANTE, ante - common) for seat, ante in extra if ante > common]
+    return config, tuple(posts)
 
 
 def read_fields(fields: dict[str, Any]) -> Written:
@@ -183,7 +212,7 @@ def read_fields(fields: dict[str, Any]) -> Written:
     trimmed = fields.get("ante_trimming_status", False)
     if not isinstance(trimmed, bool):
         raise ValueError("ante_trimming_status must be true or false")
-    players = fields.get("players", [f"p{seat + 1}" for seat in range(count)])
+    players = fields.get("players", list(_SEATS)[:count])
     if not isinstance(players, list) or len(players) != count:
         raise ValueError(f"players must be a list of {count} names")
     recorded = (
@@ -191,11 +220,11 @@ def read_fields(fields: dict[str, Any]) -> Written:
     )
     moves = _moves(_field(fields, "actions"), count)
 
-    scale = _scale([*stacks, *antes, *blinds, min_bet, *(move.amount for move in moves)])
+    scale = _scale([*stacks, *antes, *blinds, min_bet, *[move.amount for move in moves if move.amount]])
     unknown = [seat for seat, stack in enumerate(stacks) if stack > MAX_TABLE_CHIPS]
-    chips = [MAX_CHIPS if seat in unknown else int(stack * scale) for seat, stack in enumerate(stacks)]
-    ante_chips, blind_chips = ([int(amount * scale) for amount in amounts] for amounts in (antes, blinds))
-    big_blind, common = int(min_bet * scale), min(ante_chips)
-    config = TableConfig(min(max(blind_chips[0], 0), big_blind), big_blind, common, ante_chips[1] - common)
-    posts = _posts(ante_chips, blind_chips, chips, trimmed)
+    chips = [MAX_CHIPS if stack > MAX_TABLE_CHIPS else int(stack * scale) for stack in stacks]
+    forced = tuple([int(amount * scale) for amount in antes + blinds])
+    # An ante that everyone can pay is the same either way. Untrimmed, a short seat can win all of them.
+    ante_kind = PostKind.ANTE if trimmed or min(chips) >= min(forced[:count]) else PostKind.DEAD_ANTE
+    config, posts = _forced_bets(forced[:count], forced[count:], int(min_bet * scale), ante_kind)
     return Written(scale, config, chips, unknown, posts, moves, list(map(str, players)), recorded)

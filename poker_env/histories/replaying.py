@@ -1,5 +1,6 @@
 """Playing written hands through the engine. Nothing is repaired: what does not fit is reported."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -8,11 +9,12 @@ from pathlib import Path
 import poker_engine as pe
 from poker_engine.cards import distinct
 from poker_engine.rules.records import cards_shown
-from poker_engine.transitions import play, with_ranking
+from poker_engine.transitions import play, turn, with_ranking
 from poker_env.core.tables import PathLike
 from poker_env.histories.documents import Document, read_documents
 from poker_env.histories.fields import Amount, Cards, Move, Written, read_fields
 
+_ALL_CARDS = frozenset(range(52))
 _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
 
@@ -44,39 +46,43 @@ class ReplayedHand:
 
 
 def _merge(seat: int, known: list[int], cards: Cards) -> list[int]:
+    """The cards that are news about a player who is known to hold `known`."""
     if len(cards) != 2:
         raise ValueError(f"a player has two cards, got {len(cards)}")
-    new = distinct("the hand", [card for card in cards if card is not None])
-    merged = known + [card for card in new if card not in known]
-    if len(merged) > 2:
+    given = [card for card in cards if card is not None]
+    if not known:
+        return given
+    new = [card for card in distinct("the hand", given) if card not in known]
+    if len(known) + len(new) > 2:
         raise ValueError(f"p{seat + 1} already holds {pe.cards_str(known)}")
-    return merged
+    return new
 
 
 def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
     """A deck that deals the file's cards, with spare cards where it gives none; and the known cards."""
     holes: list[list[int]] = [[] for _ in written.stacks]
     board: list[int | None] = []
-    seen: list[int] = []
+    known: set[int] = set()
     for move in written.moves:
+        if not (move.cards or move.verb == "dh"):
+            continue
         try:
             if move.verb == "db":
                 board += move.cards
-                seen += [card for card in move.cards if card is not None]
-            elif move.verb == "dh" or move.cards:
-                merged = _merge(move.seat, holes[move.seat], move.cards)
-                seen += merged[len(holes[move.seat]) :]
-                holes[move.seat] = merged
+                new = [card for card in move.cards if card is not None]
             else:
-                continue
-            distinct("this hand", seen)
+                new = _merge(move.seat, holes[move.seat], move.cards)
+                holes[move.seat] += new
+            for card in new:
+                if card in known:
+                    raise ValueError(f"duplicate card {pe.card_str(card)} in this hand")
+                known.add(card)
         except ValueError as error:
             raise move.fault(error) from None
-    known = frozenset(seen)
-    spare = (card for card in range(52) if card not in known)
+    spare = sorted(_ALL_CARDS - known, reverse=True)
     places = [card for hole in holes for card in [*hole, None, None][:2]] + [*board, *[None] * 5][:5]
-    dealt = [next(spare) if card is None else card for card in places]
-    return dealt + [card for card in range(52) if card not in dealt], known
+    dealt = [spare.pop() if card is None else card for card in places]
+    return [*dealt, *_ALL_CARDS.difference(dealt)], frozenset(known)
 
 
 class _Replay:
@@ -95,7 +101,7 @@ class _Replay:
     def follow(self, move: Move) -> None:
         if move.verb == "dh":
             if move.seat not in self.undealt:
-                raise ValueError(f"p{move.seat + 1} has already been dealt in")
+                raise ValueError(f"{move.player} has already been dealt in")
             self.undealt.remove(move.seat)
         elif self.undealt:
             raise ValueError(f"p{self.undealt[0] + 1} has not been dealt cards")
@@ -125,33 +131,28 @@ class _Replay:
             self.mucked.append(move.seat)
 
     def _act(self, move: Move) -> None:
-        state, name = self.state, f"p{move.seat + 1}"
-        if state.to_act < 0:
+        state, (to_act, street, cost, low, high) = self.state, turn(self.state)
+        if to_act < 0:
             if not self._is_idle_check(move):
-                raise ValueError(f"{name} acted, but the betting is over")
+                raise ValueError(f"{move.player} acted, but the betting is over")
             self.hand.notes.append(
-                f"{name} checks with nobody left to bet against; these rules give no such turn"
+                f"{move.player} checks with nobody left to bet against; these rules give no such turn"
             )
-            return
-        if self.hand.board_size != cards_shown(state.street):
-            raise ValueError(f"{name} acted, but the {state.street.name.lower()} has not been dealt")
-        if move.seat != state.to_act:
-            raise ValueError(f"{name} acted when it was p{state.to_act + 1}'s turn")
-        if move.verb == "f":
-            play(state, _FOLD)
-            return
-        legal = pe.legal_actions(state)
-        if move.verb == "cc":
-            play(state, _CALL if legal.can_call else _CHECK)
-            return
-        total = int(move.amount * self.written.scale)
-        if not legal.can_raise:
-            raise ValueError(f"{name} may not raise here")
-        if not legal.min_raise_to <= total <= legal.max_raise_to:
-            limit = "smallest raise is to" if total < legal.min_raise_to else "all-in is"
-            bound = min(max(total, legal.min_raise_to), legal.max_raise_to)
-            raise ValueError(f"{name} cannot raise to {move.amount}: the {limit} {self.hand.amount(bound)}")
-        play(state, pe.Action(pe.Kind.RAISE, total))
+        elif self.hand.board_size != cards_shown(street):
+            raise ValueError(f"{move.player} acted, but the {state.street.name.lower()} has not been dealt")
+        elif move.seat != to_act:
+            raise ValueError(f"{move.player} acted when it was p{to_act + 1}'s turn")
+        elif move.verb != "cbr":
+            play(state, _FOLD if move.verb == "f" else _CALL if cost else _CHECK)
+        elif not high:
+            raise ValueError(f"{move.player} may not raise here")
+        elif low <= (total := int(move.amount * self.written.scale)) <= high:
+            play(state, pe.Action(pe.Kind.RAISE, total))
+        else:
+            limit, bound = ("smallest raise is to", low) if total < low else ("all-in is", high)
+            raise ValueError(
+                f"{move.player} cannot raise to {move.amount}: the {limit} {self.hand.amount(bound)}"
+            )
 
     def _is_idle_check(self, move: Move) -> bool:
         """PokerKit asks the only player with chips to check, and writes that check down."""
@@ -168,10 +169,10 @@ class _Replay:
         state, known = self.state, self.hand.known_cards
         if self.undealt:
             return f"the actions stop before p{self.undealt[0] + 1} is dealt cards"
+        if state.outcome is pe.Outcome.UNCONTESTED:
+            return None
         if state.to_act >= 0:
             return f"the actions stop before the hand ends, with p{state.to_act + 1} to act"
-        if state.outcome is not pe.Outcome.SHOWDOWN:
-            return None
         unknown = {seat for seat in range(state.num_seats) if not known.issuperset(state.hole(seat))}
         for pot in pe.pots(state):
             left = set(pot.contenders).difference(self.mucked)
@@ -201,15 +202,12 @@ def _play_out(written: Written, hand: ReplayedHand) -> None:
     hand.incomplete = replay.settle()
     if hand.incomplete:
         return
-    state = replay.state
-    paid = pe.payouts(state)
-    hand.net = [hand.amount(won - spent) for won, spent in zip(paid, state.committed, strict=True)]
+    net = [won - spent for won, spent in zip(pe.payouts(replay.state), replay.state.committed, strict=True)]
+    hand.net = list(map(hand.amount, net))
     if written.unknown_stacks:
         hand.incomplete = "the starting stacks are unknown"
     else:
-        hand.finishing_stacks = [
-            hand.amount(won + left) for won, left in zip(paid, state.stacks, strict=True)
-        ]
+        hand.finishing_stacks = list(map(hand.amount, map(operator.add, written.stacks, net)))
 
 
 def replay_document(document: Document) -> ReplayedHand:

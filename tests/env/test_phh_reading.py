@@ -1,8 +1,12 @@
+import tomllib
 from decimal import Decimal
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 import poker_env
+from poker_env.histories.plain import plain_entry
 
 DEAL = "'d dh p1 AhAd', 'd dh p2 KhKd', 'd dh p3 QhQd'"
 BOARD = "'d db 2c7d9h', 'd db Js', 'd db 3s'"
@@ -109,6 +113,11 @@ def test_a_hand_that_is_not_shown_loses_only_to_one_that_is(read):
     assert read(text(f"{hidden}, 'p1 sm AhAd'"))[0].finishing_stacks == [300, 0, 0]
 
 
+@pytest.mark.parametrize("half", ["A?", "a?", "10?", "2?", "?h", "?H", "?♥"])
+def test_a_card_with_only_its_rank_or_suit_is_unknown(read, half):
+    assert "cards of p1" in read(text(f"{ALL_IN.replace('Ah', half)}, {BOARD}"))[0].incomplete
+
+
 def test_pokerkits_check_by_a_lone_player_is_accepted_with_a_note(read):
     (hand,) = read(text(f"{DEAL}, 'p3 cc', 'p1 f', 'p2 cc', {BOARD}", starting_stacks=[100, 100, 2]))
     assert hand.net == [-1, 3, -2] and "nobody left" in hand.notes[0]
@@ -142,6 +151,7 @@ def test_pokerkits_check_by_a_lone_player_is_accepted_with_a_note(read):
         (text(starting_stacks="[100, nan, 100]"), "must be a number"),
         (text(starting_stacks=[100, 0, 100]), "above 0"),
         (text(min_bet="2 2"), "line 5"),
+        (text() + "min_bet = 4\n", "Cannot overwrite a value (at line 8"),
         (text(variant="\u201cNT\u201d"), "plain quotes"),
         (text(players="['caf\udce9', 'b', 'c']"), "not UTF-8"),
         (text(_deep="[" * 5000 + "]" * 5000), "nested"),
@@ -154,6 +164,22 @@ def test_a_bad_hand_names_its_cause_and_the_others_still_run(read, content, caus
     bad, good = read(f"[7]\n{content}\n[8]\n{text()}".encode(errors="surrogateescape"))
     assert bad.name == "7" and cause in bad.error and bad.finishing_stacks is None
     assert good.finishing_stacks == [300, 0, 0]
+
+
+NUMBERS = st.from_regex(r"[-+]?[0-9_]{1,4}(\.[0-9]{0,3})?", fullmatch=True)
+STRINGS = st.tuples(st.sampled_from("'\""), st.text("a é#,[]'\"\\n\t\x7f", max_size=4)).map(
+    "{0[0]}{0[1]}{0[0]}".format
+)
+SCALARS = st.one_of(NUMBERS, STRINGS, st.sampled_from(["true", "false", "null", "inf", "1e3"]))
+
+
+@settings(max_examples=500)
+@given(st.one_of(SCALARS, st.lists(SCALARS, max_size=3).map(lambda values: f"[{', '.join(values)}]")))
+@example("['p1 f', \"p2 cc\", -0.50, 7, true]")
+def test_the_quick_reader_of_plain_lines_agrees_with_tomllib(value):
+    line = f"key = {value}\n"
+    entry = plain_entry(line)
+    assert entry is None or repr(dict([entry])) == repr(tomllib.loads(line, parse_float=Decimal))
 
 
 def test_an_empty_file_is_refused(read):
