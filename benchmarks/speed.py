@@ -52,17 +52,19 @@ def cards(args) -> None:
 
     report("evaluate_batch / eval7", compare(lambda: len(pe.evaluate_batch(hands)), in_a_loop))
 
-    trials, hole, villain = 500_000, [eval7.Card("Ad"), eval7.Card("Kc")], "TT+, AQs+, KQs"
-    parsed = eval7.HandRange(villain)
+    trials, hole = 500_000, [eval7.Card("Ad"), eval7.Card("Kc")]
+    any_two = ",".join(pe.cards_str(cards).replace(" ", "") for cards in pe.parse_range("random"))
+    for villain in ("TT+, AQs+, KQs", "random"):
+        parsed = eval7.HandRange(any_two if villain == "random" else villain)
 
-    def their_equity() -> int:
-        eval7.py_hand_vs_range_monte_carlo(hole, parsed, [], trials)
-        return trials
+        def their_equity(parsed=parsed) -> int:
+            eval7.py_hand_vs_range_monte_carlo(hole, parsed, [], trials)
+            return trials
 
-    report(
-        "Monte Carlo equity / eval7",
-        compare(lambda: pe.equity(["AdKc", villain], samples=trials).trials, their_equity),
-    )
+        def our_equity(villain=villain) -> int:
+            return pe.equity(["AdKc", villain], samples=trials).trials
+
+        report(f"Monte Carlo equity / eval7, against {villain}", compare(our_equity, their_equity))
 
 
 def replay(args) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 from poker_engine.evaluator import card_set
 from poker_engine.jit import kernel, rule
 from poker_engine.ranges import ALL_HOLDINGS
-from poker_engine.rules.bits import u32, u64
+from poker_engine.rules.bits import u64
 from poker_engine.rules.records import Array
-from poker_engine.rules.strength import strength, suit_ranks
+from poker_engine.rules.strength import strengths, suit_ranks
 
 #: The 1,326 starting hands: as pairs of cards, and as card sets.
 HOLDING_CARDS = np.array(ALL_HOLDINGS, np.uint8)
@@ -79,6 +79,4 @@ def distinct_runouts(used: int, size: int, symmetries: Array) -> tuple[Array, Ar
 def rank_on_boards(holdings: Array, boards: Array, out: Array) -> None:
     """`out[holding, board]` is the strength, or 0 where the two share a card."""
     for holding in range(len(holdings)):
-        cards, row = holdings[holding], out[holding]
-        for i in range(len(boards)):
-            row[i] = u32(0) if cards & boards[i] else strength(cards | boards[i])
+        strengths(boards, holdings[holding], out[holding])

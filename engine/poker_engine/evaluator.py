@@ -9,8 +9,8 @@ import numpy as np
 
 from poker_engine.cards import as_cards
 from poker_engine.jit import kernel, rule
-from poker_engine.rules.bits import u64
-from poker_engine.rules.intrinsics import popcount
+from poker_engine.rules.bits import first, u64
+from poker_engine.rules.intrinsics import load_word
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import (
     FLUSH,
@@ -22,11 +22,13 @@ from poker_engine.rules.strength import (
     STRAIGHT_FLUSH,
     TRIPS,
     TWO_PAIR,
-    card_bit,
     strength,
+    strengths,
 )
 from poker_engine.validation import whole
 
+_BLOCK = 512
+_BYTES = 0x0101010101010101  # 1 in each byte
 _CATEGORIES = (
     ("high card", "{0} high"),
     ("pair", "a pair of {0_}"),
@@ -96,28 +98,39 @@ def evaluate_reference(cards: Sequence[int] | Array | str) -> int:
 
 
 @rule
-def _evaluate_rows(cards: Array, width: int, out: Array) -> bool:
-    faulty = False
-    for row in range(len(out)):
-        hand, highest = u64(0), np.uint8(0)
+def _read_sets(cards: Array, width: int, sets: Array) -> bool:
+    faults = u64(0)
+    for row in range(len(sets)):
+        word = load_word(cards, row * width) & u64(first(8 * width))
+        places = (word & u64(3 * _BYTES)) << u64(4) | word >> u64(2) & u64(15 * _BYTES)  # as in `card_bit`
+        union = total = u64(0)
         for column in range(width):
-            card = cards[u64(row * width + column)]
-            hand |= card_bit(card)
-            highest = max(highest, card)
-        faulty |= (highest > 51) | (popcount(hand) != width)
-        out[row] = strength(hand)
-    return faulty
+            bit = u64(1) << (places >> u64(8 * column) & u64(63))
+            union, total = union | bit, total + bit
+        sets[row] = union
+        # A repeated card carries in the sum, and a byte above 51 reaches 128 when 76 is added.
+        faults |= union ^ total | (word | word + u64(76 * _BYTES)) & u64(128 * _BYTES)
+    return bool(faults)
 
 
 @kernel
-def _evaluate_batch(cards: Array, width: int, out: Array) -> bool:
-    """Returns whether any row was faulty. No card is used as an index, so a faulty row does no harm."""
-    # Each call has a constant width, which lets LLVM vectorise across rows.
-    if width == 7:
-        return _evaluate_rows(cards, 7, out)
-    if width == 6:
-        return _evaluate_rows(cards, 6, out)
-    return _evaluate_rows(cards, 5, out)
+def _evaluate_batch(cards: Array, width: int, sets: Array, out: Array) -> bool:
+    """Returns whether any row was faulty. No card is used as an index, so a faulty row does no harm.
+
+    Each row is read as eight bytes, so `cards` must go on past the last one.
+    """
+    faulty = False
+    for start in range(0, len(out), len(sets)):
+        rows, block = cards[start * width :], sets[: len(out) - start]
+        # Each call has a constant width, which lets LLVM vectorise across rows.
+        if width == 7:
+            faulty |= _read_sets(rows, 7, block)
+        elif width == 6:
+            faulty |= _read_sets(rows, 6, block)
+        else:
+            faulty |= _read_sets(rows, 5, block)
+        strengths(block, u64(0), out[start:])
+    return faulty
 
 
 def evaluate_batch(cards: Array) -> Array:
@@ -128,7 +141,9 @@ def evaluate_batch(cards: Array) -> Array:
     if cards.ndim != 2 or not 5 <= cards.shape[1] <= 7:
         raise ValueError(f"cards must have shape [n, 5..7], got {cards.shape}")
     out = np.empty(len(cards), np.uint32)
-    if _evaluate_batch(np.ascontiguousarray(cards).reshape(-1), cards.shape[1], out):
+    flat, width, sets = np.ascontiguousarray(cards).reshape(-1), cards.shape[1], np.empty(_BLOCK, np.uint64)
+    last = np.concatenate([flat[-width:], np.zeros(8, np.uint8)])
+    if _evaluate_batch(flat, width, sets, out[:-1]) or _evaluate_batch(last, width, sets, out[-1:]):
         in_order = np.sort(cards, axis=1)
         row = int(np.argmax((in_order[:, -1] > 51) | (np.diff(in_order, axis=1) == 0).any(axis=1)))
         as_cards(f"row {row}", cards[row])

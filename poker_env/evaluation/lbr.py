@@ -16,7 +16,7 @@ from poker_engine.rules.bits import f32, u64
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.rules.sampling import draw_cards
-from poker_engine.rules.strength import card_bit, strength
+from poker_engine.rules.strength import card_bit, strength, strengths
 from poker_engine.validation import choice
 from poker_env.core.jobs import Progress, set_table
 from poker_env.evaluation.matches import match
@@ -41,7 +41,9 @@ class LBRResult:
 
 
 @kernel
-def _tally_showdowns(hole: int, board: int, missing: int, holdings: Array, won: Array, seen: Array) -> None:
+def _tally_showdowns(
+    hole: int, board: int, missing: int, holdings: Array, theirs: Array, won: Array, seen: Array
+) -> None:
     """Against each holding: the pots that `hole` wins, and the runouts that they could both see."""
     state, used = u64(hole), u64(hole | board)
     for trial in range(52 if missing == 1 else _RUNOUTS if missing else 1):
@@ -53,9 +55,10 @@ def _tally_showdowns(hole: int, board: int, missing: int, holdings: Array, won: 
             continue
         full = u64(board) | runout
         mine = strength(u64(hole) | full)
+        strengths(holdings, full, theirs)
         for i in range(len(holdings)):
-            free, theirs = holdings[i] & (used | runout) == 0, strength(holdings[i] | full)
-            won[i] += f32(free) * (f32(mine > theirs) + f32(mine >= theirs)) * f32(0.5)
+            free = holdings[i] & (used | runout) == 0
+            won[i] += f32(free) * (f32(mine > theirs[i]) + f32(mine >= theirs[i])) * f32(0.5)
             seen[i] += f32(free)
 
 
@@ -101,8 +104,10 @@ class _Responder:
             return pe.Action(pe.Kind.CALL if legal.can_call else pe.Kind.CHECK)
         state, weights = self._read_hand(me, public)
         won, seen = np.zeros((2, len(HOLDINGS)), np.float32)
-        board = deal.community_cards
-        _tally_showdowns(card_set(me.hole_cards), card_set(board), 5 - len(board), HOLDINGS, won, seen)
+        board, theirs = deal.community_cards, np.empty(len(HOLDINGS), np.uint32)
+        _tally_showdowns(
+            card_set(me.hole_cards), card_set(board), 5 - len(board), HOLDINGS, theirs, won, seen
+        )
         equity = won / np.maximum(seen, 1)
 
         def value(action: pe.Action) -> float:

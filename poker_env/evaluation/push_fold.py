@@ -42,9 +42,8 @@ def _count_wins(
     for start in range(0, len(boards), _BLOCK):
         block = boards[start : start + _BLOCK]
         rank_on_boards(holdings, block, ranks)
-        for holding in range(
-            len(holdings)
-        ):  # a holding that clashes with a board neither wins nor loses on it
+        # A holding that clashes with a board neither wins nor loses on it.
+        for holding in range(len(holdings)):
             for i in range(len(block)):
                 limits[holding, i] = ranks[holding, i] if ranks[holding, i] else u32(0xFFFFFFFF)
         for tile in range(0, len(holdings), 8):  # eight rows of `ranks` stay in the first-level cache

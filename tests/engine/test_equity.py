@@ -49,7 +49,9 @@ def test_exact_equity_equals_plain_enumeration(spot):
     assert result.wins == (shares == 1).sum(axis=1).tolist()
 
 
-@pytest.mark.parametrize("spot", SPOTS)
+@pytest.mark.parametrize(
+    "spot", [*SPOTS, (["AdAc", "KhKs", "AA"], "", ""), (["AhKh", "random"], "", range(34))]
+)
 def test_monte_carlo_is_unbiased_where_ranges_clash(spot):
     sampled = pe.equity(*spot, samples=400_000, seed=3)
     assert not sampled.exact and sampled == pe.equity(*spot, samples=400_000, seed=3)
@@ -97,6 +99,7 @@ def test_range_sizes():
         (["AhAd", "AhKd"], {}, "duplicate card Ah"),
         (["AA", "AA", "AA"], {}, "same cards"),
         (["AA", "AA", "AA"], {"samples": 10}, "same cards"),
+        (["AhAd", "AsKs", "AA"], {"samples": 10}, "same cards"),
         (["AhAd", "KK"], {"board": "Ah2c3c"}, "on the board or dead"),
         (["AA", "KK"], {"board": "2c3c"}, "0, 3, 4 or 5"),
         (["AA", "KK"], {"dead": range(44)}, "too few"),

@@ -1,4 +1,4 @@
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 import pytest
@@ -96,3 +96,15 @@ def test_a_bad_batch_is_refused(cards, error, cause):
 def test_a_bad_hand_is_refused(evaluate, cards):
     with pytest.raises(ValueError, match="card"):
         evaluate(cards)
+
+
+@pytest.mark.parametrize("width", [5, 6, 7])
+def test_a_bad_byte_is_found_in_any_row_and_column(width):
+    good = np.tile(np.arange(45, 45 + width, dtype=np.uint8), (1030, 1))
+    assert len(pe.evaluate_batch(good[:0])) == 0 and len(set(pe.evaluate_batch(good))) == 1
+    for row, column in product((0, 511, 512, 1028, 1029), range(width)):
+        for byte in (good[0, column - 1], 52, 63, 64, 127, 128, 180, 255):
+            bad = good.copy()
+            bad[row, column] = byte
+            with pytest.raises(ValueError, match=f"row {row}"):
+                pe.evaluate_batch(bad)

@@ -23,6 +23,23 @@ def _trailing_zeros(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, args: builder.cttz(args[0], _NEVER_ZERO)
 
 
+def _float_bits(typing: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.sitofp(args[0], ir.FloatType()), ir.IntType(32))
+
+    return types.uint32(types.uint32), build
+
+
+def _load_word(typing: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return builder.load(
+            builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer()), align=1
+        )
+
+    return types.uint64(array, types.intp), build
+
+
 def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wide = ir.IntType(128)
@@ -85,6 +102,10 @@ register_each(extending)
 popcount = intrinsic(_popcount)
 leading_zeros = intrinsic(_leading_zeros)
 trailing_zeros = intrinsic(_trailing_zeros)
+#: The bits of the float32 that equals a small whole number.
+float_bits = intrinsic(_float_bits)
+#: `load_word(array, i)` is the eight bytes of a uint8 array from `i` on, as one uint64.
+load_word = intrinsic(_load_word)
 #: The upper half of a 128-bit product.
 multiply_high = intrinsic(_multiply_high)
 #: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.

@@ -4,15 +4,16 @@ from typing import Any
 
 from poker_engine.jit import rule
 from poker_engine.rules.bits import first, u64
-from poker_engine.rules.intrinsics import each
+from poker_engine.rules.intrinsics import each, pick, popcount
 from poker_engine.rules.pots import award_pots, board_cards, hole_cards, rank_hands
 from poker_engine.rules.records import SHOWDOWN, Hand, board_size, earlier_action
-from poker_engine.rules.shuffle import draw
+from poker_engine.rules.shuffle import draw, draw_bits
 from poker_engine.rules.strength import card_bit
 
 #: One pot in units that 1 to 10 winners share exactly.
 WHOLE_POT = 2520
 ALL_IN_SAMPLES = 128
+_ALL_CARDS = u64(0x1FFF_1FFF_1FFF_1FFF)
 
 
 @rule
@@ -25,13 +26,26 @@ def draw_card(state: Any, used: Any) -> tuple[Any, int]:
 
 
 @rule
+def _place(bits: Any, number: int) -> Any:
+    """Each six random bits name a place in a card set, which need not be a card's."""
+    return u64(1) << (bits >> u64(6 * number) & u64(63))
+
+
+@rule
 def draw_cards(state: Any, used: Any, count: int) -> tuple[Any, Any]:
     """A set of `count` cards that are not in `used`."""
-    cards = u64(0)
-    for _ in range(count):
-        state, card = draw_card(state, used | cards)
-        cards |= card_bit(card)
-    return state, cards
+    # A miss, or a try too many, changes nothing. So tries need no branch, and one word nearly always does.
+    free = left = _ALL_CARDS & ~u64(used)
+    wanted = popcount(free) - u64(count)
+    state, bits = draw_bits(state)
+    for number in range(5):
+        left &= ~pick(number < count, _place(bits, 5 + number), u64(0))
+    while True:
+        for number in range(5):
+            left = pick(popcount(left) > wanted, left & ~_place(bits, number), left)
+        if popcount(left) <= wanted:
+            return state, free ^ left
+        state, bits = draw_bits(state)
 
 
 @rule

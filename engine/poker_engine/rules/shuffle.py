@@ -37,6 +37,12 @@ def draw(state: Any, bound: int) -> tuple[Any, int]:
 
 
 @rule
+def draw_bits(state: Any) -> tuple[Any, Any]:
+    state += _GAMMA
+    return state, _mix(state)
+
+
+@rule
 def draw_wide(state: Any, bound: int) -> tuple[Any, int]:
     """An integer below `bound`, for chip counts. Its bias is under bound / 2**64."""
     state += _GAMMA

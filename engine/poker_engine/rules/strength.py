@@ -5,9 +5,12 @@ A card set is a uint64 with one 16-bit lane a suit, and one bit a rank within th
 
 from typing import Any
 
+import numpy as np
+
 from poker_engine.jit import rule
 from poker_engine.rules.bits import u32, u64
-from poker_engine.rules.intrinsics import leading_zeros, pick, popcount
+from poker_engine.rules.intrinsics import float_bits, leading_zeros, pick, popcount
+from poker_engine.rules.records import Array
 
 HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)
 
@@ -29,8 +32,19 @@ def top_rank(ranks: int) -> Any:
 
 
 @rule
+def _top_rank_by_exponent(ranks: int) -> Any:
+    """`top_rank` for vectors: AVX2 cannot count leading zeros, but it converts to floats."""
+    return u32((float_bits(u32(ranks | 1)) >> 23) - 127)
+
+
+@rule
 def _without(ranks: int, rank: int) -> Any:
-    return u32(ranks & ~u32(u32(1) << rank))
+    return u32(ranks & ~u32(1 << (rank & 31)))
+
+
+@rule
+def _upper(word: int) -> Any:
+    return u32(u32(word) >> 16)
 
 
 @rule
@@ -42,20 +56,31 @@ def straight_runs(ranks: int) -> Any:
 
 
 @rule
-def strength(cards: Any) -> Any:
-    """The strength of the best five of at most seven cards. Missing kickers count as deuces."""
-    c, d, h, s = suit_ranks(cards, 0), suit_ranks(cards, 1), suit_ranks(cards, 2), suit_ranks(cards, 3)
-    flush = u32(0)
-    flush = pick(popcount(c) >= 5, c, flush)
-    flush = pick(popcount(d) >= 5, d, flush)
-    flush = pick(popcount(h) >= 5, h, flush)
-    flush = pick(popcount(s) >= 5, s, flush)
+def _flush_ranks(low: Any, high: Any) -> Any:
+    """The ranks of a suit that has five cards or more, or 0."""
+    in_low, in_high = popcount(low), popcount(high)
+    suits = pick(in_low > in_high, low, high)
+    one = u32(suits & 0xFFFF)
+    in_other = u32(max(in_low, in_high) - popcount(one))
+    return pick(popcount(one) >= 5, one, pick(in_other >= 5, _upper(suits), u32(0)))
 
+
+@rule
+def _shape(category: int, ranks: int) -> Any:
+    """A category, with a mask of the places of the ranks that decide it."""
+    return u32(category << 20 | 0xFFFFF & -1 << 20 - 4 * ranks)
+
+
+@rule
+def _strength(low: Any, high: Any, top_rank: Any) -> Any:
+    """`low` and `high` are the halves of a card set, with two suits each."""
     # Seven cards cannot hold both a flush and a full house or quads, so a flush hides the other suits.
-    ranks = pick(flush, flush, u32(c | d | h | s))
-    twice = pick(flush, u32(0), u32((c & d) | (h & s) | ((c | d) & (h | s))))
-    thrice = pick(flush, u32(0), u32((c & d & (h | s)) | (h & s & (c | d))))
-    quads = u32(c & d & h & s)
+    flush = _flush_ranks(low, high)
+    either, both = pick(flush, flush, u32(low | high)), pick(flush, u32(0), u32(low & high))
+    ranks = u32(either & 0xFFFF | _upper(either))
+    twice = u32(both & 0xFFFF | _upper(both) | either & _upper(either))
+    thrice = u32(both & _upper(either) | either & _upper(both))
+    quads = u32(both & _upper(both))
 
     # Five ranks in falling significance: the largest group, a second pair if it plays, then kickers.
     group = pick(twice, twice, ranks)
@@ -70,13 +95,28 @@ def strength(cards: Any) -> Any:
     fourth = top_rank(rest)
     order = u32(first << 16 | second << 12 | third << 8 | fourth << 4 | top_rank(_without(rest, fourth)))
 
-    value = pick(twice, u32(PAIR << 20 | order & 0xFFFF0), order)
-    value = pick(second_pair, u32(TWO_PAIR << 20 | order & 0xFFF00), value)
-    value = pick(thrice, u32(TRIPS << 20 | order & 0xFFF00), value)
-    value = pick(flush, u32(FLUSH << 20 | order), value)
-    value = pick((thrice != 0) & (second_pair != 0), u32(FULL_HOUSE << 20 | order & 0xFF000), value)
-    value = pick(quads, u32(QUADS << 20 | order & 0xFF000), value)
+    shape = pick(twice, _shape(PAIR, 4), pick(flush, _shape(FLUSH, 5), _shape(HIGH_CARD, 5)))
+    shape = pick(thrice, _shape(TRIPS, 3), shape)
+    shape = pick(second_pair, pick(thrice, _shape(FULL_HOUSE, 2), _shape(TWO_PAIR, 3)), shape)
+    shape = pick(quads, _shape(QUADS, 2), shape)
 
     runs = straight_runs(ranks)
     category = pick(flush, u32(STRAIGHT_FLUSH << 20), u32(STRAIGHT << 20))
-    return pick(runs, u32(category | u32(top_rank(runs) + 3) << 16), value)
+    return pick(runs, u32(category | u32(top_rank(runs) + 3) << 16), u32((order | 0xF00000) & shape))
+
+
+@rule
+def strength(cards: Any) -> Any:
+    """The strength of the best five of at most seven cards. Missing kickers count as deuces."""
+    return _strength(u32(cards), u32(cards >> u64(32)), top_rank)
+
+
+@rule
+def strengths(sets: Array, extra: Any, out: Array) -> None:
+    """The strength of each card set with the cards `extra`, or 0 where the two share a card."""
+    halves = sets.view(np.uint32)  # with nothing wider in the loop, a vector holds twice as many hands
+    extra_low, extra_high = u32(extra), u32(extra >> u64(32))
+    for i in range(len(sets)):
+        low, high = halves[u64(2 * i)], halves[u64(2 * i + 1)]
+        value = _strength(u32(low | extra_low), u32(high | extra_high), _top_rank_by_exponent)
+        out[i] = pick(u32(low & extra_low | high & extra_high), u32(0), value)
