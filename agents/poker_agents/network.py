@@ -9,6 +9,7 @@ from poker_engine.layout import ObservationLayout
 from poker_engine.rules.records import Array
 
 Layers = Sequence[tuple[Array, Array]]  # weight `[out, in]` and bias, as torch stores them
+_ROWS = 256  # at a time, so that the hidden layers stay in the cache
 
 
 def relu(values: Array) -> Array:
@@ -47,11 +48,14 @@ def masked_policy(
     layers: Layers, inputs: Array, masks: Array, activation: Callable[[Array], Array] = relu
 ) -> Array:
     """The softmax of the network's outputs over the unmasked actions."""
-    values = inputs
-    for number, (weight, bias) in enumerate(layers):
-        values = (activation(values) if number else values) @ weight.T
-        values += bias
-    logits = np.where(masks != 0, values, -np.inf)
+    logits = np.empty(masks.shape, np.float32)
+    for start in range(0, len(inputs), _ROWS):
+        values = inputs[start : start + _ROWS]
+        for number, (weight, bias) in enumerate(layers):
+            values = (activation(values) if number else values) @ weight.T
+            values += bias
+        logits[start : start + _ROWS] = values
+    logits[masks == 0] = -np.inf
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     probabilities: Array = weights / weights.sum(axis=1, keepdims=True)
     return probabilities

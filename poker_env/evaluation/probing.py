@@ -16,6 +16,8 @@ from poker_env.core import kernels
 from poker_env.core.dealer import Dealer, acts_in_batches, agent_menu, checked_probabilities
 from poker_env.core.tables import FIRST_ROW, Tables
 
+_PARTS = 5
+
 
 def table_around(state: State, options: TableOptions) -> Tables:
     """One table that holds this unfinished hand and offers these options' menu."""
@@ -57,24 +59,28 @@ class Probe:
     def probabilities(self, state: State) -> Array:
         """`[holding, action]` for the seat to act. Holdings that share a card with the board get zeros."""
         possible = np.flatnonzero(HOLDINGS & np.uint64(card_set(state.board)) == 0)
-        tables = Tables(len(possible), self.menu)
         spot = table_around(state, self.menu).records
-        tables.records.view(np.uint8).reshape(len(possible), -1)[:] = spot.view(np.uint8)
-        tables.hands["hole"][:, state.to_act] = HOLDING_CARDS[possible]
-        tables.records["luck"] = possible << 32
-        rows = tables.all_rows()
-        if state._earlier:
-            tables.earlier.update(dict.fromkeys(rows.tolist(), state._earlier))
-
         out = np.zeros((len(HOLDINGS), self.menu.num_actions), np.float32)
+        # In parts, as the allocator would get larger arrays from the system, page by page, each time.
+        for holdings in np.array_split(possible, _PARTS):
+            tables = Tables(len(holdings), self.menu)
+            tables.records.view(np.uint8).reshape(len(holdings), -1)[:] = spot.view(np.uint8)
+            tables.hands["hole"][:, state.to_act] = HOLDING_CARDS[holdings]
+            tables.records["luck"] = holdings << 32
+            if state._earlier:
+                tables.earlier.update(dict.fromkeys(range(len(holdings)), state._earlier))
+            out[holdings] = self._ask(tables)
+        return out
+
+    def _ask(self, tables: Tables) -> Array:
+        rows = tables.all_rows()
         if self.exact:
             observations, masks = tables.observe(rows)
             stated = self._states_them
-            out[possible] = (
+            return (
                 checked_probabilities(self.agent, observations, masks) if stated else masks / masks[0].sum()
             )
-        else:
-            dealer = Dealer(tables, [self.agent])
-            for _ in range(self.samples):
-                out[possible, dealer.choose(rows)] += 1 / self.samples
-        return out
+        dealer, shares = Dealer(tables, [self.agent]), np.zeros((len(rows), self.menu.num_actions))
+        for _ in range(self.samples):
+            shares[rows, dealer.choose(rows)] += 1 / self.samples
+        return shares
