@@ -144,6 +144,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
     )
     sub.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
+    sub.add_argument(
+        "--start-from", metavar="FOLDER", help="begin with the networks of the run in this folder"
+    )
     _add_table(sub, "2", games=False)
     _add_training(sub)
     return parser

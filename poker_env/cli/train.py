@@ -39,7 +39,9 @@ def run_train(args: Namespace) -> None:
             if args.resume:
                 policy = training.resume(folder, on_report=on_report)
             else:
-                policy = training.train(folder, config, on_report=on_report, **options)
+                policy = training.train(
+                    folder, config, start_from=args.start_from, on_report=on_report, **options
+                )
         except KeyboardInterrupt:
             if last.steps:
                 print(f"To go on from the last checkpoint: poker train --resume {folder}", file=sys.stderr)

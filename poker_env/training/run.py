@@ -142,19 +142,35 @@ def train(
     folder: PathLike,
     config: TrainConfig | None = None,
     *,
+    start_from: PathLike | None = None,
     on_report: Callable[[Report], object] | None = None,
     **options: Any,
 ) -> Path:
     """Train by self-play at a table with these options. Returns the path of the policy's checkpoint.
 
     `folder` receives the checkpoints and the TensorBoard logs. `on_report` is called after each update.
+    `start_from` is the folder of an earlier run, whose networks this run begins with.
     """
     config = TrainConfig() if config is None else config
     instance("config", config, TrainConfig)
     folder = Path(folder)
     if (folder / RESUME_FILE).exists() or (folder / POLICY_FILE).exists():
         raise FileExistsError(f"{folder} already holds a run: resume it, or choose another folder")
-    return _Run(folder, config, TableOptions.from_keywords(options), Report()).finish(on_report)
+    run = _Run(folder, config, TableOptions.from_keywords(options), Report())
+    if start_from is not None:
+        path = Path(start_from) / RESUME_FILE
+        earlier = Checkpoint.load(path)
+        if earlier.options.bet_sizes != run.options.bet_sizes:
+            raise ValueError(
+                f"{path} has the bet sizes {earlier.options.bet_sizes}, and this table has others"
+            )
+        try:
+            run.restore(earlier.tensors)
+        except RuntimeError:
+            raise ValueError(
+                f"{path} does not hold networks with the hidden layers {config.hidden}"
+            ) from None
+    return run.finish(on_report)
 
 
 def resume(folder: PathLike, *, on_report: Callable[[Report], object] | None = None) -> Path:

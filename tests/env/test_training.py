@@ -46,6 +46,21 @@ def test_a_seed_and_a_step_budget_repeat_a_run(tmp_path):
         training.train(tmp_path / "a")
 
 
+def test_a_new_run_can_start_from_anothers_networks(tmp_path):
+    first = training.train(tmp_path / "a", training.TrainConfig(**SMALL, steps=1000))
+    config = training.TrainConfig(**SMALL, steps=1000, seed=1, learning_rate=1e-9)
+    second = training.train(tmp_path / "b", config, start_from=tmp_path / "a", num_players=3)
+    assert np.allclose(weights(first), weights(second), atol=1e-6)
+    wider = training.TrainConfig(**SMALL | {"hidden": (32,)}, steps=1000)
+    for settings, table, cause in (
+        (wider, {}, "hidden layers"),
+        (config, {"bet_sizes": (1.0,)}, "bet sizes"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            training.train(tmp_path / "c", settings, start_from=tmp_path / "a", **table)
+    assert not (tmp_path / "c").exists()
+
+
 def test_an_interrupted_run_resumes_where_it_was(tmp_path):
     def stop(report):
         if report.updates == 3:
