@@ -18,7 +18,7 @@ from poker_env.core.dealer import Dealer, acts_in_batches
 from poker_env.core.jobs import Progress, run_jobs, set_table
 from poker_env.core.soak import play_hands
 from poker_env.core.tables import PathLike, Tables, seed_or_entropy
-from poker_env.core.threads import run_split, thread_count
+from poker_env.core.threads import PIECES, run_split, thread_count
 
 GAME_HANDS = 4096  # with episode="game", each run of this many hands is played at a table of its own
 
@@ -74,7 +74,7 @@ class _Simulation:
         """Play these hands. Returns each player's winnings, the decisions, and each player's games won."""
         players, per_row = self.options.num_players, self.shape()[1]
         if self.options.episode == "hand" and self.compiled:
-            per_row = min(per_row, -(-len(job) // self.threads))
+            per_row = min(per_row, -(-len(job) // (self.threads * PIECES)))
         starts = np.arange(job.start, job.stop, per_row)
         counts = np.minimum(job.stop - starts, per_row)
         tables = Tables(len(starts), self.options)

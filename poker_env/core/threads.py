@@ -5,6 +5,7 @@ OpenMP layer kills forked children, and its workqueue layer aborts when two thre
 """
 
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -13,6 +14,7 @@ from typing import TypeVar
 from poker_engine.validation import whole
 
 T = TypeVar("T")
+PIECES = 8
 _MOST_THREADS = 1024
 
 
@@ -32,15 +34,28 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_split(work: Callable[[int, int], T], count: int, threads: int, least: int = 1) -> list[T]:
-    """`work(start, stop)` over `range(count)`, in parts of at least `least`. The caller runs the first."""
-    parts = min(threads, count // least)
-    if parts <= 1:
+def run_split(
+    work: Callable[[int, int], T], count: int, threads: int, least: int = 1, pieces: int = PIECES
+) -> list[T]:
+    """`work(start, stop)` over `range(count)`, in parts of at least `least`, with results in any order.
+
+    There are up to `pieces` parts a thread, so that a fast core can take over from a slow one.
+    """
+    parts = min(threads * pieces, count // least)
+    if threads == 1 or parts <= 1:
         return [work(0, count)]
     edges = [count * part // parts for part in range(parts + 1)]
-    others = [_pool().submit(work, edges[part], edges[part + 1]) for part in range(1, parts)]
+    numbers = itertools.count()
+
+    def take_parts() -> list[T]:
+        results = []
+        while (part := next(numbers)) < parts:
+            results.append(work(edges[part], edges[part + 1]))
+        return results
+
+    others = [_pool().submit(take_parts) for _ in range(min(threads, parts) - 1)]
     try:
-        first = work(0, edges[1])
+        own = take_parts()
     finally:
         wait(others)  # even after Ctrl-C, nothing may still be writing to the caller's arrays
-    return [first, *(other.result() for other in others)]
+    return [*own, *(result for other in others for result in other.result())]

@@ -70,7 +70,7 @@ def win_chances() -> Array:
             )
         return wins
 
-    wins = np.sum(run_split(count, len(boards), min(thread_count(None), 8)), axis=0)
+    wins = np.sum(run_split(count, len(boards), min(thread_count(None), 8), pieces=1), axis=0)
     # Each board stood for all of its suit permutations, so the counts are averaged over those.
     lanes, order = HOLDINGS.astype("<u8").view("<u2").reshape(-1, 4), np.argsort(HOLDINGS)
     total = np.zeros_like(wins)
