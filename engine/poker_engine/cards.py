@@ -15,8 +15,8 @@ from poker_engine.validation import ordered, seed_value, whole
 RANKS = "23456789TJQKA"
 SUITS = "cdhs"
 SUIT_SYMBOLS = "♣♦♥♠"
+ALL_CARDS = frozenset(range(52))
 
-_CARDS = frozenset(range(52))
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")  # emoji carry selectors
 _SEPARATORS = re.compile(r"[\s,]+")
 _CARD = re.compile(r"(10|[2-9tjqka])([cdhs])")
@@ -77,7 +77,7 @@ def as_cards(name: str, cards: Any) -> list[int]:
         return parse_cards(cards)
     values = cards.tolist() if isinstance(cards, np.ndarray) else cards
     values = list(values) if isinstance(values, set | frozenset) else ordered(name, values)
-    if {*map(type, values)} != {int} or not _CARDS.issuperset(values):
+    if {*map(type, values)} != {int} or not ALL_CARDS.issuperset(values):
         values = [whole(f"a card in {name}", card, 0, 51) for card in values]
     return distinct(name, values)
 

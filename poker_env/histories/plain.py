@@ -1,4 +1,4 @@
-"""The one-line TOML entries that programs write. JSON's parser reads these ten times as fast as tomllib."""
+"""The one-line TOML entries that programs write. JSON's parser reads these faster than tomllib."""
 
 import json
 import re

@@ -7,14 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import poker_engine as pe
-from poker_engine.cards import distinct
+from poker_engine.cards import ALL_CARDS, distinct
 from poker_engine.rules.records import cards_shown
 from poker_engine.transitions import play, turn, with_ranking
 from poker_env.core.tables import PathLike
 from poker_env.histories.documents import Document, read_documents
 from poker_env.histories.fields import Amount, Cards, Move, Written, read_fields
 
-_ALL_CARDS = frozenset(range(52))
 _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
 
@@ -79,10 +78,10 @@ def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
                 known.add(card)
         except ValueError as error:
             raise move.fault(error) from None
-    spare = sorted(_ALL_CARDS - known, reverse=True)
+    spare = sorted(ALL_CARDS - known, reverse=True)
     places = [card for hole in holes for card in [*hole, None, None][:2]] + [*board, *[None] * 5][:5]
     dealt = [spare.pop() if card is None else card for card in places]
-    return [*dealt, *_ALL_CARDS.difference(dealt)], frozenset(known)
+    return [*dealt, *ALL_CARDS.difference(dealt)], frozenset(known)
 
 
 class _Replay:

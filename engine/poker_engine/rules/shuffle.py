@@ -25,34 +25,34 @@ def derive(seed: Any, index: int) -> Any:
 
 
 @rule
-def draw(state: Any, bound: int) -> tuple[Any, int]:
-    """A uniform integer below `bound`, which is under 2**32."""
-    state += _GAMMA
-    product = (_mix(state) >> u64(32)) * u64(bound)
-    if u64(u32(product)) < u64(bound):  # so rare that the division is best kept behind this test
-        while u64(u32(product)) < u64(1 << 32) % u64(bound):
-            state += _GAMMA
-            product = (_mix(state) >> u64(32)) * u64(bound)
-    return state, i64(product >> u64(32))
-
-
-@rule
 def draw_bits(state: Any) -> tuple[Any, Any]:
     state += _GAMMA
     return state, _mix(state)
 
 
 @rule
+def draw(state: Any, bound: int) -> tuple[Any, int]:
+    """A uniform integer below `bound`, which is under 2**32."""
+    state, bits = draw_bits(state)
+    product = (bits >> u64(32)) * u64(bound)
+    if u64(u32(product)) < u64(bound):  # so rare that the division is best kept behind this test
+        while u64(u32(product)) < u64(1 << 32) % u64(bound):
+            state, bits = draw_bits(state)
+            product = (bits >> u64(32)) * u64(bound)
+    return state, i64(product >> u64(32))
+
+
+@rule
 def draw_wide(state: Any, bound: int) -> tuple[Any, int]:
     """An integer below `bound`, for chip counts. Its bias is under bound / 2**64."""
-    state += _GAMMA
-    return state, i64(_mix(state) % u64(bound))
+    state, bits = draw_bits(state)
+    return state, i64(bits % u64(bound))
 
 
 @rule
 def draw_fraction(state: Any) -> tuple[Any, float]:
-    state += _GAMMA
-    return state, (_mix(state) >> u64(11)) * 2.0**-53
+    state, bits = draw_bits(state)
+    return state, (bits >> u64(11)) * 2.0**-53
 
 
 @rule
