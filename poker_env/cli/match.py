@@ -9,7 +9,7 @@ from typing import Any
 from poker_agents.loading import make_agent
 from poker_engine.validation import whole
 from poker_env.cli.common import fill_seats, print_json, print_table, progress_bar, seat_count, table_options
-from poker_env.core.jobs import cluster
+from poker_env.core.cluster import cluster
 from poker_env.evaluation.lbr import local_best_response
 from poker_env.evaluation.matches import MatchResult, match
 from poker_env.evaluation.push_fold import push_fold_exploitability

@@ -1,19 +1,16 @@
 """Long runs as a fixed list of jobs, so that where the jobs run cannot change the result."""
 
-import importlib
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from poker_agents.loading import AgentSpec
 from poker_agents.protocol import Agent
 from poker_engine.options import TableOptions
-from poker_engine.validation import instance, ordered, whole
+from poker_engine.validation import ordered, whole
+from poker_env.core.cluster import cluster, restore_home
 from poker_env.core.dealer import seat_agents
 from poker_env.core.tables import require_a_decision
-from poker_env.extras import require
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -29,33 +26,6 @@ def set_table(specs: Sequence[AgentSpec], options: dict[str, Any]) -> tuple[list
     table = TableOptions.from_keywords({**options, "num_players": players})
     require_a_decision(table)
     return seat_agents(specs, table), table
-
-
-@contextmanager
-def cluster(ray: str | bool | None) -> Iterator[Any]:
-    """The `ray` module, connected to the cluster at that address (True starts one), or else None."""
-    if ray is None or ray is False:
-        yield None
-        return
-    if ray is not True:
-        instance("ray", ray, str)
-    require("ray", "ray", "running on a cluster")
-    library: Any = importlib.import_module("ray")
-    if library.is_initialized():
-        yield library
-        return
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    local = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-    try:
-        library.init(
-            logging_level="ERROR", log_to_driver=False, **(local if ray is True else {"address": ray})
-        )
-    except (ConnectionError, ValueError) as error:
-        raise ConnectionError(f"cannot reach a Ray cluster at {ray!r}: {error}") from None
-    try:
-        yield library
-    finally:
-        library.shutdown()
 
 
 def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool | None) -> Iterator[Result]:
@@ -76,4 +46,5 @@ def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool
 
 
 def _call(work: Any, job: Any) -> Any:
+    restore_home()
     return work(job)

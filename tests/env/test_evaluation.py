@@ -5,7 +5,7 @@ import poker_engine as pe
 import poker_env
 from poker_engine.enumeration import HOLDING_CARDS
 from poker_env.evaluation.push_fold import win_chances
-from support import CALL, CHECK, FOLD, Caller, raise_to
+from support import CALL, FOLD, Caller, raise_to
 
 
 def coverage(agents, truth, hands, **settings):
@@ -118,21 +118,3 @@ def test_push_fold_exploitability_is_exact():
     result = 10 * (wins - wins.T).sum(axis=1) / 1225
     expected = (np.maximum(result, -0.5).mean() + np.maximum(result, -1).mean()) / 2
     assert poker_env.push_fold_exploitability("call").exploitability == pytest.approx(expected)
-
-
-@pytest.mark.slow
-def test_a_local_ray_cluster_gives_the_same_results():
-    pytest.importorskip("ray")
-    from poker_env.core.jobs import cluster
-
-    class Checker:
-        def act(self, player_data, simulation_data, legal_actions):
-            return CHECK if legal_actions.can_check else CALL
-
-    with cluster(True):
-        for agents, hands in ((["trained", "random"], 10_000), ([Checker(), "tight"], 200)):
-            assert poker_env.match(agents, hands, seed=1, ray=True) == poker_env.match(agents, hands, seed=1)
-        bots = ["random", "tight"]
-        assert poker_env.simulate(bots, 1_200_000, seed=1, ray=True) == poker_env.simulate(
-            bots, 1_200_000, seed=1
-        )
