@@ -4,24 +4,21 @@ Compiled code checks no bounds and counts no references, so it cannot allocate a
 everything that reaches it must have been checked in Python first.
 """
 
-import functools
-import hashlib
 import logging
-import re
-import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from poker_engine.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The CUDA simulator runs device code as Python, so there the rules need Python entry points too.
 _RULE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": not numba.config.ENABLE_CUDASIM}
-_PROJECT_IMPORT = re.compile(rb"^(?:from|import) (poker_\w+\.[\w.]+)", re.MULTILINE)
 
 
 def rule(function: F) -> F:
@@ -34,48 +31,54 @@ def routine(function: F) -> F:
     return cast(F, numba.njit(**_RULE_OPTIONS)(function))
 
 
+def _entry_point(function: F, **options: Any) -> F:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(OSError, RuntimeError, AttributeError):  # no source, no folder to write to, or no JIT
+        dispatcher._cache = KernelCache(dispatcher)
+    return cast(F, dispatcher)
+
+
 def kernel(function: F) -> F:
     """Compile an entry point on first use. It releases the GIL and is cached on disk."""
-    try:
-        # numba watches only the kernel's own file. With the digest in its name, a change to
-        # a callee in another file cannot leave old rules running.
-        function.__qualname__ += "_" + _digest(function.__module__)
-        return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except (OSError, RuntimeError):  # no source to read, or no cache folder to write to
-        return cast(F, numba.njit(nogil=True, **_OPTIONS)(function))
+    return _entry_point(function, nogil=True)
 
 
-@functools.cache
-def _source(module: str) -> bytes:
-    return Path(sys.modules[module].__file__ or "").read_bytes()
-
-
-@functools.cache
-def _digest(module: str) -> str:
-    """A hash of `module` and of every project module that it imports from, directly or not."""
-    modules = [module]
-    for name in modules:
-        imported = (found.decode() for found in _PROJECT_IMPORT.findall(_source(name)))
-        modules.extend(other for other in imported if other not in modules)
-    sources = b"".join(_source(name) for name in sorted(modules))
-    return hashlib.sha256(sources + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()[:12]
+def quick_kernel(function: F) -> F:
+    """A `kernel` that is over sooner than the GIL could be handed on and taken back."""
+    return _entry_point(function)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once a process, when a kernel is not in the cache."""
 
     given = False
+    callback: Callable[[str], object] | None = None
 
     def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.given and module.startswith(("poker_engine", "poker_agents", "poker_env")):
-            self.given = True
+        function = started.data["dispatcher"].py_func
+        if not (function.__module__ or "").startswith("poker_"):
+            return
+        if self.callback:
+            self.callback(function.__name__)
+        elif not self.given:
             logging.getLogger("poker_engine").warning(
                 "poker-env: compiling for this machine; later runs start from the cache"
             )
+        self.given = True
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+_NOTICE = _CompileNotice()
+event.register("numba:compile", _NOTICE)
+
+
+@contextmanager
+def on_compile(callback: Callable[[str], object]) -> Iterator[None]:
+    """In place of the usual notice, call back with the name of each function that has to be compiled."""
+    before, _NOTICE.callback = _NOTICE.callback, callback
+    try:
+        yield
+    finally:
+        _NOTICE.callback = before

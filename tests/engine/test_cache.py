@@ -1,5 +1,6 @@
 """The compile cache, tried on a copy of the engine."""
 
+import resource
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,8 @@ SHUFFLE = "import poker_engine as pe; print(pe.shuffled_deck(7)[:3].tolist())"
 
 
 @pytest.fixture
-def engine(tmp_path):
+def engine(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     source = Path(poker_engine.__file__).parent
     return shutil.copytree(source, tmp_path / "poker_engine", ignore=shutil.ignore_patterns("__pycache__"))
 
@@ -34,4 +36,59 @@ def test_without_a_writable_cache_folder_it_compiles_anyway(engine):
     blocked.write_text("a file, so that no folder can be made here or below")
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked / "below"))
     assert run_python("-c", SHUFFLE, cwd=engine.parent, env=nowhere).stdout == "[20, 1, 47]\n"
-    assert not list(engine.parent.rglob("*.nbi"))
+    assert not list(engine.parent.rglob("*.nbc"))
+
+
+CALLEE = """
+import numpy as np
+from poker_engine.jit import rule
+STEP, TABLE = 1, np.array([10])
+@rule
+def value(): return STEP + TABLE[0] + 100
+"""
+CALLER = """
+import poker_toy.callee
+from poker_engine.jit import kernel
+from . import callee as relative
+@kernel
+def dotted(): return poker_toy.callee.value()
+@kernel
+def by_module(): return relative.value()
+"""
+RUN_BOTH = "from poker_toy.caller import *; print(dotted(), by_module())"
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    folder = tmp_path / "poker_toy"
+    folder.mkdir()
+    (folder / "callee.py").write_text(CALLEE)
+    (folder / "caller.py").write_text(CALLER)
+    return folder
+
+
+@pytest.mark.slow
+def test_a_changed_callee_or_constant_is_noticed_however_it_was_imported(toy):
+    assert run_python("-c", RUN_BOTH, cwd=toy.parent).stdout == "111 111\n"
+    for old, new, result in (("= 1,", "= 2,", 112), ("[10]", "[20]", 121), ("+ 100", "- 100", -89)):
+        (toy / "callee.py").write_text(CALLEE.replace(old, new))
+        assert run_python("-c", RUN_BOTH, cwd=toy.parent).stdout == f"{result} {result}\n"
+
+
+@pytest.mark.slow
+def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_a_compile(toy):
+    def with_tiny_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    assert run_python("-c", RUN_BOTH, cwd=toy.parent, preexec_fn=with_tiny_files).stdout == "111 111\n"
+    assert not list(toy.glob("__pycache__/*"))
+
+    run_python("-c", RUN_BOTH, cwd=toy.parent)
+    emptied, zeroed = toy.glob("__pycache__/*")
+    emptied.write_bytes(b"")
+    zeroed.write_bytes(zeroed.read_bytes()[:-500] + bytes(500))
+    damaged, mended = (run_python("-c", RUN_BOTH, cwd=toy.parent) for _ in range(2))
+    assert damaged.stdout == mended.stdout == "111 111\n"
+    assert "compiling" in damaged.stderr and "compiling" not in mended.stderr

@@ -1,0 +1,121 @@
+"""The disk cache of compiled kernels.
+
+numba's own cache watches only a kernel's file, so it would run old rules after a change to a callee, and it
+fails on a damaged file. Here a file is named after everything that the kernel reaches, and has a checksum.
+"""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import caching, serialize
+
+_CHECKSUM_BYTES = 32
+
+
+def _is_ours(module: str | None) -> bool:
+    return (module or "").startswith("poker_")
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    return Path(inspect.getfile(sys.modules[module])).read_bytes()
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (
+        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
+    )
+    return [*code.co_names, *inner]
+
+
+def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
+    """All that compiled code can learn from a value. `names` are the attributes that it may look up."""
+    if isinstance(value, numba.core.dispatcher.Dispatcher):
+        yield sorted(value.targetoptions.items(), key=str), value.locals
+        value = value.py_func
+    elif hasattr(value, "_defn"):  # an intrinsic, which Python code anywhere in its file may help to build
+        yield _source(value._defn.__module__)
+        value = value._defn.__name__
+
+    if isinstance(value, FunctionType) and _is_ours(value.__module__):
+        yield value.__module__, value.__name__
+        if value not in seen:
+            seen.add(value)
+            used = _names(value.__code__)
+            found = [value.__globals__[name] for name in used if name in value.__globals__]
+            captured = [cell.cell_contents for cell in value.__closure__ or ()]
+            yield from _describe((value.__code__, value.__defaults__, *found, *captured), used, seen)
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames, value.co_argcount
+        yield from _describe(value.co_consts, names, seen)
+    elif isinstance(value, ModuleType) and _is_ours(value.__name__):
+        if (key := (value, *names)) not in seen:
+            seen.add(key)
+            yield from _describe([vars(value).get(name) for name in names], names, seen)
+    elif isinstance(value, tuple | list):
+        yield len(value), getattr(value, "_fields", None)
+        for item in value:
+            yield from _describe(item, names, seen)
+    elif isinstance(value, numba.types.BaseTuple):  # the name of a named tuple's type leaves its fields out
+        yield from _describe((getattr(value, "fields", None), *value), names, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+    elif isinstance(value, type) and _is_ours(value.__module__):
+        yield _source(value.__module__), value.__name__
+    else:
+        yield getattr(value, "__name__", value)
+
+
+def fingerprint(function: Callable[..., Any], *context: Any) -> str:
+    """A hash of a function, of every function and constant that it reaches, and of the compiler."""
+    compiler = numba.__version__, llvmlite.__version__, sys.version, numba.config.BOUNDSCHECK
+    parts = _describe((function, compiler, context), [], set())
+    return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:24]
+
+
+class KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    """One file for each signature. A file that cannot be read or written only costs a compile."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        super().__init__(dispatcher.py_func)
+        self._dispatcher = dispatcher
+        shared = numba.config.CACHE_DIR
+        self._folder = Path(shared, "poker-env") if shared else Path(self.cache_path)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = fingerprint(self._dispatcher, signature, codegen.magic_tuple())
+        return self._folder / f"{self._py_func.__name__}-{key}.nbc"
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        with contextlib.suppress(OSError):
+            stored = self._path(signature, target_context.codegen()).read_bytes()
+            checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if checksum == hashlib.sha256(data).digest():
+                return self._impl.rebuild(target_context, pickle.loads(data))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not self._impl.check_cachable(compiled):
+            return
+        data = serialize.dumps(self._impl.reduce(compiled))
+        draft = self._folder / f"{uuid.uuid4().hex}.tmp"
+        with contextlib.suppress(OSError):
+            try:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                draft.write_bytes(hashlib.sha256(data).digest() + data)
+                draft.replace(self._path(signature, compiled.codegen))
+            finally:
+                draft.unlink(missing_ok=True)
