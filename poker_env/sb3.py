@@ -7,11 +7,11 @@ import numpy as np
 
 from poker_engine.rules.records import Array
 from poker_engine.validation import seed_value, whole
-from poker_env.core.tables import PathLike, as_indices, seed_or_entropy
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
 from poker_env.envs.spaces import flat_space, menu_space
 from poker_env.extras import require
+from poker_env.running.tables import PathLike, as_indices, seed_or_entropy
 
 require("stable_baselines3", "train", "poker_env.sb3")
 

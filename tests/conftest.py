@@ -1,6 +1,28 @@
+import io
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from poker_env.cli import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def poker(capsys, monkeypatch):
+    """Runs a command, and returns what it printed."""
+
+    def poker(*arguments, typed="", status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed) if isinstance(typed, str) else typed)
+        try:
+            code = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            code = exit.code
+        output = capsys.readouterr()
+        assert code == status, output
+        return output.err if status == 2 else output.out
+
+    return poker

@@ -1,11 +1,11 @@
 """Who plays: the `Agent` protocol, bots, a person, and trained policies. `__all__` is the public API."""
 
-from poker_agents.bots import CallBot, EquityBot, FoldBot, ManiacBot, RandomBot, TightBot
+from poker_agents.bots.agents import CallBot, EquityBot, FoldBot, ManiacBot, RandomBot, TightBot
 from poker_agents.human import Human, Quit
 from poker_agents.loading import BUILT_IN_AGENTS, make_agent
+from poker_agents.neural.sb3_policy import SB3Agent
+from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent, BatchAgent, Policy
-from poker_agents.sb3_policy import SB3Agent
-from poker_agents.trained import TrainedAgent
 
 __all__ = [
     "BUILT_IN_AGENTS",

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from poker_engine.cards import cards_str
+from poker_engine.cards.text import cards_str
+from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.terms import Action, Kind, LegalActions
-from poker_engine.views import PlayerData, SimulationData
 
 HELP = (
     "fold (f), check (x), call (c), raise 60 (r, bet, b), allin (a), help, quit.\n"

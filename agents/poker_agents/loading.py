@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from poker_agents.bots import BOTS
+from poker_agents.bots.agents import BOTS
+from poker_agents.neural.sb3_policy import SB3Agent, is_sb3_file
+from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent
-from poker_agents.sb3_policy import SB3Agent, is_sb3_file
-from poker_agents.trained import TrainedAgent
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | type
 BUILT_IN_AGENTS = (*BOTS, "trained")

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poker_engine.jit import kernel
-from poker_engine.options import TableOptions
+from poker_engine.compiled.jit import kernel
+from poker_engine.observations.flat import observe, write_mask
+from poker_engine.observations.views import PlayerData, SimulationData, table_from_views
 from poker_engine.rules.menu import MENU_CALL, menu_action, menu_for
-from poker_engine.rules.observation import observe, write_mask
 from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
 from poker_engine.terms import KINDS, Action, LegalActions
 from poker_engine.validation import instance, seed_value
-from poker_engine.views import PlayerData, SimulationData, table_from_views
 
 
 @kernel

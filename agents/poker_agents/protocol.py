@@ -2,9 +2,9 @@
 
 from typing import Protocol, runtime_checkable
 
+from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.terms import Action, LegalActions
-from poker_engine.views import PlayerData, SimulationData
 
 
 @runtime_checkable

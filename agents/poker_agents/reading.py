@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from poker_engine.jit import rule
-from poker_engine.rules.bits import i64, u32
-from poker_engine.rules.intrinsics import popcount
+from poker_engine.compiled.bits import i64, u32
+from poker_engine.compiled.intrinsics import popcount
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.strength import straight_runs, suit_ranks
 
 

@@ -1,7 +1,6 @@
 """The rules of no-limit Texas hold'em. The names in `__all__` are the public API."""
 
-from poker_engine.cards import card_str, cards_str, parse_card, parse_cards, shuffled_deck
-from poker_engine.evaluator import (
+from poker_engine.cards.evaluator import (
     best_five,
     category_name,
     describe_strength,
@@ -9,24 +8,23 @@ from poker_engine.evaluator import (
     evaluate_batch,
     evaluate_reference,
 )
-from poker_engine.hand import apply, forced_bets, new_hand, resample
-from poker_engine.history import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
-from poker_engine.invariants import (
+from poker_engine.cards.odds import Equity, equity
+from poker_engine.cards.ranges import parse_range
+from poker_engine.cards.text import card_str, cards_str, parse_card, parse_cards, shuffled_deck
+from poker_engine.hand.checks import (
     InvariantError,
     check_all_invariants,
     check_chip_conservation,
     check_no_negative_stacks,
     check_pot_correctness,
 )
-from poker_engine.layout import ObservationLayout
-from poker_engine.odds import Equity, equity
-from poker_engine.options import TableOptions
-from poker_engine.ranges import parse_range
-from poker_engine.recording import events, replay
-from poker_engine.state import State
-from poker_engine.terms import Action, Kind, LegalActions, Outcome, PostKind, Pot, Street, TableConfig
-from poker_engine.transitions import is_terminal, legal_actions, payouts, pots
-from poker_engine.views import (
+from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
+from poker_engine.hand.playing import apply, forced_bets, new_hand, resample
+from poker_engine.hand.recording import events, replay
+from poker_engine.hand.state import State
+from poker_engine.hand.transitions import is_terminal, legal_actions, payouts, pots
+from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.views import (
     BetRoundData,
     GameData,
     PlayerData,
@@ -35,8 +33,12 @@ from poker_engine.views import (
     player_data,
     simulation_data,
 )
+from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.tables.options import TableOptions
+from poker_engine.terms import Action, Kind, LegalActions, Outcome, PostKind, Pot, Street, TableConfig
 
 __all__ = [
+    "HOLE_PAIRS",
     "Acted",
     "Action",
     "BetRoundData",

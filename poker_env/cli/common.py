@@ -15,8 +15,8 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from poker_engine.options import TableOptions
 from poker_engine.rules.records import MAX_SEATS
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import whole
 
 _PLAIN_FLAGS = ("stack", "stack_range", "ante", "big_blind_ante", "bet_sizes", "add_blind", "max_hands")

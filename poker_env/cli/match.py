@@ -9,11 +9,11 @@ from typing import Any
 from poker_agents.loading import make_agent
 from poker_engine.validation import whole
 from poker_env.cli.common import fill_seats, print_json, print_table, progress_bar, seat_count, table_options
-from poker_env.core.cluster import cluster
 from poker_env.evaluation.lbr import local_best_response
 from poker_env.evaluation.matches import MatchResult, match
 from poker_env.evaluation.push_fold import push_fold_exploitability
 from poker_env.evaluation.tournament import RoundRobin, check_plot_path, round_robin
+from poker_env.running.cluster import cluster
 
 _STYLE = ["played", "raised preflop", "aggression"]
 

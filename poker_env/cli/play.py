@@ -11,17 +11,17 @@ import poker_engine as pe
 from poker_agents.human import Human, Quit
 from poker_agents.loading import make_agent
 from poker_agents.menu_agent import MenuAgent
+from poker_agents.neural.sb3_policy import SB3Agent
 from poker_agents.protocol import Agent
-from poker_agents.sb3_policy import SB3Agent
-from poker_engine.options import TableOptions
 from poker_engine.rules.records import EPISODE_OVER, MAX_CHIPS, MAX_SEATS, PLAYING, TRUNCATED
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import whole
 from poker_env.cli.common import fill_seats, table_options
-from poker_env.core.dealer import Dealer, acts_in_batches, seat_agents
-from poker_env.core.tables import FIRST_ROW, Tables, seed_or_entropy
 from poker_env.display.fronts import Front, choose_front
 from poker_env.display.narration import YOU, printable
 from poker_env.display.screen import Scene
+from poker_env.running.dealer import Dealer, acts_in_batches, seat_agents
+from poker_env.running.tables import FIRST_ROW, Tables, seed_or_entropy
 
 
 def _table(args: Namespace) -> tuple[list[str], TableOptions]:

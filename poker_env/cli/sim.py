@@ -3,10 +3,10 @@
 import time
 from argparse import Namespace
 
-from poker_agents.bots import BOTS
+from poker_agents.bots.agents import BOTS
 from poker_engine.validation import whole
 from poker_env.cli.common import fill_seats, print_json, print_table, progress_bar, seat_count, table_options
-from poker_env.simulation import simulate
+from poker_env.running.simulation import simulate
 
 
 def run_sim(args: Namespace) -> None:

@@ -8,13 +8,13 @@ import numba
 import numpy as np
 from numba import cuda
 
-from poker_agents.bots import NOT_COMPILED, strategy_of
+from poker_agents.bots.agents import NOT_COMPILED, strategy_of
 from poker_agents.protocol import Agent
-from poker_engine.options import TableOptions
 from poker_engine.rules.records import TABLE
-from poker_env.core.stepping import NUM_FLAGS
-from poker_env.core.tables import Tables, as_indices
+from poker_engine.tables.options import TableOptions
 from poker_env.cuda import kernels
+from poker_env.running.stepping import NUM_FLAGS
+from poker_env.running.tables import Tables, as_indices
 
 
 def _stream() -> Any:

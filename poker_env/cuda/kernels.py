@@ -6,12 +6,12 @@ from typing import Any
 import numba
 from numba import cuda
 
-from poker_agents.strategies import bot_action
-from poker_engine.rules.intrinsics import register_each
+from poker_agents.bots.strategies import bot_action
+from poker_engine.compiled.intrinsics import register_each
 from poker_engine.rules.records import EPISODE_OVER
 from poker_engine.rules.table import next_hand, set_table
-from poker_env.core.soak import play_hands
-from poker_env.core.stepping import show_turn, step_table
+from poker_env.running.soak import play_hands
+from poker_env.running.stepping import show_turn, step_table
 
 _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.

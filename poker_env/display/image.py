@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import poker_engine as pe
-from poker_engine.cards import RANKS
+from poker_engine.cards.text import RANKS
 from poker_engine.rules.records import Array
 
 WIDTH, HEIGHT = 800, 512  # multiples of 16, which video encoders want

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 import poker_engine as pe
-from poker_engine.cards import RANKS, SUIT_SYMBOLS
+from poker_engine.cards.text import RANKS, SUIT_SYMBOLS
 from poker_env.display.narration import Narrator
 
 WIDTH, HEIGHT = 80, 24

@@ -7,10 +7,12 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from poker_engine.jit import kernel, rule
-from poker_engine.layout import ObservationLayout
-from poker_engine.options import TableOptions
-from poker_engine.rules.observation import observe, write_mask
+from poker_engine.compiled.jit import kernel, rule
+from poker_engine.hand.state import State
+from poker_engine.hand.transitions import refusal
+from poker_engine.observations.flat import observe, write_mask
+from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import (
     EPISODE_OVER,
@@ -22,14 +24,12 @@ from poker_engine.rules.records import (
     Table,
 )
 from poker_engine.rules.table import next_hand, play_index
-from poker_engine.state import State
+from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Action, LegalActions
-from poker_engine.transitions import refusal
 from poker_engine.validation import choice, seed_value, whole
-from poker_engine.views import PlayerData, SimulationData
-from poker_env.core.tables import FIRST_ROW, PathLike, Tables, seed_or_entropy, spot_in
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
 from poker_env.envs.spaces import flat_space, mask_space, menu_space, structured, structured_space
+from poker_env.running.tables import FIRST_ROW, PathLike, Tables, seed_or_entropy, spot_in
 
 # A step's result is the next player, with these bits above it.
 _PLAYER, _MASKED, _HAND_ENDED, _FULL_RING = 15, 16, 32, 64

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poker_engine.jit import kernel
-from poker_engine.layout import ObservationLayout
-from poker_engine.options import TableOptions
-from poker_engine.rules.bits import u32, u64
+from poker_engine.compiled.bits import u32, u64
+from poker_engine.compiled.jit import kernel
+from poker_engine.hand.state import State
+from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, RECENT_ACTIONS, TRUNCATED, Array
-from poker_engine.state import State
+from poker_engine.tables.options import TableOptions
+from poker_engine.threads import run_split, thread_count
 from poker_engine.validation import choice, flag, seed_value, whole
-from poker_engine.views import PlayerData, SimulationData
-from poker_env.core.stepping import DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS, show_turn, step_table
-from poker_env.core.tables import PathLike, Tables, as_indices, seed_or_entropy
-from poker_env.core.threads import run_split, thread_count
+from poker_env.running.stepping import DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS, show_turn, step_table
+from poker_env.running.tables import PathLike, Tables, as_indices, seed_or_entropy
 
 if TYPE_CHECKING:
     from poker_agents.loading import AgentSpec
-    from poker_env.core.dealer import Dealer
     from poker_env.cuda.batch import DeviceBatch
+    from poker_env.running.dealer import Dealer
 
 _TABLES_PER_THREAD = 2048  # below this, waking a thread costs more than it saves
 _ANY_MASKED, _ANY_FULL_RING = 1, 2
@@ -212,7 +212,7 @@ class BatchEnv:
 
         An exact amount is rounded to the nearest unmasked action. On a GPU, only bots can be asked.
         """
-        from poker_env.core.dealer import Dealer, seat_agents
+        from poker_env.running.dealer import Dealer, seat_agents
 
         self._require_reset()
         specs: list[Any] = list(agents) if isinstance(agents, list | tuple) else [agents]

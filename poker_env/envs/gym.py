@@ -9,10 +9,10 @@ from gymnasium.vector.utils import batch_space
 
 from poker_engine.rules.records import Array
 from poker_engine.validation import seed_value, whole
-from poker_env.core.tables import FIRST_ROW, PathLike, as_indices, seed_or_entropy, spot_in
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
 from poker_env.envs.spaces import flat_space, menu_space
+from poker_env.running.tables import FIRST_ROW, PathLike, as_indices, seed_or_entropy, spot_in
 
 
 def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:

@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from poker_agents.loading import AgentSpec
-from poker_engine.options import TableOptions
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import HAND_OVER, PLAYING, TRUNCATED, Array
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import ordered
-from poker_env.core import kernels
-from poker_env.core.dealer import LEARNER, Dealer, seat_agents
-from poker_env.core.tables import PathLike, Tables
 from poker_env.envs.rendering import render_state
+from poker_env.running import kernels
+from poker_env.running.dealer import LEARNER, Dealer, seat_agents
+from poker_env.running.tables import PathLike, Tables
 
 
 class Pool:

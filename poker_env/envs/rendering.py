@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from poker_engine.state import State
+from poker_engine.hand.state import State
 from poker_engine.validation import choice
 from poker_env.extras import require
 

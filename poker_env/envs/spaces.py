@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from poker_engine.options import TableOptions
+from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.tables.options import TableOptions
 from poker_engine.terms import MAX_TABLE_CHIPS
-from poker_engine.views import PlayerData, SimulationData
 
 STRUCTURED_HISTORY = 64  # rows of seat, kind, amount and street
 _MOST_CHIPS = 4 * MAX_TABLE_CHIPS

@@ -8,19 +8,19 @@ import numpy as np
 
 import poker_engine as pe
 from poker_agents.loading import AgentSpec, agent_name
-from poker_engine.enumeration import HOLDINGS
-from poker_engine.evaluator import card_set
-from poker_engine.jit import kernel
-from poker_engine.options import TableOptions
-from poker_engine.rules.bits import f32, u64
+from poker_engine.cards.enumeration import HOLDINGS
+from poker_engine.cards.evaluator import card_set
+from poker_engine.compiled.bits import f32, u64
+from poker_engine.compiled.jit import kernel
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.rules.sampling import draw_cards
 from poker_engine.rules.strength import card_bit, strength, strengths
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import choice
-from poker_env.core.jobs import Progress, set_table
 from poker_env.evaluation.matches import match
 from poker_env.evaluation.probing import Probe, menu_actions, nearest_menu_index
+from poker_env.running.jobs import Progress, set_table
 
 STREET_NAMES = tuple(street.name.lower() for street in pe.Street)
 _RUNOUTS = 200  # sampled before the turn; the turn and the river are exact

@@ -8,13 +8,13 @@ import numpy as np
 
 from poker_agents.loading import AgentSpec, agent_name
 from poker_agents.protocol import Agent
-from poker_engine.options import TableOptions
 from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import flag, whole
-from poker_env.core.dealer import Dealer, acts_in_batches
-from poker_env.core.jobs import Progress, run_jobs, set_table
-from poker_env.core.tables import Tables, seed_or_entropy
 from poker_env.evaluation import style
+from poker_env.running.dealer import Dealer, acts_in_batches
+from poker_env.running.jobs import Progress, run_jobs, set_table
+from poker_env.running.tables import Tables, seed_or_entropy
 
 _HANDS_OF_GAMES = 200  # with episode="game" and no max_hands, one deal is a run of this many hands
 _SMALL_SAMPLE_T = (12.706, 4.303, 3.182, 2.776)  # Student's 97.5% point at 1 to 4 degrees of freedom

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from poker_agents.bots import strategy_of
+from poker_agents.bots.agents import strategy_of
+from poker_agents.bots.strategies import RANDOM
 from poker_agents.protocol import Agent
-from poker_agents.strategies import RANDOM
-from poker_engine.enumeration import HOLDING_CARDS, HOLDINGS
-from poker_engine.evaluator import card_set
-from poker_engine.options import TableOptions
+from poker_engine.cards.enumeration import HOLDING_CARDS, HOLDINGS
+from poker_engine.cards.evaluator import card_set
+from poker_engine.hand.state import State
+from poker_engine.observations.views import table_of
 from poker_engine.rules.records import Array
-from poker_engine.state import State
+from poker_engine.tables.options import TableOptions
 from poker_engine.terms import KINDS, Action
-from poker_engine.views import table_of
-from poker_env.core import kernels
-from poker_env.core.dealer import Dealer, acts_in_batches, agent_menu, checked_probabilities
-from poker_env.core.tables import FIRST_ROW, Tables
+from poker_env.running import kernels
+from poker_env.running.dealer import Dealer, acts_in_batches, agent_menu, checked_probabilities
+from poker_env.running.tables import FIRST_ROW, Tables
 
 _PARTS = 5
 

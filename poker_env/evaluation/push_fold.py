@@ -10,15 +10,15 @@ import numpy as np
 
 import poker_engine as pe
 from poker_agents.loading import AgentSpec, agent_name
-from poker_engine.enumeration import HOLDINGS, distinct_runouts, rank_on_boards, suit_symmetries
-from poker_engine.jit import kernel
-from poker_engine.rules.bits import u32
+from poker_engine.cards.enumeration import HOLDINGS, distinct_runouts, rank_on_boards, suit_symmetries
+from poker_engine.compiled.bits import u32
+from poker_engine.compiled.jit import kernel
+from poker_engine.hand.transitions import with_ranking
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
-from poker_engine.transitions import with_ranking
-from poker_env.core.jobs import set_table
-from poker_env.core.threads import run_split, thread_count
+from poker_engine.threads import run_split, thread_count
 from poker_env.evaluation.probing import Probe, menu_actions
+from poker_env.running.jobs import set_table
 
 _BLOCK = 512
 _SAMPLES = 16  # choices a holding, for an agent that does not state its probabilities

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from poker_engine.history import packed_history
+from poker_engine.hand.events import packed_history
 from poker_engine.rules.records import CALL, CHECK, PREFLOP, RAISE, RECENT_ACTIONS, Array, split_action
-from poker_env.core.tables import Tables
+from poker_env.running.tables import Tables
 
 DEALT_IN, PLAYED, RAISED_PREFLOP, POSTFLOP_RAISES, POSTFLOP_CHOICES, NUM_COUNTS = range(6)
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from poker_agents.loading import AgentSpec, agent_name, make_agent
 from poker_engine.validation import ordered, whole
-from poker_env.core.cluster import cluster
-from poker_env.core.tables import PathLike, seed_or_entropy
 from poker_env.evaluation.matches import match
 from poker_env.extras import require
+from poker_env.running.cluster import cluster
+from poker_env.running.tables import PathLike, seed_or_entropy
 
 
 def check_plot_path(path: Path) -> None:

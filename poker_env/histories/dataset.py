@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 import poker_engine as pe
-from poker_engine.options import DEFAULT_BET_SIZES, TableOptions
-from poker_engine.recording import fold_event
+from poker_engine.hand.recording import fold_event
 from poker_engine.rules.records import HAND, MAX_SEATS, Array
+from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
 from poker_engine.validation import flag, whole
-from poker_env.core import kernels
-from poker_env.core.tables import PathLike, Tables
 from poker_env.histories.replaying import ReplayedHand, read_hands
+from poker_env.running import kernels
+from poker_env.running.tables import PathLike, Tables
 
 
 @dataclass(frozen=True, slots=True)

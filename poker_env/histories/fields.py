@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from poker_engine.cards import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
-from poker_engine.history import Posted
+from poker_engine.cards.text import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
+from poker_engine.hand.events import Posted
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
 from poker_engine.terms import MAX_TABLE_CHIPS, PostKind, TableConfig
 

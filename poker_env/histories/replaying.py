@@ -7,12 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 
 import poker_engine as pe
-from poker_engine.cards import ALL_CARDS, distinct
+from poker_engine.cards.text import ALL_CARDS, distinct
+from poker_engine.hand.transitions import play, turn, with_ranking
 from poker_engine.rules.records import cards_shown
-from poker_engine.transitions import play, turn, with_ranking
-from poker_env.core.tables import PathLike
 from poker_env.histories.documents import Document, read_documents
 from poker_env.histories.fields import Amount, Cards, Move, Written, read_fields
+from poker_env.running.tables import PathLike
 
 _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 

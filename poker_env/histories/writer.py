@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import poker_engine as pe
-from poker_engine.recording import deal_order
+from poker_engine.hand.recording import deal_order
 from poker_engine.validation import instance, ordered
 
 _NUMBERED = re.compile(rb"""\s*\[\s*["']?(\d{1,30})["']?\s*\]""")

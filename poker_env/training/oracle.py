@@ -7,9 +7,9 @@ of the deal out of the advantages. The policy never sees it.
 import numpy as np
 
 from poker_agents.reading import chen_score
-from poker_engine.jit import kernel
-from poker_engine.rules.bits import i64, u32, u64
-from poker_engine.rules.intrinsics import each
+from poker_engine.compiled.bits import i64, u32, u64
+from poker_engine.compiled.intrinsics import each
+from poker_engine.compiled.jit import kernel
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import Array, board_size
 from poker_engine.rules.sampling import cards_in_sight, draw_cards

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents.features import NUM_FEATURES, features
 from poker_agents.menu_agent import sample_rows
-from poker_engine.options import TableOptions
-from poker_engine.rules.observation import UNIT_BIG_BLINDS
+from poker_agents.neural.features import NUM_FEATURES, features
+from poker_engine.observations.flat import UNIT_BIG_BLINDS
 from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
 from poker_env.envs.batch import BatchEnv
 from poker_env.training.config import TrainConfig
 from poker_env.training.oracle import NUM_SECRETS, secrets

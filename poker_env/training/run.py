@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from poker_agents.checkpoint import Checkpoint
 from poker_agents.loading import AgentSpec
-from poker_agents.trained import TrainedAgent
-from poker_engine.options import TableOptions
+from poker_agents.neural.checkpoint import Checkpoint
+from poker_agents.neural.trained import TrainedAgent
 from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
 from poker_engine.validation import instance
-from poker_env.core.tables import PathLike
 from poker_env.evaluation.matches import match
+from poker_env.running.tables import PathLike
 from poker_env.training.config import TrainConfig
 from poker_env.training.ppo import SelfPlay
 

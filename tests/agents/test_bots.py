@@ -6,8 +6,7 @@ import pytest
 import poker_agents
 import poker_engine as pe
 import poker_env
-from poker_agents.human import parse_command
-from support import CALL, CHECK, FOLD, hand, play_out, raise_to, stacked_deck
+from support import CALL, FOLD, hand, play_out, stacked_deck
 
 
 def ask(agent, state):
@@ -91,42 +90,3 @@ def test_equity_weighs_its_hand_against_the_price():
         )
 
     assert (reply(10), reply(5000)) == (CALL, FOLD)
-
-
-FACING = pe.LegalActions(True, False, True, True, 20, 50, 1500)
-FREE = pe.LegalActions(True, True, False, True, 0, 10, 1500)
-SHORT = pe.LegalActions(True, False, True, False, 1500, 0, 0)
-
-
-@pytest.mark.parametrize(
-    ("typed", "legal", "action"),
-    [
-        *[
-            (typed, FACING, raise_to(60))
-            for typed in ("raise 60", "r 60", "R60", " bet  60 ", "b 60", "raise to 60")
-        ],
-        *[(typed, FACING, raise_to(1500)) for typed in ("allin", "a", "all in", "All-in", "r 1,500")],
-        *[(typed, FACING, CALL) for typed in ("", "c", "call", "call 20")],
-        *[(typed, FREE, CHECK) for typed in ("", "x", "check", "c")],
-        ("f", FACING, FOLD),
-        ("allin", SHORT, CALL),
-    ],
-)
-def test_what_a_person_may_type(typed, legal, action):
-    assert parse_command(typed, legal, 1500) == action
-
-
-@pytest.mark.parametrize(
-    "typed", ["check", "r 49", "r 1501", "r -60", "r 6o", "call 50", "fold 3", "60", "\x00"]
-)
-def test_a_typo_is_never_played(typed):
-    with pytest.raises(ValueError, match=r"\w"):
-        parse_command(typed, FACING, 1500)
-
-
-def test_a_person_is_an_agent_like_any_other():
-    lines = iter(["oops", "fold", "quit"])
-    human = poker_agents.Human(lambda situation, problem: next(lines))
-    assert poker_env.simulate([human, "maniac"], 1, seed=1).winnings[0] < 0
-    with pytest.raises(poker_agents.Quit):
-        poker_env.simulate([human, "maniac"], 1, seed=1)

@@ -7,8 +7,8 @@ from safetensors.numpy import save_file
 
 import poker_agents
 import poker_env
-from poker_agents.checkpoint import Checkpoint
-from poker_agents.features import features
+from poker_agents.neural.checkpoint import Checkpoint
+from poker_agents.neural.features import features
 
 SHIPPED = Path(poker_agents.__file__).with_name("shipped")
 HEADS_UP = SHIPPED / "heads_up.safetensors"

@@ -25,7 +25,7 @@ def test_first_run_says_it_compiles_and_a_changed_callee_is_noticed(engine):
     assert "compiling" in first.stderr and "compiling" not in second.stderr
     assert first.stdout == second.stdout == "[20, 1, 47]\n"
 
-    callee = engine / "rules/shuffle.py"
+    callee = engine / "compiled/generator.py"
     callee.write_text(callee.read_text().replace("deck[card] = card", "deck[card] = 51 - card"))
     assert run_python("-c", SHUFFLE, cwd=engine.parent).stdout == "[31, 50, 4]\n"
 
@@ -41,14 +41,14 @@ def test_without_a_writable_cache_folder_it_compiles_anyway(engine):
 
 CALLEE = """
 import numpy as np
-from poker_engine.jit import rule
+from poker_engine.compiled.jit import rule
 STEP, TABLE = 1, np.array([10])
 @rule
 def value(): return STEP + TABLE[0] + 100
 """
 CALLER = """
 import poker_toy.callee
-from poker_engine.jit import kernel
+from poker_engine.compiled.jit import kernel
 from . import callee as relative
 @kernel
 def dotted(): return poker_toy.callee.value()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import poker_engine as pe
-from poker_engine.evaluator import classify_five
+from poker_engine.cards.evaluator import classify_five
 
 FIVE = [1_302_540, 1_098_240, 123_552, 54_912, 10_200, 5_108, 3_744, 624, 40]
 SEVEN = [23_294_460, 58_627_800, 31_433_400, 6_461_620, 6_180_020, 4_047_644, 3_473_184, 224_848, 41_584]

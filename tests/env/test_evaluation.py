@@ -3,7 +3,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_engine.enumeration import HOLDING_CARDS
+from poker_engine.cards.enumeration import HOLDING_CARDS
 from poker_env.evaluation.push_fold import win_chances
 from support import CALL, FOLD, Caller, raise_to
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import poker_engine as pe
 import poker_env
-from poker_engine.recording import deal_order
+from poker_engine.hand.recording import deal_order
 from support import Caller, final_stacks, hand, new_hands, play_out, sample_masked
 
 

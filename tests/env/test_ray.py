@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import poker_env
-from poker_env.core.cluster import cluster
+from poker_env.running.cluster import cluster
 from support import CALL, CHECK
 
 ray = pytest.importorskip("ray")

@@ -3,7 +3,7 @@ import pytest
 
 import poker_env
 from poker_agents import TrainedAgent
-from poker_agents.checkpoint import Checkpoint
+from poker_agents.neural.checkpoint import Checkpoint
 from poker_env import training
 from poker_env.cli import main
 

@@ -1,8 +1,8 @@
 """Betting: what the seat to act may do, what an action does, and whose turn is next."""
 
-from poker_engine.jit import rule
-from poker_engine.rules.bits import at_most_one, has, i64, lowest, next_seat, u64
-from poker_engine.rules.intrinsics import each, pick
+from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat, u64
+from poker_engine.compiled.intrinsics import each, pick
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import award_pots, rank_hands
 from poker_engine.rules.records import (
     CALL,

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from poker_engine.jit import rule
+from poker_engine.compiled.bits import first, i64, next_seat
+from poker_engine.compiled.intrinsics import each, popcount
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.betting import pass_turn, pay
-from poker_engine.rules.bits import first, i64, next_seat
-from poker_engine.rules.intrinsics import each, popcount
 from poker_engine.rules.records import (
     ANTE,
     BIG_BLIND,
@@ -16,6 +16,13 @@ from poker_engine.rules.records import (
     SMALL_BLIND,
     Hand,
 )
+
+
+@rule
+def blind_seats(seated: int, button: int) -> tuple[int, int]:
+    """The seats of the small and the big blind. Heads-up, the button is the small blind."""
+    small_blind = i64(button) if popcount(seated) == 2 else next_seat(seated, button)
+    return small_blind, next_seat(seated, small_blind)
 
 
 @rule
@@ -33,9 +40,7 @@ def open_hand(hand: Hand) -> None:
     hand.min_raise = hand.big_blind
     hand.street, hand.outcome, hand.to_act = PREFLOP, CONTINUES, -1
 
-    heads_up = popcount(hand.seated) == 2
-    hand.small_blind_seat = hand.button if heads_up else next_seat(hand.seated, hand.button)
-    hand.big_blind_seat = next_seat(hand.seated, hand.small_blind_seat)
+    hand.small_blind_seat, hand.big_blind_seat = blind_seats(seated, i64(hand.button))
     hand.last_blind_seat = hand.button
 
 

@@ -1,7 +1,7 @@
 """The invariants that one record can be checked against. Each has a bit in the result of `broken`."""
 
-from poker_engine.jit import rule
-from poker_engine.rules.bits import has
+from poker_engine.compiled.bits import has
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import MAIN_POT, next_pot
 from poker_engine.rules.records import CONTINUES, MAX_SEATS, Hand
 

@@ -1,9 +1,9 @@
 """The discrete action menu: 0 folds, 1 checks or calls, then one raise a bet size, and last all-in."""
 
-from poker_engine.jit import routine, rule
+from poker_engine.compiled.bits import first, has, u64
+from poker_engine.compiled.intrinsics import each, multiply_high, pick
+from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost, legal_actions, raise_bounds
-from poker_engine.rules.bits import first, has, u64
-from poker_engine.rules.intrinsics import each, multiply_high, pick
 from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings
 
 MENU_FOLD, MENU_CALL, FIRST_RAISE = 0, 1, 2

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from poker_engine.jit import routine, rule
-from poker_engine.rules.bits import at_most_one, first, i64, lowest, next_seat, u64
-from poker_engine.rules.intrinsics import each, pick, popcount
+from poker_engine.compiled.bits import at_most_one, first, i64, lowest, next_seat, u64
+from poker_engine.compiled.intrinsics import each, pick, popcount
+from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.records import Hand
 from poker_engine.rules.strength import card_bit, strength
 

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from poker_engine.jit import rule
+from poker_engine.compiled.jit import rule
 
 MAX_SEATS = 10
 MAX_CHIPS = 10**12

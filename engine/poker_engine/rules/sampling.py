@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from poker_engine.jit import rule
-from poker_engine.rules.bits import first, u64
-from poker_engine.rules.intrinsics import each, pick, popcount
+from poker_engine.compiled.bits import first, u64
+from poker_engine.compiled.generator import draw, draw_bits
+from poker_engine.compiled.intrinsics import each, pick, popcount
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import award_pots, board_cards, hole_cards, rank_hands
 from poker_engine.rules.records import SHOWDOWN, Hand, board_size, earlier_action
-from poker_engine.rules.shuffle import draw, draw_bits
 from poker_engine.rules.strength import card_bit
 
 #: One pot in units that 1 to 10 winners share exactly.

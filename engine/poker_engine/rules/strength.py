@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.jit import rule
-from poker_engine.rules.bits import u32, u64
-from poker_engine.rules.intrinsics import float_bits, leading_zeros, pick, popcount
+from poker_engine.compiled.bits import u32, u64
+from poker_engine.compiled.intrinsics import float_bits, leading_zeros, pick, popcount
+from poker_engine.compiled.jit import rule
 from poker_engine.rules.records import Array
 
 HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_FLUSH = range(9)

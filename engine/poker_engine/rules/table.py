@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from poker_engine.jit import routine, rule
+from poker_engine.compiled.bits import first, has, i64, next_seat, u64
+from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_deck, shuffle_front
+from poker_engine.compiled.intrinsics import each, pick, popcount, scratch_cards
+from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import apply
-from poker_engine.rules.bits import first, has, i64, next_seat, u64
 from poker_engine.rules.dealing import (
     cards_needed,
     deal_cards,
@@ -12,7 +14,6 @@ from poker_engine.rules.dealing import (
     open_hand,
     post_forced_bets,
 )
-from poker_engine.rules.intrinsics import each, pick, popcount, scratch_cards
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
 from poker_engine.rules.records import (
     CONTINUES,
@@ -26,7 +27,6 @@ from poker_engine.rules.records import (
     Settings,
     Table,
 )
-from poker_engine.rules.shuffle import derive, draw, draw_wide, shuffle_deck, shuffle_front
 
 # Streams derived from a hand's seed. The deck uses the seed itself, whose first outputs these must avoid.
 _SEATING_STREAM, _LUCK_STREAM = 1000, 1001

@@ -1,0 +1,79 @@
+"""The baseline bots as agents. Tables run them compiled; `act` calls the same code."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from poker_agents.bots import strategies
+from poker_agents.bots.strategies import bot_action
+from poker_agents.menu_agent import MenuAgent
+from poker_engine.compiled.jit import kernel
+from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
+
+NOT_COMPILED = -1
+
+
+@kernel
+def choose_bot_actions(tables: Array, settings: Array, rows: Array, bot: int, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = bot_action(bot, tables[rows[i]], settings[0])
+
+
+class Bot(MenuAgent):
+    name: ClassVar[str]
+    _strategy: ClassVar[int]
+
+    def _choose(self, tables: Array, options: TableOptions) -> int:
+        tables["luck"] = self._rng.bit_generator.random_raw()
+        out = np.empty(1, np.int64)
+        choose_bot_actions(tables, options._settings, np.zeros(1, np.int64), self._strategy, out)
+        return int(out[0])
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class RandomBot(Bot):
+    """Uniform over the unmasked menu."""
+
+    name, _strategy = "random", strategies.RANDOM
+
+
+class CallBot(Bot):
+    """Checks or calls."""
+
+    name, _strategy = "call", strategies.CALLER
+
+
+class FoldBot(Bot):
+    """Checks when that is free, and otherwise folds."""
+
+    name, _strategy = "fold", strategies.FOLDER
+
+
+class ManiacBot(Bot):
+    """Raises the pot whenever it may, and otherwise calls."""
+
+    name, _strategy = "maniac", strategies.MANIAC
+
+
+class TightBot(Bot):
+    """Tight-aggressive: few hands, fewer in early position, and bets when it has something."""
+
+    name, _strategy = "tight", strategies.TIGHT
+
+
+class EquityBot(Bot):
+    """Weighs its Monte Carlo equity against random hands with the pot odds."""
+
+    name, _strategy = "equity", strategies.EQUITY
+
+
+BOTS = {bot.name: bot for bot in (RandomBot, CallBot, FoldBot, ManiacBot, TightBot, EquityBot)}
+
+
+def strategy_of(agent: object) -> int:
+    """The compiled strategy that stands for an agent, unless a subclass or a patch has changed it."""
+    unchanged = isinstance(agent, Bot) and getattr(agent.act, "__func__", None) is Bot.act
+    return agent._strategy if isinstance(agent, Bot) and unchanged else NOT_COMPILED

@@ -1,0 +1,1 @@
+"""Agents that are networks: their inputs, their files, and running them with numpy."""

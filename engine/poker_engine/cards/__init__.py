@@ -1,0 +1,1 @@
+"""Cards: their text, hand strengths, ranges and equity."""

@@ -1,0 +1,44 @@
+"""Sets of seats as bit masks, and integer casts."""
+
+from typing import Any
+
+import numpy as np
+
+from poker_engine.compiled.intrinsics import pick, trailing_zeros
+from poker_engine.compiled.jit import rule
+
+# numba widens integer arithmetic to 64 bits and turns uint64 + int64 into a float. These casts
+# keep the width and the sign that the code means.
+i64: Any = np.int64
+u32: Any = np.uint32
+u64: Any = np.uint64
+f32: Any = np.float32
+
+
+@rule
+def first(count: int) -> int:
+    """The set of the numbers below `count`."""
+    return (1 << count) - 1
+
+
+@rule
+def has(seats: int, seat: int) -> int:
+    return (seats >> seat) & 1
+
+
+@rule
+def at_most_one(seats: int) -> bool:
+    return seats & (seats - 1) == 0
+
+
+@rule
+def lowest(seats: int) -> Any:
+    """The lowest member of a set that is not empty."""
+    return trailing_zeros(i64(seats))
+
+
+@rule
+def next_seat(seats: int, seat: int) -> Any:
+    """The first of `seats` to the left of `seat`; `seat` itself comes last."""
+    later = i64(seats) & (-2 << seat)
+    return lowest(pick(later, later, i64(seats)))

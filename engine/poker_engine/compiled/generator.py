@@ -1,0 +1,72 @@
+"""SplitMix64, Lemire's bounded draw and the forward Fisher-Yates shuffle.
+
+A generator is a plain uint64 that the caller holds: each function returns the next state.
+"""
+
+from typing import Any
+
+from poker_engine.compiled.bits import i64, u32, u64
+from poker_engine.compiled.jit import rule
+
+_GAMMA = u64(0x9E3779B97F4A7C15)
+
+
+@rule
+def _mix(z: Any) -> Any:
+    z = (z ^ (z >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> u64(27))) * u64(0x94D049BB133111EB)
+    return z ^ (z >> u64(31))
+
+
+@rule
+def derive(seed: Any, index: int) -> Any:
+    """Output number `index` of the generator that starts at `seed`: the seed of a separate stream."""
+    return _mix(u64(seed) + (u64(index) + u64(1)) * _GAMMA)
+
+
+@rule
+def draw_bits(state: Any) -> tuple[Any, Any]:
+    state += _GAMMA
+    return state, _mix(state)
+
+
+@rule
+def draw(state: Any, bound: int) -> tuple[Any, int]:
+    """A uniform integer below `bound`, which is under 2**32."""
+    state, bits = draw_bits(state)
+    product = (bits >> u64(32)) * u64(bound)
+    if u64(u32(product)) < u64(bound):  # so rare that the division is best kept behind this test
+        while u64(u32(product)) < u64(1 << 32) % u64(bound):
+            state, bits = draw_bits(state)
+            product = (bits >> u64(32)) * u64(bound)
+    return state, i64(product >> u64(32))
+
+
+@rule
+def draw_wide(state: Any, bound: int) -> tuple[Any, int]:
+    """An integer below `bound`, for chip counts. Its bias is under bound / 2**64."""
+    state, bits = draw_bits(state)
+    return state, i64(bits % u64(bound))
+
+
+@rule
+def draw_fraction(state: Any) -> tuple[Any, float]:
+    state, bits = draw_bits(state)
+    return state, (bits >> u64(11)) * 2.0**-53
+
+
+@rule
+def shuffle_front(cards: Any, size: int, count: int, state: Any) -> Any:
+    """Shuffle the first `size` cards far enough to settle the first `count`."""
+    for i in range(count):
+        state, offset = draw(state, size - i)
+        cards[i], cards[i + offset] = cards[i + offset], cards[i]
+    return state
+
+
+@rule
+def shuffle_deck(deck: Any, seed: Any, count: int) -> None:
+    """Lay out a new deck whose first `count` cards are those of the seed's full shuffle."""
+    for card in range(52):
+        deck[card] = card
+    shuffle_front(deck, 52, count, u64(seed))

@@ -1,0 +1,84 @@
+"""How code is compiled: `rule` for building blocks, `kernel` for what Python calls.
+
+Compiled code checks no bounds and counts no references, so it cannot allocate arrays, and
+everything that reaches it must have been checked in Python first.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from poker_engine.compiled.cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# The CUDA simulator runs device code as Python, so there the rules need Python entry points too.
+_RULE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": not numba.config.ENABLE_CUDASIM}
+
+
+def rule(function: F) -> F:
+    """Compile a function into each of its callers, on the CPU or on a GPU. Python cannot call it."""
+    return cast(F, numba.njit(forceinline=True, **_RULE_OPTIONS)(function))
+
+
+def routine(function: F) -> F:
+    """A `rule` that is too large to be worth copying into its callers."""
+    return cast(F, numba.njit(**_RULE_OPTIONS)(function))
+
+
+def _entry_point(function: F, **options: Any) -> F:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(OSError, RuntimeError, AttributeError):  # no source, no folder to write to, or no JIT
+        dispatcher._cache = KernelCache(dispatcher)
+    return cast(F, dispatcher)
+
+
+def kernel(function: F) -> F:
+    """Compile an entry point on first use. It releases the GIL and is cached on disk."""
+    return _entry_point(function, nogil=True)
+
+
+def quick_kernel(function: F) -> F:
+    """A `kernel` that is over sooner than the GIL could be handed on and taken back."""
+    return _entry_point(function)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once a process, when a kernel is not in the cache."""
+
+    given = False
+    callback: Callable[[str], object] | None = None
+
+    def on_start(self, started: Any) -> None:
+        function = started.data["dispatcher"].py_func
+        if not (function.__module__ or "").startswith("poker_"):
+            return
+        if self.callback:
+            self.callback(function.__name__)
+        elif not self.given:
+            logging.getLogger("poker_engine").warning(
+                "poker-env: compiling for this machine; later runs start from the cache"
+            )
+        self.given = True
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+_NOTICE = _CompileNotice()
+event.register("numba:compile", _NOTICE)
+
+
+@contextmanager
+def on_compile(callback: Callable[[str], object]) -> Iterator[None]:
+    """In place of the usual notice, call back with the name of each function that has to be compiled."""
+    before, _NOTICE.callback = _NOTICE.callback, callback
+    try:
+        yield
+    finally:
+        _NOTICE.callback = before

@@ -1,0 +1,1 @@
+"""One hand, played from Python."""

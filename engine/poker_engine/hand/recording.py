@@ -1,0 +1,169 @@
+"""A hand as a list of events, and the fold that turns such a list back into a state.
+
+Nothing is recorded while a hand is played: its events are read off the state when asked for.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from poker_engine.cards.text import as_cards, distinct
+from poker_engine.compiled.jit import kernel
+from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
+from poker_engine.hand.state import NO_CARD, State, blank_state, members
+from poker_engine.hand.transitions import is_terminal, payouts, play, pots
+from poker_engine.rules.dealing import open_betting, open_hand, post, post_forced_bets
+from poker_engine.rules.records import MAX_SEATS, Array, cards_shown
+from poker_engine.terms import MAX_TABLE_CHIPS, STREETS, PostKind, Street, TableConfig
+from poker_engine.validation import instance, ordered, seating, whole
+
+_POST_KINDS = tuple(PostKind)
+
+
+@kernel
+def _open_hand(hands: Array) -> None:
+    open_hand(hands[0])
+
+
+@kernel
+def _post(hands: Array, seat: int, kind: int, amount: int) -> None:
+    post(hands[0], seat, kind, amount, None)
+
+
+@kernel
+def _log_forced_bets(hands: Array, ante: int, big_blind_ante: int, log: Array) -> None:
+    post_forced_bets(hands[0], ante, big_blind_ante, log)
+
+
+@kernel
+def _open_betting(hands: Array) -> None:
+    open_betting(hands[0])
+
+
+def opened_state(config: TableConfig, stacks: list[int], button: int) -> State:
+    state = blank_state(config, stacks, button)
+    _open_hand(state._hands)
+    state._posts = ()
+    return state
+
+
+def standard_posts(config: TableConfig, stacks: list[int], button: int) -> list[Posted]:
+    log = np.full((MAX_SEATS + 3, 3), -1)
+    _log_forced_bets(opened_state(config, stacks, button)._hands, config.ante, config.big_blind_ante, log)
+    return [Posted(seat, PostKind(kind), amount) for seat, kind, amount in log.tolist() if seat >= 0]
+
+
+def deal_order(state: State) -> list[int]:
+    """The seats that are dealt in, from the left of the button."""
+    button = state.button
+    return sorted(members(state._number("seated")), key=lambda seat: seat <= button)
+
+
+def _street_dealt(state: State, street: Street) -> StreetDealt:
+    return StreetDealt(street, tuple(state.board[cards_shown(street - 1) : cards_shown(street)]))
+
+
+def _results(state: State) -> list[Event]:
+    if not is_terminal(state):
+        return []
+    awards = [
+        PotAwarded(i, pot.amount, pot.winners, tuple(pot.shares[seat] for seat in pot.winners))
+        for i, pot in enumerate(pots(state))
+    ]
+    return [*awards, Ended(tuple(payouts(state)))]
+
+
+def events(state: State) -> list[Event]:
+    """Everything that has happened in a hand, hidden cards included."""
+    instance("state", state, State)
+    stacks, button = state.starting_stacks, state.button
+    log: list[Event] = [
+        Started(state.config, tuple(stacks), button, tuple(state._hands["board"][0].tolist()))
+    ]
+    log += standard_posts(state.config, stacks, button) if state._posts is None else state._posts
+    log += [Dealt(seat, tuple(cards)) for seat in deal_order(state) if (cards := state.hole(seat))]
+    history = state.history
+    for street in STREETS[: state.street + 1]:
+        if street:
+            log.append(_street_dealt(state, street))
+        log += [acted for acted in history if acted.street is street]
+    return log + _results(state)
+
+
+def _start(event: Started) -> State:
+    instance("config", event.config, TableConfig)
+    stacks, button = seating(event.stacks, event.button, MAX_TABLE_CHIPS)
+    whole("the chips at the table", sum(stacks), 0, MAX_TABLE_CHIPS)
+    board = as_cards("the board", event.board)
+    if len(board) != 5:
+        raise ValueError(f"a Started event has all five board cards, got {len(board)}")
+    state = opened_state(event.config, stacks, button)
+    state._hands["board"][0] = board
+    return state
+
+
+def _dealt_in(state: State, seat: int) -> int:
+    seat = whole("seat", seat, 0, state.num_seats - 1)
+    if not state._number("seated") >> seat & 1:
+        raise ValueError(f"seat {seat} has no chips and is not in the hand")
+    return seat
+
+
+def fold_posted(state: State, event: Posted) -> None:
+    instance("a forced bet", event, Posted)
+    seat = _dealt_in(state, event.seat)
+    kind = whole("the kind of a forced bet", event.kind, 0, len(_POST_KINDS) - 1)
+    amount = whole("the amount of a forced bet", event.amount, 0, 3 * MAX_TABLE_CHIPS)
+    if state._posts is None or min(state._hands["hole"].tobytes()) != NO_CARD:
+        raise ValueError("forced bets are posted before the cards are dealt")
+    _post(state._hands, seat, kind, amount)
+    state._posts += (Posted(seat, _POST_KINDS[kind], amount),)
+
+
+def _fold_dealt(state: State, event: Dealt) -> None:
+    seat, cards = _dealt_in(state, event.seat), as_cards("the hole cards", event.cards)
+    if len(cards) != 2 or state.hole(seat):
+        raise ValueError(f"seat {seat} is dealt two cards, once")
+    hand = state._hands[0]
+    dealt = hand["hole"][hand["hole"] != NO_CARD].tolist() + cards
+    distinct("the deal", dealt + hand["board"].tolist())
+    hand["hole"][seat] = cards
+    if len(dealt) == 2 * int(hand["seated"]).bit_count():
+        _open_betting(state._hands)
+
+
+def fold_event(state: State, event: Event) -> None:
+    """Play one event. Streets and results follow from the actions, so those are only verified."""
+    if isinstance(event, Posted):
+        fold_posted(state, event)
+    elif isinstance(event, Dealt):
+        _fold_dealt(state, event)
+    elif isinstance(event, Acted):
+        if state.to_act >= 0 and (event.seat, event.street) != (state.to_act, state.street):
+            raise ValueError(f"it is seat {state.to_act}'s turn on the {state.street.name.lower()}")
+        before = state._number("pot")
+        play(state, event.action)
+        if not event.action.amount and event.amount != state._number("pot") - before:
+            raise ValueError(f"that action costs {state._number('pot') - before}")
+    elif isinstance(event, StreetDealt):
+        if event not in [_street_dealt(state, street) for street in STREETS[1 : state.street + 1]]:
+            raise ValueError("the hand has not dealt that street with those cards")
+    elif isinstance(event, PotAwarded | Ended):
+        if event not in _results(state):
+            raise ValueError("the hand did not end that way")
+    else:
+        raise TypeError("expected an event that can follow Started")
+
+
+def replay(events: Iterable[Event]) -> State:
+    """The state that these events lead to. Any prefix of a hand's events gives the state at that point."""
+    log = ordered("events", events)
+    if not log or not isinstance(log[0], Started):
+        raise ValueError("a hand's events begin with Started")
+    state = _start(log[0])
+    for number, event in enumerate(log[1:], 1):
+        try:
+            fold_event(state, event)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"event {number}, {event!r}: {error}") from None
+    return state

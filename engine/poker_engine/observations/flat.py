@@ -1,0 +1,180 @@
+"""The flat observation, version 0: where each field lies, and the rule that writes it.
+
+Stored policies depend on this layout. A different layout needs a new version beside this one.
+"""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from poker_engine.compiled.bits import f32, first, has, i64, u32, u64
+from poker_engine.compiled.intrinsics import each, pick
+from poker_engine.compiled.jit import rule
+from poker_engine.rules.betting import call_cost
+from poker_engine.rules.pots import board_cards, hole_cards
+from poker_engine.rules.records import (
+    MAX_SEATS,
+    RECENT_ACTIONS,
+    Settings,
+    Table,
+    board_size,
+    unpack_action,
+)
+from poker_engine.rules.strength import strength
+
+VERSION = 0
+UNIT_BIG_BLINDS = 100  # an amount of 1.0 is this many of the hand's big blinds
+
+PLAYER_FIELDS = {
+    "hole_cards": 52,
+    "hole_ranks": 2,
+    "suited": 1,
+    "pocket_pair": 1,
+    "category": 9,
+}
+TABLE_FIELDS = {
+    "community_cards": 52,
+    "bet_round": 4,
+    "pot": 1,
+    "current_bet": 1,
+    "min_raise": 1,
+    "call_cost": 1,
+    "pot_odds": 1,
+    "small_blind": 1,
+}
+SEAT_FIELDS = ("chips", "bets", "total_bets", "in_hand", "all_in", "dealer", "to_act")
+HISTORY_COLUMNS = ("actor", "street", "kind", "amount")
+GAME_SEAT_FIELDS = ("out", "wins", "chip_wins", "chip_win_amounts")
+GAME_FIELDS = ("big_blind", "add_blind", "game_progress", "non_out_players")
+
+(
+    HOLE_CARDS, HOLE_RANKS, SUITED, POCKET_PAIR, CATEGORY,
+    COMMUNITY_CARDS, BET_ROUND, POT, CURRENT_BET, MIN_RAISE, CALL_COST, POT_ODDS, SMALL_BLIND,
+    SEATS,
+) = accumulate([*PLAYER_FIELDS.values(), *TABLE_FIELDS.values()], initial=0)  # fmt: skip
+CHIPS, BETS, TOTAL_BETS, IN_HAND, ALL_IN, DEALER, TO_ACT, NUM_SEAT_FIELDS = range(len(SEAT_FIELDS) + 1)
+ACTOR, STREET, KIND, AMOUNT, NUM_COLUMNS = range(len(HISTORY_COLUMNS) + 1)
+OUT, WINS, CHIP_WINS, CHIP_WIN_AMOUNTS, NUM_GAME_SEAT_FIELDS = range(len(GAME_SEAT_FIELDS) + 1)
+
+# Looking a small number up is faster than converting and scaling it.
+_FLAG_VALUES = np.arange(2, dtype=np.float32)
+_RANK_VALUES = (np.arange(13) / 12).astype(np.float32)
+_STREET_VALUES = _KIND_VALUES = (np.arange(4) / 3).astype(np.float32)
+_ACTOR_VALUES = (np.arange(1, MAX_SEATS + 1) / MAX_SEATS).astype(np.float32)
+
+
+def rows_of_history(players: int) -> int:
+    return min(8 + 2 * players, RECENT_ACTIONS)
+
+
+history_rows = rule(rows_of_history)
+
+
+@rule
+def _place(seat: int, observer: int, players: int) -> Any:
+    """How many seats to the left of the observer `seat` is."""
+    return u64(seat - observer + pick(seat < observer, players, 0))
+
+
+@rule
+def _write_cards(hand: Any, observer: int, out: Any) -> None:
+    shown = board_size(hand.street)
+    if shown:
+        for i in range(5):
+            out[u64(COMMUNITY_CARDS + hand.board[i])] = i < shown
+    if not has(hand.seated, observer):
+        return
+    one, other = hand.hole[observer, 0], hand.hole[observer, 1]
+    high, low = max(one, other) >> 2, min(one, other) >> 2
+    out[u64(HOLE_CARDS + one)] = out[u64(HOLE_CARDS + other)] = 1
+    out[HOLE_RANKS], out[HOLE_RANKS + 1] = _RANK_VALUES[high], _RANK_VALUES[low]
+    out[SUITED] = one & 3 == other & 3
+    out[POCKET_PAIR] = high == low
+    category = i64(high == low)
+    if shown:
+        category = i64(strength(hole_cards(hand, observer) | board_cards(hand, shown)) >> 20)
+    out[u64(CATEGORY + category)] = 1
+
+
+@rule
+def _write_seats(hand: Any, observer: int, unit: Any, out: Any) -> None:
+    players = i64(hand.num_seats)
+    for seat in each(hand.seated):
+        at = SEATS + i64(_place(seat, observer, players))
+        out[u64(at + CHIPS * players)] = f32(hand.stack[seat] + hand.payout[seat]) * unit
+        out[u64(at + BETS * players)] = f32(hand.bet[seat]) * unit
+        out[u64(at + TOTAL_BETS * players)] = f32(hand.committed[seat]) * unit
+        out[u64(at + IN_HAND * players)] = _FLAG_VALUES[has(hand.live, seat)]
+        out[u64(at + ALL_IN * players)] = _FLAG_VALUES[has(hand.live ^ hand.active, seat)]
+    out[u64(SEATS + DEALER * players) + _place(i64(hand.button), observer, players)] = 1
+    if hand.to_act >= 0:
+        out[u64(SEATS + TO_ACT * players) + _place(i64(hand.to_act), observer, players)] = 1
+
+
+@rule
+def _write_history(hand: Any, observer: int, unit: Any, out: Any) -> None:
+    players = i64(hand.num_seats)
+    at, slot = SEATS + NUM_SEAT_FIELDS * players, i64(hand.num_actions % u32(RECENT_ACTIONS))
+    for _ in each(first(min(i64(hand.num_actions), history_rows(players)))):
+        slot = (slot if slot else RECENT_ACTIONS) - 1
+        seat, kind, street, amount = unpack_action(hand.history[u64(slot)])
+        out[u64(at + ACTOR)] = _ACTOR_VALUES[_place(seat, observer, players)]
+        out[u64(at + STREET)] = _STREET_VALUES[street]
+        out[u64(at + KIND)] = _KIND_VALUES[kind]
+        out[u64(at + AMOUNT)] = f32(amount) * unit
+        at += NUM_COLUMNS
+
+
+@rule
+def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out: Any) -> None:
+    hand, players = table.hand, settings.num_players
+    start = SEATS + NUM_SEAT_FIELDS * players + NUM_COLUMNS * history_rows(players)
+    wins = chip_wins = amounts = 0.0
+    for player in each(first(players)):
+        wins += table.wins[player]
+        chip_wins += table.chip_wins[player]
+        amounts += table.chip_win_amounts[player]
+    remaining = 0
+    for seat in each(first(players)):
+        at, player = start + i64(_place(seat, observer, players)), table.player[seat]
+        busted = hand.to_act < 0 and hand.stack[seat] + hand.payout[seat] == 0
+        out[at + OUT * players] = busted or not has(hand.seated, seat)
+        remaining += not busted and has(hand.seated, seat) != 0
+        out[at + WINS * players] = table.wins[player] / max(wins, 1.0)
+        out[at + CHIP_WINS * players] = table.chip_wins[player] / max(chip_wins, 1.0)
+        out[at + CHIP_WIN_AMOUNTS * players] = table.chip_win_amounts[player] / max(amounts, 1.0)
+    at = start + NUM_GAME_SEAT_FIELDS * players
+    out[at] = hand.big_blind / (UNIT_BIG_BLINDS * settings.big_blind)
+    out[at + 1] = f32(settings.add_blind) * unit
+    out[at + 2] = table.game_hands / settings.max_hands if settings.max_hands else 0.0
+    out[at + 3] = remaining / players
+
+
+@rule
+def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
+    """Write all of `out` from what the seat `observer` can see."""
+    hand = table.hand
+    for i in range(len(out)):
+        out[i] = 0
+    _write_cards(hand, observer, out)
+    unit = f32(1) / f32(UNIT_BIG_BLINDS * hand.big_blind)
+    cost = call_cost(hand) if hand.to_act >= 0 else 0
+    out[u64(BET_ROUND + hand.street)] = 1
+    out[POT] = f32(hand.pot) * unit
+    out[CURRENT_BET] = f32(hand.current_bet) * unit
+    out[MIN_RAISE] = f32(hand.min_raise) * unit
+    out[CALL_COST] = f32(cost) * unit
+    out[POT_ODDS] = f32(cost) / f32(max(hand.pot + cost, 1))
+    out[SMALL_BLIND] = f32(hand.small_blind) * unit
+    _write_seats(hand, observer, unit, out)
+    _write_history(hand, observer, unit, out)
+    if settings.game:
+        _write_game(table, settings, observer, unit, out)
+
+
+@rule
+def write_mask(table: Table, observer: int, out: Any) -> None:
+    menu = i64(table.menu) if observer == table.hand.to_act else 0
+    for index in each(first(len(out))):
+        out[index] = has(menu, index)

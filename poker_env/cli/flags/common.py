@@ -1,0 +1,40 @@
+"""What the commands' flags share."""
+
+import argparse
+import re
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+
+AGENTS = "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, or module:Class"
+RAY: dict[str, Any] = {
+    "nargs": "?",
+    "const": True,
+    "metavar": "ADDRESS",
+    "help": "run on the Ray cluster at ADDRESS, or on a new local one",
+}
+HISTORY: dict[str, Any] = {"metavar": "FILE.phhs", "help": "append every finished hand to this file"}
+
+
+def whole_number(text: str) -> int:
+    """A whole number as people write them: 100000, 100,000, 100_000 or 1e5."""
+    if not re.fullmatch(r"-?(\d{1,30}|\d{1,3}([,_]\d{3})+|\d+(\.\d+)?e\d\d?)", text.lower()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    number = Decimal(text.replace(",", ""))
+    if number != int(number):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(number)
+
+
+def add_command(
+    commands: Commands, name: str, module: str, text: str, json: bool = True, seed: bool = False
+) -> argparse.ArgumentParser:
+    """A command that `run_<name>` in `poker_env.cli.<module>` carries out."""
+    sub: argparse.ArgumentParser = commands.add_parser(name, help=text, description=text.capitalize() + ".")
+    sub.set_defaults(run=(module, f"run_{name}"))
+    if json:
+        sub.add_argument("--json", action="store_true", help="print the result as JSON")
+    if seed:
+        sub.add_argument("--seed", type=whole_number, help="makes the run repeatable")
+    return sub

@@ -1,0 +1,41 @@
+"""The flags of `poker train`."""
+
+import argparse
+from dataclasses import fields
+
+from poker_env.cli.flags.common import Commands, add_command, whole_number
+from poker_env.cli.flags.table import add_table
+from poker_env.training.config import TrainConfig, value_type
+
+
+def _add_training(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("training").add_argument
+    for setting in fields(TrainConfig):
+        kind, name, default = value_type(setting.type), "--" + setting.name.replace("_", "-"), setting.default
+        text = setting.metadata["help"]
+        if kind is bool:
+            add(name, action="store_true", default=None, help=text)
+            continue
+        many = isinstance(default, tuple)
+        shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
+        text += "" if default is None else f" (default: {shown})"
+        add(
+            name,
+            type=whole_number if kind is int else kind,
+            nargs="+" if many else None,
+            metavar="X",
+            help=text,
+        )
+
+
+def add_commands(commands: Commands) -> None:
+    sub = add_command(commands, "train", "train", "train an agent by self-play")
+    sub.add_argument(
+        "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
+    )
+    sub.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
+    sub.add_argument(
+        "--start-from", metavar="FOLDER", help="begin with the networks of the run in this folder"
+    )
+    add_table(sub, "2", games=False)
+    _add_training(sub)
