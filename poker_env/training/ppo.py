@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from poker_agents.menu_agent import sample_rows
-from poker_agents.neural.features import NUM_FEATURES, features
+from poker_agents.neural.betting_features import NUM_FEATURES
+from poker_agents.neural.features import features
 from poker_engine.observations.flat import UNIT_BIG_BLINDS
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
@@ -92,9 +93,7 @@ class SelfPlay:
         rival = self.snapshots[self.rng.integers(len(self.snapshots))] if self.snapshots else None
         for _ in range(config.rollout):
             observations, masks = self.step.observation, self.step.action_mask.astype(bool)
-            inputs = np.hstack(
-                [features(observations, layout.num_players), secrets(self.env._tables.records)]
-            )
+            inputs = np.hstack([features(observations), secrets(self.env._tables.records)])
             x, legal = self._tensor(inputs), self._tensor(masks)
             log_probabilities = log_policy(self.policy, x, legal)
             own = np.ones(config.tables, bool)

@@ -105,3 +105,73 @@ def test_code_in_a_model_file_is_not_run(model_path, tmp_path):
     with pytest.raises(ValueError, match="plain weights"):
         poker_agents.make_agent(tmp_path / "odd.zip")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_policy_subclass_is_refused(tmp_path):
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+
+    class SetsItsOwnActivation(MaskableActorCriticPolicy):
+        def __init__(self, *arguments, **settings):
+            super().__init__(*arguments, **settings, activation_fn=torch.nn.ReLU)
+
+    MaskablePPO(SetsItsOwnActivation, poker_env.sb3.HoldemVecEnv(2)).save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="not by a subclass"):
+        poker_agents.make_agent(tmp_path / "model.zip")
+
+
+def test_an_activation_that_only_has_the_name_of_torchs_is_refused(tmp_path):
+    class ReLU(torch.nn.Softplus):
+        pass
+
+    saved_model(tmp_path / "model.zip", ReLU)
+    with pytest.raises(ValueError, match="its activation is"):
+        poker_agents.make_agent(tmp_path / "model.zip")
+
+
+def test_a_recurrent_model_is_refused(tmp_path):
+    from sb3_contrib import RecurrentPPO
+
+    as_wide_as_an_observation = {"lstm_hidden_size": poker_env.ObservationLayout(2).size}
+    model = RecurrentPPO(
+        "MlpLstmPolicy", poker_env.sb3.HoldemVecEnv(2), policy_kwargs=as_wide_as_an_observation
+    )
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="RecurrentPPO"):
+        poker_agents.make_agent(tmp_path / "model.zip")
+
+
+def test_changed_observations_are_refused_and_changed_rewards_are_not(tmp_path):
+    from stable_baselines3 import A2C
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    def agent(env):
+        A2C("MlpPolicy", env, seed=0).learn(10).save(tmp_path / "model.zip")
+        return poker_agents.make_agent(tmp_path / "model.zip")
+
+    with pytest.raises(ValueError, match="trained under VecNormalize"):
+        agent(VecNormalize(poker_env.sb3.HoldemVecEnv(2)))
+    single = gymnasium.make("poker_env:Holdem-v0")
+    with pytest.raises(ValueError, match="wrapper that changes observations"):
+        agent(gymnasium.wrappers.TransformObservation(single, lambda seen: seen / 2, None))
+    for env in (VecNormalize(poker_env.sb3.HoldemVecEnv(2), norm_obs=False), single):
+        assert poker_env.match([agent(env), "call"], 10).hands == 10
+
+
+def test_fuzzed_models_load_or_get_a_clear_error(model_path, tmp_path):
+    rng, path, refused = np.random.default_rng(0), tmp_path / "fuzzed.zip", 0
+    with zipfile.ZipFile(model_path) as real:
+        members = {name: real.read(name) for name in ("data", "policy.pth")}
+    for name in ["data", "policy.pth", None] * 60:
+        content = bytearray(members[name] if name else model_path.read_bytes())
+        content[rng.integers(len(content) if name == "data" else 2000)] = rng.integers(128)
+        with zipfile.ZipFile(path, "w") as odd:
+            for member, whole in members.items():
+                odd.writestr(member, content if member == name else whole)
+        if name is None:
+            path.write_bytes(content)
+        try:
+            poker_agents.make_agent(path)
+        except ValueError as error:
+            assert str(path) in str(error)
+            refused += 1
+    assert refused > 30

@@ -2,16 +2,16 @@
 
 import json
 import os
-import uuid
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+import numpy as np
 
-from poker_agents.neural.features import FEATURES_VERSION, NUM_FEATURES
+from poker_agents.neural.betting_features import NUM_FEATURES
+from poker_agents.neural.features import FEATURES_VERSION
 from poker_agents.neural.network import Layers, check_layers
+from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -31,8 +31,12 @@ class Checkpoint:
         count = sum(name.startswith("policy.") for name in self.tensors) // 2
         return [(self.tensors[f"policy.{i}.weight"], self.tensors[f"policy.{i}.bias"]) for i in range(count)]
 
-    def save(self, path: Path) -> None:
-        """Write the file whole or not at all."""
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file whole or not at all. What `load` would refuse is not written."""
+        try:
+            self._check()
+        except (KeyError, ValueError) as error:
+            raise ValueError(f"cannot save the checkpoint {path}: {error}") from None
         layout = self.options.layout
         fields = {name: [part.start, part.stop] for name, part in layout.fields.items()}
         metadata = {
@@ -43,45 +47,24 @@ class Checkpoint:
             "features_version": str(FEATURES_VERSION),
             "training": json.dumps(self.training),
         }
-        draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-        try:
-            with draft.open("wb") as file:
-                file.write(save(self.tensors, metadata))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_tensors(Path(path), self.tensors, metadata)
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
-        if not path.is_file():
-            raise FileNotFoundError(f"there is no checkpoint at {path}")
-        try:
-            with safe_open(path, "numpy") as file:
-                metadata, names = file.metadata() or {}, file.keys()
-                tensors = {name: file.get_tensor(name) for name in names}
-        except (SafetensorError, TypeError) as error:
-            raise ValueError(f"{path} is not a checkpoint, or is truncated or damaged ({error})") from None
-        if metadata.get("format") != FORMAT:
-            raise ValueError(f"{path} is a safetensors file, but not a poker-env checkpoint")
-        try:
-            _require_version("format", metadata["format_version"], FORMAT_VERSION)
-            _require_version("features", metadata["features_version"], FEATURES_VERSION)
+    def load(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+        with reading_tensors(Path(path), "checkpoint") as (tensors, metadata):
+            if metadata.get("format") != FORMAT:
+                raise ValueError("it is a safetensors file, but not a poker-env checkpoint")
+            require_version("format", metadata["format_version"], FORMAT_VERSION)
+            require_version("features", metadata["features_version"], FEATURES_VERSION)
             options = TableOptions.from_keywords(json.loads(metadata["table_options"]))
             layout_version = json.loads(metadata["observation_layout"])["version"]
-            _require_version("observation layout", layout_version, options.layout.version)
-            checkpoint = cls(options, tensors, json.loads(metadata["training"]))
-            check_layers(checkpoint.layers, NUM_FEATURES, options.num_actions)
-        except KeyError as error:
-            raise ValueError(f"cannot use the checkpoint {path}: it lacks {error}") from None
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"cannot use the checkpoint {path}: {error}") from None
+            require_version("observation layout", layout_version, options.layout.version)
+            checkpoint = cls(options, tensors, dict(json.loads(metadata["training"])))
+            checkpoint._check()
         return checkpoint
 
-
-def _require_version(what: str, found: object, known: int) -> None:
-    if str(found) != str(known):
-        raise ValueError(
-            f"its {what} is version {found}, and this release reads version {known}: upgrade poker-env"
-        )
+    def _check(self) -> None:
+        check_layers(self.layers, NUM_FEATURES, self.options.num_actions)
+        for name, tensor in self.tensors.items():
+            if tensor.dtype.kind == "c" or not np.isfinite(tensor).all():
+                raise ValueError(f"{name} has values that are not finite numbers")

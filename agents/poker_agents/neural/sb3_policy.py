@@ -1,25 +1,36 @@
 """A Stable-Baselines3 model as an agent, read without unpickling anything."""
 
-import io
 import json
 import os
-import pickle
 import re
-import zipfile
-import zlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
-from poker_agents.neural.network import check_layers, checked_batch, masked_policy, relu
+from poker_agents.neural.network import (
+    Activation,
+    Layers,
+    check_layers,
+    checked_masks,
+    checked_observations,
+    masked_policy,
+    relu,
+)
+from poker_agents.neural.sb3_files import class_name, float_rows, is_sb3_file, read_model
+from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
-_LARGEST_MEMBER = 2**30
+__all__ = ["SB3Agent", "is_sb3_file"]
+
+_POLICIES = (
+    "stable_baselines3.common.policies.ActorCriticPolicy",
+    "sb3_contrib.common.maskable.policies.MaskableActorCriticPolicy",
+)
+_PLAIN_WEIGHT = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
 
 
 def _elu(values: Array) -> Array:
@@ -35,41 +46,13 @@ def _silu(values: Array) -> Array:
     return gated
 
 
-_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+_ACTIVATIONS: dict[str, Activation] = {
     "Tanh": np.tanh,
     "ReLU": relu,
     "ELU": _elu,
     "LeakyReLU": _leaky_relu,
     "SiLU": _silu,
 }
-
-
-def is_sb3_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        return path.suffix == ".zip" or file.read(4) == b"PK\x03\x04"
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The model's settings as SB3 wrote them in text, and its weights."""
-    try:
-        import torch
-    except ModuleNotFoundError:
-        raise ModuleNotFoundError(f"reading {path} needs torch: install poker-env's extra 'train'") from None
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if max(archive.getinfo(name).file_size for name in ("data", "policy.pth")) > _LARGEST_MEMBER:
-                raise ValueError("it unpacks to more than 1 GiB")
-            data = json.loads(archive.read("data"))
-            weights = torch.load(
-                io.BytesIO(archive.read("policy.pth")), map_location="cpu", weights_only=True
-            )
-        return dict(data), {name: tensor.float().numpy() for name, tensor in weights.items()}
-    except pickle.UnpicklingError:
-        raise ValueError("its policy.pth holds something other than plain weights") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError(f"it is truncated or damaged ({str(error).splitlines()[0]})") from None
-    except (KeyError, AttributeError, TypeError):
-        raise ValueError("it is not a Stable-Baselines3 model") from None
 
 
 def _table(data: dict[str, Any]) -> TableOptions:
@@ -88,35 +71,70 @@ def _table(data: dict[str, Any]) -> TableOptions:
     return options
 
 
-def _activation(data: dict[str, Any]) -> Callable[[Array], Array]:
+def _activation(data: dict[str, Any]) -> Activation:
     described = data.get("policy_kwargs", {}).get("activation_fn", "Tanh")
-    name = (re.findall(r"\w+", described) or [described])[-1]
+    # A class of the user's own may have the name of one of torch's.
+    name = re.sub(r"^<class 'torch\.nn\.modules\.activation\.(\w+)'>$", r"\1", described)
     if name not in _ACTIVATIONS:
-        raise ValueError(f"its activation is {name}; the supported ones are {', '.join(_ACTIVATIONS)}")
+        raise ValueError(
+            f"its activation is {name}; the supported ones are torch's {', '.join(_ACTIVATIONS)}"
+        )
     return _ACTIVATIONS[name]
+
+
+def _layers(data: dict[str, Any], weights: dict[str, Array]) -> Layers:
+    """The actor's layers. The file holds no code, so only a policy whose code is known can be played."""
+    policy = class_name(data["policy_class"])
+    if "recurrent" in policy:
+        raise ValueError("it is a RecurrentPPO model, whose memory is not supported")
+    if policy not in _POLICIES:
+        raise ValueError(
+            f"its policy is {policy}, which may compute anything: only the MlpPolicy of MaskablePPO, PPO or "
+            "A2C is supported, set up through policy_kwargs and not by a subclass"
+        )
+    strange = [name for name in weights if not _PLAIN_WEIGHT.fullmatch(name)]
+    if strange or "features_extractor_class" in data.get("policy_kwargs", {}):
+        part = strange[0] if strange else "a features extractor"
+        raise ValueError(f"it has {part}: only the MlpPolicy of MaskablePPO, PPO or A2C is supported")
+    hidden = sum(name.startswith("mlp_extractor.policy_net.") for name in weights) // 2
+    names = [*(f"mlp_extractor.policy_net.{2 * number}" for number in range(hidden)), "action_net"]
+    return [(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in names]
+
+
+def _check_raw_observations(data: dict[str, Any], layout: ObservationLayout) -> None:
+    """A wrapper's statistics are not in the file, but the last observations that it passed on are."""
+    normalising = data.get("_last_original_obs") is not None  # SB3 sets this only under VecNormalize
+    raw = not normalising
+    if (last := data.get("_last_obs")) is not None:
+        rows = float_rows(last, layout.size)
+        raw = rows is not None and bool(
+            ((rows >= 0) & (rows <= layout.high)).all()
+            and np.isin(cards := rows[:, layout["hole_cards"]], (0, 1)).all()
+            and cards.any()
+        )
+    if not raw:
+        wrapper = "VecNormalize" if normalising else "a wrapper that changes observations"
+        raise ValueError(f"it was trained under {wrapper}, and a table gives it raw observations")
 
 
 class SB3Agent(MenuPolicy):
     """The `MlpPolicy` of a saved MaskablePPO, PPO or A2C model. It samples among the unmasked actions."""
 
+    stateless = True
+
     def __init__(self, path: str | os.PathLike[str], seed: int | None = None) -> None:
         super().__init__(seed)
         self.name = os.fspath(path)
         try:
-            data, weights = _read(Path(path))
+            data, weights = read_model(Path(path))
             #: The table that the model was trained at, as far as its spaces tell.
             self.options = _table(data)
-            self._activation = _activation(data)
-            custom = "features_extractor_class" in data.get("policy_kwargs", {})
-            if custom or "action_net.weight" not in weights:
-                raise ValueError("only the MlpPolicy of MaskablePPO, PPO or A2C is supported")
-            hidden = [
-                name for name in weights if re.fullmatch(r"mlp_extractor\.policy_net\.\d+\.weight", name)
-            ]
-            names = [name.removesuffix("weight") for name in [*hidden, "action_net.weight"]]
-            self._layers = [(weights[name + "weight"], weights[name + "bias"]) for name in names]
+            self._layers, self._activation = _layers(data, weights), _activation(data)
             check_layers(self._layers, self.options.layout.size, self.options.num_actions)
-        except (KeyError, TypeError, ValueError) as error:
+            _check_raw_observations(data, self.options.layout)
+        except KeyError as error:
+            raise ValueError(f"cannot use the model {self.name}: it lacks {error}") from None
+        except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"cannot use the model {self.name}: {error}") from None
         self.bet_sizes = self.options.bet_sizes
 
@@ -140,7 +158,8 @@ class SB3Agent(MenuPolicy):
         return self.options
 
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
-        observations, masks, layout = checked_batch(observations, action_masks, self.options.num_actions)
+        observations, layout = checked_observations(observations)
+        legal = checked_masks(action_masks, len(observations), self.options.num_actions)
         if layout != self.options.layout:
             raise ValueError(f"{self.name} was made for {self.options.layout}, not {layout}")
-        return masked_policy(self._layers, observations, masks, self._activation)
+        return masked_policy(self._layers, observations, legal, self._activation)

@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 
 from poker_agents.menu_agent import MenuPolicy
+from poker_agents.neural.betting_features import SEATS_DEALT_IN
 from poker_agents.neural.checkpoint import Checkpoint
-from poker_agents.neural.features import SEATS_DEALT_IN, features
-from poker_agents.neural.network import checked_batch, masked_policy
+from poker_agents.neural.features import features_of_checked
+from poker_agents.neural.network import checked_masks, checked_observations, masked_policy
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -22,6 +23,8 @@ class TrainedAgent(MenuPolicy):
 
     It plays at any number of seats, stakes and stacks, and keeps its own bet sizes.
     """
+
+    stateless = True
 
     def __init__(
         self, checkpoint: str | os.PathLike[str] | Checkpoint | None = None, seed: int | None = None
@@ -45,13 +48,15 @@ class TrainedAgent(MenuPolicy):
             raise ValueError(f"{self.name} has only learned push/fold, so it needs a table with push_fold on")
 
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
-        observations, masks, layout = checked_batch(observations, action_masks, self.options.num_actions)
-        inputs = features(observations, layout.num_players)
+        observations, layout = checked_observations(observations)
+        legal = checked_masks(action_masks, len(observations), self.options.num_actions)
+        inputs = features_of_checked(observations, layout)
         if self._heads_up_layers is None:
-            return masked_policy(self._layers, inputs, masks)
+            return masked_policy(self._layers, inputs, legal)
         two = inputs[:, SEATS_DEALT_IN] < 0.25
         if two.all():
-            return masked_policy(self._heads_up_layers, inputs, masks)
-        probabilities = masked_policy(self._layers, inputs, masks)
-        probabilities[two] = masked_policy(self._heads_up_layers, inputs[two], masks[two])
+            return masked_policy(self._heads_up_layers, inputs, legal)
+        probabilities = masked_policy(self._layers, inputs, legal)
+        if two.any():
+            probabilities[two] = masked_policy(self._heads_up_layers, inputs[two], legal[two])
         return probabilities

@@ -1,0 +1,89 @@
+"""The features of the cards: the hole cards, the board, and the hand that they make together."""
+
+from typing import Any
+
+from poker_agents.neural.rivals import count_rivals, rank_rivals, room_for_rivals
+from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
+from poker_engine.compiled.bits import i64, u64
+from poker_engine.compiled.intrinsics import each, pick, popcount
+from poker_engine.compiled.jit import kernel, rule
+from poker_engine.observations.layout import ObservationLayout
+from poker_engine.rules.records import Array
+from poker_engine.rules.strength import PAIR, card_bit, strength, suit_ranks, top_rank
+
+_HOLE, _BOARD, _MADE, NUM_CARD_FEATURES = 0, 30, 50, 71
+
+
+@rule
+def _cards(observation: Any, start: int) -> Any:
+    cards = u64(0)
+    for card in range(52):
+        cards |= pick(observation[u64(start + card)] > 0, card_bit(card), u64(0))
+    return cards
+
+
+@rule
+def _describe_hole(hole: Any, out: Any) -> None:
+    ranks = rank_set(hole)
+    high = i64(top_rank(ranks))
+    low = high if popcount(ranks) == 1 else i64(top_rank(ranks & ~(1 << high)))
+    suited = longest_suit(hole, u64(0))[0] == 2
+    out[high] = out[13 + low] = 1
+    out[26], out[27] = suited, high == low
+    out[28], out[29] = chen_score(high, low, suited) / 10, (high - low) / 6
+
+
+@rule
+def _describe_board(board: Any, out: Any) -> None:
+    most_of_a_suit = most_of_a_straight = 0
+    for suit in range(4):
+        most_of_a_suit = max(most_of_a_suit, popcount(suit_ranks(board, suit)))
+        for rank in each(suit_ranks(board, suit)):
+            out[rank] += 1
+    ace_low = rank_set(board) << 1 | rank_set(board) >> 12
+    for start in range(10):
+        most_of_a_straight = max(most_of_a_straight, popcount(ace_low >> start & 31))
+    category = strength(board) >> 20
+    out[13], out[14] = category >= PAIR, category > PAIR
+    out[15], out[16], out[17] = most_of_a_suit >= 2, most_of_a_suit >= 3, most_of_a_suit >= 4
+    out[18], out[19] = most_of_a_straight >= 3, most_of_a_straight >= 4
+
+
+@rule
+def _describe_made_hand(hole: Any, board: Any, num_kinds: int, room: Any, out: Any) -> None:
+    mine, shown = strength(hole | board), popcount(board)
+    possible, beaten, tied = count_rivals(hole, mine, num_kinds, room)
+    share = (beaten + tied / 2) / possible
+    out[mine >> 20] = 1
+    # The powers spread out the top of the scale, where the large pots are decided.
+    out[9], out[10], out[11], out[12] = 2 * share, 2 * share**4, 2 * share**16, 2 * share**64
+    out[13] = tied / possible
+    out[14] = mine >> 20 > strength(board) >> 20
+    out[15] = popcount(rank_set(hole) >> top_rank(rank_set(board)) >> 1) / 2
+    length, suit = longest_suit(hole, board)
+    out[16] = (top_rank(suit_ranks(hole, suit)) + 1) / 13 if length >= 4 else 0
+    if shown < 5:
+        outs = straight_outs(hole, board)
+        out[17], out[18], out[19], out[20] = length == 4, length == 3 and shown == 3, outs >= 1, outs >= 2
+
+
+@kernel
+def _write(observations: Array, hole_at: int, board_at: int, room: Any, out: Array) -> None:
+    ranked_board, num_kinds, ranked_row = u64(0), 0, 0
+    for i in range(len(observations)):
+        hole, board, row = _cards(observations[i], hole_at), _cards(observations[i], board_at), out[i]
+        _describe_hole(hole, row[_HOLE:])
+        if popcount(board) < 3:
+            continue
+        if board == ranked_board:  # LBR and search ask about one board for a whole range
+            for column in range(_BOARD, _MADE):
+                row[column] = out[ranked_row, column]
+        else:
+            ranked_board, num_kinds, ranked_row = board, rank_rivals(board, room), i
+            _describe_board(board, row[_BOARD:])
+        _describe_made_hand(hole, board, num_kinds, room, row[_MADE:])
+
+
+def write_card_features(observations: Array, layout: ObservationLayout, out: Array) -> None:
+    """Fill the first `NUM_CARD_FEATURES` columns of `out`, which are zeros."""
+    _write(observations, layout["hole_cards"].start, layout["community_cards"].start, room_for_rivals(), out)

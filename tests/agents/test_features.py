@@ -1,0 +1,93 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import poker_agents
+import poker_engine as pe
+import poker_env
+from poker_agents.neural.features import features
+from poker_agents.neural.network import distinct_rows
+
+LAYOUT = pe.ObservationLayout(2)
+SHARE_BEATEN, SHARE_TIED = 59, 63
+
+
+def with_cards(holes, board):
+    rows = np.repeat(poker_env.BatchEnv(1, seed=0).reset().observation, len(holes), axis=0)
+    rows[:, LAYOUT["hole_cards"]] = 0
+    rows[np.arange(len(holes))[:, None], LAYOUT["hole_cards"].start + np.asarray(holes)] = 1
+    rows[:, LAYOUT["community_cards"].start + np.asarray(board)] = 1
+    return rows
+
+
+def boards():
+    rng = np.random.default_rng(0)
+    named = [
+        "AsKsQsJsTs",
+        "2h3h4h5h9c",
+        "7c7d7h7s2c",
+        "7c7d7h",
+        "9d8d7d",
+        "KcKdKh2h3h",
+        "Ac2d3h4s",
+        "2c5c9cJc",
+    ]
+    return [list(pe.parse_cards(text)) for text in named] + [
+        rng.choice(52, size, replace=False).tolist() for size in (3, 4, 5) * 3
+    ]
+
+
+@pytest.mark.parametrize("board", boards(), ids=str)
+def test_counting_by_classes_agrees_with_ranking_every_holding(board):
+    holes = np.array(list(itertools.combinations(sorted(set(range(52)) - set(board)), 2)))
+    ranks = np.array([pe.evaluate([*hole, *board]) for hole in holes.tolist()])
+    sets = (1 << holes).sum(axis=1)
+    possible = sets[:, None] & sets == 0
+    beaten, tied = ((possible & wins(ranks[:, None], ranks)).sum(axis=1) for wins in (np.greater, np.equal))
+    found = features(with_cards(holes, board))
+    np.testing.assert_allclose(found[:, SHARE_TIED], tied / possible.sum(axis=1), atol=1e-6)
+    np.testing.assert_allclose(found[:, SHARE_BEATEN], (2 * beaten + tied) / possible.sum(axis=1), atol=1e-6)
+
+
+def test_a_row_does_not_depend_on_the_rows_beside_it():
+    batch, agent = poker_env.BatchEnv(40, num_players=3, seed=2), poker_agents.TrainedAgent()
+    step = batch.reset()
+    for _ in range(7):
+        step = batch.step(batch.actions(["call", "random", "call"]))
+    order = np.repeat(np.random.default_rng(0).integers(40, size=60), 2)
+    rows, masks = step.observation[order], step.action_mask[order]
+    rows[1::4, LAYOUT["hole_cards"]] = rows[::-4, LAYOUT["hole_cards"]]
+    assert np.array_equal(features(rows), np.vstack([features([row]) for row in rows]))
+    alone = [agent.action_probabilities([row], [mask])[0] for row, mask in zip(rows, masks, strict=True)]
+    np.testing.assert_allclose(agent.action_probabilities(rows, masks), alone, atol=1e-5)
+
+
+def test_equal_rows_are_found():
+    rows = np.random.default_rng(0).integers(2, size=(3000, 9)).astype(np.float32)
+    firsts, places = distinct_rows(rows)
+    assert np.array_equal(rows[firsts][places], rows) and len(firsts) == len(np.unique(rows, axis=0))
+
+
+def test_features_version_1_does_not_change():
+    """Users' checkpoints depend on these values. Other features need a new version, beside this one."""
+    batch, rows = poker_env.BatchEnv(32, num_players=4, seed=1, stack_range=(100, 900)), []
+    step = batch.reset()
+    for _ in range(40):
+        rows.append(features(step.observation))
+        step = batch.step(batch.actions(["call", "tight", "call", "maniac"]))
+    means = np.vstack(rows).mean(axis=0, dtype=np.float64)
+    assert means @ np.arange(1, 129) == pytest.approx(1942.3064, rel=1e-6)
+
+
+def test_any_finite_values_are_safe_to_read():
+    rng = np.random.default_rng(0)
+    for density in (0.02, 0.1, 0.5, 1):
+        rows = rng.random((200, LAYOUT.size)) * (rng.random((200, LAYOUT.size)) < density)
+        assert features(rows).shape == (200, 128)
+
+
+@pytest.mark.parametrize("value", [-1, np.nan, np.inf])
+def test_other_values_are_refused(value):
+    with pytest.raises(ValueError, match="finite and not negative"):
+        features(np.full((1, LAYOUT.size), value))
