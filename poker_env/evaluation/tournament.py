@@ -15,6 +15,13 @@ from poker_env.extras import require
 from poker_env.running.cluster import cluster
 from poker_env.running.tables import PathLike, seed_or_entropy
 
+_EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read equally well
+
+
+def _luminance(colours: Any) -> Any:
+    """How bright each sRGB colour looks, from 0 to 1."""
+    return colours[..., :3] ** 2.2 @ (0.2126, 0.7152, 0.0722)
+
 
 def check_plot_path(path: Path) -> None:
     require("matplotlib", "plot", "a plot")
@@ -47,10 +54,12 @@ class RoundRobin:
         figure = Figure(figsize=(2 + 1.1 * count, 1.5 + 0.6 * count), layout="constrained")
         axes = figure.subplots()
         most = 4 * max(np.abs(rates).max(), 100)
-        axes.imshow(rates, cmap="RdBu", norm=SymLogNorm(100, vmin=-most, vmax=most), aspect="auto")
+        cells = axes.imshow(rates, cmap="RdBu", norm=SymLogNorm(100, vmin=-most, vmax=most), aspect="auto")
+        dark = _luminance(cells.to_rgba(rates)) < _EQUAL_CONTRAST
         for row, column in np.argwhere(~np.eye(count, dtype=bool)):
             text = f"{rates[row, column]:+.0f}\n±{self.ci95[row][column]:.0f}"
-            axes.text(column, row, text, ha="center", va="center", fontsize=9)
+            colour = "white" if dark[row, column] else "black"
+            axes.text(column, row, text, ha="center", va="center", fontsize=9, color=colour)
         axes.set_xticks(range(count), self.agents)
         axes.set_yticks(range(count), self.agents)
         axes.set_title(
