@@ -5,17 +5,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import poker_engine as pe
+from poker_engine.hand.transitions import uncalled_bet
 
 YOU = "You"
+RESULT = "Result"
 _POSTS = ("an ante of", "an ante of", "the small blind,", "the big blind,", "a straddle of", "a blind of")
+_RANK_NAMES = "two three four five six seven eight nine ten jack queen king ace"
 
 
 class Line(NamedTuple):
-    """`brief` is the same news for a crowded screen, and empty if the screen shows it some other way."""
+    """`brief` is the same news for a crowded screen, and empty if the screen shows it some other way.
+
+    `stage` is the street, or the part of the ending, that the line belongs to.
+    """
 
     text: str
     brief: str
     heading: bool = False
+    stage: str = ""
+    is_action: bool = False
 
 
 def printable(text: str) -> str:
@@ -23,11 +31,25 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
-def uncalled_bet(state: pe.State) -> tuple[int, int]:
-    """The seat and the chips of the part of a finished hand's last pot that is only a bet coming back."""
-    stakes = [total - dead for total, dead in zip(state.committed, state._by_seat("dead"), strict=True)]
-    seat = stakes.index(max(stakes))
-    return seat, 0 if state.folded[seat] else stakes[seat] - sorted(stakes)[-2]
+def contested_pots(state: pe.State) -> list[pe.Pot]:
+    """The pots of a finished hand, without the bet that nobody called."""
+    pots = pe.pots(state)
+    if uncalled := uncalled_bet(state):
+        (owner, chips), last = uncalled, pots.pop()
+        shares = tuple(share - chips * (seat == owner) for seat, share in enumerate(last.shares))
+        if last.amount > chips:
+            pots.append(last._replace(amount=last.amount - chips, shares=shares))
+    return pots
+
+
+def deciding_card(winner: int, loser: int) -> str:
+    """What parts two strengths that a dealer would announce alike, or "" if their names tell them apart."""
+    if winner <= loser or pe.describe_strength(winner) != pe.describe_strength(loser):
+        return ""
+    place = ((winner ^ loser).bit_length() - 1) // 4 * 4  # a strength lists its ranks, four bits each
+    higher, lower = (_RANK_NAMES.split()[strength >> place & 15] for strength in (winner, loser))
+    kicker = "" if pe.category_name(winner) == "flush" else " kicker"
+    return f"the {higher}{kicker} beats the {lower}"
 
 
 @dataclass
@@ -39,9 +61,9 @@ class Narrator:
     def cards(self, cards: Sequence[int]) -> str:
         return " ".join(pe.card_str(card) if card in self.known else "??" for card in cards)
 
-    def _does(self, seat: int, verb: str) -> str:
+    def does(self, seat: int, verb: str) -> str:
         name = self.names[seat]
-        return f"{name} {verb}" + ("" if name == YOU else "s")
+        return f"{name} {verb if name == YOU else 'has' if verb == 'have' else verb + 's'}"
 
     def betting(self, state: pe.State, board_size: int = 5) -> Iterator[Line]:
         """The forced bets, the actions and the streets, as far as `board_size` cards."""
@@ -52,13 +74,13 @@ class Narrator:
                 if len(board) > board_size:
                     return
                 bets, street = [0] * state.num_seats, event.street.name.title()
-                pot = sum(state.starting_stacks) - sum(behind)
-                yield Line(f"{street}: {self.cards(board)} (pot {self.money(pot)})", street, heading=True)
+                text = f"{street}: {self.cards(board)} (pot {self.money(_pot(state, behind))})"
+                yield Line(text, self.cards(event.cards), heading=True, stage=street)
             elif isinstance(event, pe.Posted):
                 paid = min(event.amount, behind[event.seat])
                 behind[event.seat] -= paid
                 bets[event.seat] += paid * (event.kind > pe.PostKind.DEAD_ANTE)
-                text = f"{self._does(event.seat, 'post')} {_POSTS[event.kind]} {self.money(paid)}"
+                text = f"{self.does(event.seat, 'post')} {_POSTS[event.kind]} {self.money(paid)}"
                 if paid:
                     yield Line(text + ("" if behind[event.seat] else ", all-in"), "")
             elif isinstance(event, pe.Acted):
@@ -67,37 +89,63 @@ class Narrator:
                 behind[event.seat] -= paid
                 bets[event.seat] += paid
                 text += "" if behind[event.seat] else " (all-in)"
-                yield Line(text, text)
+                yield Line(text, text, stage=event.street.name.title(), is_action=True)
 
     def _action(self, acted: pe.Acted, opens: bool) -> str:
         if acted.kind is pe.Kind.RAISE:
-            verb = self._does(acted.seat, "bet") if opens else f"{self._does(acted.seat, 'raise')} to"
+            verb = self.does(acted.seat, "bet") if opens else f"{self.does(acted.seat, 'raise')} to"
         else:
-            verb = self._does(acted.seat, acted.kind.name.lower())
+            verb = self.does(acted.seat, acted.kind.name.lower())
         return f"{verb} {self.money(acted.amount)}" if acted.amount else verb
 
-    def _holding(self, state: pe.State, seat: int) -> str | None:
-        cards = state.hole(seat) + state.board
-        shown = state.outcome is pe.Outcome.SHOWDOWN and all(card in self.known for card in cards)
-        return pe.describe_strength(pe.evaluate(cards)) if shown else None
-
     def result(self, state: pe.State) -> Iterator[Line]:
-        """The showdown, and who won what."""
-        for seat in range(state.num_seats):
-            if not (state.folded[seat] or state.out[seat]) and (holding := self._holding(state, seat)):
-                verb = f"{self.names[seat]} {'have' if self.names[seat] == YOU else 'has'}"
-                yield Line(f"{verb} {self.cards(state.hole(seat))}: {holding}", "")
-        pots = [list(pot.shares) for pot in pe.pots(state)]
-        seat, returned = uncalled_bet(state)
-        if returned:
-            pots[-1][seat] -= returned
-            yield Line(f"{self._does(seat, 'take')} back {self.money(returned)} that nobody called", "")
-        pots = [shares for shares in pots if any(shares)]
-        for number, shares in enumerate(pots):
+        """The bet that comes back, the showdown, and who won what."""
+        yield from self.returned(state)
+        yield from self.showdown(state)
+
+    def returned(self, state: pe.State) -> Iterator[Line]:
+        if uncalled := uncalled_bet(state):
+            text = f"{self.does(uncalled[0], 'take')} back {self.money(uncalled[1])} that nobody called"
+            yield Line(text, text, stage="Returned")
+
+    def showdown(self, state: pe.State) -> Iterator[Line]:
+        shown = self._shown_strengths(state)
+        for seat, strength in shown.items():
+            has, name = self.does(seat, "have"), pe.describe_strength(strength)
+            cards, hole = state.hole(seat) + state.board, self.cards(state.hole(seat))
+            five = f" ({self.cards(pe.best_five(cards))})" if len(cards) > 5 else ""
+            yield Line(f"{has} {hole}: {name}{five}", f"{has} {hole}: {name}", stage="Showdown")
+        pots = contested_pots(state)
+        for number, pot in enumerate(pots):
             source = "" if len(pots) == 1 else f" from side pot {number}" if number else " from the main pot"
-            for seat, share in enumerate(shares):
-                if share:
-                    holding = self._holding(state, seat)
-                    text = f"{self._does(seat, 'win')} {self.money(share)}{source}"
-                    text += f" with {holding}" if holding else ""
-                    yield Line(text, text)
+            beaten = [shown[seat] for seat in pot.contenders if seat in shown and seat not in pot.winners]
+            for seat in pot.winners:
+                text = f"{self.does(seat, 'win')} {self.money(pot.shares[seat])}{source}"
+                if seat in shown:
+                    decider = deciding_card(shown[seat], max(beaten)) if beaten else ""
+                    text += f" with {pe.describe_strength(shown[seat])}" + (f": {decider}" if decider else "")
+                text += " (a split pot)" * (len(pot.winners) > 1)
+                yield Line(text, text, stage=RESULT)
+
+    def _shown_strengths(self, state: pe.State) -> dict[int, int]:
+        """By seat, the strength of each hand that reached a showdown with all its cards known."""
+        if state.outcome is not pe.Outcome.SHOWDOWN:
+            return {}
+        return {
+            seat: pe.player_data(state, seat).strength
+            for seat in in_the_hand(state)
+            if all(card in self.known for card in state.hole(seat) + state.board)
+        }
+
+
+def in_the_hand(state: pe.State) -> list[int]:
+    """The seats that were dealt in and have not folded."""
+    folded, out = state.folded, state.out
+    return [seat for seat in range(state.num_seats) if not (folded[seat] or out[seat])]
+
+
+def _pot(state: pe.State, behind: Sequence[int]) -> int:
+    """The pot when the seats have `behind` left. Once the betting is over, an uncalled bet is not in it."""
+    pot = sum(state.starting_stacks) - sum(behind)
+    uncalled = uncalled_bet(state) if pe.is_terminal(state) and pot == state.pot else None
+    return pot - uncalled[1] if uncalled else pot

@@ -1,168 +1,115 @@
-"""The table, drawn for an 80x24 terminal."""
+"""A whole window of any size: the table, the log under it, and the sitting's results beside them."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
-from rich.text import Text
+from poker_env.display.canvas import Canvas, Row, with_suits
+from poker_env.display.felt import LARGE, SMALL, draw_felt, list_seats
+from poker_env.display.narration import RESULT, Line
+from poker_env.display.scene import Scene
 
-import poker_engine as pe
-from poker_engine.cards.text import RANKS, SUIT_SYMBOLS
-from poker_env.display.narration import Narrator
-
-WIDTH, HEIGHT = 80, 24
-_TABLE_ROWS, _LOG_ROWS = 14, 6
-_FELT_LEFT, _FELT_RIGHT, _FELT_TOP, _FELT_BOTTOM = 14, 64, 3, 11
-_CENTRE = (_FELT_LEFT + _FELT_RIGHT + 1) // 2
-_SUIT_COLOURS = ("green", "bright_blue", "bright_red", "default")
-#: By the number of seats: how many sit to the left of seat 0, at each end, along the top, and to its right.
-_PLACES = {
-    2: (0, 0, 1, 0),
-    3: (0, 0, 2, 0),
-    4: (0, 1, 1, 0),
-    5: (0, 1, 2, 0),
-    6: (0, 1, 3, 0),
-    7: (1, 1, 2, 1),
-    8: (1, 1, 3, 1),
-    9: (1, 1, 4, 1),
-    10: (2, 1, 4, 1),
-}
+REPORT_WIDTH = 56
+_STAGE_WIDTH = 10
+_BETWEEN = " · "
+#: The fewest rows under each size of table, for the log and the prompt.
+_ROWS_BELOW = {LARGE: 14, SMALL: 7}
+_ROWS_FOR_EARLIER_HANDS = 14
 
 
-def _short(chips: int) -> str:
-    """At most six characters."""
-    if chips < 100_000:
-        return f"{chips:,}"
-    size, letter = next(
-        unit for unit in ((10**12, "T"), (10**9, "G"), (10**6, "M"), (10**3, "k")) if chips >= unit[0]
-    )
-    return f"{chips / size:.4g}{letter}"
+@dataclass(frozen=True)
+class Frame:
+    """One moment of a sitting."""
+
+    title: str
+    scene: Scene
+    total: str = ""
+    report: Sequence[str] = ()  # the sitting so far, for a window with room for it
 
 
-def _card(card: int) -> Text:
-    return Text(RANKS[card >> 2] + SUIT_SYMBOLS[card & 3], f"bold {_SUIT_COLOURS[card & 3]}")
-
-
-def _positions(seats: int) -> list[tuple[int, int, int, int]]:
-    """For each seat, clockwise from the bottom: the row and column of its name, and those of its bet."""
-    left, ends, top, right = _PLACES[seats]
-
-    def spread(count: int) -> list[int]:
-        gap = 13 if count == 4 else 17 if count == 3 else 24
-        return [_CENTRE + gap * (2 * place - count + 1) // 2 for place in range(count)]
-
-    bottom = [(12, column, 10, column) for column in spread(left + 1 + right)]
-    return [
-        *bottom[left::-1],
-        *[(6, 7, 7, 21)] * ends,
-        *[(1, column, 4, column) for column in spread(top)],
-        *[(6, 72, 7, 57)] * ends,
-        *bottom[:left:-1],
+def wrap(text: str, width: int, style: str = "") -> list[Row]:
+    """Rows with a margin of one column. A line that fits keeps its spaces."""
+    room = max(width - 1, 8)
+    parts = [
+        part
+        for line in text.splitlines()
+        for part in ([line] if len(line) <= room else textwrap.wrap(line, room, subsequent_indent="  "))
     ]
+    return [[(style, f" {part}")] for part in parts]
 
 
-def _pack(items: Sequence[str], width: int) -> list[str]:
-    """Rows of whole items, with commas between."""
+def _pack(items: Iterable[str], width: int) -> list[str]:
+    """Rows of whole items. Only an item that is longer than a row is broken."""
     rows: list[str] = []
     for item in items:
-        if rows and len(rows[-1]) + len(item) + 2 <= width:
-            rows[-1] += ", " + item
+        if rows and len(rows[-1] + _BETWEEN + item) <= width:
+            rows[-1] += _BETWEEN + item
         else:
-            rows.append(item)
+            rows += textwrap.wrap(item, width)
     return rows
 
 
-class _Canvas:
-    def __init__(self) -> None:
-        self.rows = [Text(" " * (WIDTH - 1)) for _ in range(_TABLE_ROWS)]
-
-    def put(self, row: int, column: int, text: Text) -> None:
-        line = self.rows[row]
-        self.rows[row] = line[:column] + text + line[column + len(text) :]
-
-    def centre(self, row: int, column: int, text: Text) -> None:
-        self.put(row, max(column - len(text) // 2, 0), text)
+def _log(lines: Sequence[Line], width: int, past: bool) -> list[Row]:
+    rows, tone = [], "dim" if past else ""
+    for stage, group in groupby((line for line in lines if line.brief), lambda line: line.stage):
+        style = f"{tone} bold ansigreen" if stage == RESULT and not past else tone
+        for place, text in enumerate(_pack((line.brief for line in group), max(width - _STAGE_WIDTH, 10))):
+            label = f" {'' if place else stage}".ljust(_STAGE_WIDTH)
+            rows.append([(f"{tone} ansicyan", label), *with_suits(text, style)])
+    return rows
 
 
-@dataclass
-class Scene:
-    """Everything on the screen but the prompt. Seat 0 is the viewer's."""
+def _scrolled(rows: list[Row], height: int, first: int, above: int) -> tuple[list[Row], int]:
+    """`height` rows from `first` on, and where they really start. The rows before `above` are not missed."""
+    first = max(min(first, len(rows) - height), 0)
+    shown = rows[first : first + height]
+    if height >= 3 and first > above:
+        shown[0] = [("dim", f" ↑ {first - above + 1} more rows: Up scrolls")]
+    if height >= 3 and (below := len(rows) - first - height) > 0:
+        shown[-1] = [("dim", f" ↓ {below + 1} more rows: Down scrolls")]
+    return shown, first
 
-    state: pe.State
-    names: Sequence[str]
-    title: str
-    totals: str
 
-    def _draw_felt(self, canvas: _Canvas) -> None:
-        inner = _FELT_RIGHT - _FELT_LEFT - 1
-        for row in range(_FELT_TOP, _FELT_BOTTOM + 1):
-            edge = {_FELT_TOP: "╭─╮", _FELT_BOTTOM: "╰─╯"}.get(row, "│ │")
-            canvas.put(row, _FELT_LEFT, Text(edge[0] + edge[1] * inner + edge[2], "green"))
-        board = self.state.board
-        for place in range(5):
-            column, style = _CENTRE - 12 + 5 * place, "" if place < len(board) else "dim green"
-            face = _card(board[place]) if place < len(board) else Text("  ")
-            canvas.put(5, column, Text("┌──┐", style))
-            canvas.put(6, column, Text.assemble(("│", style), face, ("│", style)))
-            canvas.put(7, column, Text("└──┘", style))
-        canvas.centre(8, _CENTRE, Text(f"Pot {_short(self.state.pot)}", "bold yellow"))
-        pots = [_short(pot.amount) for pot in pe.pots(self.state) if len(pot.contenders) > 1]
-        if len(pots) > 1:
-            text = Text(f"main {pots[0]}, side {', '.join(pots[1:])}", "yellow")
-            text.truncate(inner - 2, overflow="ellipsis")
-            canvas.centre(9, _CENTRE, text)
+def draw_page(text: str, width: int, height: int, scroll: int) -> tuple[list[Row], int]:
+    """A long answer in place of the table, `scroll` rows down. Returns how far it could be scrolled."""
+    rows = [with_suits(row[0][1]) for row in wrap(text, width)]
+    return _scrolled(rows, height, scroll, 0)
 
-    def _status(self, seat: int) -> Text:
-        state = self.state
-        if pe.is_terminal(state) and (gain := pe.payouts(state)[seat] - state.committed[seat]) > 0:
-            return Text(f"+{_short(gain)}", "bold green")
-        if state.bets[seat]:
-            return Text(f"{'all-in' if state.all_in[seat] else '●'} {_short(state.bets[seat])}", "yellow")
-        if state.all_in[seat]:
-            return Text("all-in", "yellow")
-        checked = (
-            state.to_act not in (seat, -1) and pe.Acted(seat, pe.Kind.CHECK, 0, state.street) in state.history
-        )
-        return Text("check" if checked and not state.folded[seat] else "", "dim")
 
-    def _draw_seat(self, canvas: _Canvas, seat: int, place: tuple[int, int, int, int]) -> None:
-        state, (row, column, bet_row, bet_column) = self.state, place
-        away = state.folded[seat] or state.out[seat]
-        style = "bold reverse" if seat == state.to_act else "dim" if away else "bold"
-        name = self.names[seat]
-        label = Text.assemble((name if len(name) <= 9 else f"{name[:6]}…{name[-2:]}", style))
-        canvas.centre(row, column, label + Text("(D)" if seat == state.button else "", "bold magenta"))
-        if away:
-            cards = Text("out" if state.out[seat] else "fold", "dim")
-        elif seat == 0 or state.outcome is pe.Outcome.SHOWDOWN:
-            cards = Text(" ").join(map(_card, state.hole(seat)))
-        else:
-            cards = Text("▒▒ ▒▒", "blue")
-        chips = state.stacks[seat] + (pe.payouts(state)[seat] if pe.is_terminal(state) else 0)
-        canvas.centre(row + 1, column, Text.assemble(cards, " ", (_short(chips), "dim" if away else "")))
-        canvas.centre(bet_row, bet_column, self._status(seat))
+def draw_screen(
+    frame: Frame, earlier: Sequence[Frame], width: int, height: int, prompt: list[Row], scroll: int = 0
+) -> tuple[list[Row], int]:
+    """All but the line that is being typed, with `prompt` last and the log `-scroll` rows back.
 
-    def _log(self) -> list[Text]:
-        narrator = Narrator(self.names)
-        streets: list[tuple[str, list[str]]] = [("Preflop", [])]
-        for line in narrator.betting(self.state):
-            if line.heading:
-                streets.append((line.brief, []))
-            elif line.brief:
-                streets[-1][1].append(line.brief)
-        if pe.is_terminal(self.state):
-            streets += [("", [line.brief]) for line in narrator.result(self.state) if line.brief]
-        rows = []
-        for street, news in streets:
-            for number, words in enumerate(_pack(news, WIDTH - 11)):
-                label = f" {'' if number else street:9}"
-                rows.append(Text.assemble((label, "cyan"), (words, "" if street else "bold green")))
-        return (rows + [Text()] * _LOG_ROWS)[max(len(rows) - _LOG_ROWS, 0) :][:_LOG_ROWS]
+    `earlier` has the last frames of earlier hands. Returns how far the log could be scrolled.
+    """
+    size = next(
+        (s for s in (LARGE, SMALL) if width >= s.least_width and height >= s.height + _ROWS_BELOW[s]), None
+    )
+    beside = size is not None and width >= size.least_width + REPORT_WIDTH + 3
+    left = width - REPORT_WIDTH - 3 if beside else width
+    canvas, room = Canvas(width, height), max(height - (len(prompt) or 2), 0)
 
-    def draw(self) -> Text:
-        canvas = _Canvas()
-        canvas.put(0, 1, Text(self.title, "bold"))
-        canvas.put(0, WIDTH - 2 - len(self.totals), Text(self.totals))
-        self._draw_felt(canvas)
-        for seat, place in enumerate(_positions(self.state.num_seats)):
-            self._draw_seat(canvas, seat, place)
-        return Text("\n").join(canvas.rows + self._log())
+    table = draw_felt(frame.scene, min(left, size.most_width), size) if size else list_seats(frame.scene)
+    table = table[max(len(table) - room + 1, 0) :]
+    canvas.put(0, left - 1 - len(frame.total), [("", frame.total)])
+    canvas.put(0, 1, [("bold", f"{frame.title}  ")])
+    canvas.paste(1, max(left - size.most_width, 0) // 2 if size else 0, table)
+
+    top, log = len(table) + 1 + (size is LARGE), list[Row]()
+    earlier = earlier if height - top >= _ROWS_FOR_EARLIER_HANDS else ()
+    for past in earlier:
+        log += [[("dim bold", f" {past.title}")], *_log(past.scene.lines, left, True), []]
+    start = len(log)
+    log += [*([[("bold", f" {frame.title}")]] if earlier else []), *_log(frame.scene.lines, left, False)]
+    rows = max(room - top, 0)
+    last = max(len(log) - rows, 0)
+    shown, first = _scrolled(log, rows, last + scroll, start + bool(earlier))
+    canvas.paste(top, 0, shown)
+
+    if beside:
+        report = wrap("\n".join(frame.report), REPORT_WIDTH + 1)
+        canvas.paste(0, left + 1, [[("dim", "│")]] * room)
+        canvas.paste(0, left + 2, report[:room])
+    return [*canvas.rows()[: max(height - len(prompt), 0)], *prompt][-height:], first - last

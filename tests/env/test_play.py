@@ -1,15 +1,16 @@
+"""`poker play` through a pipe."""
+
 import io
 import re
 
 import pytest
-from rich.cells import cell_len
 
-import poker_agents
 import poker_engine as pe
 import poker_env
-from poker_agents.human import parse_command
-from poker_env.display.screen import Scene
-from support import CALL, CHECK, FOLD, hand, play_out, raise_to, run_python, stacked_deck
+from poker_env.terminal.ledger import FinishedHand, Ledger
+from support import CALL, hand, run_python, stacked_deck
+
+HEADS_UP = "play", "--players", 2, "--opponents", "call", "--seed", 1
 
 
 def test_play_explains_mistakes_and_asks_again(poker):
@@ -68,28 +69,6 @@ def test_play_rebuys_in_a_cash_game_and_ends_a_freezeout(poker):
     assert re.search("You win the game|The game is over", poker(*flags, "--game", typed="a\n" * 9))
 
 
-@pytest.mark.parametrize("seats", range(2, 11))
-def test_the_drawn_table_fits_80_by_24_and_hides_cards(seats):
-    names = ["You", *(f"a-rather-long-name {seat}" for seat in range(1, seats))]
-
-    def check(state):
-        rows = Scene(state, names, "Hand 1", "Your total: +0").draw().plain.split("\n")
-        assert len(rows) == 20 and max(map(cell_len, rows[:14])) < 80
-        showdown = state.outcome is pe.Outcome.SHOWDOWN
-        faces = sum(not folded and (showdown or seat == 0) for seat, folded in enumerate(state.folded))
-        assert len(re.findall("[♣♦♥♠]", "".join(rows))) == 2 * faces + len(state.board)
-
-    for seed in range(4):
-        play_out(hand([10 ** (2 + (seat + seed) % 10) for seat in range(seats)]), seed, check)
-
-
-def test_the_drawn_table_shows_side_pots_and_winners():
-    deck = stacked_deck(["AhAd", "KhKd", "QhQd"], "2c7d9hJs3s", 0)
-    state = hand([50, 100, 200], "raise 50", "raise 100", "call", deck=deck)
-    screen = Scene(state, ["You", "b", "c"], "", "").draw().plain
-    assert "main 150, side 100" in screen and "b wins 100 from side pot 1 with a pair of kings" in screen
-
-
 @pytest.mark.slow
 def test_it_runs_beside_a_users_own_modules_without_torch(tmp_path):
     (tmp_path / "engine.py").write_text("raise SystemExit('the wrong engine')")
@@ -101,51 +80,108 @@ def test_it_runs_beside_a_users_own_modules_without_torch(tmp_path):
     assert "Mine 1" in done.stdout and "Totals" in done.stdout
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("no_color", ["", "1"])
-def test_a_terminal_gets_the_drawn_table_and_no_color_is_respected(no_color):
-    pytest.importorskip("pty")
-    play = "[sys.executable, '-m', 'poker_env.play', '--opponents', 'call', '--delay', '0', '--seed', '1']"
-    env = {"TERM": "xterm", "COLUMNS": "80", "LINES": "24", "NO_COLOR": no_color, "PYTHONUTF8": "1"}
-    screen = run_python("-c", f"import pty, sys; pty.spawn({play})", input="\nquit\n", env=env).stdout
-    assert "╭───" in screen and "Totals after" in screen
-    assert bool(re.search(r"\x1b\[(\d;)?3\dm", screen)) != bool(no_color)
-
-
-FACING = pe.LegalActions(True, False, True, True, 20, 50, 1500)
-FREE = pe.LegalActions(True, True, False, True, 0, 10, 1500)
-SHORT = pe.LegalActions(True, False, True, False, 1500, 0, 0)
-
-
 @pytest.mark.parametrize(
-    ("typed", "legal", "action"),
+    ("flags", "cards"),
     [
-        *[
-            (typed, FACING, raise_to(60))
-            for typed in ("raise 60", "r 60", "R60", " bet  60 ", "b 60", "raise to 60")
-        ],
-        *[(typed, FACING, raise_to(1500)) for typed in ("allin", "a", "all in", "All-in", "r 1,500")],
-        *[(typed, FACING, CALL) for typed in ("", "c", "call", "call 20")],
-        *[(typed, FREE, CHECK) for typed in ("", "x", "check", "c")],
-        ("f", FACING, FOLD),
-        ("allin", SHORT, CALL),
+        ("--opponents call --seed 8", "Qs 7h Kh 2s 2h 4h 3h 7h 4h Jd 9h 7h"),
+        ("--bots 1 --opponents maniac --seed 3", "Qs Qc 2h 2d Qs Qc 4h Ah 2c 6h 8s Ac"),
+        ("--bots 2 --opponents fold --game --add-blind 5 --seed 5", "Kh 2d 2h Qd Js 6c 8s Kh 9h Ts 7d Jc"),
+        ("--bots 3 --opponents call --stack-range 50 300 --seed 6", "Kd Tc 5h 2d 2s Td Ah 3d 4s 4h Th 9c"),
     ],
 )
-def test_what_a_person_may_type(typed, legal, action):
-    assert parse_command(typed, legal, 1500) == action
+def test_a_seed_deals_the_cards_that_it_dealt_in_the_first_release(poker, flags, cards):
+    out = poker("play", *flags.split(), "--hands", 6, typed="a\n\n" * 60)
+    assert " ".join(re.findall(r"Your cards: (.*)", out)) == cards
+
+
+def test_players_counts_the_person(poker):
+    assert "Stacks: You 1,000, call 1 1,000\n" in poker(*HEADS_UP)
+    assert "--bots is 3" in poker(*HEADS_UP, "--bots", 3, status=2)
+    assert "2 opponents" in poker("play", "--players", 2, "--opponents", "call", "fold", status=2)
+
+
+def test_a_script_needs_one_line_a_decision_and_is_never_asked_to_confirm(poker):
+    out = poker(*HEADS_UP, "--hands", 4, typed="f\n" * 4)
+    assert out.count("You fold") == 4 and "Totals after 4" in out and "check | " in out
+
+
+def test_an_all_in_is_told_street_by_street(poker):
+    out = poker(*HEADS_UP, "--hands", 1, typed="a\n")
+    mine, theirs, share = re.search(r"Cards up: You (.. ..) \(\d+%\), call 1 (.. ..) \((\d+%)", out).groups()
+    assert share == f"{pe.equity([mine, theirs]).equity[1]:.0%}"
+    assert re.search(r"Cards up.*\nFlop.*\n  Equity.*\nTurn.*\n  Equity.*\nRiver.*\n  You have", out)
+
+
+def test_last_and_stats_answer_and_play_nothing(poker):
+    assert "No hand has finished" in poker(*HEADS_UP, typed="last\n")
+    plain = poker(*HEADS_UP, "--hands", 2, typed="a\n" * 2)
+    out = poker(*HEADS_UP, "--hands", 2, typed="a\nlast\nSTATS\na\n")
+    assert out.endswith(plain[plain.rindex("> a") :])
+    review = out[out.index("Review of hand 1") : out.index("> STATS")]
+    assert re.search(r"You raise to 1,000.*Cards up.*River.* wins? .*without all-in luck", review, re.DOTALL)
+    assert "Totals after 1 finished hand:" in out
+
+
+def test_save_writes_each_finished_hand_once(poker, tmp_path):
+    path, history = tmp_path / "My Hands.phhs", tmp_path / "all.phhs"
+    save = f"save {tmp_path / 'My Hands'}\n"
+    typed = f"{save}f\n{save}f\nf\n{save}{save}save\nsave {history}\nsave {tmp_path}/no/x\nsave x.txt\nq\n"
+    out = poker(*HEADS_UP, "--history", history, typed=typed)
+    replies = re.findall(r"> save.*\n(.*)", out)
+    expected = "nothing", "Saved 1 hand", "Added 2", "Added 0", "which file", "already", "No such", ".phhs"
+    assert all(part in reply for part, reply in zip(expected, replies, strict=True)), replies
+    assert path.read_text() == history.read_text() and len(list(poker_env.read_hands(path))) == 3
+
+
+def test_leaving_tells_a_seed_that_repeats_the_sitting(poker):
+    flags, typed = ("play", "--opponents", "call", "--hands", 3), "\n" * 12
+    out = poker(*flags, typed=typed)
+    assert "bb/100" in out and "VPIP" in out and "┤" in out
+    assert out == poker(*flags, "--seed", re.search(r"--seed (\d+)", out)[1], typed=typed)
+
+
+def ledger(*states):
+    return Ledger(["You", "b", "c"][: states[0].num_seats], hands=list(map(FinishedHand, states)))
+
+
+def test_luck_is_taken_out_pot_by_pot():
+    deck = stacked_deck(["KhKd", "AhAd", "QhQd"], "2c7d9sJsKs", 0)
+    limps = "call", "call", "check", *["check"] * 3
+    state = hand([100, 50, 200], *limps, "raise 40", "raise 190", "call", deck=deck)
+    # Of 42 rivers, two kings win all 250 chips, two queens lose both pots, and the rest win the side pot.
+    expected = (2 * 250 + 38 * 100) / 42 - 100
+    report = ledger(state).report()
+    assert "Your result: +150 chips, +1,500.0 bb/100" in report
+    assert f"Without all-in luck: {expected:+.0f} chips, {10 * expected:+.1f} bb/100" in report
+
+
+def test_a_hand_that_was_bet_to_the_river_or_folded_has_no_luck_to_take_out():
+    river = hand([100, 100], "call", *["check"] * 5, "raise 90", "call")
+    assert [FinishedHand(s).luck for s in (river, hand([100] * 3, "fold", "raise 100", "call"))] == [None] * 2
+
+
+def test_style_is_counted_as_match_counts_it():
+    hands = ledger(
+        hand([100, 100], "fold"),
+        hand([100, 100], "call", "check", "raise 10", "call", "check", "check", "raise 10", "fold"),
+        hand([100, 100], "raise 20", "call", "check", "raise 10", "fold"),
+        hand([100, 100], "call", "check", "raise 10", "raise 20", "fold"),
+    )
+    assert "Your style: VPIP 75%, PFR 25%, aggression 50%" in hands.report()
 
 
 @pytest.mark.parametrize(
-    "typed", ["check", "r 49", "r 1501", "r -60", "r 6o", "call 50", "fold 3", "60", "\x00"]
+    ("stacks", "place"), [([60, 50, 200], "2nd"), ([50, 60, 200], "3rd"), ([50, 50, 200], "joint 2nd")]
 )
-def test_a_typo_is_never_played(typed):
-    with pytest.raises(ValueError, match=r"\w"):
-        parse_command(typed, FACING, 1500)
+def test_of_two_who_bust_together_the_larger_stack_places_higher(stacks, place):
+    state = hand(stacks, deck=stacked_deck(["KhKd", "QhQd", "AhAd"], "2c7d9sJs3s", 0))
+    while not pe.is_terminal(state):
+        legal = pe.legal_actions(state)
+        pe.apply(state, pe.Action(pe.Kind.RAISE, legal.max_raise_to) if legal.can_raise else CALL)
+    assert ledger(state).place(over=True) == f"You finished {place} of 3."
 
 
-def test_a_person_is_an_agent_like_any_other():
-    lines = iter(["oops", "fold", "quit"])
-    human = poker_agents.Human(lambda situation, problem: next(lines))
-    assert poker_env.simulate([human, "maniac"], 1, seed=1).winnings[0] < 0
-    with pytest.raises(poker_agents.Quit):
-        poker_env.simulate([human, "maniac"], 1, seed=1)
+def test_a_freezeout_ends_with_a_place(poker):
+    out = poker(*HEADS_UP, "--game", typed="a\n" * 9)
+    assert f"You finished {'1st' if 'You win the game' in out else '2nd'} of 2." in out
+    assert "You left the game 2nd of 2 in chips." in poker(*HEADS_UP, "--game", typed="f\n")

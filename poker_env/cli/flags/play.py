@@ -11,4 +11,4 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--hands", type=whole_number, metavar="N", help="leave after this many hands")
     sub.add_argument("--delay", type=float, default=0.6, metavar="SECONDS", help="an opponent's pause")
     sub.add_argument("--history", **HISTORY)
-    add_table(sub, None)
+    add_table(sub, "6, you included")

@@ -1,0 +1,110 @@
+"""What the person in seat 0 may see of a hand, as plain values. Nothing that draws it can show more."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import poker_engine as pe
+from poker_env.display.all_in import equities, runout_boards
+from poker_env.display.narration import Line, Narrator, contested_pots, in_the_hand
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    chips: int
+    cards: tuple[int | None, ...]  # None is face down
+    away: str  # "fold", "out", or nothing for a seat that is in the hand
+    acting: bool
+    button: bool
+    all_in: bool
+    bet: int = 0
+    checked: bool = False
+    equity: float | None = None
+    gain: int = 0
+
+
+@dataclass(frozen=True)
+class Scene:
+    seats: tuple[Seat, ...]
+    board: tuple[int, ...]
+    board_places: int
+    pot: int
+    pots: tuple[int, ...]  # the main pot and the side pots
+    lines: tuple[Line, ...]  # the hand so far
+    holding: str = ""  # the name of the viewer's hand, once there is a board
+
+
+def _seats(state: pe.State, names: Sequence[str], chips: Sequence[int]) -> Iterator[Seat]:
+    over, checks = pe.is_terminal(state), set(state.history)
+    for seat, name in enumerate(names):
+        away = "out" if state.out[seat] else "fold" if state.folded[seat] else ""
+        face_up = seat == 0 or (state.outcome is pe.Outcome.SHOWDOWN and not away)
+        waits = not (over or away or seat == state.to_act)
+        yield Seat(
+            name,
+            chips[seat],
+            cards=tuple(card if face_up else None for card in state.hole(seat)),
+            away=away,
+            acting=seat == state.to_act,
+            button=seat == state.button,
+            all_in=state.all_in[seat] and not over,
+            bet=state.bets[seat],
+            checked=waits and pe.Acted(seat, pe.Kind.CHECK, 0, state.street) in checks,
+        )
+
+
+def _board_places(state: pe.State) -> int:
+    return 5
+
+
+def scene_of(state: pe.State, names: Sequence[str]) -> Scene:
+    """A hand that is being played."""
+    return Scene(
+        seats=tuple(_seats(state, names, state.stacks)),
+        board=tuple(state.board),
+        board_places=_board_places(state),
+        pot=state.pot,
+        pots=tuple(pot.amount for pot in pe.pots(state) if len(pot.contenders) > 1),
+        lines=tuple(Narrator(names).betting(state)),
+        holding=pe.describe_strength(pe.player_data(state, 0).strength) if state.board else "",
+    )
+
+
+def percent(share: float) -> str:
+    """A share in whole percents, which says 0% and 100% only of what is certain."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _equity_line(narrator: Narrator, state: pe.State, shares: Mapping[int, float], stage: str) -> Line:
+    """The first such line of a hand turns the cards up."""
+    turning = stage == "All-in"
+    parts = [
+        narrator.names[seat] + f" {narrator.cards(state.hole(seat))}" * turning + f" ({percent(share)})"
+        for seat, share in shares.items()
+    ]
+    return Line(f"{'Cards up' if turning else 'Equity'}: {', '.join(parts)}", ", ".join(parts), stage=stage)
+
+
+def closing_scenes(state: pe.State, names: Sequence[str]) -> list[Scene]:
+    """A finished hand: a scene for each stage of an all-in's runout, and last the result."""
+    narrator, pots, runout = Narrator(names), contested_pots(state), runout_boards(state)
+    paid = [stack + payout for stack, payout in zip(state.stacks, pe.payouts(state), strict=True)]
+    unpaid = [chips - sum(pot.shares[seat] for pot in pots) for seat, chips in enumerate(paid)]
+    amounts, betting = tuple(pot.amount for pot in pots), list(narrator.betting(state))
+    table = Scene((), tuple(state.board), _board_places(state), sum(amounts), amounts, ())
+
+    # Each street of a runout is one line, and they are the last of the betting.
+    lines, streets = betting[: len(betting) - len(runout)], betting[len(betting) - len(runout) :]
+    lines += narrator.returned(state)
+    scenes, stage = [], "All-in"
+    for board, street in zip(runout, streets, strict=True):
+        shares = equities(state, in_the_hand(state), board)
+        lines.append(_equity_line(narrator, state, shares, stage))
+        seats = [replace(s, equity=shares.get(i)) for i, s in enumerate(_seats(state, names, unpaid))]
+        scenes.append(replace(table, seats=tuple(seats), board=board, lines=tuple(lines)))
+        lines.append(street)
+        stage = street.stage
+    lines += narrator.showdown(state)
+    gains = [after - before for after, before in zip(paid, state.starting_stacks, strict=True)]
+    seats = [replace(s, gain=gain) for s, gain in zip(_seats(state, names, paid), gains, strict=True)]
+    return [*scenes, replace(table, seats=tuple(seats), lines=tuple(lines))]

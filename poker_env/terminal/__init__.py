@@ -1,0 +1,1 @@
+"""`poker play`: a sitting at the table, and the person's commands. Internal."""

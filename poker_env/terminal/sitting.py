@@ -1,0 +1,120 @@
+"""One sitting: the person in seat 0 plays hand after hand, and each moment goes to the front."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import poker_engine as pe
+from poker_agents.human import QUIT_WORDS, Human, Quit
+from poker_agents.protocol import Agent
+from poker_env.display.narration import Narrator
+from poker_env.display.scene import Scene, closing_scenes, scene_of
+from poker_env.display.screen import Frame
+from poker_env.terminal.commands import Commands
+from poker_env.terminal.front import Front
+from poker_env.terminal.ledger import FinishedHand, Ledger
+from poker_env.terminal.table import LiveTable, rebuys
+
+# In units of an opponent's pause.
+_BEATS_ONCE_FOLDED, _BEATS_OF_A_RUNOUT = 0.25, 3
+
+
+def _stakes(config: pe.TableConfig) -> str:
+    return f"blinds {config.small_blind:,}/{config.big_blind:,}"
+
+
+class Sitting:
+    _front: Front
+
+    def __init__(
+        self,
+        options: pe.TableOptions,
+        opponents: Sequence[Agent],
+        names: Sequence[str],
+        seed: int,
+        history: str | None,
+        at_keyboard: bool,
+    ) -> None:
+        self._options, self._names, self._seed = options, names, seed
+        self._table = LiveTable(options, [Human(self._ask, at_keyboard), *opponents], seed, history, names)
+        self._ledger = Ledger(names)
+        self._commands = Commands(self._ledger, history)
+        self._game_over = False
+
+    def play(self, front: Front, hands: int | None) -> None:
+        """Play until the person leaves, the game ends, or `hands` are over."""
+        self._front = front
+        with contextlib.suppress(Quit):
+            while self._play_hand(hands):
+                pass
+
+    def summary(self) -> list[str]:
+        lines = [*self._ledger.report(), ""]
+        if self._options.episode == "game" and self._ledger.hands:
+            lines.append(self._ledger.place(self._game_over))
+        return [*lines, f"Seed: {self._seed}. Pass --seed {self._seed} to be dealt the same cards."]
+
+    def _play_hand(self, last: int | None) -> bool:
+        """Returns whether there is another hand to play."""
+        front, state, number = self._front, self._table.state(), len(self._ledger.hands) + 1
+        title = f"Hand {number}, {_stakes(state.config)}"
+        frame = self._frame(title, scene_of(state, self._names))
+        front.start_hand(self._opening(title, state))
+        turns = []
+        while not pe.is_terminal(state):
+            beats = 0 if state.to_act == 0 else _BEATS_ONCE_FOLDED if state.folded[0] else 1
+            front.show(replace(frame, scene=scene_of(state, self._names)), beats)
+            if state.to_act == 0:
+                turns.append(state)
+            self._table.play_turn()
+            state = self._table.state()
+
+        # The hand counts before it is shown, so that leaving during a runout changes no result.
+        hand = FinishedHand(state)
+        goes_on = self._table.settle()
+        self._ledger.hands.append(hand)
+        self._commands.last_turns = turns
+        self._game_over = self._options.episode == "game" and not (goes_on and hand.chips[0])
+        *runout, result = closing_scenes(state, self._names)
+        for scene in runout:
+            front.show(replace(frame, scene=scene), _BEATS_OF_A_RUNOUT)
+        front.show(self._frame(title, result))
+        front.end_hand("\n".join(self._news(hand)))
+
+        more = not self._game_over and number != last
+        line = self._converse(lambda answer: front.ask_to_go_on(more, answer), None)
+        return more and line.strip().lower() not in QUIT_WORDS
+
+    def _frame(self, title: str, scene: Scene) -> Frame:
+        return Frame(title, scene, f"Your total: {self._ledger.total(0):+,}", self._ledger.report())
+
+    def _opening(self, title: str, state: pe.State) -> str:
+        stacks = zip(self._names, state.starting_stacks, strict=True)
+        return (
+            f"{title}, button: {self._names[state.button]}\n"
+            f"Stacks: {', '.join(f'{name} {chips:,}' for name, chips in stacks if chips)}\n"
+            f"Your cards: {pe.cards_str(state.hole(0))}"
+        )
+
+    def _news(self, hand: FinishedHand) -> list[str]:
+        news, narrator = [f"Your net for this hand: {hand.net[0]:+,}."], Narrator(self._names)
+        if self._game_over:
+            news.append("You win the game!" if hand.chips[0] == max(hand.chips) else "The game is over.")
+        elif self._options.episode == "game":
+            busted = [seat for seat, net in enumerate(hand.net) if net and not hand.chips[seat]]
+            news += [f"{self._names[seat]} is out." for seat in busted]
+        elif rebuys(self._options):
+            for seat, chips in enumerate(self._table.state().starting_stacks):
+                if chips > hand.chips[seat]:
+                    news.append(f"{narrator.does(seat, 'rebuy')} to {chips:,}.")
+        return news
+
+    def _ask(self, situation: str, problem: str) -> str:
+        return self._converse(lambda answer: self._front.ask(situation, problem, answer), self._table.state())
+
+    def _converse(self, read: Callable[[str], str], turn: pe.State | None) -> str:
+        """Answer commands until a line is none of them. `read` shows an answer and returns the next line."""
+        line = read("")
+        while (answer := self._commands.answer(line, turn)) is not None:
+            line = read(answer)
+        return line

@@ -1,0 +1,98 @@
+"""A private hand before the sitting, so that a first start compiles in plain view and not in mid-hand."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+import poker_engine as pe
+from poker_agents import BUILT_IN_AGENTS, Human
+from poker_engine.compiled.jit import on_compile
+from poker_env.display.narration import printable
+from poker_env.display.scene import closing_scenes, scene_of
+from poker_env.running.dealer import seat_agents
+from poker_env.terminal.table import LiveTable
+
+_NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
+
+
+def in_words(function: str) -> str:
+    """A compiled function's name, for people."""
+    return function.strip("_").replace("_", " ")
+
+
+def _steps(options: pe.TableOptions, specs: Sequence[str]) -> list[tuple[str, Callable[[], object]]]:
+    seats = options.num_players
+
+    def table() -> LiveTable:
+        return LiveTable(options, [Human(lambda situation, problem: "fold")] * seats, seed=0)
+
+    def fold_round() -> LiveTable:
+        folded = table()
+        while not pe.is_terminal(folded.state()):
+            folded.play_turn()
+        return folded
+
+    def settle() -> None:
+        folded = fold_round()
+        closing_scenes(folded.state(), [""] * seats)
+        folded.settle()
+
+    def ask(spec: str) -> Callable[[], None]:
+        return lambda: LiveTable(options, seat_agents([spec], options) * seats, seed=0).play_turn()
+
+    # A user's own class is left alone: making a second one may be slow, or have effects.
+    ours = [spec for spec in dict.fromkeys(specs) if spec in BUILT_IN_AGENTS or Path(spec).is_file()]
+    return [
+        ("the deal", table),
+        ("the pots", lambda: scene_of(table().state(), [""] * seats)),
+        ("the betting", fold_round),
+        ("the next hand", settle),
+        *((f"the opponent {printable(Path(spec).stem)}", ask(spec)) for spec in ours),
+    ]
+
+
+class _Report:
+    """Says nothing until something is compiled. Then it is a bar in a terminal, and else a line a step."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps, self._done, self._step, self._told = steps, 0, "", ""
+        columns = (
+            BarColumn(20),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
+        self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2)
+        self._task = self._bar.add_task("", total=steps)
+
+    def begin(self, done: int, step: str) -> None:
+        self._done, self._step = done, step
+
+    def compiling(self, function: str) -> None:
+        if not self._told:
+            print(_NOTICE, file=sys.stderr)
+        if self._bar.console.is_interactive:
+            self._bar.update(
+                self._task, completed=self._done, description=f"{self._step}: {in_words(function)}"
+            )
+            self._bar.start()
+        elif self._told != self._step:
+            print(f"  {self._done + 1}/{self._steps}: {self._step}", file=sys.stderr, flush=True)
+        self._told = self._step
+
+    def close(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+
+def warm_up(options: pe.TableOptions, specs: Sequence[str]) -> None:
+    """What only some sittings need, the odds of an all-in or a hint, is compiled when it is first used."""
+    steps = _steps(options, specs)
+    with closing(_Report(len(steps))) as report, on_compile(report.compiling):
+        for done, (name, step) in enumerate(steps):
+            report.begin(done, name)
+            step()
