@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 import poker_engine as pe
-from poker_env.cli.common import print_json, print_table
+from poker_env.cli.common import print_json, print_table, progress_bar
 
 
 def run_eval(args: Namespace) -> None:
@@ -22,7 +22,16 @@ def run_eval(args: Namespace) -> None:
 
 def run_equity(args: Namespace) -> None:
     board, dead = " ".join(args.board), " ".join(args.dead)
-    result = pe.equity(args.hands, board, dead, exact=args.exact, samples=args.samples, seed=args.seed or 0)
+    with progress_bar(1, "equity") as advance:
+        result = pe.equity(
+            args.hands,
+            board,
+            dead,
+            exact=args.exact,
+            samples=args.samples,
+            seed=args.seed or 0,
+            progress=advance,
+        )
     if args.json:
         print_json(result, hands=args.hands)
         return
@@ -37,4 +46,7 @@ def run_equity(args: Namespace) -> None:
         )
     ]
     print_table(["hand", "equity", "win", "tie"], rows)
-    print(f"{'exact, over' if result.exact else 'Monte Carlo, from'} {result.trials:,} deals")
+    if isinstance(result.trials, float):
+        print("exact, with each deal counted by its weight")
+    else:
+        print(f"{'exact, over' if result.exact else 'Monte Carlo, from'} {result.trials:,} deals")

@@ -1,7 +1,7 @@
 """Every runout of a board, with runouts that differ only by a symmetry of the suits taken once."""
 
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import permutations, zip_longest
 from math import comb
 from typing import Any
 
@@ -19,15 +19,22 @@ HOLDING_CARDS = np.array(ALL_HOLDINGS, np.uint8)
 HOLDINGS = np.array([card_set(cards) for cards in ALL_HOLDINGS], np.uint64)
 
 
-def suit_symmetries(groups: Iterable[Array]) -> Array:
-    """The permutations of the suits that map each group of card sets onto itself."""
-    lanes = [group.astype("<u8").view("<u2").reshape(-1, 4) for group in groups]
+def suit_symmetries(groups: Iterable[Array], weights: Iterable[Array] = ()) -> Array:
+    """The permutations of the suits that map each group of card sets onto itself.
 
-    def keeps(order: tuple[int, ...], sets: Array) -> bool:
-        moved = np.ascontiguousarray(sets[:, order]).view("<u8")
-        return np.array_equal(np.sort(moved, axis=None), np.sort(sets.view("<u8"), axis=None))
-
-    return np.array([order for order in permutations(range(4)) if all(keeps(order, sets) for sets in lanes)])
+    `weights` has an array for each of the first groups. A set must then map to one of the same weight.
+    """
+    orders = np.array(list(permutations(range(4))))
+    for group, weight in zip_longest(groups, weights):
+        lanes = group.astype("<u8").view("<u2").reshape(-1, 4)
+        moved = np.ascontiguousarray(lanes[:, orders]).view("<u8")[..., 0]  # the first order moves nothing
+        places = np.argsort(moved, axis=0)
+        moved = np.take_along_axis(moved, places, axis=0)
+        same = moved == moved[:, :1]
+        if weight is not None:
+            same &= weight[places] == weight[places[:, :1]]
+        orders = orders[same.all(axis=0)]
+    return orders
 
 
 @rule

@@ -1,30 +1,68 @@
-"""The compiled loops behind `equity`. They work on blocks of showdowns, so that they vectorise."""
+"""The compiled loops behind `equity`. They work on blocks of showdowns, so that they vectorise.
 
+Python cannot interrupt a kernel, so each job is a generator of short calls that yields its share of the work.
+"""
+
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from poker_engine.cards.enumeration import rank_on_boards
-from poker_engine.compiled.bits import f32, i64, u32, u64
-from poker_engine.compiled.generator import draw
-from poker_engine.compiled.intrinsics import each, popcount
+from poker_engine.compiled.bits import f32, has, i64, u32, u64
+from poker_engine.compiled.generator import draw, draw_fraction
+from poker_engine.compiled.intrinsics import each, pick, popcount
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.records import Array
 from poker_engine.rules.sampling import WHOLE_POT, draw_cards
 from poker_engine.rules.strength import strengths
 
-#: The columns of the totals, which have a row a player.
-SHARE, WINS, TIES, SQUARES, NUM_TOTALS = range(5)
+#: The columns of the totals, which are floats with a row a player. `SHARE` is in units of `WHOLE_POT`.
+SHARE, WINS, TIES, SQUARES, TRIALS, NUM_TOTALS = range(6)
+#: The work of one call, in hands compared: under a tenth of a second.
+SLICE = 20_000_000
 _BLOCK = 256  # so few that the squares of their shares fit 32 bits
+_DEALS_A_SLICE = 250_000
 _MOST_REDEALS = 20_000_000
 
 
+class Holdings(NamedTuple):
+    """A player's range, as card sets and their weights. The largest weight is 1."""
+
+    cards: Array
+    weights: Array
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.weights.min() < 1)
+
+    def without(self, cards: int) -> "Holdings":
+        free = self.cards & np.uint64(cards) == 0
+        return Holdings(self.cards[free], self.weights[free])
+
+
+def joined(ranges: list[Holdings]) -> Holdings:
+    return Holdings(*map(np.concatenate, zip(*ranges, strict=True)))
+
+
+def slices(boards: int, deals: int, most: int, least_boards: int) -> Iterator[tuple[slice, slice, float]]:
+    """Boards by deals, cut into parts of about `most` pairs, each with its share of the whole."""
+    deal_step = max(min(most // least_boards, deals), 1)
+    board_step = max(most // deal_step // least_boards, 1) * least_boards
+    for board in range(0, boards, board_step):
+        for deal in range(0, deals, deal_step):
+            pairs = min(board_step, boards - board) * min(deal_step, deals - deal)
+            yield slice(board, board + board_step), slice(deal, deal + deal_step), pairs / (boards * deals)
+
+
 @rule
-def _tally(ranks: Array, deal: Array, weight: Array, scratch: Array, totals: Array, spread: bool) -> Any:
-    """Add a block of showdowns between the rows `deal` of `ranks`. Returns how many were possible."""
-    best, winners, counts, size = scratch[0], scratch[1], scratch[2], len(weight)
+def _tally(
+    ranks: Array, deal: Array, weight: float, repeats: Array, scratch: Array, totals: Array, spread: bool
+) -> None:
+    """Add a block of showdowns between the rows `deal` of `ranks`, each as often as `repeats` says."""
+    best, winners, counts, size = scratch[0], scratch[1], scratch[2], len(repeats)
     for i in range(size):
-        best[i], winners[i], counts[i] = 0, 0, weight[i]
+        best[i], winners[i], counts[i] = 0, 0, repeats[i]
     for holding in deal:
         rank = ranks[holding]
         for i in range(size):
@@ -32,7 +70,6 @@ def _tally(ranks: Array, deal: Array, weight: Array, scratch: Array, totals: Arr
             winners[i] = u32(1) if rank[i] > best[i] else tied
             best[i] = max(best[i], rank[i])
             counts[i] = counts[i] if rank[i] else u32(0)
-    valid = u32(0)
     for player in range(len(deal)):
         rank = ranks[deal[player]]
         shares = squares = wins = tops = valid = u32(0)
@@ -42,29 +79,41 @@ def _tally(ranks: Array, deal: Array, weight: Array, scratch: Array, totals: Arr
             shares, squares = u32(shares + share), u32(squares + share * share)
             wins = u32(wins + (top if winners[i] == 1 else u32(0)))
             tops, valid = u32(tops + top), u32(valid + counts[i])
-        totals[player, SHARE] += shares
+        totals[player, SHARE] += weight * shares
         totals[player, SQUARES] += squares if spread else u32(0)
-        totals[player, WINS] += wins
-        totals[player, TIES] += tops - wins
-    return valid
+        totals[player, WINS] += weight * wins
+        totals[player, TIES] += weight * (tops - wins)
+        totals[player, TRIALS] += weight * valid
 
 
 @kernel
 def _enumerate(
-    holdings: Array, deals: Array, boards: Array, weights: Array, ranks: Array, scratch: Array, totals: Array
-) -> int:
-    trials = 0
+    holdings: Holdings,
+    deals: Array,
+    boards: Array,
+    repeats: Array,
+    ranks: Array,
+    scratch: Array,
+    totals: Array,
+) -> None:
     for start in range(0, len(boards), _BLOCK):
-        rank_on_boards(holdings, boards[start : start + _BLOCK], ranks)
+        rank_on_boards(holdings.cards, boards[start : start + _BLOCK], ranks)
         for deal in deals:
-            trials += _tally(ranks, deal, weights[start : start + _BLOCK], scratch, totals, False)
-    return trials
+            weight = 1.0
+            for holding in deal:
+                weight *= holdings.weights[holding]
+            _tally(ranks, deal, weight, repeats[start : start + _BLOCK], scratch, totals, False)
 
 
-def enumerate_showdowns(holdings: Array, deals: Array, boards: Array, weights: Array, totals: Array) -> int:
-    """Play each deal, a row of indices into `holdings`, on each board. Returns the number of trials."""
-    ranks, scratch = np.empty((len(holdings), _BLOCK), np.uint32), np.empty((3, _BLOCK), np.uint32)
-    return _enumerate(holdings, deals, boards, weights, ranks, scratch, totals)
+def enumerate_showdowns(
+    ranges: list[Holdings], deals: Array, boards: Array, repeats: Array, totals: Array
+) -> Iterator[float]:
+    """Play each deal, a row of indices into the joined ranges, on each board."""
+    holdings = joined(ranges)
+    ranks, scratch = np.empty((len(holdings.cards), _BLOCK), np.uint32), np.empty((3, _BLOCK), np.uint32)
+    for some, rows, share in slices(len(boards), len(deals), SLICE // len(ranges), _BLOCK):
+        _enumerate(holdings, deals[rows], boards[some], repeats[some], ranks, scratch, totals)
+        yield share
 
 
 class _Deal(NamedTuple):
@@ -73,42 +122,55 @@ class _Deal(NamedTuple):
     board: Any
     taken: Any  # the board, the dead cards and the known hands
     ranged: int
+    weighted: int
     any_two: int
     holdings: Array  # the ranges, joined
+    shares: Array  # for each holding, the share of its range's weight up to and including it
     ends: Array
 
 
 @rule
-def _deal_ranges(deal: _Deal, state: Any, holes: Array, i: int) -> tuple[Any, Any, bool]:
-    """Fill column `i` of `holes`. Returns the cards now in use, and whether the ranges could be dealt."""
-    used = deal.taken
-    for _ in range(_MOST_REDEALS):
-        # A clash starts the whole deal again: redrawing only the later hand would favour the earlier.
-        used, clash = deal.taken, u64(0)
-        for player in each(deal.ranged):
-            state, choice = draw(state, deal.ends[player + 1] - deal.ends[player])
-            cards = holes[player, i] = deal.holdings[u64(deal.ends[player] + choice)]
-            clash, used = used & cards, used | cards
-            if clash:
-                break
-        if not clash:
-            return state, used, True
-    return state, used, False
+def _draw_holding(deal: _Deal, state: Any, player: int) -> tuple[Any, Any]:
+    low, count = deal.ends[player], deal.ends[player + 1] - deal.ends[player]
+    if not has(deal.weighted, player):
+        state, choice = draw(state, count)
+        return state, deal.holdings[u64(low + choice)]
+    state, point = draw_fraction(state)
+    while count > 1:
+        half = count >> 1
+        low += pick(deal.shares[u64(low + half - 1)] <= point, half, 0)
+        count -= half
+    return state, deal.holdings[u64(low)]
+
+
+@rule
+def _deal_ranges(deal: _Deal, state: Any, holes: Array, i: int) -> tuple[Any, Any, Any]:
+    """Try to fill column `i` of `holes`. Returns the cards now in use, and any that were dealt twice."""
+    used, clash = deal.taken, u64(0)
+    for player in each(deal.ranged):
+        state, cards = _draw_holding(deal, state, player)
+        holes[player, i] = cards
+        clash, used = used & cards, used | cards
+        if clash:
+            break
+    return state, used, clash
 
 
 @kernel
 def _sample(
-    deal: _Deal, state: Any, samples: int, holes: Array, sets: Array, work: tuple[Array, ...], totals: Array
-) -> bool:
-    used, runouts, unseen = sets[0], sets[1], sets[2]
-    ranks, players, ones, scratch = work
-    missing = 5 - i64(popcount(deal.board))
-    for start in range(0, samples, _BLOCK):
-        size = min(samples - start, _BLOCK)
-        for i in range(size):
-            state, used[i], possible = _deal_ranges(deal, state, holes, i)
-            if not possible:
-                return False
+    deal: _Deal, state: Any, left: int, dealt: int, holes: Array, work: tuple[Array, ...], totals: Array
+) -> tuple[Any, int, int]:
+    """One slice of `left` samples, of which `dealt` have their ranges dealt. Returns where it got to."""
+    used, runouts, unseen, ranks, players, ones, scratch = work
+    missing, tries = 5 - i64(popcount(deal.board)), 0
+    while left:
+        size = min(left, _BLOCK)
+        while dealt < size:
+            if tries == _DEALS_A_SLICE:
+                return state, left, dealt
+            # A clash starts the whole deal again: redrawing only the later hand would favour the earlier.
+            state, used[dealt], clash = _deal_ranges(deal, state, holes, dealt)
+            dealt, tries = dealt + (clash == 0), tries + 1
         for player in each(deal.any_two):
             for i in range(size):
                 state, holes[player, i] = draw_cards(state, used[i], 2)
@@ -119,28 +181,49 @@ def _sample(
             for i in range(size):
                 unseen[i] = holes[player, i] | runouts[i]
             strengths(unseen[:size], deal.board, ranks[player])
-        _tally(ranks, players, ones[:size], scratch, totals, True)
-    return True
+        _tally(ranks, players, 1.0, ones[:size], scratch, totals, True)
+        left, dealt = left - size, 0
+    return state, left, dealt
 
 
 def sample_showdowns(
-    ranges: list[Array], any_two: list[bool], board: int, taken: int, samples: int, seed: int, totals: Array
-) -> int:
-    """Returns the number of trials, or 0 if the ranges cannot be dealt together.
+    ranges: list[Holdings],
+    any_two: list[bool],
+    board: int,
+    taken: int,
+    samples: int,
+    seed: int,
+    totals: Array,
+) -> Iterator[float]:
+    """Play random deals. It ends with no trials in `totals` if the ranges cannot be dealt together.
 
     `taken` holds the board, the dead cards and every range that is a single hand.
     """
-    players, unknown = len(ranges), [player for player, cards in enumerate(ranges) if len(cards) > 1]
-    ranges = [cards[cards & np.uint64(taken) == 0] if len(cards) > 1 else cards for cards in ranges]
-    if not all(map(len, ranges)):
-        return 0
+    players, unknown = len(ranges), [player for player, hands in enumerate(ranges) if len(hands.cards) > 1]
+    ranges = [hands.without(taken) if player in unknown else hands for player, hands in enumerate(ranges)]
+    if not all(len(hands.cards) for hands in ranges):
+        return
     # Drawing from a range is the faster way, unless it can clash with another.
     loose = sum(any_two[player] << player for player in unknown) if len(unknown) > 1 else 0
-    ranged = sum(1 << player for player in unknown) & ~loose
-    ends = np.cumsum([0, *map(len, ranges)])
-    deal = _Deal(np.uint64(board), np.uint64(taken), ranged, loose, np.concatenate(ranges), ends)
-    holes = np.array([np.full(_BLOCK, cards[0]) for cards in ranges])
+    deal = _Deal(
+        board=np.uint64(board),
+        taken=np.uint64(taken),
+        ranged=sum(1 << player for player in unknown) & ~loose,
+        weighted=sum(ranges[player].weighted << player for player in unknown),
+        any_two=loose,
+        holdings=joined(ranges).cards,
+        shares=np.concatenate([np.cumsum(hands.weights) / hands.weights.sum() for hands in ranges]),
+        ends=np.cumsum([0, *(len(hands.cards) for hands in ranges)]),
+    )
+    holes = np.array([np.full(_BLOCK, hands.cards[0]) for hands in ranges])
     ranks, scratch = np.empty((players, _BLOCK), np.uint32), np.empty((3, _BLOCK), np.uint32)
-    work = ranks, np.arange(players), np.ones(_BLOCK, np.uint32), scratch
-    sets = np.empty((3, _BLOCK), np.uint64)
-    return samples if _sample(deal, np.uint64(seed), samples, holes, sets, work, totals) else 0
+    work = *np.empty((3, _BLOCK), np.uint64), ranks, np.arange(players), np.ones(_BLOCK, np.uint32), scratch
+    state, left, dealt, misses = seed, samples, 0, 0
+    while left:
+        before = left - dealt
+        state, left, dealt = _sample(deal, np.uint64(state), left, dealt, holes, work, totals)
+        misses = misses + _DEALS_A_SLICE if left - dealt == before else 0
+        if misses >= _MOST_REDEALS:
+            totals[:] = 0
+            return
+        yield (before - left + dealt) / samples
