@@ -72,6 +72,8 @@ def run_play(args: Namespace) -> None:
     seed, opponents = seed_or_entropy(args.seed), seat_agents(specs, options)
     warm_up(options, specs)
     sitting = Sitting(options, opponents, _names(specs), seed, args.history, sys.stdin.isatty())
-    with contextlib.suppress(EOFError, KeyboardInterrupt), open_front(args.delay) as front:
-        sitting.play(front, hands)
-    say("\n".join(["", *sitting.summary()]))
+    try:
+        with contextlib.suppress(EOFError, KeyboardInterrupt), open_front(args.delay) as front:
+            sitting.play(front, hands)
+    finally:  # an opponent's error does not cost the person their results
+        say("\n".join(["", *sitting.summary()]))

@@ -1,6 +1,6 @@
 """A hand in words, for replays and for the terminal table."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -115,17 +115,21 @@ class Narrator:
             cards, hole = state.hole(seat) + state.board, self.cards(state.hole(seat))
             five = f" ({self.cards(pe.best_five(cards))})" if len(cards) > 5 else ""
             yield Line(f"{has} {hole}: {name}{five}", f"{has} {hole}: {name}", stage="Showdown")
-        pots = contested_pots(state)
+        yield from self._wins(contested_pots(state), shown)
+
+    def _wins(self, pots: Sequence[pe.Pot], shown: Mapping[int, int]) -> Iterator[Line]:
         for number, pot in enumerate(pots):
             source = "" if len(pots) == 1 else f" from side pot {number}" if number else " from the main pot"
             beaten = [shown[seat] for seat in pot.contenders if seat in shown and seat not in pot.winners]
             for seat in pot.winners:
-                text = f"{self.does(seat, 'win')} {self.money(pot.shares[seat])}{source}"
+                prize = self.money(pot.shares[seat]) + source
+                text = f"{self.does(seat, 'win')} {prize}"
                 if seat in shown:
                     decider = deciding_card(shown[seat], max(beaten)) if beaten else ""
                     text += f" with {pe.describe_strength(shown[seat])}" + (f": {decider}" if decider else "")
                 text += " (a split pot)" * (len(pot.winners) > 1)
-                yield Line(text, text, stage=RESULT)
+                again = number and pot.winners == pots[number - 1].winners == (seat,)
+                yield Line(text, prize if again else text, stage=RESULT)
 
     def _shown_strengths(self, state: pe.State) -> dict[int, int]:
         """By seat, the strength of each hand that reached a showdown with all its cards known."""

@@ -7,6 +7,7 @@ import _thread
 import asyncio
 import io
 import math
+import os
 import signal
 import sys
 import threading
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from prompt_toolkit import Application, layout
+from prompt_toolkit.application import run_in_terminal
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -44,6 +46,12 @@ class _Question:
     tip: str
     reply: asyncio.Future[str]
     drawn: bool = False
+
+
+def _suspend() -> None:
+    if sys.platform != "win32":
+        os.kill(0, signal.SIGTSTP)  # the whole job, as Ctrl-Z does
+        time.sleep(0.2)  # until the main thread has the signal, this one would take the terminal back
 
 
 class Window:
@@ -219,7 +227,7 @@ class Window:
         keys.add("c-c")(self._interrupt)
         keys.add("c-d", filter=Condition(lambda: not self._line.text))(self._interrupt)
         keys.add("c-l")(self._redraw)
-        keys.add("c-z")(lambda event: event.app.suspend_to_background())
+        keys.add("c-z")(lambda _: run_in_terminal(_suspend))
         keys.add(Keys.BracketedPaste)(lambda event: self._line.insert_text(" ".join(event.data.split())))
 
         def scroll(event: KeyPressEvent) -> None:

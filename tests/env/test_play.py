@@ -1,5 +1,6 @@
 """`poker play` through a pipe."""
 
+import contextlib
 import io
 import re
 
@@ -7,6 +8,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
+from poker_env.cli import main
 from poker_env.terminal.ledger import FinishedHand, Ledger
 from support import CALL, hand, run_python, stacked_deck
 
@@ -185,3 +187,12 @@ def test_a_freezeout_ends_with_a_place(poker):
     out = poker(*HEADS_UP, "--game", typed="a\n" * 9)
     assert f"You finished {'1st' if 'You win the game' in out else '2nd'} of 2." in out
     assert "You left the game 2nd of 2 in chips." in poker(*HEADS_UP, "--game", typed="f\n")
+
+
+def test_an_opponents_error_still_leaves_the_totals(tmp_path, monkeypatch, capsys):
+    (tmp_path / "broken.py").write_text("class Broken:\n    def act(self, *views):\n        return 1 / 0\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    with contextlib.suppress(Exception):
+        main(["play", "--opponents", "broken:Broken"])
+    assert "Totals after 0 finished hands" in capsys.readouterr().out
