@@ -1,1 +1,1 @@
-"""Hand histories in PHH. Import these from `poker_env`."""
+"""Hand histories: PHH, and the text of PokerStars and GGPoker. Import these from `poker_env`."""

@@ -11,7 +11,8 @@ from poker_engine.hand.recording import fold_event
 from poker_engine.rules.records import HAND, MAX_SEATS, Array
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
 from poker_engine.validation import flag, whole
-from poker_env.histories.replaying import ReplayedHand, read_hands
+from poker_env.histories.playing import ReplayedHand
+from poker_env.histories.replaying import read_hands
 from poker_env.running import kernels
 from poker_env.running.tables import PathLike, Tables
 
@@ -75,7 +76,7 @@ def load_dataset(
                 f"{path}, hand {hand.name} has {final.num_seats} players, above num_players={most}"
             )
         largest = max(largest, final.num_seats)
-        net = np.subtract(pe.payouts(final), final.committed) / final.config.big_blind
+        net = [float(won * hand.scale) / final.config.big_blind for won in hand.net or ()]
         for record, acted in _decisions(hand, final):
             records += record
             rows.append((acted.kind, acted.amount, place, acted.seat))

@@ -1,20 +1,16 @@
 """A PHH file as a stream of TOML tables, one a hand, so that memory does not grow with the file."""
 
-import codecs
-import io
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from poker_env.histories.plain import plain_entry
+from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, MAX_SKIPPED, TOO_LONG
+from poker_env.histories.plain import plain_entry, plain_value
 
-MAX_HAND_CHARACTERS = 2**20
 MAX_NESTING = 32
-_MAX_SKIPPED = 16 * MAX_HAND_CHARACTERS
 
 _HEADER = re.compile(r"""\s*\[\s*("[^"\\]*"|'[^']*'|[\w-]+)\s*(\.[^\]]*)?\]\s*(?:#.*)?\s*""")
 # A one-line string or a comment; or, in the group, the start of a multi-line string.
@@ -27,12 +23,6 @@ _PLAIN_HEADER = re.compile(r"\[[0-9]+\]\n")
 _BRACKETS = re.compile(r"[][{}]")
 _LONG_KEY = re.compile(rf"\.(?:[^.,=]*+\.){{{MAX_NESTING}}}")
 _UNDECODED = re.compile("[\udc80-\udcff\0]")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass
@@ -48,7 +38,7 @@ class Document:
     depth: int = 0
     open_string: str | None = None
     last_mark: str = ""  # the last character outside strings and comments
-    plain: dict[str, Any] | None = field(default_factory=dict)  # the fields, while every line is plain
+    plain: dict[str, str] | None = field(default_factory=dict)  # the fields' text, while every line is plain
 
     def expects_header(self) -> bool:
         inside_array = self.depth > 0 and self.last_mark in ",["
@@ -57,7 +47,7 @@ class Document:
     def add(self, line: str) -> None:
         self.size += len(line)
         if self.size > MAX_HAND_CHARACTERS:
-            self.fault = f"the hand is longer than the limit of {MAX_HAND_CHARACTERS:,} characters"
+            self.fault = TOO_LONG
         if self.fault:
             return
         if not self._take_plain(line):
@@ -113,7 +103,7 @@ class Document:
         if self.fault:
             raise ValueError(self.fault)
         if self.plain is not None:
-            return self.plain
+            return {key: plain_value(text) for key, text in self.plain.items()}
         try:
             parsed = tomllib.loads("".join(self.lines), parse_float=Decimal)
         except (ValueError, ArithmeticError) as error:
@@ -123,39 +113,29 @@ class Document:
             odd = re.search("[\u2018\u2019\u201c\u201d\u00a0]", "".join(map(self._code, self.lines)))
             hint = f"; TOML has no {odd[0]!r}: use plain quotes and spaces" if odd else ""
             raise ValueError(f"not valid TOML: {where}{hint}") from None
-        hand: dict[str, Any] = parsed[self.name] if self.has_header else parsed
+        hand: dict[str, Any] = next(iter(parsed.values())) if self.has_header else parsed
         return hand
 
 
-def _open_text(path: Path) -> TextIO:
-    raw = path.open("rb")
-    start = raw.peek(4)
-    encoding = next((name for mark, name in _MARKS if start.startswith(mark)), "utf-8")
-    return io.TextIOWrapper(raw, encoding, "surrogateescape")
+def split_documents(lines: Iterable[str], many: bool = True) -> Iterator[Document]:
+    """Each hand's text. A file without `[1]`-style headers is one hand, named "1".
 
-
-def read_documents(path: Path) -> Iterator[Document]:
-    """Each hand's text. A file without `[1]`-style headers is one hand, named "1"."""
-    with _open_text(path) as file:
-        document, number, whole_line = Document("1", 1, has_header=False), 0, True
-        try:
-            while line := file.readline(MAX_HAND_CHARACTERS + 1):
-                number += whole_line
-                line = line.removeprefix("\ufeff")  # files that were joined can have one in the middle
-                header = _HEADER.fullmatch(line) if whole_line else None
-                whole_line = line.endswith("\n")
-                # In a file that began as a single hand, a table is one of that hand's own fields.
-                single = not document.has_header and document.last_mark and path.suffix.lower() != ".phhs"
-                if header and not header[2] and not single and document.expects_header():
-                    if document.has_header or document.last_mark:
-                        yield document
-                    document = Document(header[1].strip("'\""), number, has_header=True)
-                document.add(line)
-                if document.size > _MAX_SKIPPED:
-                    document.fault = f"{document.fault}; the rest of the file was not read"
-                    break
-        except UnicodeError:
-            document.fault = f"the file is damaged after line {number}: it is not valid {file.encoding}"
-        if not (document.has_header or document.last_mark or document.fault):
-            raise ValueError(f"{path} holds no hands")
+    Unless `many` are expected, a table in a file that began as a single hand is one of that hand's fields.
+    """
+    document, number, whole_line = Document("1", 1, has_header=False), 0, True
+    for line in lines:
+        number += whole_line
+        line = line.removeprefix("\ufeff")  # files that were joined can have one in the middle
+        header = _HEADER.fullmatch(line) if whole_line else None
+        whole_line = line.endswith("\n")
+        single = not many and not document.has_header and document.last_mark
+        if header and not header[2] and not single and document.expects_header():
+            if document.has_header or document.last_mark:
+                yield document
+            document = Document(header[1].strip("'\""), number, has_header=True)
+        document.add(line)
+        if document.size > MAX_SKIPPED:
+            document.fault = GIVEN_UP
+            break
+    if document.has_header or document.last_mark or document.fault:
         yield document

@@ -1,26 +1,30 @@
 """The fields of one PHH hand, checked and turned into whole chips."""
 
-import functools
-import re
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
-from poker_engine.cards.text import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
-from poker_engine.hand.events import Posted
+import poker_engine as pe
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
-from poker_engine.terms import MAX_TABLE_CHIPS, PostKind, TableConfig
+from poker_engine.terms import MAX_TABLE_CHIPS
+from poker_env.histories.forced_bets import TRIM_COMMON_ANTE, Stakes, opening
+from poker_env.histories.moves import (
+    BETTING_VERBS,
+    PLAYERS,
+    Amount,
+    Cards,
+    Move,
+    checked_amount,
+    read_cards,
+    read_moves,
+)
 
-Amount = int | Decimal
-Cards = tuple[int | None, ...]  # None for an unknown card
+VARIANTS = {"NT": "no-limit"}
 
 _MOST_PLACES = 8
-_CARD_TEXT = re.compile(r"\?\?|(?:10|.).?[\ufe0e\ufe0f]?")
-_CARDS: dict[str, int | None] = {card_str(card).lower(): card for card in range(52)}
-_CARDS |= dict.fromkeys(rank + "?" for rank in ["?", "10", *RANKS.lower()])
-_CARDS |= dict.fromkeys("?" + suit for suit in SUITS + SUIT_SYMBOLS)
-_SEATS = {f"p{seat + 1}": seat for seat in range(MAX_SEATS)}
-_SHORT_ACTION = 24
+_MOST_BOARDS = 4
+_LARGEST_BLIND = 3 * MAX_TABLE_CHIPS  # in a game, the blinds can rise past all the chips
 _OTHER_VARIANTS = {
     "FT": "fixed-limit hold'em",
     "NS": "no-limit short-deck hold'em",
@@ -35,48 +39,43 @@ _OTHER_VARIANTS = {
 }
 
 
-@dataclass(slots=True)
-class Move:
-    """One entry of `actions`. `verb` is dh, db, f, cc, cbr, sm or muck."""
+@dataclass
+class SiteRecord:
+    """What a site did beyond the rules. PHH has no place for these, so they are in fields of our own."""
 
-    number: int
-    text: str
-    verb: str
-    seat: int = -1
-    cards: Cards = ()
-    amount: Amount = 0
-
-    @property
-    def player(self) -> str:
-        return f"p{self.seat + 1}"
-
-    def fault(self, cause: object) -> ValueError:
-        return ValueError(f"action {self.number} ({self.text[:60]!r}): {cause}")
+    chip: Amount  # the smallest amount that a pot is split into
+    cap: Amount | None  # the most that a player can lose in the hand
+    added: Amount  # to the pot, by the site
+    other_boards: list[Cards]  # of an all-in that was run more than once
+    rake: Amount | None  # with jackpot fees and the like
+    winnings: list[Amount]
+    cash_outs: list[Amount]  # what each player gained or gave up by cashing out
+    hero: int | None
 
 
 @dataclass
 class Written:
     """A hand as its file states it. Seat 0 is p1, and the last seat has the button."""
 
+    fields: dict[str, Any]
     scale: int  # chips to one unit of the file's money
-    config: TableConfig
+    config: pe.TableConfig
     stacks: list[int]
     unknown_stacks: list[int]  # the seats, which are given as many chips as can be
-    posts: tuple[Posted, ...]
+    posts: tuple[pe.Posted, ...]
     moves: list[Move]
     players: list[str]
     recorded: list[Amount] | None
+    site: SiteRecord | None
+    notes: list[str] = field(default_factory=list)
+    is_site_text: bool = False
 
+    def chips(self, amount: Amount) -> int:
+        return int(amount * self.scale)
 
-def _amount(name: str, value: Any, signed: bool = False, unknown: bool = False) -> Amount:
-    if type(value) not in (int, Decimal) or value != value:
-        raise ValueError(f"{name} must be a number, got {str(value)[:40]!r}")
-    if value < 0 and not signed:
-        raise ValueError(f"{name} must not be negative, got {value}")
-    if not -MAX_TABLE_CHIPS <= value <= MAX_TABLE_CHIPS and not (unknown and value == Decimal("inf")):
-        raise ValueError(f"{name} is beyond the limit of {MAX_CHIPS:,} chips")
-    amount: Amount = value
-    return amount
+    def label(self, seat: int) -> str:
+        """What the file's actions call a player."""
+        return self.players[seat] if self.is_site_text else PLAYERS[seat]
 
 
 def _field(fields: dict[str, Any], name: str) -> Any:
@@ -85,79 +84,65 @@ def _field(fields: dict[str, Any], name: str) -> Any:
     return fields[name]
 
 
-def _amounts(fields: dict[str, Any], name: str, count: int | None, **allowed: bool) -> list[Amount]:
+def _amounts(fields: dict[str, Any], name: str, count: int | None, **allowed: Any) -> list[Amount]:
     values = _field(fields, name)
     if not isinstance(values, list) or len(values) != (count or len(values)):
         raise ValueError(f"{name} must be a list with one number for each of {count or 'the'} players")
     if {*map(type, values)} == {int} and min(values) >= 0 and max(values) <= MAX_TABLE_CHIPS:
         return values
-    return [_amount(name, value, **allowed) for value in values]
+    return [checked_amount(name, value, **allowed) for value in values]
 
 
-def _cards(words: list[str]) -> Cards:
-    joined = "".join(words)
-    if len(joined) == 4 and joined[:2] in _CARDS and joined[2:] in _CARDS:
-        return _CARDS[joined[:2]], _CARDS[joined[2:]]
-    texts = _CARD_TEXT.findall(joined.replace(",", ""))
-    return tuple([_CARDS[text] if text in _CARDS else parse_card(text) for text in texts])
+def _flag(fields: dict[str, Any], name: str) -> bool:
+    value = fields.get(name, False)
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false")
+    return value
 
 
-def _seat(word: str, players: int) -> int:
-    seat = _SEATS.get(word, players)
-    if seat >= players:
-        raise ValueError(f"{word[:20]!r} is not one of the players p1 to p{players}")
-    return seat
+def _positive(fields: dict[str, Any], name: str) -> Amount:
+    amount = checked_amount(name, _field(fields, name), most=2 * _LARGEST_BLIND)
+    if not amount:
+        raise ValueError(f"{name} must be above 0")
+    return amount
 
 
-def _meaning(text: str, players: int) -> tuple[str, int, Cards, Amount] | None:
-    """An action's verb, seat, cards and amount; None for a blank or a comment."""
-    match text.partition("#")[0].lower().split():
-        case []:
-            return None
-        case [player, "f" | "cc" as verb]:
-            return verb, _seat(player, players), (), 0
-        case ["d", "dh", player, *cards]:
-            return "dh", _seat(player, players), _cards(cards), 0
-        case ["d", "db", *cards]:
-            return "db", -1, _cards(cards), 0
-        case [player, "cbr", amount] if amount.isdecimal() and len(amount) <= 12:
-            return "cbr", _seat(player, players), (), int(amount)
-        case [player, "cbr", amount]:
-            try:
-                total = Decimal(amount)
-            except InvalidOperation:
-                raise ValueError(f"{amount[:20]!r} is not an amount such as 1250 or 12.50") from None
-            return (
-                "cbr",
-                _seat(player, players),
-                (),
-                _amount("the amount", amount if total.is_nan() else total),
-            )
-        case [player, "sm"]:
-            return "muck", _seat(player, players), (), 0
-        case [player, "sm", *cards]:
-            return "sm", _seat(player, players), () if cards == ["-"] else _cards(cards), 0
-    raise ValueError("not an action of no-limit hold'em (d dh, d db, f, cc, cbr X or sm)")
+def _variant(fields: dict[str, Any]) -> tuple[str, Amount]:
+    """The engine's name for the game, and its smallest bet."""
+    code = str(_field(fields, "variant")).strip().upper()[:20]
+    if code not in VARIANTS:
+        game = _OTHER_VARIANTS.get(code, "an unknown game")
+        raise ValueError(f"variant {code!r} is {game}; only Texas hold'em, 'NT' or 'FT', is supported")
+    if code == "NT":
+        return VARIANTS[code], _positive(fields, "min_bet")
+    small_bet, big_bet = _positive(fields, "small_bet"), _positive(fields, "big_bet")
+    if big_bet != 2 * small_bet:
+        raise ValueError(f"limit hold'em needs a big_bet of twice the small_bet, got {small_bet}/{big_bet}")
+    return VARIANTS[code], small_bet
 
 
-# Most actions recur. Only short ones are kept, which bounds the memory.
-_remembered_meaning = functools.lru_cache(1024)(_meaning)
+def _site_record(fields: dict[str, Any], count: int) -> SiteRecord | None:
+    if "_chip" not in fields:
+        return None
 
+    def by_player(name: str) -> list[Amount]:
+        return _amounts(fields, name, count, signed=True) if name in fields else [0] * count
 
-def _moves(actions: Any, players: int) -> list[Move]:
-    if not isinstance(actions, list):
-        raise ValueError("actions must be a list of strings")
-    moves = []
-    for number, text in enumerate(actions, 1):
-        try:
-            if not isinstance(text, str):
-                raise ValueError("an action must be a string")
-            meaning = (_remembered_meaning if len(text) <= _SHORT_ACTION else _meaning)(text, players)
-        except ValueError as error:
-            raise Move(number, str(text), "").fault(error) from None
-        if meaning:
-            moves.append(Move(number, text, *meaning))
-    return moves
+    boards, hero = fields.get("_other_boards", []), fields.get("_hero")
+    if not isinstance(boards, list) or len(boards) >= _MOST_BOARDS or {*map(type, boards)} - {str}:
+        raise ValueError(f"_other_boards must be a list of at most {_MOST_BOARDS - 1} boards")
+    if hero not in (None, *PLAYERS[:count]):
+        raise ValueError(f"_hero must be one of the players p1 to p{count}")
+    return SiteRecord(
+        chip=_positive(fields, "_chip"),
+        cap=_positive(fields, "_cap") if "_cap" in fields else None,
+        added=checked_amount("_added", fields.get("_added", 0)),
+        other_boards=list(map(read_cards, boards)),
+        rake=checked_amount("_rake", fields["_rake"]) if "_rake" in fields else None,
+        winnings=by_player("winnings"),
+        cash_outs=by_player("_cash_outs"),
+        hero=None if hero is None else PLAYERS.index(hero),
+    )
 
 
 def _scale(amounts: list[Amount]) -> int:
@@ -173,58 +158,52 @@ def _scale(amounts: list[Amount]) -> int:
     raise ValueError(f"an amount has more than {_MOST_PLACES} decimal places")
 
 
-@functools.lru_cache(64)  # a file has few stakes
-def _forced_bets(
-    antes: tuple[int, ...], blinds: tuple[int, ...], big_blind: int, ante_kind: PostKind
-) -> tuple[TableConfig, tuple[Posted, ...]]:
-    seats, common = list(range(len(antes))), min(antes)
-    config = TableConfig(min(max(blinds[0], 0), big_blind), big_blind, common, antes[1] - common)
-    if len(seats) == 2:  # PHH lists these two fields from the button when heads-up
-        seats.reverse()
-    posts = [Posted(seat, ante_kind, common) for seat in range(len(seats)) if common]
-    for place in sorted(range(len(seats)), key=blinds.__getitem__):  # the first turn follows the largest
-        if blinds[place]:
-            kind = (PostKind.SMALL_BLIND, PostKind.BIG_BLIND, PostKind.STRADDLE)[min(place, 2)]
-            posts.append(
-                Posted(seats[place], kind if blinds[place] > 0 else PostKind.LIVE_POST, abs(blinds[place]))
-            )
-    extra = zip(seats, antes, strict=True)
-    posts += [Posted(seat, PostKind.DEAD_ANTE, ante - common) for seat, ante in extra if ante > common]
-    return config, tuple(posts)
+def _first_street(moves: list[Move]) -> pe.Street:
+    """With no blinds, the board may be dealt before anyone acts, as in a bomb pot."""
+    before_betting = takewhile(lambda move: move.verb not in BETTING_VERBS, moves)
+    cards = sum(len(move.cards) for move in before_betting if move.verb == "db")
+    return pe.Street(min(max(cards - 2, 1), 3)) if cards else pe.Street.PREFLOP
+
+
+def _first_actor(moves: list[Move], blinds: list[Amount]) -> int:
+    """Heads-up with equal blinds the button should open, but PokerKit lets the other player."""
+    if len(blinds) != 2 or blinds[0] != blinds[1]:
+        return -1
+    return next((move.seat for move in moves if move.verb in BETTING_VERBS), -1)
 
 
 def read_fields(fields: dict[str, Any]) -> Written:
-    variant = str(_field(fields, "variant")).strip().upper()[:20]
-    if variant != "NT":
-        game = _OTHER_VARIANTS.get(variant, "an unknown game")
-        raise ValueError(f"variant {variant!r} is {game}; only 'NT', no-limit Texas hold'em, is supported")
+    variant, min_bet = _variant(fields)
     stacks = _amounts(fields, "starting_stacks", None, unknown=True)
     count = len(stacks)
     if not 2 <= count <= MAX_SEATS:
         raise ValueError(f"starting_stacks must have 2 to {MAX_SEATS} players, got {count}")
-    antes, blinds = (
-        _amounts(fields, "antes", count),
-        _amounts(fields, "blinds_or_straddles", count, signed=True),
-    )
-    min_bet = _amount("min_bet", _field(fields, "min_bet"))
-    if not min_bet or not all(stacks):
-        raise ValueError(f"{'starting_stacks' if min_bet else 'min_bet'} must be above 0")
-    trimmed = fields.get("ante_trimming_status", False)
-    if not isinstance(trimmed, bool):
-        raise ValueError("ante_trimming_status must be true or false")
-    players = fields.get("players", list(_SEATS)[:count])
+    if not all(stacks):
+        raise ValueError("starting_stacks must be above 0")
+    antes = _amounts(fields, "antes", count)
+    blinds = _amounts(fields, "blinds_or_straddles", count, signed=True, most=_LARGEST_BLIND)
+    trimmed = _flag(fields, "ante_trimming_status") or _flag(fields, TRIM_COMMON_ANTE)
+    players = fields.get("players", PLAYERS[:count])
     if not isinstance(players, list) or len(players) != count:
         raise ValueError(f"players must be a list of {count} names")
-    recorded = (
-        _amounts(fields, "finishing_stacks", count, unknown=True) if "finishing_stacks" in fields else None
-    )
-    moves = _moves(_field(fields, "actions"), count)
+    recorded = None
+    if "finishing_stacks" in fields:
+        recorded = _amounts(fields, "finishing_stacks", count, unknown=True)
+    moves, site = read_moves(_field(fields, "actions"), count), _site_record(fields, count)
 
-    scale = _scale([*stacks, *antes, *blinds, min_bet, *[move.amount for move in moves if move.amount]])
+    amounts = [*stacks, *antes, *blinds, min_bet, *[move.amount for move in moves if move.amount]]
+    scale = _scale([*amounts, site.chip, site.cap or 0, site.added] if site else amounts)
     unknown = [seat for seat, stack in enumerate(stacks) if stack > MAX_TABLE_CHIPS]
     chips = [MAX_CHIPS if stack > MAX_TABLE_CHIPS else int(stack * scale) for stack in stacks]
-    forced = tuple([int(amount * scale) for amount in antes + blinds])
+    forced = tuple([int(amount * scale) for amount in (*antes, *blinds, min_bet)])
+    if sum(chips) > MAX_TABLE_CHIPS or max(map(abs, forced)) > _LARGEST_BLIND:
+        raise ValueError(f"the stakes are beyond the limit of {MAX_TABLE_CHIPS:,} chips at a table")
     # An ante that everyone can pay is the same either way. Untrimmed, a short seat can win all of them.
-    ante_kind = PostKind.ANTE if trimmed or min(chips) >= min(forced[:count]) else PostKind.DEAD_ANTE
-    config, posts = _forced_bets(forced[:count], forced[count:], int(min_bet * scale), ante_kind)
-    return Written(scale, config, chips, unknown, posts, moves, list(map(str, players)), recorded)
+    ante_kind = pe.PostKind.ANTE if trimmed or min(chips) >= min(forced[:count]) else pe.PostKind.DEAD_ANTE
+    street = pe.Street.PREFLOP if any(blinds) else _first_street(moves)
+    stakes = Stakes(
+        forced[:count], forced[count:-1], forced[-1], ante_kind, _first_actor(moves, blinds), street, variant
+    )
+    config, posts = opening(stakes)
+    names = list(map(str, players))
+    return Written(fields, scale, config, chips, unknown, posts, moves, names, recorded, site)

@@ -1,74 +1,79 @@
 """Appending hands to a `.phhs` file."""
 
-import json
+import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import poker_engine as pe
-from poker_engine.hand.recording import deal_order
+from poker_engine.hand.recording import deal_order, standard_posts
 from poker_engine.validation import instance, ordered
+from poker_env.histories.documents import split_documents
+from poker_env.histories.fields import VARIANTS, read_fields
+from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, TOO_LONG, read_lines
+from poker_env.histories.forced_bets import forced_bet_fields
+from poker_env.histories.moves import PLAYERS, cards_text
+from poker_env.histories.plain import entry_text
+from poker_env.histories.playing import ReplayedHand, play_out
 
-_NUMBERED = re.compile(rb"""\s*\[\s*["']?(\d{1,30})["']?\s*\]""")
-_BLINDS = (pe.PostKind.SMALL_BLIND, pe.PostKind.BIG_BLIND, pe.PostKind.STRADDLE)
+_CODES = {name: code for code, name in VARIANTS.items()}
+_NUMBER = re.compile("[0-9]{1,100}")
+_SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds a file name that is not UTF-8
+_HEADER_ROOM = 128
 
 
-def _cards(cards: Sequence[int]) -> str:
-    return "".join(map(pe.card_str, cards))
-
-
-def _forced_bets(state: pe.State, log: list[pe.Event], seats: list[int]) -> dict[str, Any]:
-    antes, blinds = dict.fromkeys(seats, 0), dict.fromkeys(seats, 0)
-    posts = [event for event in log if isinstance(event, pe.Posted)]
-    everyone_dead = {post.seat for post in posts if post.kind is pe.PostKind.DEAD_ANTE} == set(seats)
-    for post in posts:
-        if post.kind is pe.PostKind.LIVE_POST or post.kind in _BLINDS:
-            blinds[post.seat] += post.amount if post.kind in _BLINDS else -post.amount
-        elif post.kind is pe.PostKind.ANTE or everyone_dead:
-            antes[post.seat] += post.amount
-        else:  # as paid, for readers that take a big-blind ante before the blind
-            antes[post.seat] += int(state._hands["dead"][0, post.seat])
-    # With trimming on, PokerKit hands a big-blind ante back, so it is on only where a short ante needs it.
-    common = min(antes.values())
-    short = any(state.starting_stacks[seat] < common for seat in seats)
-    listed = seats[::-1] if len(seats) == 2 else seats
-    return {
-        "ante_trimming_status": not everyone_dead and (short or common == max(antes.values())),
-        "antes": [antes[seat] for seat in listed],
-        "blinds_or_straddles": [blinds[seat] for seat in listed],
-    }
+def _check_variant(variant: str) -> None:
+    if variant not in _CODES:
+        raise ValueError(f"a history cannot hold the variant {variant!r}: PHH has only no-limit and limit")
 
 
 def _actions(state: pe.State, log: list[pe.Event], seats: list[int]) -> list[str]:
-    player = {seat: f"p{place + 1}" for place, seat in enumerate(seats)}
+    player = dict(zip(seats, PLAYERS, strict=False))
     actions: list[str] = []
     betting_ends = 0
     for event in log:
         if isinstance(event, pe.StreetDealt):
-            actions.append(f"d db {_cards(event.cards)}")
+            actions.append(f"d db {cards_text(event.cards)}")
         elif isinstance(event, pe.Dealt):
-            actions.append(f"d dh {player[event.seat]} {_cards(event.cards)}")
+            actions.append(f"d dh {player[event.seat]} {cards_text(event.cards)}")
             betting_ends = len(actions)
         elif isinstance(event, pe.Acted):
             actions.append(f"{player[event.seat]} " + ("f", "cc", "cc", f"cbr {event.amount}")[event.kind])
             betting_ends = len(actions)
     if state.outcome is pe.Outcome.SHOWDOWN:  # the hands go face up before the rest of the board is dealt
         folded = state.folded
-        shows = [f"{player[seat]} sm {_cards(state.hole(seat))}" for seat in seats if not folded[seat]]
+        shows = [f"{player[seat]} sm {cards_text(state.hole(seat))}" for seat in seats if not folded[seat]]
         actions[betting_ends:betting_ends] = shows
     return actions
 
 
-def _text(state: pe.State, players: Sequence[str] | None) -> bytes:
+def _check_reads_back(fields: dict[str, Any], state: pe.State, seats: list[int]) -> None:
+    read = ReplayedHand("")
+    try:
+        play_out(read_fields(fields), read)
+    except ValueError:
+        read.state = None
+    if not (
+        read.state
+        and read.as_recorded is not False
+        and read.state.committed == [state.committed[seat] for seat in seats]
+        and read.state.to_act == (seats.index(state.to_act) if state.to_act >= 0 else -1)
+    ):
+        raise ValueError("PHH cannot state this hand's forced bets, so it would not be read back as played")
+
+
+def _fields(state: pe.State, players: Sequence[str] | None) -> dict[str, Any]:
     instance("state", state, pe.State)
-    log, seats, stacks = pe.events(state), deal_order(state), state.starting_stacks
+    config, log, seats, stacks = state.config, pe.events(state), deal_order(state), state.starting_stacks
+    _check_variant("no-limit")
+    posts = [event for event in log if isinstance(event, pe.Posted)]
     fields: dict[str, Any] = {
-        "variant": "NT",
-        **_forced_bets(state, log, seats),
-        "min_bet": state.config.big_blind,
+        "variant": _CODES["no-limit"],
+        **forced_bet_fields(posts, {seat: stacks[seat] for seat in seats}),
+        "min_bet": config.big_blind,
         "starting_stacks": [stacks[seat] for seat in seats],
         "actions": _actions(state, log, seats),
         "seats": [seat + 1 for seat in seats],
@@ -82,9 +87,24 @@ def _text(state: pe.State, players: Sequence[str] | None) -> bytes:
     if pe.is_terminal(state):
         behind, paid = state.stacks, pe.payouts(state)
         fields["finishing_stacks"] = [behind[seat] + paid[seat] for seat in seats]
-    # For these types JSON is TOML, except that TOML wants the delete character escaped too.
-    lines = (f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items())
-    return "".join(lines).replace("\x7f", "\\u007f").encode()
+    if posts != standard_posts(config, stacks, state.button):
+        _check_reads_back(fields, state, seats)
+    return fields
+
+
+def _text(fields: Mapping[str, Any]) -> str:
+    """The hand as TOML, if that is within the reader's limits."""
+    lines = [entry_text(*entry) + "\n" for entry in fields.items()]
+    if sum(map(len, lines)) > MAX_HAND_CHARACTERS - _HEADER_ROOM:
+        raise ValueError(TOO_LONG)
+    text = _SURROGATE.sub("\ufffd", "".join(lines))
+    if "{" in text:  # tables may be nested too deep
+        next(split_documents(io.StringIO(text))).fields()
+    return text
+
+
+class UnwritableHand(ValueError):
+    """The fault is in one hand, so the file can still take others."""
 
 
 class HistoryWriter:
@@ -95,38 +115,66 @@ class HistoryWriter:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.check_name(path)
         self.path = Path(path).absolute()
-        if self.path.suffix.lower() != ".phhs":
-            raise ValueError(f"a history holds many hands, so its name must end in .phhs, got {path}")
-        self._size = self._last_number = 0
-        with self.path.open("a+b") as file:
-            file.seek(0)
-            lines = (line.removeprefix(b"\xef\xbb\xbf").strip() for line in file)
-            first = next((line for line in lines if line and not line.startswith(b"#")), b"[")
-            if not first.startswith(b"[") or b"\0" in first:
-                raise ValueError(f"{path} is not a UTF-8 .phhs file, so hands cannot be added to it")
+        self._inode = self._size = self._last_number = 0
+        with self._open() as file:
+            self._catch_up(file)
 
-    def _catch_up(self, file: BinaryIO, size: int) -> None:
-        """Note the numbers of the hands that others have added."""
-        if size != self._size:
-            file.seek(self._size if self._size < size else 0)
-            with open(file.fileno(), "rb", closefd=False) as buffered:
-                for line in buffered:
-                    if found := _NUMBERED.match(line.removeprefix(b"\xef\xbb\xbf")):
-                        self._last_number = max(self._last_number, int(found[1]))
+    @staticmethod
+    def check_name(path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".phhs":
+            raise ValueError(f"a history holds many hands, so its name must end in .phhs, got {path}")
+
+    @staticmethod
+    def check_table(options: pe.TableOptions) -> None:
+        """Raise if this table's hands cannot be written. Call it first, and no file is made in vain."""
+        _check_variant("no-limit")
+
+    def _open(self) -> BinaryIO:
+        if self.path.exists() and not self.path.is_file():
+            raise ValueError(f"{self.path} is not an ordinary .phhs file, so hands cannot be added to it")
+        file = self.path.open("a+b", buffering=0)
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX)
+        return file
+
+    def _catch_up(self, file: BinaryIO) -> None:
+        """Read what others have written as `read_hands` will, to number on from it and lose nothing to it."""
+        status = os.fstat(file.fileno())
+        if (status.st_ino, status.st_size) == (self._inode, self._size):
+            return
+        file.seek(self._size if status.st_ino == self._inode and self._size < status.st_size else 0)
+        last = None
+        with open(file.fileno(), encoding="utf-8", errors="surrogateescape", closefd=False) as text:
+            for last in split_documents(read_lines(text)):
+                if not last.has_header:
+                    raise ValueError(f"{self.path} is not a UTF-8 .phhs file, so hands cannot be added to it")
+                if _NUMBER.fullmatch(last.name):
+                    self._last_number = max(self._last_number, int(last.name))
+        if last and (last.fault == GIVEN_UP or not last.expects_header()):
+            raise ValueError(
+                f"{self.path} ends in the middle of hand {last.name}, which would swallow the next:"
+                " delete that hand, or use another .phhs file"
+            )
+        self._inode, self._size = status.st_ino, status.st_size
 
     def write(self, state: pe.State, players: Sequence[str] | None = None) -> None:
         """Append a hand, finished or not. `players` has a name for each seat."""
-        text = _text(state, players)
-        with self.path.open("a+b", buffering=0) as file:
-            if sys.platform != "win32":
-                import fcntl
+        self.write_fields(_fields(state, players))
 
-                fcntl.flock(file, fcntl.LOCK_EX)
-            size = os.fstat(file.fileno()).st_size
-            self._catch_up(file, size)
-            text = (b"\n" if size else b"") + b"[%d]\n" % (self._last_number + 1) + text
-            if file.write(text) != len(text):
-                file.truncate(size)
+    def write_fields(self, fields: Mapping[str, Any]) -> None:
+        """Append a hand that is already PHH, such as the `fields` of a `ReplayedHand`."""
+        try:
+            text = _text(fields)
+        except ValueError as error:
+            raise UnwritableHand(f"a hand cannot be added to {self.path}: {error}") from None
+        with self._open() as file:
+            self._catch_up(file)
+            data = (b"\n" if self._size else b"") + b"[%d]\n" % (self._last_number + 1) + text.encode()
+            if file.write(data) != len(data):
+                file.truncate(self._size)
                 raise OSError(f"{self.path} has no room for another hand")
-            self._size, self._last_number = size + len(text), self._last_number + 1
+            self._size, self._last_number = self._size + len(data), self._last_number + 1

@@ -1,12 +1,15 @@
+import random
 import tomllib
+import warnings
 from decimal import Decimal
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import poker_engine as pe
 import poker_env
-from poker_env.histories.plain import plain_entry
+from poker_env.histories.plain import entry_text, plain_entry, plain_value
 
 DEAL = "'d dh p1 AhAd', 'd dh p2 KhKd', 'd dh p3 QhQd'"
 BOARD = "'d db 2c7d9h', 'd db Js', 'd db 3s'"
@@ -24,6 +27,13 @@ def text(actions=f"{ALL_IN}, {BOARD}", **changes):
         **changes,
     }
     return "".join(f"{name} = {value}\n" for name, value in fields.items() if value is not None)
+
+
+def pokerkit_stacks(content):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        *_, state = pytest.importorskip("pokerkit").HandHistory.loads(content)
+    return state.stacks
 
 
 @pytest.fixture
@@ -113,6 +123,43 @@ def test_a_hand_that_is_not_shown_loses_only_to_one_that_is(read):
     assert read(text(f"{hidden}, 'p1 sm AhAd'"))[0].finishing_stacks == [300, 0, 0]
 
 
+def test_cards_may_be_dealt_one_at_a_time(read):
+    deal = ", ".join(
+        f"'d dh p{n % 3 + 1} {card}'" for n, card in enumerate(["Ah", "Kh", "Qh", "Ad", "Kd", "Qd"])
+    )
+    board = ", ".join(f"'d db {card}'" for card in ["2c", "7d", "9h", "Qs", "3s"])
+    (hand,) = read(text(f"{deal}, 'p3 cbr 100', 'p1 cc', 'p2 cc', {board}"))
+    assert hand.finishing_stacks == [0, 0, 300] and pe.cards_str(hand.state.hole(1)) == "Kh Kd"
+
+
+@pytest.mark.parametrize(
+    ("board", "shown", "stacks"),
+    [("2c7d9h", "Ah", [98, 102, 100]), ("As7d9h", "Ah", [102, 98, 100]), ("2c7d9h", "AhAd", [102, 98, 100])],
+)
+def test_one_shown_card_plays_alone_as_in_pokerkit(read, board, shown, stacks):
+    checks = ", ".join(f"'d db {cards}', 'p1 cc', 'p2 cc'" for cards in (board, "Js", "3s"))
+    content = text(f"{DEAL}, 'p3 f', 'p1 cc', 'p2 cc', {checks}, 'p1 sm {shown}', 'p2 sm KhKd'")
+    assert read(content)[0].finishing_stacks == pokerkit_stacks(content) == stacks
+
+
+@pytest.mark.parametrize("compressed", [True, False])
+@pytest.mark.parametrize(("seats", "blinds"), [(2, (5, 10)), (2, (10, 10)), (3, (10, 10)), (5, (5, 10, 20))])
+def test_hands_that_pokerkit_plays_and_writes_are_read(read, seats, blinds, compressed):
+    pokerkit, rng = pytest.importorskip("pokerkit"), random.Random(seats)
+    game = pokerkit.NoLimitTexasHoldem(tuple(pokerkit.Automation), True, 0, blinds, 10)
+    random.seed(1)  # PokerKit shuffles with this generator
+    for _ in range(8):
+        state = game([1200] * seats, seats)
+        while state.status:
+            if rng.random() < 0.2 and state.can_complete_bet_or_raise_to():
+                state.complete_bet_or_raise_to(max(state.bets) * 3 + 60 if max(state.bets) < 60 else None)
+            else:
+                state.check_or_call()
+        history = pokerkit.HandHistory.from_game_state(game, state, compression_status=compressed)
+        (hand,) = read(history.dumps())
+        assert hand.finishing_stacks == pytest.approx(state.stacks, abs=seats - 1), hand.error
+
+
 @pytest.mark.parametrize("half", ["A?", "a?", "10?", "2?", "?h", "?H", "?♥"])
 def test_a_card_with_only_its_rank_or_suit_is_unknown(read, half):
     assert "cards of p1" in read(text(f"{ALL_IN.replace('Ah', half)}, {BOARD}"))[0].incomplete
@@ -121,6 +168,14 @@ def test_a_card_with_only_its_rank_or_suit_is_unknown(read, half):
 def test_pokerkits_check_by_a_lone_player_is_accepted_with_a_note(read):
     (hand,) = read(text(f"{DEAL}, 'p3 cc', 'p1 f', 'p2 cc', {BOARD}", starting_stacks=[100, 100, 2]))
     assert hand.net == [-1, 3, -2] and "nobody left" in hand.notes[0]
+
+
+def test_a_lone_player_may_also_fold_or_check_on_the_river(read):
+    table = {"starting_stacks": [100, 100, 2]}
+    assert read(text(f"{DEAL}, 'p3 cc', 'p1 f', 'p2 f'", **table))[0].net == [-1, -2, 3]
+    checks = ", ".join(f"'d db {cards}', 'p1 cc', 'p2 cc'" for cards in ("2c7d9h", "Js"))
+    actions = f"{DEAL}, 'p3 cc', 'p1 cc', 'p2 cc', {checks}, 'd db 3s', 'p1 f', 'p2 cc'"
+    assert read(text(actions, **table))[0].net == [-2, 4, -2]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +195,12 @@ def test_pokerkits_check_by_a_lone_player_is_accepted_with_a_note(read):
         (text(f"{DEAL}, 'p3 sm QhQd'"), "betting is not over"),
         (text(f"{DEAL}, 'p3 f', 'p1 f', 'p2 cc'"), "betting is over"),
         (text(f"{DEAL}, 'p3 cc', 'p1 cc', 'p2 cc', 'p1 cc'"), "flop has not been dealt"),
-        (text(f"{ALL_IN}, 'd db 2c3c'"), "three cards"),
+        (text(f"{ALL_IN}, 'd db 2c3c', 'd db 4c5c'"), "three cards, got 4"),
+        (text(f"{ALL_IN}, 'd db 2c3c4c', 'd db 5c6c'"), "one card, got 2"),
+        (text(f"{DEAL}, 'p3 cc', 'p1 cc', 'p2 cc', 'd db 2c3c', 'p1 cc'"), "flop has not been dealt"),
+        (text("'d dh p1 ??', 'd dh p1 ????'"), "already been dealt in"),
+        (text("'d dh p1 Ah', 'd dh p2 KhKd', 'd dh p3 QhQd', 'p3 f'"), "p1 has not been dealt"),
+        (text(starting_stacks=[10**13, 1, 1]), "beyond the limit"),
         (text(f"{ALL_IN}, 'd db Ah3c4c'"), "duplicate card Ah"),
         (text(f"{ALL_IN}, 'p1 sm AcAs'"), "already holds Ah Ad"),
         (text("'d dh p1 AhAd', 'p3 f'"), "p2 has not been dealt"),
@@ -179,9 +239,36 @@ SCALARS = st.one_of(NUMBERS, STRINGS, st.sampled_from(["true", "false", "null", 
 def test_the_quick_reader_of_plain_lines_agrees_with_tomllib(value):
     line = f"key = {value}\n"
     entry = plain_entry(line)
-    assert entry is None or repr(dict([entry])) == repr(tomllib.loads(line, parse_float=Decimal))
+    assert entry is None or repr({"key": plain_value(entry[1])}) == repr(
+        tomllib.loads(line, parse_float=Decimal)
+    )
+
+
+def test_any_toml_value_is_written_so_that_it_reads_the_same():
+    text = r"""
+        "a key" = {x = [1, [2.50, -inf]], "y.z" = true, none = {}}
+        when = [05:36:33, 1979-05-27, 1979-05-27T07:32:00-08:00, 1e3]
+        name = "\u007f\u001b\"\n\\ é"
+    """
+    fields = tomllib.loads(text, parse_float=Decimal)
+    again = "\n".join(entry_text(*entry) for entry in fields.items())
+    assert tomllib.loads(again, parse_float=Decimal) == fields
 
 
 def test_an_empty_file_is_refused(read):
     with pytest.raises(ValueError, match="no hands"):
         read("# nothing\n")
+
+
+def test_a_device_or_an_archive_is_refused(read, tmp_path):
+    (tmp_path / "endless.phhs").symlink_to("/dev/zero")
+    with pytest.raises(ValueError, match="is a device"):
+        list(poker_env.read_hands(tmp_path / "endless.phhs"))
+    with pytest.raises(ValueError, match="unpack it first"):
+        read(b"PK\x03\x04" + bytes(40), "hands.zip")
+
+
+def test_a_sites_text_quoted_in_a_phh_file_does_not_change_its_format(read):
+    quoted = "PokerStars Hand #1: Hold'em No Limit (1/2) - 2020/01/01 0:00:00"
+    content = f'# {quoted}\n_source = """\n{quoted}\n"""\n{text()}'
+    assert [hand.finishing_stacks for hand in read(content, "hand.txt")] == [[300, 0, 0]]

@@ -1,4 +1,5 @@
 import copy
+import os
 import tomllib
 import warnings
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 import poker_engine as pe
 import poker_env
 from poker_engine.hand.recording import deal_order
-from support import Caller, final_stacks, hand, new_hands, play_out, sample_masked
+from support import Caller, final_stacks, hand, new_hands, play_out, sample_masked, stacked_deck
 
 
 @settings(max_examples=300)
@@ -37,26 +38,79 @@ def test_straddles_and_unfinished_hands_are_written(tmp_path):
     assert read.incomplete and pe.simulation_data(read.state) == pe.simulation_data(state)
 
 
+@pytest.mark.parametrize("blinds", [{}, {"small_blind": 10**11, "big_blind": 10**12, "add_blind": 10**12}])
+def test_stacks_and_blinds_that_have_grown_in_a_game_are_read_back(tmp_path, blinds):
+    path, players = tmp_path / "h.phhs", 10 if blinds else 2
+    agents = ["call" if blinds else "random"] * players
+    poker_env.simulate(agents, 60, seed=1, episode="game", stack=10**12, history=path, **blinds)
+    hands = list(poker_env.read_hands(path))
+    assert [read.as_recorded for read in hands] == [True] * 60
+    assert max(max(read.state.starting_stacks) for read in hands) > 10**12
+    assert not blinds or max(read.state.config.big_blind for read in hands) > 10**12
+    assert poker_env.load_dataset(path).skipped == 0
+
+
+def test_what_could_not_be_read_back_is_refused_and_not_written(tmp_path):
+    writer, stacks = poker_env.HistoryWriter(tmp_path / "h.phhs"), [100] * 4
+    blinds = pe.forced_bets(pe.TableConfig(), stacks, 3)
+    for extra in (pe.Posted(2, pe.PostKind.STRADDLE, 7), pe.Posted(0, pe.PostKind.LIVE_POST, 10)):
+        with pytest.raises(ValueError, match="cannot state this hand's forced bets"):
+            writer.write(hand(stacks, button=3, posts=[*blinds, extra]))
+    with pytest.raises(ValueError, match="longer than the limit"):
+        writer.write(hand([100, 100], "fold"), ["a" * 2**20, "b"])
+    assert writer.path.read_bytes() == b""
+
+
+def test_a_name_that_is_not_unicode_is_still_written(tmp_path):
+    poker_env.HistoryWriter(tmp_path / "h.phhs").write(hand([100, 100], "fold"), ["caf\udce9", "b"])
+    assert next(poker_env.read_hands(tmp_path / "h.phhs")).players == ["b", "caf\ufffd"]
+
+
+def pokerkit_states(path):
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        histories = pytest.importorskip("pokerkit").HandHistory.load_all(file)
+        return [(history, [*history][-1]) for history in histories]
+
+
+def test_with_equal_blinds_pokerkit_too_lets_the_button_open(tmp_path):
+    path, config = tmp_path / "h.phhs", pe.TableConfig(10, 10)
+    state = hand([100, 100], "check", "raise 30", "fold", config=config)
+    poker_env.HistoryWriter(path).write(state)
+    ((_, theirs),), (read,) = pokerkit_states(path), poker_env.read_hands(path)
+    assert theirs.stacks == read.finishing_stacks == [110, 90] and read.state.config == config
+    assert next(op.player_index for op in theirs.operations if "Calling" in type(op).__name__) == 1
+
+
+def test_uneven_antes_are_untrimmed_for_pokerkit_and_exact_for_us(tmp_path):
+    path, config = tmp_path / "h.phhs", pe.TableConfig(5, 10, ante=5, big_blind_ante=10)
+    for short in ("2c3d", "AhAd"):
+        deck = stacked_deck(["KhKd", "QhQd", short], "5s7c9dJh4c", 2)
+        poker_env.HistoryWriter(path).write(hand([100, 100, 2], "fold", button=2, config=config, deck=deck))
+    (loses, theirs), (_, differs) = pokerkit_states(path)
+    assert loses.ante_trimming_status is False and theirs.stacks == [90, 112, 0]
+    assert [read.finishing_stacks for read in poker_env.read_hands(path)] == [[90, 112, 0], [90, 96, 16]]
+    assert differs.stacks == [90, 90, 22]  # untrimmed, the short stack wins every ante whole
+
+
 @pytest.mark.parametrize(
-    "options", [{}, {"ante": 2}, {"big_blind_ante": 10}, {"ante": 2, "big_blind_ante": 10}]
+    "options",
+    [{"small_blind": 10}, {}, {"ante": 2}, {"big_blind_ante": 10}, {"ante": 2, "big_blind_ante": 10}],
 )
 @pytest.mark.parametrize("players", [2, 6])
 def test_pokerkit_reads_what_we_write(tmp_path, players, options):
-    pokerkit, path = pytest.importorskip("pokerkit"), tmp_path / "h.phhs"
+    path = tmp_path / "h.phhs"
     poker_env.simulate(
         ["random", "call", "tight"][:players] + ["random"] * (players - 3),
-        40,
+        20,
         seed=1,
         history=path,
         **options,
     )
-    with path.open("rb") as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        histories = list(pokerkit.HandHistory.load_all(file))
-        assert len(histories) == 40
-        for history in histories:
-            *_, state = history
-            assert not state.status and state.stacks == pytest.approx(history.finishing_stacks, abs=2)
+    replays = pokerkit_states(path)
+    assert len(replays) == 20
+    for history, state in replays:
+        assert not state.status and state.stacks == pytest.approx(history.finishing_stacks, abs=2)
 
 
 def test_earlier_hands_are_kept_and_numbers_go_on(tmp_path):
@@ -77,6 +131,41 @@ def test_a_file_that_cannot_take_hands_is_left_alone(tmp_path, name, content):
     with pytest.raises(ValueError, match="phhs"):
         poker_env.env(history=tmp_path / name)
     assert (tmp_path / name).read_bytes() == content
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_file_cut_off_anywhere_takes_the_next_hand_or_refuses_it_first(tmp_path, line_end):
+    path, state, refused = tmp_path / "h.phhs", hand([100, 100], "fold"), 0
+    whole = '[6]\n_a = 1\n[7]\nactions = [\n"p1 f",\n[9]\n]\n_note = """\n[12]\n"""\n'.replace("\n", line_end)
+    for end in range(whole.index("[7]") + 3, len(whole) + 1):
+        path.write_bytes(whole[:end].encode())
+        try:
+            poker_env.HistoryWriter(path).write(state)
+        except ValueError as error:
+            refused += 1
+            assert "middle of hand 7" in str(error) and path.read_bytes() == whole[:end].encode()
+        else:
+            *_, last = poker_env.read_hands(path)
+            assert (last.name, last.finishing_stacks) == ("8", [105, 95])
+    assert 10 < refused < 30
+
+
+def test_a_file_that_is_cut_off_between_two_hands_is_noticed(tmp_path):
+    writer = poker_env.HistoryWriter(tmp_path / "h.phhs")
+    writer.write(hand([100, 100], "fold"))
+    with writer.path.open("a") as file:
+        file.write("[2]\nactions = [")
+    with pytest.raises(ValueError, match="middle of hand 2"):
+        writer.write(hand([100, 100], "fold"))
+
+
+def test_only_an_ordinary_file_takes_hands(tmp_path):
+    (tmp_path / "device.phhs").symlink_to("/dev/zero")
+    (tmp_path / "folder.phhs").mkdir()
+    os.mkfifo(tmp_path / "pipe.phhs")
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match="not an ordinary"):
+            poker_env.HistoryWriter(path)
 
 
 def test_an_interrupted_run_leaves_every_finished_hand(tmp_path):

@@ -1,12 +1,15 @@
 """The real hands give the results that their README states."""
 
+import re
 import tomllib
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 
 import poker_engine as pe
 import poker_env
+from poker_engine.hand.transitions import uncalled_bet
 from support import real_hands, stacked_deck
 
 HALF_CHIPS = ["177", "925", "2591", "4112", "5356", "5652", "5662", "7124"]
@@ -14,6 +17,10 @@ HALF_CHIPS = ["177", "925", "2591", "4112", "5356", "5652", "5662", "7124"]
 
 def read(name):
     return list(poker_env.read_hands(real_hands(name)))
+
+
+def has_the_recorded_winners(net, winnings):
+    return all(paid > 0 for won, paid in zip(net, winnings, strict=True) if won > 0)
 
 
 @pytest.mark.slow
@@ -64,7 +71,53 @@ def test_online_hands_with_cents_and_posts_finish_and_conserve_money():
     for hand, fields in zip(hands, written, strict=True):
         assert float(sum(hand.finishing_stacks)) == pytest.approx(sum(fields["starting_stacks"]))
         if max(fields.get("winnings", [0])) > 0:
-            assert [won > 0 for won in fields["winnings"]] >= [net > 0 for net in hand.net]
+            assert has_the_recorded_winners(hand.net, fields["winnings"])
+
+
+def test_the_check_of_winners_looks_at_every_seat():
+    assert has_the_recorded_winners([5, -5], [9, 0]) and not has_the_recorded_winners([-5, 5], [9, 0])
+
+
+def site_hands():
+    """Each hand of the sites' files, replayed, beside its own text."""
+    hands = read("sites")
+    texts = {}
+    for path in {hand.path for hand in hands}:
+        for text in re.split(r"(?=Poker.{0,20} #\w+:)", path.read_text("utf-8", "replace"))[1:]:
+            texts[re.search(r"#(\w+)", text)[1]] = text
+    return [(hand, texts[hand.name]) for hand in hands]
+
+
+def test_the_sites_hands_replay_to_what_the_site_paid():
+    hands = site_hands()
+    assert len(hands) == 575
+    assert [hand.path.name for hand, _ in hands if not hand.as_recorded] == ["validhandtests-invalidhand.txt"]
+    for hand, text in hands:
+        if hand.error:
+            continue
+        # By the engine's pots and the file's `collected` lines alone, without the reader's own sums.
+        collected = Counter()
+        for name, amount in re.findall(r"(?m)^(.+) collected \D?([\d.]+) from", text):
+            collected[name] += Decimal(amount)
+        fees = sum(map(Decimal, re.findall(r"\| \w+ \D?([\d.]+)", text)))
+        spent, (seat, returned) = hand.state.committed, uncalled_bet(hand.state) or (0, 0)
+        spent[seat] -= returned
+        won = [net + hand.amount(chips) for net, chips in zip(hand.net, spent, strict=True)]
+        won[-1] -= hand.added
+        assert sum(won) - fees == collected.total()
+        for name, chips in zip(hand.players, won, strict=True):
+            assert chips - fees - hand.amount(1) <= collected[name] <= chips + hand.amount(1)
+
+
+def test_the_sites_hands_are_the_same_once_converted(poker, tmp_path):
+    assert "Added 574 hands" in poker("replay", real_hands("sites"), "--to", tmp_path / "all.phhs", status=1)
+
+    def results(hands):
+        return [
+            (h.finishing_stacks, h.recorded_stacks, h.as_recorded, h.players) for h in hands if not h.error
+        ]
+
+    assert results(poker_env.read_hands(tmp_path / "all.phhs")) == results(read("sites"))
 
 
 def test_unknown_stacks_are_replayed_as_far_as_is_known():

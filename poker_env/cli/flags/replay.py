@@ -2,10 +2,13 @@
 
 from poker_env.cli.flags.common import Commands, add_command
 
+HANDS = "a PHH file, the text that PokerStars or GGPoker wrote, or a folder of these"
+
 
 def add_commands(commands: Commands) -> None:
     sub = add_command(
-        commands, "replay", "replay", "replay a .phh or .phhs file, and compare it with its recorded results"
+        commands, "replay", "replay", "replay hand histories, and compare them with their recorded results"
     )
-    sub.add_argument("file")
-    sub.add_argument("--hand", metavar="N", help="only the hand headed [N]")
+    sub.add_argument("file", help=HANDS)
+    sub.add_argument("--hand", metavar="N", help="only the hand headed [N], or with that number at its site")
+    sub.add_argument("--to", metavar="FILE.phhs", help="append the hands to this PHH file, and tell none")
