@@ -42,8 +42,8 @@ class HoldemMultiAgentEnv(MultiAgentEnv):
         self.table = table = HoldemEnv(**(config or {}))
         self.possible_agents = list(table.possible_agents)
         self.agents: list[Any] = self.possible_agents.copy()
-        self.observation_spaces = {agent: table.observation_space(agent) for agent in self.agents}
-        self.action_spaces = {agent: table.action_space(agent) for agent in self.agents}
+        self.observation_spaces = {agent: table.observation_space(agent) for agent in table.possible_agents}
+        self.action_spaces = {agent: table.action_space(agent) for agent in table.possible_agents}
         space = self.observation_spaces[self.agents[0]]
         if not isinstance(space, spaces.Dict) or not isinstance(space["observation"], spaces.Box):
             raise ValueError('HoldemMultiAgentEnv takes only observation="flat"')
