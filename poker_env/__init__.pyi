@@ -11,15 +11,16 @@ from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
-from .reexports import ObservationLayout, TableOptions
+from .reexports import MaskedActionWarning, ObservationLayout, TableOptions
+from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
-from .running.tables import MaskedActionWarning
 
 __version__: str
 
 __all__ = [
     "BatchEnv",
     "Dataset",
+    "FewLargePotsWarning",
     "HistoryWriter",
     "HoldemEnv",
     "HoldemGymEnv",

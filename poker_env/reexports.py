@@ -1,5 +1,6 @@
 """The engine's names that `poker_env` offers too."""
 
 from poker_engine import ObservationLayout, TableOptions
+from poker_engine.tables.actions import MaskedActionWarning
 
-__all__ = ["ObservationLayout", "TableOptions"]
+__all__ = ["MaskedActionWarning", "ObservationLayout", "TableOptions"]

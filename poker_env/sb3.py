@@ -1,17 +1,19 @@
 """Stable-Baselines3: a native `VecEnv` that `MaskablePPO` takes as it is. It needs the extra `train`."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from poker_engine.rules.records import Array
-from poker_engine.validation import seed_value, whole
+from poker_engine.tables.actions import as_indices
+from poker_engine.tables.setups import setup_in
+from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
 from poker_env.envs.spaces import flat_space, menu_space
 from poker_env.extras import require
-from poker_env.running.tables import PathLike, as_indices, seed_or_entropy
 
 require("stable_baselines3", "train", "poker_env.sb3")
 
@@ -34,15 +36,17 @@ class HoldemVecEnv(VecEnv):
         seed: int | None = None,
         render_mode: str | None = None,
         history: PathLike | None = None,
+        all_in_ev: bool = False,
         **options: Any,
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
         self.render_mode = check_render_mode(render_mode)
         self._next_seed: int | None = seed_or_entropy(seed)
-        self._learner = LearnerTables(self.num_envs, opponents, history, options)
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options)
         self.options = self._learner.options
         self._rows = np.arange(self.num_envs)
         self._actions: Array | None = None
+        self._setups: dict[int, dict[str, Any]] = {}
         super().__init__(self.num_envs, flat_space(self.options), menu_space(self.options))
         self.metadata = dict(RENDER_METADATA)
 
@@ -51,14 +55,30 @@ class HoldemVecEnv(VecEnv):
         self._next_seed = seed = seed_or_entropy(None) if seed is None else seed_value(seed)
         return [seed] * self.num_envs
 
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Set up the first hands of the next `reset`: one dict of options for all, or one a table."""
+        count = len(self._rows)
+        setups = (
+            [setup_in(options)] * count
+            if options is None or isinstance(options, dict)
+            else [setup_in(one) for one in ordered("options", options)]
+        )
+        if len(setups) != count:
+            raise ValueError(f"a list of options needs one for each of {count} tables, got {len(setups)}")
+        self._setups = dict(enumerate(copy.deepcopy(setups)))
+
     def reset(self) -> Array:
-        self._learner.reset(self._rows, self._next_seed)
+        setups, self._setups = self._setups, {}
+        self._learner.reset(self._rows, self._next_seed, setups)
         self._next_seed = None
+        for key, values in self._learner.drawn(self._rows).items():
+            for info, value in zip(self.reset_infos, values.tolist(), strict=True):
+                info[key] = tuple(value)
         return self._learner.observations(self._rows)
 
     def step_async(self, actions: Array) -> None:
         self._learner.require_reset()
-        self._actions = as_indices(actions, self.num_envs, self.options.num_actions).copy()
+        self._actions = as_indices(actions, len(self._rows), self._learner.options.num_actions)
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         learner, actions, self._actions = self._learner, self._actions, None
@@ -68,6 +88,9 @@ class HoldemVecEnv(VecEnv):
         done = terminated | truncated
         ended = self._rows[done]
         infos: list[dict[str, Any]] = [{"masked_action": flag} for flag in masked.tolist()]
+        for key, values in learner.drawn(self._rows).items():
+            for info, value in zip(infos, values.tolist(), strict=True):
+                info[key] = tuple(value)
         for row, last, cut in zip(
             ended.tolist(), learner.observations(ended), truncated[done].tolist(), strict=True
         ):

@@ -3,6 +3,8 @@
 from poker_agents.bots.agents import CallBot, EquityBot, FoldBot, ManiacBot, RandomBot, TightBot
 from poker_agents.human import Human, Quit
 from poker_agents.loading import BUILT_IN_AGENTS, make_agent
+from poker_agents.neural.checkpoint import Checkpoint
+from poker_agents.neural.features import features
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent, BatchAgent, Policy
@@ -12,6 +14,7 @@ __all__ = [
     "Agent",
     "BatchAgent",
     "CallBot",
+    "Checkpoint",
     "EquityBot",
     "FoldBot",
     "Human",
@@ -22,5 +25,6 @@ __all__ = [
     "SB3Agent",
     "TightBot",
     "TrainedAgent",
+    "features",
     "make_agent",
 ]

@@ -3,39 +3,40 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from poker_engine.compiled.jit import kernel
-from poker_engine.observations.flat import observe, write_mask
-from poker_engine.observations.views import PlayerData, SimulationData, table_from_views
-from poker_engine.rules.menu import MENU_CALL, menu_action, menu_for
-from poker_engine.rules.records import Array
+from poker_engine.compiled.jit import quick_kernel
+from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.rules.menu import menu_action, menu_for
+from poker_engine.rules.records import Array, Records, Settings, Table
+from poker_engine.tables import single
+from poker_engine.tables.from_views import table_from_views
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import settings_of
 from poker_engine.terms import KINDS, Action, LegalActions
 from poker_engine.validation import instance, seed_value
 
 
-@kernel
-def _set_menu(tables: Array, settings: Array, can_stay: bool, cost: int, low: int, high: int) -> None:
-    menu = menu_for(tables[0].hand, settings[0], cost, low, high)
-    tables[0].menu = menu if can_stay else menu & ~(1 << MENU_CALL) | 1
+@quick_kernel
+def _set_menu(tables: Records[Table], settings: Records[Settings], cost: int, low: int, high: int) -> None:
+    tables[0].menu = menu_for(tables[0].hand, settings[0], cost, low, high)
 
 
-@kernel
-def _action_of(tables: Array, settings: Array, index: int) -> tuple[int, int]:
+@quick_kernel
+def _action_of(tables: Records[Table], settings: Records[Settings], index: int) -> tuple[int, int]:
     return menu_action(tables[0].hand, settings[0], index)
 
 
-@kernel
-def _observe(tables: Array, settings: Array, observations: Array, masks: Array) -> None:
-    observe(tables[0], settings[0], tables[0].hand.to_act, observations[0])
-    write_mask(tables[0], tables[0].hand.to_act, masks[0])
+@functools.lru_cache(maxsize=64)
+def _options(num_players: int, bet_sizes: tuple[float, ...], variant: str) -> TableOptions:
+    return TableOptions(num_players, bet_sizes=bet_sizes, variant=variant)
 
 
 @functools.lru_cache(maxsize=64)
-def _options(num_players: int, bet_sizes: tuple[float, ...]) -> TableOptions:
-    return TableOptions(num_players, bet_sizes=bet_sizes)
+def _as_push_fold(options: TableOptions) -> TableOptions:
+    return replace(options, push_fold=True)
 
 
 def sample_rows(probabilities: Array, uniforms: Array) -> Array:
@@ -56,7 +57,7 @@ class MenuAgent(ABC):
 
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
         """The options under which `act` builds this agent's observation and menu."""
-        return _options(public.num_players, bet_sizes)
+        return _options(public.num_players, bet_sizes, public.variant)
 
     @abstractmethod
     def _choose(self, tables: Array, options: TableOptions) -> int:
@@ -69,11 +70,13 @@ class MenuAgent(ABC):
         tables, legal = table_from_views(player_data, simulation_data), legal_actions
         sizes = simulation_data.bet_sizes if self.bet_sizes is None else self.bet_sizes
         options = self._own_table(simulation_data, tuple(sizes))
-        can_stay = legal.can_check or legal.can_call
-        _set_menu(
-            tables, options._settings, can_stay, legal.call_cost, legal.min_raise_to, legal.max_raise_to
-        )
-        kind, amount = _action_of(tables, options._settings, self._choose(tables, options))
+        if (options.num_players, options.variant) != (simulation_data.num_players, simulation_data.variant):
+            raise ValueError(f"this agent plays {options.variant} at {options.num_players} seats only")
+        if not (legal.can_check or legal.can_call):
+            options = _as_push_fold(options)
+        settings = settings_of(options)
+        _set_menu(tables, settings, legal.call_cost, legal.min_raise_to, legal.max_raise_to)
+        kind, amount = _action_of(tables, settings, self._choose(tables, options))
         return Action(KINDS[kind], amount)
 
 
@@ -92,5 +95,7 @@ class MenuPolicy(MenuAgent):
     def _choose(self, tables: Array, options: TableOptions) -> int:
         observations = np.empty((1, options.layout.size), np.float32)
         masks = np.empty((1, options.num_actions), np.int8)
-        _observe(tables, options._settings, observations, masks)
+        single.observe(
+            tables, settings_of(options), int(tables["hand"]["to_act"][0]), observations[0], masks[0]
+        )
         return int(self.act_batch(observations, masks)[0])

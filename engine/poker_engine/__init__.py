@@ -1,5 +1,6 @@
-"""The rules of no-limit Texas hold'em. The names in `__all__` are the public API."""
+"""The rules of hold'em and its variants. The names in `__all__` are the public API."""
 
+from poker_engine.branching import info_key, menu, observe
 from poker_engine.cards.evaluator import (
     best_five,
     category_name,
@@ -9,7 +10,7 @@ from poker_engine.cards.evaluator import (
     evaluate_reference,
 )
 from poker_engine.cards.odds import Equity, equity
-from poker_engine.cards.ranges import parse_range
+from poker_engine.cards.ranges import parse_range, range_weights
 from poker_engine.cards.text import card_str, cards_str, parse_card, parse_cards, shuffled_deck
 from poker_engine.hand.checks import (
     InvariantError,
@@ -18,11 +19,11 @@ from poker_engine.hand.checks import (
     check_no_negative_stacks,
     check_pot_correctness,
 )
+from poker_engine.hand.dealing import forced_bets, make_deck, new_hand, resample
 from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
-from poker_engine.hand.playing import apply, forced_bets, new_hand, resample
 from poker_engine.hand.recording import events, replay
-from poker_engine.hand.state import State
-from poker_engine.hand.transitions import is_terminal, legal_actions, payouts, pots
+from poker_engine.hand.state import State, apply, legal_actions
+from poker_engine.hand.transitions import is_terminal, payouts, pots
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.views import (
     BetRoundData,
@@ -34,7 +35,10 @@ from poker_engine.observations.views import (
     simulation_data,
 )
 from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.variants import Variant
+from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.spot import Spot
 from poker_engine.terms import Action, Kind, LegalActions, Outcome, PostKind, Pot, Street, TableConfig
 
 __all__ = [
@@ -47,6 +51,7 @@ __all__ = [
     "Equity",
     "Event",
     "GameData",
+    "Hands",
     "InvariantError",
     "Kind",
     "LegalActions",
@@ -59,12 +64,14 @@ __all__ = [
     "PotAwarded",
     "RoundData",
     "SimulationData",
+    "Spot",
     "Started",
     "State",
     "Street",
     "StreetDealt",
     "TableConfig",
     "TableOptions",
+    "Variant",
     "apply",
     "best_five",
     "card_str",
@@ -81,15 +88,20 @@ __all__ = [
     "evaluate_reference",
     "events",
     "forced_bets",
+    "info_key",
     "is_terminal",
     "legal_actions",
+    "make_deck",
+    "menu",
     "new_hand",
+    "observe",
     "parse_card",
     "parse_cards",
     "parse_range",
     "payouts",
     "player_data",
     "pots",
+    "range_weights",
     "replay",
     "resample",
     "shuffled_deck",

@@ -1,13 +1,17 @@
 """The plain values that the engine's API takes and returns."""
 
+import functools
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple
 
 from poker_engine.rules import records
+from poker_engine.rules.betting import allows
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
-from poker_engine.validation import chips, whole
+from poker_engine.rules.variants import VARIANTS, Variant
+from poker_engine.validation import chips, choice, whole
 
+DEFAULT_BET_SIZES = (0.33, 0.5, 0.75, 1.0, 1.5, 2.0)
 MAX_TABLE_CHIPS = MAX_SEATS * MAX_CHIPS  # in a game, one seat can come to hold them all
 
 
@@ -50,20 +54,48 @@ class PostKind(IntEnum):
 KINDS, STREETS, OUTCOMES = tuple(Kind), tuple(Street), tuple(Outcome)  # indexing is faster than calling
 
 
+_STAKES = {"small_blind": 5, "big_blind": 10, "ante": 0, "big_blind_ante": 0}  # with their defaults
+
+
 @dataclass(frozen=True, slots=True)
 class TableConfig:
-    """The forced bets of a hand. The big blind is also the smallest bet."""
+    """The variant and the forced bets of a hand. The big blind is also the smallest bet.
+
+    With a later `first_street` no blinds are posted, and the betting opens there, as in a bomb pot.
+    """
 
     small_blind: int = 5
     big_blind: int = 10
     ante: int = 0
     big_blind_ante: int = 0
+    variant: str = "no-limit"
+    first_street: Street = Street.PREFLOP
+    straddle: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("small_blind", "big_blind", "ante", "big_blind_ante"):
+        choice("variant", self.variant, *VARIANTS)
+        for name in (*_STAKES, "straddle"):
             object.__setattr__(self, name, chips(name, getattr(self, name), int(name == "big_blind")))
+        last = 0 if self.rules.stakes else len(self.rules.board_sizes) - 1
+        object.__setattr__(self, "first_street", STREETS[whole("first_street", self.first_street, 0, last)])
+        if self.rules.stakes:
+            for (name, default), fixed in zip(_STAKES.items(), (*self.rules.stakes, 0), strict=True):
+                if getattr(self, name) not in (default, fixed):
+                    raise ValueError(f"{name} cannot be changed in {self.variant}, where it is {fixed}")
+                object.__setattr__(self, name, fixed)
         if self.small_blind > self.big_blind:
             raise ValueError(f"small_blind ({self.small_blind}) exceeds big_blind ({self.big_blind})")
+        if self.straddle and (self.rules.fixed_limit or self.first_street):
+            raise ValueError("a straddle is posted only in no-limit, before the flop")
+        if 0 < self.straddle <= self.big_blind:
+            raise ValueError(f"straddle ({self.straddle}) must be more than big_blind ({self.big_blind})")
+
+    @property
+    def rules(self) -> Variant:
+        return VARIANTS[self.variant]
+
+    def starting_on(self, street: Street) -> "TableConfig":
+        return self if street == self.first_street else replace(self, first_street=street)
 
 
 def risen_blinds(config: TableConfig, small_blind: int, big_blind: int) -> TableConfig:
@@ -104,9 +136,10 @@ class LegalActions:
     max_raise_to: int
 
     def allows(self, action: Action) -> bool:
-        if action.kind is Kind.RAISE:
-            return self.can_raise and self.min_raise_to <= action.amount <= self.max_raise_to
-        return (self.can_fold, self.can_check, self.can_call)[action.kind]
+        offered = (self.can_fold, self.can_check, self.can_call, self.can_raise)[action.kind]
+        return offered and allows(
+            self.call_cost, self.min_raise_to, self.max_raise_to, action.kind, action.amount
+        )
 
     def __str__(self) -> str:
         bounds = sorted({self.min_raise_to, self.max_raise_to})
@@ -122,6 +155,7 @@ class LegalActions:
 NO_ACTIONS = LegalActions(False, False, False, False, 0, 0, 0)
 
 
+@functools.lru_cache(maxsize=4096)
 def legal_from(can_stay: bool, cost: int, low: int, high: int) -> LegalActions:
     return LegalActions(True, can_stay and not cost, can_stay and cost > 0, high > 0, cost, low, high)
 

@@ -1,6 +1,8 @@
 """Checks on user input. Nothing unchecked may reach a kernel."""
 
 import operator
+import os
+import secrets
 from collections.abc import Mapping, Set
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
 
+PathLike = str | os.PathLike[str]
 _STACK_NAMES = [f"the stack of seat {seat}" for seat in range(MAX_SEATS)]
 
 
@@ -33,6 +36,11 @@ def chips(name: str, value: Any, low: int = 0) -> int:
 
 def seed_value(seed: Any) -> int:
     return whole("seed", seed, 0, 2**64 - 1)
+
+
+def seed_or_entropy(seed: int | None) -> int:
+    # A drawn seed is reported in JSON, whose readers may keep only 53 bits.
+    return secrets.randbits(53) if seed is None else seed_value(seed)
 
 
 def flag(name: str, value: Any) -> bool:

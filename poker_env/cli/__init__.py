@@ -3,15 +3,19 @@
 import importlib
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
-from poker_env.cli.parser import build_parser
+from poker_env.cli.parser import build_parser, one_line
 
 __all__ = ["main"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Returns its exit status: 2 for bad input, 1 for a bad hand or a broken invariant."""
+    """Run a command.
+
+    Returns its exit status: 2 for bad input; 1 for a bad hand, a broken invariant or an agent's error.
+    """
     parser = build_parser()
     args = parser.parse_args(arguments)
     if args.command is None:
@@ -33,10 +37,34 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
         return 141
-    except (ValueError, TypeError, OSError, ImportError, MemoryError, InvariantError) as error:
+    except Exception as error:
+        if _comes_from_an_agent(error):
+            traceback.print_exception(error)
+            return 1
+        if not isinstance(
+            error, ValueError | TypeError | OSError | ImportError | MemoryError | InvariantError
+        ):
+            raise
         named_file = isinstance(error, OSError) and error.filename
         cause = (
             f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named_file else str(error)
         )
-        print(f"poker {args.command}: {' '.join(cause.split())}", file=sys.stderr)
+        print(f"poker {args.command}: {one_line(cause)}", file=sys.stderr)
         return 1 if isinstance(error, InvariantError) else 2
+
+
+def _comes_from_an_agent(error: Exception) -> bool:
+    """An error in a user's own code is a bug to find, and not bad input, so it needs its traceback."""
+    from poker_agents.calling import is_an_agents_error
+
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return is_an_agents_error(error) or any(
+        frame.f_code.co_name == "__init__" and _is_users_agent(frame.f_locals.get("self")) for frame in frames
+    )
+
+
+def _is_users_agent(value: object) -> bool:
+    methods = ("act", "act_batch", "act_tables", "action_probabilities")
+    return not type(value).__module__.startswith("poker_") and any(
+        hasattr(type(value), name) for name in methods
+    )

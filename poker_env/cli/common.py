@@ -16,10 +16,22 @@ from rich.table import Table
 from rich.text import Text
 
 from poker_engine.rules.records import MAX_SEATS
+from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.spot import Spot
 from poker_engine.validation import whole
 
-_PLAIN_FLAGS = ("stack", "stack_range", "ante", "big_blind_ante", "bet_sizes", "add_blind", "max_hands")
+_PLAIN_FLAGS = (
+    "variant",
+    "stack",
+    "stack_range",
+    "ante",
+    "big_blind_ante",
+    "straddle",
+    "bet_sizes",
+    "add_blind",
+    "max_hands",
+)
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -28,14 +40,29 @@ def table_options(args: Namespace) -> dict[str, Any]:
     options = {name: value for name in _PLAIN_FLAGS if (value := getattr(args, name, None)) is not None}
     if args.stakes:
         options["small_blind"], options["big_blind"] = args.stakes
-    if args.push_fold:
-        options["push_fold"] = True
-    if getattr(args, "game", False):
-        options["episode"] = "game"
+    options |= {name: True for name in ("push_fold", "rebuy") if getattr(args, name, False)}
+    episodes = [name for name in ("game", "session") if getattr(args, name, False)]
+    if len(episodes) > 1:
+        raise ValueError("give --game or --session, not both")
+    if episodes:
+        options["episode"] = episodes[0]
     elif "add_blind" in options or "max_hands" in options:
-        raise ValueError("--add-blind and --max-hands need --game")
-    big_blind = max(options.get("big_blind", TableOptions.big_blind), 1)
-    return {"stack": big_blind * (10 if args.push_fold else 100), **options}
+        raise ValueError("--add-blind and --max-hands need --game (or, for --max-hands, --session)")
+    if VARIANTS[options.get("variant", "no-limit")].stakes is None:
+        big_blind = max(options.get("big_blind", TableOptions.big_blind), 1)
+        options = {"stack": big_blind * (10 if args.push_fold else 100), **options}
+    if args.board or args.pot or args.ranges:
+        if args.board is None or args.pot is None:
+            raise ValueError("a spot needs --board and --pot")
+        options["spot"] = Spot(
+            args.board, args.ranges or ("random", "random"), args.pot, options.pop("stack", 1)
+        )
+    return options
+
+
+def is_heads_up(args: Namespace) -> bool:
+    """Whether the flags give a table that has only two seats."""
+    return bool(args.push_fold or args.board or VARIANTS[args.variant or "no-limit"].most_seats == 2)
 
 
 def fill_seats(agents: Sequence[str], seats: int, flag: str = "--players") -> list[str]:

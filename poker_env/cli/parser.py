@@ -5,6 +5,12 @@ from typing import Any, NoReturn
 
 from poker_env import __version__
 from poker_env.cli.flags import cards, match, play, replay, sim, train
+from poker_env.display.text import printable
+
+
+def one_line(message: str) -> str:
+    """A message may quote a file's name or contents, which must not be able to command the terminal."""
+    return printable(" ".join(message.split()))
 
 
 class _Parser(argparse.ArgumentParser):
@@ -12,7 +18,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)  # an abbreviation would break when a flag is added
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {' '.join(message.split())}\n")
+        self.exit(2, f"{self.prog}: {one_line(message)}\n")
 
 
 def build_parser() -> argparse.ArgumentParser:

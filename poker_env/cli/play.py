@@ -10,11 +10,10 @@ from poker_agents.loading import make_agent
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
-from poker_engine.validation import whole
+from poker_engine.validation import seed_or_entropy, whole
 from poker_env.cli.common import fill_seats, seat_count, table_options
 from poker_env.display.narration import YOU, printable
-from poker_env.running.dealer import seat_agents
-from poker_env.running.tables import seed_or_entropy
+from poker_env.running.seating import seat_agents
 from poker_env.terminal.front import open_front
 from poker_env.terminal.sitting import Sitting
 from poker_env.terminal.transcript import say

@@ -5,20 +5,32 @@ from argparse import Namespace
 
 from poker_agents.bots.agents import BOTS
 from poker_engine.validation import whole
-from poker_env.cli.common import fill_seats, print_json, print_table, progress_bar, seat_count, table_options
+from poker_env.cli.common import (
+    fill_seats,
+    is_heads_up,
+    print_json,
+    print_table,
+    progress_bar,
+    seat_count,
+    table_options,
+)
+from poker_env.running.intervals import missing_stack
+from poker_env.running.seating import table_for
 from poker_env.running.simulation import simulate
 
 
 def run_sim(args: Namespace) -> None:
-    seats = seat_count(args, len(args.agents) if len(args.agents) > 1 else 2 if args.push_fold else 6)
+    seats = seat_count(args, len(args.agents) if len(args.agents) > 1 else 2 if is_heads_up(args) else 6)
     agents, hands = fill_seats(args.agents or ["random"], seats), whole("--hands", args.hands, 1)
     options = table_options(args) | {
         "device": args.device,
         "threads": args.threads,
         "check_invariants": args.check,
     }
+    table = table_for(["call"] * seats, table_options(args))[1]
     if BOTS.keys() >= set(agents) and not (args.history or args.ray):
-        simulate(agents, 1, seed=args.seed, **options)  # so that the rate leaves out compiling and loading
+        # A hand first, so that the rate leaves out compiling and loading.
+        simulate(["fold"] * seats, 1, device=args.device, check_invariants=args.check)
     started = time.perf_counter()
     with progress_bar(hands, "simulating") as advance:
         result = simulate(
@@ -30,11 +42,18 @@ def run_sim(args: Namespace) -> None:
         return
     print(f"{hands:,} hands and {result.decisions:,} decisions in {seconds:.2f} s, with seed {result.seed}")
     print(f"{hands / seconds:,.0f} hands/s, {result.decisions / seconds:,.0f} decisions/s\n")
-    big_blind = options.get("big_blind", 10)
     rows = [
-        [agent, f"{chips:+,}", f"{100 * chips / big_blind / hands:+,.1f}", *[f"{wins:,}"] * args.game]
-        for agent, chips, wins in zip(agents, result.winnings, result.wins, strict=True)
+        [
+            f"{agent} (seat {seat})" if agents.count(agent) > 1 else agent,
+            f"{chips:+,}",
+            f"{100 * chips / table.big_blind / hands:+,.1f}",
+            f"± {result.ci95[seat]:,.1f}" if result.ci95 else "",
+            *[f"{result.wins[seat]:,}"] * args.game,
+        ]
+        for seat, (agent, chips) in enumerate(zip(agents, result.winnings, strict=True))
     ]
-    print_table(["agent", "chips", "bb/100", *["games won"] * args.game], rows)
+    print_table(["agent", "chips", "bb/100", "95%", *["games won"] * args.game], rows)
+    if result.ci95 and (doubt := missing_stack(table, hands, min(result.ci95) / 100)):
+        print(f"\nWarning: {doubt}")
     checked = "; the invariants held after every action" if args.check else ""
     print(f"\nThe winnings sum to {sum(result.winnings)}{checked}.")

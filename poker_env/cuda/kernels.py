@@ -1,5 +1,6 @@
 """CUDA kernels: one thread a table, calling the rules that the CPU calls."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -7,11 +8,12 @@ import numba
 from numba import cuda
 
 from poker_agents.bots.strategies import bot_action
+from poker_engine.compiled.cache import fingerprint
 from poker_engine.compiled.intrinsics import register_each
-from poker_engine.rules.records import EPISODE_OVER
-from poker_engine.rules.table import next_hand, set_table
-from poker_env.running.soak import play_hands
-from poker_env.running.stepping import show_turn, step_table
+from poker_engine.rules.records import EPISODE_OVER, PLAYING
+from poker_engine.rules.table import next_hand, start_table
+from poker_engine.tables.stepping import show_turn, step_table
+from poker_env.running.bot_play import play_table
 
 _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.
@@ -24,12 +26,21 @@ if not numba.config.ENABLE_CUDASIM:
 
 
 def launch(kernel: Any, rows: int, stream: Any, *arguments: Any) -> None:
-    kernel[-(-rows // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream](*arguments)
+    with (
+        warnings.catch_warnings()
+    ):  # a small batch is the user's choice, and they can do nothing else about it
+        warnings.filterwarnings("ignore", "(?s).*Grid size")
+        kernel[-(-rows // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream](*arguments)
 
 
 def _kernel(function: Callable[..., None]) -> Any:
     if not numba.config.ENABLE_CUDASIM:
-        return cuda.jit(function)
+        # numba-cuda's cache watches only this file. The name of its files must change with the rules too.
+        function.__qualname__ += "_" + fingerprint(function)
+        try:
+            return cuda.jit(function, cache=True)
+        except RuntimeError:  # no folder to write to
+            return cuda.jit(function)
 
     def on_plain_arrays(*arguments: Any) -> None:
         """The simulator wraps each array in a class that the compiled rules cannot take."""
@@ -42,7 +53,7 @@ def _kernel(function: Callable[..., None]) -> Any:
 def seed_tables(tables: Any, settings: Any, seed: Any) -> None:
     row = cuda.grid(1)
     if row < len(tables):
-        set_table(tables[row], settings[0], seed, row, 0)
+        start_table(tables[row], settings[0], seed, row, 0)
 
 
 @_kernel
@@ -86,7 +97,7 @@ def step(
 ) -> None:
     row = cuda.grid(1)
     if row < len(tables):
-        step_table(tables[row], settings[0], actions[row], rewards[row], flags[:, row])
+        step_table(tables[row], settings[0], actions[row], rewards[row], flags[:, row], None)
         seats[row] = show_turn(tables[row], settings[0], observations[row], masks[row])
 
 
@@ -99,7 +110,13 @@ def choose(tables: Any, settings: Any, bots: Any, actions: Any) -> None:
 
 
 @_kernel
-def play_rows(tables: Any, settings: Any, bots: Any, counts: Any, totals: Any) -> None:
+def play_rows(
+    tables: Any, settings: Any, seating: Any, bots: Any, chips: Any, first: bool, moves: int, unfinished: Any
+) -> None:
     row = cuda.grid(1)
     if row < len(tables):
-        play_hands(tables[row], settings[0], bots, counts[row], totals[row])
+        if first:
+            next_hand(tables[row], settings[0])
+        play_table(tables[row], settings[0], seating, bots, chips[row], None, None, False, moves)
+        if tables[row]["status"] == PLAYING or tables[row]["unsettled"]:
+            unfinished[0] = 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import poker_engine as pe
 from poker_engine.hand.transitions import uncalled_bet
+from poker_env.display.text import printable as printable
 
 YOU = "You"
 RESULT = "Result"
@@ -24,11 +25,6 @@ class Line(NamedTuple):
     heading: bool = False
     stage: str = ""
     is_action: bool = False
-
-
-def printable(text: str) -> str:
-    """Text from a file, with line breaks and terminal escapes made visible and harmless."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def contested_pots(state: pe.State) -> list[pe.Pot]:

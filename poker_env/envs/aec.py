@@ -1,80 +1,48 @@
 """The PettingZoo AEC environment."""
 
+import copy
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from poker_engine.compiled.jit import kernel, rule
-from poker_engine.hand.state import State
-from poker_engine.hand.transitions import refusal
-from poker_engine.observations.flat import observe, write_mask
+from poker_engine.hand.state import State, refusal
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.pots import net_chips
-from poker_engine.rules.records import (
-    EPISODE_OVER,
-    HAND_OVER,
-    PLAYING,
-    RECENT_ACTIONS,
-    TRUNCATED,
-    Array,
-    Table,
-)
-from poker_engine.rules.table import next_hand, play_index
+from poker_engine.rules.records import EPISODE_OVER, TRUNCATED, Array
+from poker_engine.tables import single
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.setups import restart, setup_in
+from poker_engine.tables.single import FULL_RING, HAND_ENDED, MASKED, PLAYER
+from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import Action, LegalActions
-from poker_engine.validation import choice, seed_value, whole
+from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, whole
+from poker_env.envs.observing import OBSERVATION_KINDS, observation_space, readable_observation
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
-from poker_env.envs.spaces import flat_space, mask_space, menu_space, structured, structured_space
-from poker_env.running.tables import FIRST_ROW, PathLike, Tables, seed_or_entropy, spot_in
+from poker_env.envs.spaces import menu_space, state_space
+from poker_env.running.recording import open_history, record_hands
 
-# A step's result is the next player, with these bits above it.
-_PLAYER, _MASKED, _HAND_ENDED, _FULL_RING = 15, 16, 32, 64
-
-
-@rule
-def _next_player(table: Table) -> Any:
-    return table.player[table.hand.to_act] + 0 if table.status == PLAYING else _HAND_ENDED
-
-
-@kernel
-def _start_episode(tables: Array, settings: Array) -> int:
-    tables[0].status = EPISODE_OVER
-    next_hand(tables[0], settings[0])
-    return int(_next_player(tables[0]))
-
-
-@kernel
-def _step(tables: Array, settings: Array, index: int) -> int:
-    table = tables[0]
-    masked = table.status == PLAYING and play_index(table, settings[0], index)  # see `kernels.play_indices`
-    return int(
-        _next_player(table) | masked * _MASKED | (table.hand.num_actions % RECENT_ACTIONS == 0) * _FULL_RING
-    )
-
-
-@kernel
-def _observe(tables: Array, settings: Array, seat: int, observation: Array, mask: Array) -> None:
-    observe(tables[0], settings[0], seat, observation)
-    write_mask(tables[0], seat, mask)
-
-
-@kernel
-def _add_results(tables: Array, totals: Array) -> int:
-    table = tables[0]
-    for seat in range(len(totals)):
-        totals[table.player[seat]] += net_chips(table.hand, seat)
-    return int(table.status)
+_BY_AGENT = (
+    "agents",
+    "possible_agents",
+    "rewards",
+    "_cumulative_rewards",
+    "terminations",
+    "truncations",
+    "_seats",
+)
+_SHARED = ("observation_spaces", "state_space", "_lent_spaces")
 
 
 class HoldemEnv(AECEnv):  # type: ignore[misc]
-    """No-limit Texas hold'em, one decision at a time. Make one with `poker_env.env`.
+    """Poker, one decision at a time. Make one with `poker_env.env`.
 
-    `observation` is "flat" or "structured". `history` appends finished hands to a `.phhs` file.
-    Other keywords are those of `TableOptions`. `deepcopy` and pickle keep the hand.
+    `observation` is "flat", "box", "structured" or "text". `history` appends finished hands to a `.phhs`
+    file. With `all_in_ev`, the reward of an all-in is its expected value. Other keywords are those of
+    `TableOptions`. `deepcopy` and pickle keep the hand.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "holdem_v0", "is_parallelizable": False, **RENDER_METADATA}
@@ -85,39 +53,81 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         observation: str = "flat",
         history: PathLike | None = None,
+        all_in_ev: bool = False,
         **options: Any,
     ) -> None:
-        self.options = table = TableOptions.from_keywords(options)
-        choice("observation", observation, "flat", "structured")
-        self.render_mode = check_render_mode(render_mode)
-        self._structured = observation == "structured"
-        self._tables = Tables(1, table, history)
+        table = TableOptions.from_keywords(options)
+        choice("observation", observation, *OBSERVATION_KINDS)
+        self.render_mode, self._kind = check_render_mode(render_mode), observation
+        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        self._tables = Tables(1, table, one_episode=True)
+        record_hands(self._tables, open_history(history, table))
         self._size, self._num_actions = table.layout.size, table.num_actions
-        self._plain = not (table.strict or table.check_invariants)
+        self._chips = np.zeros((1, table.num_players))
+        self._checks = table.strict or table.check_invariants
+        self._listen()
 
         self.possible_agents = [f"player_{player}" for player in range(table.num_players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        make_space = structured_space if self._structured else flat_space
-        self.observation_spaces = {
-            agent: spaces.Dict(observation=make_space(table), action_mask=mask_space(table))
-            for agent in self.possible_agents
-        }
-        self.action_spaces = {agent: menu_space(table) for agent in self.possible_agents}
-        high = np.concatenate(
-            [np.ones(52 * table.num_players), table.layout.high[table.layout.simulation_block]]
-        )
-        self.state_space = spaces.Box(
-            np.zeros(len(high), np.float32), high.astype(np.float32), dtype=np.float32
-        )
-
+        self._lent_spaces: dict[str, tuple[Any, Any]] | None = None  # see `__deepcopy__`
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
         self._started = False
         self._rewarded = False  # whether `rewards` holds anything but zeros
-        #: In a game, the latest hand to finish; `hand` is then already the next one.
+        #: In a game or a session, the latest hand to finish; `hand` is then already the next one.
         self.previous_hand: State | None = None
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    def _listen(self) -> None:
+        if self.options.episode != "hand":
+            self._tables.listeners.append(self._keep_hand)
+
+    def _keep_hand(self, rows: Array) -> None:
+        self.previous_hand = self._tables.state(0)
+        if self.render_mode == "human" and self._tables.status[0] < EPISODE_OVER:
+            self.render()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._listen()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "HoldemEnv":
+        """Search copies an env at every node, so its spaces, which are slow, are shared or copied later."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        values = vars(self).copy()
+        if own := values.pop("action_spaces", None):
+            generators = {agent: getattr(space, "_np_random", None) for agent, space in own.items()}
+            values["_lent_spaces"] = {
+                agent: (own[agent], rng and rng.bit_generator.state) for agent, rng in generators.items()
+            }
+        for name, value in values.items():
+            if name in _BY_AGENT or name == "_chips":
+                values[name] = value.copy()
+            elif name == "infos":
+                values[name] = {agent: info.copy() for agent, info in value.items()}
+            elif not (value is None or type(value) in (bool, int, str) or name in _SHARED):
+                values[name] = copy.deepcopy(value, memo)
+        twin.__setstate__(values)
+        return twin
+
+    @cached_property
+    def action_spaces(self) -> dict[str, "spaces.Discrete[Any]"]:
+        if self._lent_spaces is None:
+            return {agent: menu_space(self.options) for agent in self.possible_agents}
+        own = {agent: copy.deepcopy(space) for agent, (space, _) in self._lent_spaces.items()}
+        for agent, (_, generator) in self._lent_spaces.items():
+            if generator:
+                own[agent].np_random.bit_generator.state = generator
+        return own
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, "spaces.Space[Any]"]:
+        return {agent: observation_space(self._kind, self.options) for agent in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return state_space(self.options)
+
+    def observation_space(self, agent: str) -> Any:
         self._seat(agent)
         return self.observation_spaces[agent]
 
@@ -126,39 +136,45 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     @property
+    def options(self) -> TableOptions:
+        return self._tables.options
+
+    @property
     def layout(self) -> ObservationLayout:
         return self.options.layout
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start an episode. `options` may give its `deck`, `button` and `stacks`; other keys are ignored."""
-        tables = self._tables
+        """Start an episode.
+
+        `options` may give a `state`; or a `deck` or the `hole` cards and `board`, the `button` and `stacks`.
+        """
+        tables, table, everyone = self._tables, self._tables.options, self.possible_agents
         if seed is not None or not self._started:
             seed = seed_or_entropy(seed)
-        spot = spot_in(options)
-        if spot or self.options.check_invariants:
-            tables.set_up(seed, spot)
-            player = int(tables.players[0, tables.to_act[0]])
+        setup = setup_in(options)
+        if setup or seed is not None or self._checks:
+            restart(tables, FIRST_ROW, seed, {0: setup})
+            player = self._turn()
         else:
-            if seed is not None:
-                tables.seed(seed_value(seed))
-            player = _start_episode(tables.records, tables.settings)
+            player = single.start_episode(tables.records, tables.settings)
 
-        everyone = self.possible_agents
-        if self.options.shuffle_seats:
+        if table.shuffle_seats:
             self._seats = {everyone[who]: seat for seat, who in enumerate(tables.players[0].tolist())}
         self.agents = agents = everyone.copy()
-        if spot and self.options.episode == "game":
-            out = self._tables.state(0).out
+        if setup and table.episode == "game" and not table.rebuy:
+            out = tables.state(0).out
             self.agents = agents = [agent for agent in everyone if not out[self._seats[agent]]]
         self.rewards = dict.fromkeys(agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {agent: {"seat": self._seats[agent], "masked_action": False} for agent in agents}
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"seat": self._seats[agent], "masked_action": False} for agent in agents
+        }
         self.agent_selection = everyone[player]
         self._started, self._rewarded, self.previous_hand = True, False, None
-        if self.render_mode == "human":
-            self.render()
+        if self.render_mode == "human" or self._kind == "box":
+            self._show()
 
     def step(self, action: int | np.integer[Any] | Action | None) -> None:
         """Play a menu action, or an exact `Action`. An agent whose episode is over takes None."""
@@ -174,25 +190,31 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         else:
             if type(action) is not int or not 0 <= action < self._num_actions:
                 action = whole("action", action, 0, self._num_actions - 1)
-            if self._plain:
-                result = _step(tables.records, tables.settings, action)
-            else:
+            if self._checks:
                 masked = tables.play_indices(FIRST_ROW, np.array([action]))[0]
-                result = self._turn() | int(masked) * _MASKED
+                result = self._turn() | int(masked) * MASKED
+            else:
+                result = single.step(tables.records, tables.settings, action)
 
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
             self.rewards, self._rewarded = dict.fromkeys(self.agents, 0.0), False
-        if result > _PLAYER or self.infos[agent]["masked_action"]:
+        if result > PLAYER or self.infos[agent]["masked_action"]:
             self._follow_up(agent, result)
         else:
             self.agent_selection = self.possible_agents[result]
+        if self.render_mode == "human" or self._kind == "box":
+            self._show()
+
+    def _show(self) -> None:
+        if self._kind == "box":
+            for agent, info in self.infos.items():
+                self.infos[agent] = {**info, "action_mask": self._look(self._seats[agent])[1]}
         if self.render_mode == "human":
             self.render()
 
     def _turn(self) -> int:
-        tables = self._tables
-        return int(tables.players[0, tables.to_act[0]]) if tables.status[0] == PLAYING else _HAND_ENDED
+        return single.turn(self._tables.records)
 
     def _play_exactly(self, action: Action) -> int:
         legal = self._tables.legal_actions(0)
@@ -202,46 +224,39 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         return self._turn()
 
     def _follow_up(self, agent: str, result: int) -> None:
-        masked = bool(result & _MASKED)
+        masked = bool(result & MASKED)
         if masked != self.infos[agent]["masked_action"]:
             self.infos[agent] = {**self.infos[agent], "masked_action": masked}
-        if result & _FULL_RING:
+        if result & FULL_RING:
             self._tables.save_rings(FIRST_ROW)
-        if result & _HAND_ENDED:
+        if result & HAND_ENDED:
             self._end_hand()
         else:
-            self.agent_selection = self.possible_agents[result & _PLAYER]
+            self.agent_selection = self.possible_agents[result & PLAYER]
         if masked:
             self._tables.warn_masked()
 
     def _end_hand(self) -> None:
-        tables, game = self._tables, self.options.episode == "game"
-        totals = np.zeros(len(self.possible_agents), np.int64)
-        status = HAND_OVER
-        while status == HAND_OVER:  # in a game, forced bets alone can finish several hands in a row
-            status = _add_results(tables.records, totals)
-            tables.record(FIRST_ROW)
-            if game:
-                self.previous_hand = tables.state(0)
-            if status == HAND_OVER:
-                if self.render_mode == "human":
-                    self.render()
-                tables.deal(FIRST_ROW)
-                status = PLAYING if tables.status[0] == PLAYING else HAND_OVER
+        tables, table, totals = self._tables, self._tables.options, self._chips
+        totals.fill(0)
+        if tables.listeners or self._checks:
+            status = tables.settle(FIRST_ROW, totals, all_in_ev=self._all_in_ev)[0]
+        else:
+            status = single.settle(tables.records, tables.settings, totals, self._all_in_ev)
 
-        big_blind, rewards, cumulative = self.options.big_blind, self.rewards, self._cumulative_rewards
-        for agent, chips in zip(self.possible_agents, totals.tolist(), strict=True):
-            if chips:
-                rewards[agent] = chips / big_blind
-                cumulative[agent] += chips / big_blind
+        rewards, cumulative = self.rewards, self._cumulative_rewards
+        for agent, chips in zip(self.possible_agents, totals[0].tolist(), strict=True):
+            if chips and agent in rewards:
+                rewards[agent] = chips / table.big_blind
+                cumulative[agent] += chips / table.big_blind
         self._rewarded = True
         if status == EPISODE_OVER:
             self.terminations = dict.fromkeys(self.agents, True)
         else:
-            out = self.simulation_data().game_data.out
+            busted = tables.busted(FIRST_ROW)[0]
             for agent in self.agents:
-                self.terminations[agent] = out[self._seats[agent]]
-                self.truncations[agent] = status == TRUNCATED and not self.terminations[agent]
+                self.terminations[agent] = bool(busted[self._seats[agent]])
+                self.truncations[agent] = bool(status == TRUNCATED) and not self.terminations[agent]
         self._select_next()
 
     def _select_next(self) -> None:
@@ -270,20 +285,22 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             max_iter -= 1
             yield self.agent_selection
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def _look(self, seat: int) -> tuple[Array, Array]:
+        observation, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
+        single.observe(self._tables.records, self._tables.settings, seat, observation, mask)
+        return observation, mask
+
+    def observe(self, agent: str) -> Any:
         """New arrays of what `agent` can see, and of what it may do."""
         seat = self._seats.get(agent)
         if seat is None or not self._started:
             seat = self._seat(agent)
             self._require_reset()
-        tables = self._tables
-        observation, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        _observe(tables.records, tables.settings, seat, observation, mask)
-        if self._structured:
-            return {
-                "observation": structured(self.player_data(agent), self.simulation_data()),
-                "action_mask": mask,
-            }
+        observation, mask = self._look(seat)
+        if self._kind == "box":
+            return observation
+        if self._kind != "flat":
+            observation = readable_observation(self._kind, self._tables, seat, self.previous_hand)
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
@@ -292,7 +309,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         cards = np.zeros((hand.num_seats, 52), np.float32)
         for seat in range(hand.num_seats):
             cards[seat, hand.hole(seat)] = 1
-        public = self._tables.observe(FIRST_ROW, FIRST_ROW)[0][0, self.layout.simulation_block]
+        public = self._look(0)[0][self.layout.simulation_block]
         return np.concatenate([cards.ravel(), public])
 
     def _require_reset(self) -> None:
@@ -335,5 +352,5 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
 
 
 def env(**options: Any) -> HoldemEnv:
-    """A PettingZoo AEC env. It takes the table options, `render_mode`, `observation` and `history`."""
+    """A PettingZoo AEC env. It takes the table options, and the other arguments of `HoldemEnv`."""
     return HoldemEnv(**options)

@@ -1,30 +1,43 @@
 """`BatchEnv`: thousands of tables, stepped in one compiled call."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poker_engine.compiled.bits import u32, u64
-from poker_engine.compiled.jit import kernel
 from poker_engine.hand.state import State
+from poker_engine.memory import require_memory
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.records import EPISODE_OVER, PLAYING, RECENT_ACTIONS, TRUNCATED, Array
+from poker_engine.rules.records import TABLE, Array
+from poker_engine.tables import kernels
+from poker_engine.tables.actions import as_indices
+from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.setups import restart
+from poker_engine.tables.stepping import (
+    ANY_FULL_RING,
+    ANY_MASKED,
+    DONE,
+    MASKED,
+    NUM_FLAGS,
+    status_flags,
+    step_tables,
+)
+from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split, thread_count
-from poker_engine.validation import choice, flag, seed_value, whole
-from poker_env.running.stepping import DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS, show_turn, step_table
-from poker_env.running.tables import PathLike, Tables, as_indices, seed_or_entropy
+from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
+from poker_env.running.recording import open_history, record_hands
 
 if TYPE_CHECKING:
     from poker_agents.loading import AgentSpec
     from poker_env.cuda.batch import DeviceBatch
-    from poker_env.running.dealer import Dealer
+    from poker_env.running.lineup import Lineup
 
 _TABLES_PER_THREAD = 2048  # below this, waking a thread costs more than it saves
-_ANY_MASKED, _ANY_FULL_RING = 1, 2
+_LINEUPS_KEPT = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,35 +52,6 @@ class Step:
     hand_done: Any  #: bool `[n]`: a hand ended; in hand episodes it equals `done`
     truncated: Any  #: bool `[n]`: the game ended because of `max_hands`
     masked: Any  #: bool `[n]`: the action was masked, and played as check or fold
-
-
-@kernel
-def _step(
-    tables: Array,
-    settings: Array,
-    actions: Array,
-    observations: Array,
-    masks: Array,
-    seats: Array,
-    rewards: Array,
-    flags: Array,
-    start: int,
-    stop: int,
-) -> int:
-    notices = 0
-    for row in range(u64(start), u64(stop)):
-        table = tables[row]
-        step_table(table, settings[0], actions[row], rewards[row], flags[:, row])
-        seats[row] = show_turn(table, settings[0], observations[row], masks[row])
-        full_ring = (table.hand.num_actions > 0) & (table.hand.num_actions % u32(RECENT_ACTIONS) == 0)
-        notices |= flags[MASKED, row] * _ANY_MASKED | full_ring * _ANY_FULL_RING
-    return notices
-
-
-@kernel
-def _show_turns(tables: Array, settings: Array, observations: Array, masks: Array, seats: Array) -> None:
-    for row in range(len(tables)):
-        seats[row] = show_turn(tables[row], settings[0], observations[row], masks[row])
 
 
 class BatchEnv:
@@ -95,60 +79,82 @@ class BatchEnv:
         all_in_ev: bool = False,
         **options: Any,
     ) -> None:
-        self.num_tables = whole("num_tables", num_tables, 1, 2**31 - 1)
-        self.options = TableOptions.from_keywords(options)
-        self.threads = thread_count(threads)
+        self._count = count = whole("num_tables", num_tables, 1, 2**31 - 1)
+        self._options = table = TableOptions.from_keywords(options)
+        self._threads = thread_count(threads)
         choice("device", device, "cpu", "cuda")
-        self.device = device
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
-        self._all_in_ev = flag("all_in_ev", all_in_ev)
-        self._in_stages = all_in_ev or history is not None or self.options.check_invariants
-        self._dealer: tuple[list[Any], Dealer] | None = None
+        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        self._lineups: dict[tuple[Any, ...], tuple[list[Any], Lineup]] = {}
         self._gpu: DeviceBatch | None = None
         if device == "cuda":
             from poker_env.cuda import require_cuda
 
-            if self._in_stages:
+            if all_in_ev or history is not None or table.check_invariants:
                 raise ValueError('history, all_in_ev and check_invariants need device="cpu"')
             require_cuda()
             from poker_env.cuda import batch
 
-            self._gpu = batch.DeviceBatch(self.num_tables, self.options)
+            self._gpu = batch.DeviceBatch(count, table)
             self._result = Step(*self._gpu.outputs)
             return
-        self._tables = Tables(self.num_tables, self.options, history)
-        self._outputs = (
-            np.zeros((self.num_tables, self.layout.size), np.float32),
-            np.zeros((self.num_tables, self.num_actions), np.int8),
-            np.zeros(self.num_tables, np.int64),
-            np.zeros((self.num_tables, self.num_players), np.float32),
-            np.zeros((NUM_FLAGS, self.num_tables), np.bool_),
+        require_memory(count * (TABLE.itemsize + 4 * table.layout.size), f"{count:,} tables")
+        self._tables = Tables(count, table)
+        record_hands(self._tables, open_history(history, table))
+        self._bind(
+            np.zeros((count, table.layout.size), np.float32),
+            np.zeros((count, table.num_actions), np.int8),
+            np.zeros(count, np.int64),
+            np.zeros((count, table.num_players), np.float32),
+            np.zeros((NUM_FLAGS, count), np.bool_),
         )
-        self._bind()
 
-    def _bind(self) -> None:
-        self._result = Step(*self._outputs[:4], *self._outputs[4])
+    def _bind(self, *arrays: Array) -> None:
+        # The kernels and the user each get views of their own, so that reshaping one cannot mislead a kernel.
+        self._outputs = tuple(array.view() for array in arrays)
+        self._result = Step(*(array.view() for array in arrays[:4]), *arrays[4])
+        self._rows = self._tables.all_rows()
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
             raise TypeError('a BatchEnv with device="cuda" cannot be copied or pickled')
-        return {**self.__dict__, "_result": None, "_dealer": None}
+        return {**self.__dict__, "_result": None, "_lineups": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._bind()
+        self._bind(*self._outputs)
+
+    @property
+    def num_tables(self) -> int:
+        return self._count
+
+    @property
+    def options(self) -> TableOptions:
+        return self._options
+
+    @property
+    def device(self) -> str:
+        return "cpu" if self._gpu is None else "cuda"
+
+    @property
+    def threads(self) -> int:
+        return self._threads
+
+    @threads.setter
+    def threads(self, threads: int | None) -> None:
+        self._threads = thread_count(threads)
 
     @property
     def num_players(self) -> int:
-        return self.options.num_players
+        return self._options.num_players
 
     @property
     def num_actions(self) -> int:
-        return self.options.num_actions
+        return self._options.num_actions
 
     @property
     def layout(self) -> ObservationLayout:
-        return self.options.layout
+        return self._options.layout
 
     def reset(self, seed: int | None = None) -> Step:
         """Start a new episode at every table. A seed starts the deals over and clears the counters."""
@@ -157,14 +163,17 @@ class BatchEnv:
         if self._gpu is not None:
             self._gpu.reset(seed)
             return self._result
-        tables = self._tables
-        if seed is not None:
-            tables.seed(seed)
-        tables.abandon(tables.all_rows())
-        tables.deal(tables.all_rows())
+        restart(self._tables, self._rows, seed)
         self._outputs[3][:] = self._outputs[4][:] = 0
-        _show_turns(tables.records, tables.settings, *self._outputs[:3])
+        self._show_turns()
         return self._result
+
+    def _show_turns(self) -> None:
+        tables, (observations, masks, seats, _, _) = self._tables, self._outputs
+        kernels.observe_rows(
+            tables.records, tables.settings, self._rows, np.full(self._count, -1), observations, masks
+        )
+        seats[:] = tables.to_act
 
     def step(self, actions: Any) -> Step:
         """Play one menu action at every table. If any is outside the menu's range, none is played."""
@@ -173,59 +182,74 @@ class BatchEnv:
             self._gpu.step(actions)
             return self._result
         tables, outputs = self._tables, self._outputs
-        indices = as_indices(actions, self.num_tables, self.options.num_actions)
-        if self._in_stages:
+        indices = as_indices(actions, self._count, self._options.num_actions)
+        if tables.listeners or self._options.check_invariants:
             self._step_in_stages(indices)
             return self._result
-        if self.options.strict:
-            tables.refuse_masked(tables.all_rows(), indices)
+        tables.refuse_masked(self._rows, indices)
+
+        arguments: Any = tables.records, tables.settings, indices, *outputs, self._all_in_ev
 
         def work(start: int, stop: int) -> int:
-            return _step(tables.records, tables.settings, indices, *outputs, start, stop)
+            return step_tables(*arguments, start, stop)
 
-        notices = run_split(work, self.num_tables, self.threads, _TABLES_PER_THREAD)
+        notices = run_split(work, self._count, self._threads, _TABLES_PER_THREAD)
         if any(notices):
-            if any(notice & _ANY_FULL_RING for notice in notices):
-                tables.save_rings(tables.all_rows())
-            if any(notice & _ANY_MASKED for notice in notices):
+            if any(notice & ANY_FULL_RING for notice in notices):
+                tables.save_rings(self._rows)
+            if any(notice & ANY_MASKED for notice in notices):
                 tables.warn_masked()
         return self._result
 
     def _step_in_stages(self, indices: Array) -> None:
-        """`step_table`, with Python looking at each finished hand before it is redealt."""
+        """The same step, with Python looking at each finished hand before it is settled."""
         tables, (_, _, _, rewards, flags) = self._tables, self._outputs
-        rows = tables.all_rows()
-        masked = tables.play_indices(rows, indices)
-        rewards[:] = flags[:] = 0
-        flags[MASKED] = masked
-        while len(rows := rows[tables.status[rows] != PLAYING]):
-            rewards[rows] += tables.results(rows, self._all_in_ev) / self.options.big_blind
-            flags[HAND_DONE, rows] = True
-            flags[DONE, rows] |= tables.status[rows] >= EPISODE_OVER
-            flags[IS_TRUNCATED, rows] |= tables.status[rows] == TRUNCATED
-            tables.record(rows)
-            tables.deal(rows)
-        _show_turns(tables.records, tables.settings, *self._outputs[:3])
+        masked, chips = tables.play_indices(self._rows, indices), np.zeros(rewards.shape)
+        statuses = tables.settle(self._rows, chips, by_player=False, all_in_ev=self._all_in_ev)
+        rewards[:], flags[DONE:MASKED], flags[MASKED] = (
+            chips / self._options.big_blind,
+            status_flags(statuses),
+            masked,
+        )
+        self._show_turns()
+        if masked.any():
+            tables.warn_masked()
 
     def actions(self, agents: "AgentSpec | Sequence[AgentSpec]") -> Any:
         """The menu action that an agent, or one agent a player, would take at every table.
 
         An exact amount is rounded to the nearest unmasked action. On a GPU, only bots can be asked.
         """
-        from poker_env.running.dealer import Dealer, seat_agents
-
         self._require_reset()
         specs: list[Any] = list(agents) if isinstance(agents, list | tuple) else [agents]
         if isinstance(agents, list | tuple) and len(specs) != self.num_players:
             raise ValueError(
                 f"expected one agent, or one for each of {self.num_players} players, got {len(specs)}"
             )
-        if self._gpu is not None:
-            return self._gpu.bot_actions(seat_agents(specs, self.options))
-        if self._dealer is None or self._dealer[0] != specs:
-            self._dealer = specs, Dealer(self._tables, seat_agents(specs, self.options))
-            self._dealer[1].seating[:] = np.arange(len(specs))
-        return self._dealer[1].choose(self._tables.all_rows())
+        # An agent's own `==` is never used: it may compare arrays, or call two different agents equal.
+        key = tuple([os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs])
+        if key not in self._lineups:
+            from poker_env.running.lineup import Lineup
+            from poker_env.running.seating import seat_agents
+
+            seated = seat_agents(specs, self._options)
+            if self._gpu is not None:
+                return self._gpu.bot_actions(seated)
+            self._forget_lineups()
+            self._lineups[key] = specs, Lineup(self._tables, seated)  # holding `specs` keeps their ids in use
+        return self._lineups[key][1].choose(self._rows)
+
+    def _forget_lineups(self) -> None:
+        """A few are kept, so that agents who take turns keep their memories.
+
+        A file may change, so it is read again.
+        """
+        for number, (key, (specs, lineup)) in enumerate(reversed([*self._lineups.items()]), 1):
+            if number >= _LINEUPS_KEPT or any(
+                isinstance(spec, str | os.PathLike) and os.path.isfile(spec) for spec in specs
+            ):
+                lineup.leave()
+                del self._lineups[key]
 
     def _require_reset(self) -> None:
         if self._seed is not None:
@@ -233,15 +257,19 @@ class BatchEnv:
 
     def _host(self, table: int = 0) -> Tables:
         self._require_reset()
-        whole("table", table, 0, self.num_tables - 1)
+        whole("table", table, 0, self._count - 1)
         if self._gpu is not None:
-            raise ValueError('looking at single tables needs device="cpu"')
+            raise ValueError('looking at the tables needs device="cpu"')
         return self._tables
 
     @property
     def players(self) -> Array:
         """Who sits in each seat, as `[n, seats]`. Only `shuffle_seats` changes it."""
         return self._host().players.astype(np.int64)
+
+    def hands(self) -> Hands:
+        """Copies of every table's hand, to branch from."""
+        return Hands(self._host().take(self._rows))
 
     def hand(self, table: int) -> State:
         """A copy of one table's hand, hidden cards included."""

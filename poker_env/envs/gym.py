@@ -1,5 +1,6 @@
 """Gymnasium: one learner against agents, as an env and as a native vector env."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -8,11 +9,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from poker_engine.rules.records import Array
-from poker_engine.validation import seed_value, whole
+from poker_engine.tables.actions import as_indices
+from poker_engine.tables.setups import setup_in
+from poker_engine.tables.tables import FIRST_ROW
+from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
 from poker_env.envs.spaces import flat_space, menu_space
-from poker_env.running.tables import FIRST_ROW, PathLike, as_indices, seed_or_entropy, spot_in
 
 
 def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
@@ -25,7 +28,8 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
     """`gymnasium.make("poker_env:Holdem-v0")`. Other keywords are those of `TableOptions`.
 
     `opponents` is one agent for every other seat, a list with one a seat, or a `Pool`. A hand that is over
-    before the learner's turn is an episode of one step, with only check unmasked, so that it counts.
+    before the learner's turn is an episode of one step, with only check unmasked, so that it counts. With
+    `all_in_ev`, the reward of an all-in is its expected value.
     """
 
     metadata: dict[str, Any] = dict(RENDER_METADATA)  # noqa: RUF012
@@ -36,10 +40,11 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         opponents: Opponents = "random",
         render_mode: str | None = None,
         history: PathLike | None = None,
+        all_in_ev: bool = False,
         **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._learner = LearnerTables(1, opponents, history, options)
+        self._learner = LearnerTables(1, opponents, history, all_in_ev, options)
         self.options = self._learner.options
         self.observation_space, self.action_space = flat_space(self.options), menu_space(self.options)
         self._over = False
@@ -47,9 +52,9 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options` may give the `deck`, `button` and `stacks` of a spot."""
+        """`options` may set up the first hand, as in the AEC env."""
         table_seed = _table_seed(self._learner, seed)
-        self._learner.reset(FIRST_ROW, table_seed, spot_in(options))
+        self._learner.reset(FIRST_ROW, table_seed, {0: setup_in(options)})
         super().reset(seed=None if seed is None else table_seed)
         self._over = False
         return self._show(False)
@@ -58,7 +63,7 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         self._learner.require_reset()
         if self._over:
             raise ValueError("the episode is over: call reset()")
-        index = whole("action", action, 0, self.options.num_actions - 1)
+        index = whole("action", action, 0, self._learner.options.num_actions - 1)
         rewards, terminated, truncated, masked = self._learner.step(FIRST_ROW, np.array([index]))
         self._over = bool(terminated[0] or truncated[0])
         observation, info = self._show(bool(masked[0]))
@@ -68,6 +73,7 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": self.action_masks().astype(np.int8), "masked_action": masked}
+        info |= {key: tuple(values[0].tolist()) for key, values in self._learner.drawn(FIRST_ROW).items()}
         return self._learner.observations(FIRST_ROW)[0], info
 
     def action_masks(self) -> Array:
@@ -99,6 +105,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         history: PathLike | None = None,
+        all_in_ev: bool = False,
         **options: Any,
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
@@ -111,7 +118,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
             )
         self.autoreset_mode = modes[name]
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._learner = LearnerTables(self.num_envs, opponents, history, options)
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options)
         self.options = self._learner.options
         self.single_observation_space, self.single_action_space = (
             flat_space(self.options),
@@ -122,31 +129,43 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         self._rows = np.arange(self.num_envs)
         self._over = np.zeros(self.num_envs, bool)
 
+    def _seeds(self, seed: Any) -> int | list[int | None] | None:
+        if isinstance(seed, str) or not hasattr(seed, "__len__"):
+            return _table_seed(self._learner, seed)
+        seeds = ordered("seed", seed)
+        if len(seeds) != len(self._rows):
+            raise ValueError(
+                f"a list of seeds needs one for each of {len(self._rows)} tables, got {len(seeds)}"
+            )
+        return [_table_seed(self._learner, one) for one in seeds]
+
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options={"reset_mask": bools}` resets only some of the tables."""
-        if spot_in(options):
-            raise ValueError("a vector env cannot set up a spot: use the single env")
-        table_seed, rows = _table_seed(self._learner, seed), self._rows
+        """`options={"reset_mask": bools}` resets only some of the tables.
+
+        Other options set up each first hand. With a list of seeds, each table plays what the single env would
+        play with its seed.
+        """
+        setup, seeds, rows = setup_in(options, "reset_mask"), self._seeds(seed), self._rows
         if options and "reset_mask" in options:
             chosen = np.asarray(options["reset_mask"])
             if chosen.dtype != bool or chosen.shape != rows.shape:
                 raise ValueError(
                     f"reset_mask must be bools of shape {rows.shape}, got {chosen.dtype} {chosen.shape}"
                 )
-            if table_seed is not None and not chosen.all():
-                raise ValueError("the first reset, and any with a seed, must cover every table")
+            if (isinstance(seeds, int) or not self._learner.started) and not chosen.all():
+                raise ValueError("the first reset, and any with a single seed, must cover every table")
             rows = rows[chosen]
-        self._learner.reset(rows, table_seed)
-        super().reset(seed=None if seed is None else table_seed)
+        self._learner.reset(rows, seeds, dict.fromkeys(rows.tolist(), setup) if setup else None)
+        super().reset(seed=seeds if seed is not None and isinstance(seeds, int) else None)
         self._over[rows] = False
-        return self._show(np.zeros(self.num_envs, bool), {})
+        return self._show(np.zeros(len(self._rows), bool), {})
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        learner, count = self._learner, self.num_envs
+        learner, count = self._learner, len(self._rows)
         learner.require_reset()
-        indices = as_indices(actions, count, self.options.num_actions)
+        indices = as_indices(actions, count, learner.options.num_actions)
         ended, live = self._rows[self._over], self._rows[~self._over]
         if len(ended) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ValueError(f"the episode at table {ended[0]} is over: reset it with a reset_mask")
@@ -160,19 +179,31 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
             final = np.full(count, None, object)
             for row, observation in zip(ended.tolist(), learner.observations(ended), strict=True):
                 final[row] = observation
-            final_info = {"masked_action": masked & done, "_masked_action": done}
-            info = {"final_obs": final, "_final_obs": done, "final_info": final_info, "_final_info": done}
+            final_info = self._info(masked, done)
+            info = {
+                "final_obs": final,
+                "_final_obs": done,
+                "final_info": final_info,
+                "_final_info": done.copy(),
+            }
         if len(ended):
             learner.reset(ended)
         observations, info = self._show(masked, info)
         return observations, rewards, terminated, truncated, info
 
+    def _info(self, masked: Array, present: Array) -> dict[str, Any]:
+        """In Gymnasium's vector form: beside each value, whether each table has it."""
+        values = {
+            "action_mask": (self.action_masks() & present[:, None]).astype(np.int8),
+            "masked_action": masked & present,
+        }
+        values |= self._learner.drawn(self._rows)
+        return values | {"_" + key: present.copy() for key in values}
+
     def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        for key, values in (("action_mask", self.action_masks().astype(np.int8)), ("masked_action", masked)):
-            info[key], info["_" + key] = values, np.ones(self.num_envs, bool)
-        return self._learner.observations(self._rows), info
+        return self._learner.observations(self._rows), info | self._info(masked, np.ones(len(masked), bool))
 
     def action_masks(self) -> Array:
         """Which actions are unmasked, as bools `[n, a]`."""
@@ -183,4 +214,4 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         self._learner.set_opponents(opponents)
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._learner.render(row, self.render_mode) for row in range(self.num_envs))
+        return tuple(self._learner.render(row, self.render_mode) for row in self._rows.tolist())

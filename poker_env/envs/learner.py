@@ -1,24 +1,27 @@
 """One learner against agents, at many tables: what the Gymnasium and Stable-Baselines3 adapters share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from poker_agents.loading import AgentSpec
+from poker_agents.loading import AgentSpec, agent_name
 from poker_engine.rules.menu import MENU_CALL
-from poker_engine.rules.records import HAND_OVER, PLAYING, TRUNCATED, Array
+from poker_engine.rules.records import PLAYING, TRUNCATED, Array
+from poker_engine.tables.actions import refuse_masked
 from poker_engine.tables.options import TableOptions
-from poker_engine.validation import ordered
+from poker_engine.tables.setups import restart
+from poker_engine.tables.tables import Tables
+from poker_engine.validation import PathLike, flag, ordered
 from poker_env.envs.rendering import render_state
-from poker_env.running import kernels
-from poker_env.running.dealer import LEARNER, Dealer, seat_agents
-from poker_env.running.tables import PathLike, Tables
+from poker_env.running.lineup import LEARNER, Lineup
+from poker_env.running.recording import open_history, record_hands
+from poker_env.running.seating import seat_agents
 
 
 class Pool:
-    """Opponents to draw from, anew for each seat and each hand; by default, with equal chances."""
+    """Opponents to draw from, for each seat and each hand or session; by default, with equal chances."""
 
     def __init__(self, agents: Sequence[AgentSpec], weights: Sequence[float] | None = None) -> None:
         self.agents = ordered("a pool's agents", agents)
@@ -42,13 +45,23 @@ class LearnerTables:
     """
 
     def __init__(
-        self, count: int, opponents: Opponents, history: PathLike | None, options: dict[str, Any]
+        self,
+        count: int,
+        opponents: Opponents,
+        history: PathLike | None,
+        all_in_ev: bool,
+        options: dict[str, Any],
     ) -> None:
-        self.options = TableOptions.from_keywords(options)
-        self.tables = Tables(count, self.options, history)
-        self.owed = np.zeros(count)  # in big blinds
+        self.options, self._all_in_ev = (
+            TableOptions.from_keywords(options),
+            flag("all_in_ev", all_in_ev) or None,
+        )
+        self.tables = Tables(count, self.options, one_episode=True, learner=True)
         self.started = False
+        self._owed = np.zeros((count, self.options.num_players))  # in chips
+        self._lineup: Lineup | None = None
         self.set_opponents(opponents)
+        record_hands(self.tables, open_history(history, self.options))
 
     def set_opponents(self, opponents: Opponents) -> None:
         seats = self.options.num_players - 1
@@ -60,18 +73,31 @@ class LearnerTables:
                 f"opponents has {len(specs)} agents for {seats} seats: "
                 "give one agent, one a seat, or a Pool to draw from"
             )
-        self.dealer = Dealer(self.tables, seat_agents(specs, self.options))
-        self.dealer.seating[:] = [LEARNER, *(range(seats) if pool is None else [0] * seats)]
+        lineup = Lineup(self.tables, seat_agents(specs, self.options))
+        lineup.seating[:] = [LEARNER, *(range(seats) if pool is None else [0] * seats)]
+        if self._lineup:
+            self._lineup.leave()
+        self._lineup, self._names = lineup, np.array([agent_name(spec) for spec in specs], object)
         self._thresholds = None if pool is None else np.cumsum(pool.weights)[:-1]
         self._draw_opponents(self.tables.all_rows())
 
     def _draw_opponents(self, rows: Array) -> None:
-        if self._thresholds is None:
+        if self._thresholds is None or self._lineup is None:
             return
         for player in range(1, self.options.num_players):
-            self.dealer.seating[rows, player] = np.searchsorted(
+            self._lineup.seating[rows, player] = np.searchsorted(
                 self._thresholds, self.tables.uniforms(rows), "right"
             )
+
+    def _draw_for_new_hands(self, rows: Array) -> None:
+        self._draw_opponents(rows[self.tables.status[rows] == PLAYING])
+
+    def drawn(self, rows: Array) -> dict[str, Array]:
+        """With a `Pool`, whom it drew for players 1 and up: their names, and their places in the pool."""
+        if self._thresholds is None or self._lineup is None:
+            return {}
+        places = self._lineup.seating[rows, 1:]
+        return {"opponents": self._names[places], "opponent_indices": places}
 
     def _seats(self, rows: Array) -> Array:
         if not self.options.shuffle_seats:
@@ -79,39 +105,25 @@ class LearnerTables:
         seats: Array = self.tables.players[rows].argmin(axis=1)
         return seats
 
-    def reset(self, rows: Array, seed: int | None = None, spot: Any = None) -> None:
-        """Start an episode at these tables. A seed starts every table over; a spot is for a single table."""
-        if spot:
-            self.tables.set_up(seed, spot, learner=True)
-        else:
-            if seed is not None:
-                self.tables.seed(seed)
-            self.tables.abandon(rows)
-            self.tables.deal(rows)
-        self.owed[rows] = 0
+    def reset(
+        self,
+        rows: Array,
+        seed: int | Sequence[int | None] | None = None,
+        setups: Mapping[int, Mapping[str, Any]] | None = None,
+    ) -> None:
+        """Start an episode at these tables. The arguments are those of `restart`."""
+        restart(self.tables, rows, seed, setups)
+        self._owed[rows] = 0
         self._draw_opponents(rows)
         self._run(rows)
 
     def _run(self, rows: Array) -> None:
         """Play on until it is the learner's turn or its episode is over."""
-        tables = self.tables
+        assert self._lineup is not None
         self.started = False  # if an opponent raises, its turn must not be taken for the learner's
-        while len(rows):
-            self.dealer.run(rows)
-            rows = rows[tables.status[rows] != PLAYING]
-            seats = self._seats(rows)
-            self.owed[rows] += tables.results(rows)[np.arange(len(rows)), seats] / self.options.big_blind
-            tables.record(rows)
-            rows = rows[(tables.status[rows] == HAND_OVER) & self._has_chips(rows)]
-            if len(rows):
-                tables.deal(rows)
-                self._draw_opponents(rows)
+        redraw = self._draw_for_new_hands if self.options.episode == "game" else None
+        self._lineup.run(rows, self._owed, all_in_ev=self._all_in_ev, after_settling=redraw)
         self.started = True
-
-    def _has_chips(self, rows: Array) -> Array:
-        seats, hands = self._seats(rows), self.tables.hands
-        chips: Array = hands["stack"][rows, seats] + hands["payout"][rows, seats] > 0
-        return chips
 
     def require_reset(self) -> None:
         if not self.started:
@@ -121,17 +133,18 @@ class LearnerTables:
         """Returns the rewards, and which tables terminated, were truncated, and had a masked action."""
         tables = self.tables
         playing = tables.status[rows] == PLAYING
-        tables.refuse_masked(rows, indices, self._menus(rows))
+        if self.options.strict:
+            refuse_masked(self.options, rows, indices, self._menus(rows))
         masked = indices != MENU_CALL  # where the hand was over before the learner's turn
-        played = np.empty(playing.sum(), bool)
-        tables.change(kernels.play_indices, rows[playing], indices[playing], played)
-        masked[playing] = played
+        masked[playing] = tables.play_indices(rows[playing], indices[playing])
         self._run(rows[playing])
         if masked.any():
             tables.warn_masked()
-        rewards, status = self.owed[rows], tables.status[rows]
-        self.owed[rows] = 0
-        truncated = (status == TRUNCATED) & self._has_chips(rows)
+        rewards, status = self._owed[rows, 0] / self.options.big_blind, tables.status[rows]
+        self._owed[rows] = 0
+        truncated = status == TRUNCATED
+        if truncated.any():
+            truncated &= ~tables.busted(rows)[np.arange(len(rows)), self._seats(rows)]
         return rewards, (status != PLAYING) & ~truncated, truncated, masked
 
     def _menus(self, rows: Array) -> Array:

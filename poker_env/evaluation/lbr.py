@@ -20,7 +20,8 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.validation import choice
 from poker_env.evaluation.matches import match
 from poker_env.evaluation.probing import Probe, menu_actions, nearest_menu_index
-from poker_env.running.jobs import Progress, set_table
+from poker_env.running.jobs import Progress
+from poker_env.running.seating import table_for
 
 STREET_NAMES = tuple(street.name.lower() for street in pe.Street)
 _RUNOUTS = 200  # sampled before the turn; the turn and the river are exact
@@ -145,7 +146,7 @@ def local_best_response(
     choice("first_street", first_street, *STREET_NAMES)
     if options.get("num_players", 2) != 2 or options.get("episode", "hand") != "hand":
         raise ValueError('local best response needs two players and episode="hand"')
-    (opponent, _), table = set_table([agent, "call"], options)
+    (opponent, _), table = table_for([agent, "call"], options)
     table = replace(table, check_invariants=False)
     responder = _Responder(Probe(opponent, table), table, STREET_NAMES.index(first_street))
     settings: dict[str, Any] = {

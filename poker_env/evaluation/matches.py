@@ -1,23 +1,29 @@
 """`match`: win rates with honest intervals."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from poker_agents.bots.agents import NOT_COMPILED, strategy_of
 from poker_agents.loading import AgentSpec, agent_name
 from poker_agents.protocol import Agent
+from poker_engine.memory import require_memory
 from poker_engine.rules.records import Array
-from poker_engine.tables.options import TableOptions
-from poker_engine.validation import flag, whole
-from poker_env.evaluation import style
-from poker_env.running.dealer import Dealer, acts_in_batches
-from poker_env.running.jobs import Progress, run_jobs, set_table
-from poker_env.running.tables import Tables, seed_or_entropy
+from poker_engine.threads import thread_count
+from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
+from poker_env.evaluation.deals import DealPlayer, Played
+from poker_env.running import style
+from poker_env.running.intervals import FewLargePotsWarning, Moments
+from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
+from poker_env.running.memories import start_sessions
+from poker_env.running.recording import open_history
+from poker_env.running.seating import table_for
 
-_HANDS_OF_GAMES = 200  # with episode="game" and no max_hands, one deal is a run of this many hands
-_SMALL_SAMPLE_T = (12.706, 4.303, 3.182, 2.776)  # Student's 97.5% point at 1 to 4 degrees of freedom
+_FEWEST_ON_RAY = 32  # deals in a job, so that sending it is worth while
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,50 +39,55 @@ class MatchResult:
     hands: int
     deals: int  #: the independent samples that the intervals are computed over
     seed: int
+    warning: str | None = None  #: why the intervals may be too narrow, if they may
+    failures: list[int] = field(default_factory=list)  #: how far the match raised each agent's `failures`
+    #: With `keep_deals`, big blinds a hand as `[deals, agents]`.
+    deal_results: Array | None = field(default=None, compare=False, repr=False)
 
 
-@dataclass
-class _Match:
-    agents: list[Agent]
-    options: TableOptions
-    seed: int
-    rotations: int
-    hands_a_deal: int
-    all_in_ev: bool
-
-    @property
-    def batched(self) -> bool:
-        return all(map(acts_in_batches, self.agents))
-
-    def __call__(self, deals: range) -> tuple[Array, Array]:
-        """Play these deals to the end. Returns big blinds a hand as `[deals, agents]`, and style counts."""
-        players = self.options.num_players
-        deal, rotation = np.divmod(np.arange(len(deals) * self.rotations), self.rotations)
-        tables = Tables(len(deal), self.options)
-        if self.options.episode == "game":
-            tables.seed(self.seed, numbers=deals.start + deal, luck_streams=rotation)
-        else:
-            tables.seed(self.seed, numbers=0, first_hands=deals.start + deal, luck_streams=rotation)
-        dealer = Dealer(tables, self.agents)
-        dealer.seating[:] = (np.arange(players) + rotation[:, None]) % players
-
-        chips, counts = np.zeros((len(deal), players)), np.zeros((players, style.NUM_COUNTS), np.int64)
-        # An agent that is asked one decision at a time may have a memory, so it gets one hand at a time too.
-        for rows in [tables.all_rows()] if self.batched else tables.all_rows()[:, None]:
-            for _ in range(self.hands_a_deal):
-                tables.deal(rows)
-                dealer.run(rows)
-                agent_in_seat = dealer.seating[rows[:, None], tables.players[rows]]
-                chips[rows[:, None], agent_in_seat] += tables.results(rows, self.all_in_ev)
-                np.add.at(counts, agent_in_seat, style.count_style(tables, rows))
-        by_deal = chips.reshape(len(deals), self.rotations, players).mean(axis=1)
-        return by_deal / (self.hands_a_deal * self.options.big_blind), counts
+def _failures(agents: Sequence[Agent]) -> Array:
+    counts = [getattr(agent, "failures", 0) for agent in agents]
+    return np.array([count if isinstance(count, int) else 0 for count in counts])
 
 
-def _t_975(freedom: int) -> float:
-    if freedom <= len(_SMALL_SAMPLE_T):
-        return _SMALL_SAMPLE_T[freedom - 1]
-    return 1.95996 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
+class _Score:
+    """The deals that have been played so far."""
+
+    def __init__(self, player: DealPlayer, keep_deals: bool) -> None:
+        count = len(player.agents)
+        self.player, self.moments = player, Moments(count)
+        self.styles, self.dealt_in = np.zeros((count, style.NUM_COUNTS), np.int64), np.zeros(count, np.int64)
+        self.kept: list[Array] | None = [] if keep_deals else None
+        self.earlier_failures = _failures(player.agents)
+
+    def add(self, played: Played) -> None:
+        self.moments.add(played.results)
+        self.styles, self.dealt_in = self.styles + played.styles, self.dealt_in + played.dealt_in
+        if self.kept is not None:
+            self.kept.append(played.results)
+
+    def result(self) -> MatchResult:
+        player, moments = self.player, self.moments
+        hands = moments.count * player.rotations * player.hands_a_deal
+
+        def share(column: int, of: Array) -> list[float]:
+            shares: list[float] = (self.styles[:, column] / np.maximum(of, 1)).tolist()
+            return shares
+
+        return MatchResult(
+            agents=player.names,
+            bb_per_100=(100 * moments.mean).tolist(),
+            ci95=(100 * moments.half_width).tolist(),
+            vpip=share(style.PLAYED, self.dealt_in),
+            pfr=share(style.RAISED_PREFLOP, self.dealt_in),
+            aggression=share(style.POSTFLOP_RAISES, self.styles[:, style.POSTFLOP_CHOICES]),
+            hands=hands,
+            deals=moments.count,
+            seed=player.seed,
+            warning=moments.doubt(hands, player.options),
+            failures=(_failures(player.agents) - self.earlier_failures).tolist(),
+            deal_results=None if self.kept is None else np.concatenate(self.kept),
+        )
 
 
 def match(
@@ -88,52 +99,55 @@ def match(
     all_in_ev: bool = True,
     ray: str | bool | None = None,
     progress: Progress | None = None,
+    threads: int | None = None,
+    keep_deals: bool = False,
+    history: PathLike | None = None,
     **options: Any,
 ) -> MatchResult:
     """Measure 2 to 10 agents at one table, over `hands` hands rounded up to whole deals (two at least).
 
     With `duplicate`, each deal is played once for each rotation of the agents round the seats. With
     `all_in_ev`, an all-in is paid its expected value. Both narrow the intervals, and neither adds bias.
-    `ray` is a cluster's address, or True for a local one. Other keywords are those of `TableOptions`.
+    The result does not depend on `threads` (by default every core) or on `ray` (a cluster's address, or True
+    for a local one). `history` appends every hand to a `.phhs` file. Other keywords are table options.
 
-    >>> match(["maniac", "fold"], hands=1000, seed=1).bb_per_100
+    After Ctrl-C or an error, the exception's `partial_result` has the deals that were finished, or None.
+
+    >>> match(["maniac", "fold"], hands=10_000, seed=1).bb_per_100
     [75.0, -75.0]
     """
-    seated, table = set_table(agents, options)
-    hands, seed, players = whole("hands", hands, 1, 2**62), seed_or_entropy(seed), table.num_players
-    rotations = players if flag("duplicate", duplicate) else 1
-    hands_a_deal = table.max_hands or _HANDS_OF_GAMES if table.episode == "game" else 1
-    run = _Match(seated, table, seed, rotations, hands_a_deal, flag("all_in_ev", all_in_ev))
+    seated, table = table_for(agents, options)
+    hands, seed, threads = whole("hands", hands, 1, 2**62), seed_or_entropy(seed), thread_count(threads)
+    rotations = table.num_players if flag("duplicate", duplicate) else 1
+    all_in_ev, keep_deals = flag("all_in_ev", all_in_ev), flag("keep_deals", keep_deals)
+    if ray and history is not None:
+        raise ValueError("ray takes no history")
+    if keep_deals:
+        require_memory(16 * hands * table.num_players / rotations, f"keeping the results of {hands:,} hands")
+    writer, names = open_history(history, table), [agent_name(spec) for spec in agents]
+    if table.episode == "hand":
+        start_sessions(seated)
+    player = DealPlayer(seated, names, table, seed, rotations, all_in_ev, writer)
 
-    deals = max(-(-hands // (rotations * hands_a_deal)), 2)
-    size = max((4096 if run.batched else 64) // rotations, 1)
+    a_deal = rotations * player.hands_a_deal
+    deals = max(-(-hands // a_deal), 2)
+    size = player.width * (-(-_FEWEST_ON_RAY // player.width) if ray else 1)
     jobs = (range(first, min(first + size, deals)) for first in range(0, deals, size))
-    total, squares = np.zeros(players), np.zeros(players)
-    counts = np.zeros((players, style.NUM_COUNTS), np.int64)
-    for results, styles in run_jobs(run, jobs, ray):
-        total, squares, counts = (
-            total + results.sum(axis=0),
-            squares + (results**2).sum(axis=0),
-            counts + styles,
-        )
-        if progress:
-            progress(len(results) * rotations * hands_a_deal)
-
-    mean = total / deals
-    variance = np.maximum(squares / deals - mean**2, 0) * deals / (deals - 1)
-
-    def share(part: int, whole: int) -> list[float]:
-        shares: list[float] = (counts[:, part] / np.maximum(counts[:, whole], 1)).tolist()
-        return shares
-
-    return MatchResult(
-        agents=list(map(agent_name, agents)),
-        bb_per_100=(100 * mean).tolist(),
-        ci95=(100 * _t_975(deals - 1) * np.sqrt(variance / deals)).tolist(),
-        vpip=share(style.PLAYED, style.DEALT_IN),
-        pfr=share(style.RAISED_PREFLOP, style.DEALT_IN),
-        aggression=share(style.POSTFLOP_RAISES, style.POSTFLOP_CHOICES),
-        hands=deals * rotations * hands_a_deal,
-        deals=deals,
-        seed=seed,
-    )
+    threads = min(threads, -(-deals // size)) if player.stateless and not writer else 1
+    score, networks = _Score(player, keep_deals), NOT_COMPILED in [strategy_of(agent) for agent in seated]
+    try:
+        with (
+            one_blas_thread(player.stateless and networks),
+            closing(run_jobs(player, jobs, ray, threads, seated)) as parts,
+        ):
+            for played in parts:
+                score.add(played)
+                if progress:
+                    progress(len(played.results) * a_deal)
+    except BaseException as error:
+        vars(error)["partial_result"] = score.result() if score.moments.count > 1 else None
+        raise
+    result = score.result()
+    if result.warning:
+        warnings.warn(result.warning, FewLargePotsWarning, stacklevel=2)
+    return result

@@ -18,7 +18,7 @@ from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.threads import run_split, thread_count
 from poker_env.evaluation.probing import Probe, menu_actions
-from poker_env.running.jobs import set_table
+from poker_env.running.seating import table_for
 
 _BLOCK = 512
 _SAMPLES = 16  # choices a holding, for an agent that does not state its probabilities
@@ -120,7 +120,7 @@ def push_fold_exploitability(agent: AgentSpec, **options: Any) -> PushFoldResult
     `action_probabilities` is asked 16 times a holding, which is exact only if it is deterministic.
     """
     defaults = {"stack": 10 * options.get("big_blind", pe.TableOptions.big_blind), "push_fold": True}
-    (seated, _), table = set_table([agent, "call"], defaults | options)
+    (seated, _), table = table_for([agent, "call"], defaults | options)
     if table.stack_range or table.episode != "hand" or not table.push_fold:
         raise ValueError('exact exploitability needs push_fold, fixed stacks and episode="hand"')
     probe = Probe(seated, replace(table, check_invariants=False), _SAMPLES)

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from poker_agents.loading import AgentSpec, agent_name, make_agent
-from poker_engine.validation import ordered, whole
+from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
 from poker_env.evaluation.matches import match
 from poker_env.extras import require
 from poker_env.running.cluster import cluster
-from poker_env.running.tables import PathLike, seed_or_entropy
 
 _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read equally well
 

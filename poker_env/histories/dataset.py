@@ -7,14 +7,13 @@ from itertools import islice
 import numpy as np
 
 import poker_engine as pe
-from poker_engine.hand.recording import fold_event
-from poker_engine.rules.records import HAND, MAX_SEATS, Array
+from poker_engine.hand.recording import play_event
+from poker_engine.rules.records import MAX_SEATS, Array
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
-from poker_engine.validation import flag, whole
+from poker_engine.tables.tables import Tables
+from poker_engine.validation import PathLike, flag, whole
 from poker_env.histories.playing import ReplayedHand
 from poker_env.histories.replaying import read_hands
-from poker_env.running import kernels
-from poker_env.running.tables import PathLike, Tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +33,15 @@ class Dataset:
         return len(self.actions)
 
 
-def _decisions(hand: ReplayedHand, final: pe.State) -> list[tuple[bytes, pe.Acted]]:
+def _decisions(hand: ReplayedHand, final: pe.State) -> list[tuple[pe.State, pe.Acted]]:
     """The record before each action whose player's cards, and board, the file gives."""
     log = pe.events(final)
     opening = sum(isinstance(event, pe.Started | pe.Posted | pe.Dealt) for event in log)
     state, decisions = pe.replay(log[:opening]), []
     for acted in final.history:
         if hand.known_cards.issuperset(state.hole(acted.seat) + state.board):
-            decisions.append((state._hands.tobytes(), acted))
-        fold_event(state, acted)
+            decisions.append((state.copy(), acted))
+        play_event(state, acted)
     return decisions
 
 
@@ -62,7 +61,7 @@ def load_dataset(
     most = MAX_SEATS if num_players is None else TableOptions(num_players).num_players
     bet_sizes, skip_bad = TableOptions(bet_sizes=bet_sizes).bet_sizes, flag("skip_bad", skip_bad)
     limit = None if max_hands is None else whole("max_hands", max_hands, 1)
-    records, rows, rewards = bytearray(), [], []
+    records, rows, rewards = [], [], []
     largest, skipped = 2, 0
     for place, hand in enumerate(islice(read_hands(path), limit)):
         if hand.error and not skip_bad:
@@ -78,19 +77,13 @@ def load_dataset(
         largest = max(largest, final.num_seats)
         net = [float(won * hand.scale) / final.config.big_blind for won in hand.net or ()]
         for record, acted in _decisions(hand, final):
-            records += record
+            records.append(record)
             rows.append((acted.kind, acted.amount, place, acted.seat))
             rewards.append(net[acted.seat])
 
     options = TableOptions(num_players or largest, bet_sizes=bet_sizes)
-    columns, tables = np.array(rows, np.int64).reshape(-1, 4), Tables(len(rows), options)
-    tables.hands[:] = np.frombuffer(records, HAND)
-    tables.hands["num_seats"] = options.num_players
-    kernels.set_menus(tables.records, tables.settings)
-    actions = np.empty(len(rows), np.int64)
-    kernels.nearest_indices(
-        tables.records, tables.settings, tables.all_rows(), columns[:, :2].copy(), actions
-    )
+    columns, tables = np.array(rows, np.int64).reshape(-1, 4), Tables.holding(records, options)
+    actions = tables.nearest(tables.all_rows(), columns[:, :2].copy())
     observations, masks = tables.observe(tables.all_rows())
     hands, seats = columns[:, 2].copy(), columns[:, 3].copy()
     return Dataset(

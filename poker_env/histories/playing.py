@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import poker_engine as pe
-from poker_engine.hand.transitions import play, turn
+from poker_engine.hand.state import apply as play
+from poker_engine.hand.state import turn
 from poker_engine.rules.records import cards_shown
 from poker_env.histories.dealing import deal
 from poker_env.histories.fields import SiteRecord, Written

@@ -4,10 +4,13 @@ import importlib
 import ipaddress
 import os
 import site
+import sys
+import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
@@ -75,3 +78,36 @@ def cluster(ray: str | bool | None) -> Iterator[Any]:
                 raise ConnectionError(f"cannot reach a Ray cluster at {ray!r}: {error}") from None
             cleanup.callback(library.shutdown)
         yield library
+
+
+def _own_modules(agents: Sequence[object]) -> list[ModuleType]:
+    """The loaded modules that lie beside the agents' own source files, and are not installed packages."""
+    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+
+    def file_of(name: str) -> Path | None:
+        path = Path(vars(sys.modules.get(name, site)).get("__file__") or site.__file__)
+        is_own = path.suffix == ".py" and not any(path.is_relative_to(folder) for folder in installed)
+        return path if is_own and not name.startswith(("poker_engine", "poker_agents", "poker_env")) else None
+
+    homes = {kind.__module__ for agent in agents for kind in type(agent).__mro__}
+    folders = {path.parents[name.count(".")] for name in homes if (path := file_of(name))}
+    names = [
+        name for name in list(sys.modules) if name != "__main__" and isinstance(sys.modules[name], ModuleType)
+    ]
+    return [
+        sys.modules[name] for name in names if (path := file_of(name)) and folders.intersection(path.parents)
+    ]
+
+
+def pack(work: object, agents: Sequence[object]) -> bytes:
+    """`work` as bytes that carry the agents' own code. Ray's own packing would also make arrays read-only."""
+    pickler: Any = importlib.import_module("ray.cloudpickle")
+    already = pickler.cloudpickle.list_registry_pickle_by_value()
+    with ExitStack() as cleanup:
+        for module in _own_modules(agents):
+            if module.__name__ not in already and sys.modules.get(module.__name__) is module:
+                already.add(module.__name__)
+                pickler.register_pickle_by_value(module)
+                cleanup.callback(pickler.unregister_pickle_by_value, module)
+        packed: bytes = pickler.dumps(work)
+    return packed

@@ -1,50 +1,82 @@
 """Long runs as a fixed list of jobs, so that where the jobs run cannot change the result."""
 
+import pickle
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from poker_agents.loading import AgentSpec
-from poker_agents.protocol import Agent
-from poker_engine.tables.options import TableOptions
-from poker_engine.validation import ordered, whole
-from poker_env.running.cluster import cluster, restore_home
-from poker_env.running.dealer import seat_agents
-from poker_env.running.tables import require_a_decision
+from threadpoolctl import threadpool_limits
+
+from poker_env.running.cluster import cluster, pack, restore_home
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 Progress = Callable[[int], object]  # called with the number of hands just finished
 
-
-def set_table(specs: Sequence[AgentSpec], options: dict[str, Any]) -> tuple[list[Agent], TableOptions]:
-    """The agents, one a player, and the options of their table."""
-    specs = ordered("agents", specs)
-    players = whole("the number of agents", len(specs), 2, 10)
-    if options.get("num_players", players) != players:
-        raise ValueError(f"num_players is {options['num_players']!r}, but {players} agents were given")
-    table = TableOptions.from_keywords({**options, "num_players": players})
-    require_a_decision(table)
-    return seat_agents(specs, table), table
+_this_thread = threading.local()
 
 
-def run_jobs(work: Callable[[Job], Result], jobs: Iterable[Job], ray: str | bool | None) -> Iterator[Result]:
-    """`work` on each job, here or on a cluster, with the results in the order of the jobs."""
-    with cluster(ray) as library:
-        if library is None:
-            yield from map(work, jobs)
-            return
-        remote, shared = library.remote(_call), library.put(work)
-        most = 4 * max(int(library.cluster_resources().get("CPU", 1)), 1)
-        running: deque[Any] = deque()
-        for job in jobs:
-            running.append(remote.remote(shared, job))
-            if len(running) >= most:
-                yield library.get(running.popleft())
-        while running:
-            yield library.get(running.popleft())
+def stop_if_abandoned() -> None:
+    """Long loops call this. Only the main thread sees Ctrl-C, so it has to pass the word on."""
+    if (abandoned := getattr(_this_thread, "abandoned", None)) and abandoned.is_set():
+        raise CancelledError
 
 
-def _call(work: Any, job: Any) -> Any:
+def one_blas_thread(needed: bool) -> AbstractContextManager[object]:
+    """Our networks' products are too small to share out, and idle BLAS threads would spin on our cores."""
+    return threadpool_limits(1, "blas") if needed else nullcontext()
+
+
+def _in_order(
+    start: Callable[[Job], Any], finish: Callable[[Any], Result], jobs: Iterable[Job], most: int
+) -> Iterator[Result]:
+    running: deque[Any] = deque()
+    for job in jobs:
+        running.append(start(job))
+        if len(running) >= most:
+            yield finish(running.popleft())
+    while running:
+        yield finish(running.popleft())
+
+
+def _on_threads(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, "poker-env-job", lambda: setattr(_this_thread, "abandoned", abandoned))
+    try:
+        yield from _in_order(
+            lambda job: pool.submit(work, job), lambda future: future.result(), jobs, 4 * threads
+        )
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _unpack_and_run(work: bytes, job: Any) -> Any:
     restore_home()
-    return work(job)
+    return pickle.loads(work)(job)
+
+
+def run_jobs(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    ray: str | bool | None = None,
+    threads: int = 1,
+    agents: Sequence[object] = (),
+) -> Generator[Result, None, None]:
+    """`work` on each job, here or on a cluster, with the results in the order of the jobs.
+
+    `agents` are those inside `work`, whose modules a cluster's nodes may lack. Close the result when done.
+    """
+    with cluster(ray) as library:
+        if library is not None:
+            remote, shared = library.remote(_unpack_and_run), library.put(pack(work, agents))
+            most = 4 * max(int(library.cluster_resources().get("CPU", 1)), 1)
+            yield from _in_order(lambda job: remote.remote(shared, job), library.get, jobs, most)
+        elif threads > 1:
+            yield from _on_threads(work, jobs, threads)
+        else:
+            for job in jobs:
+                yield work(job)

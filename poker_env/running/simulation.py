@@ -1,26 +1,32 @@
 """`simulate`: many whole hands between agents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from poker_agents.abilities import has_hooks, is_stateless
 from poker_agents.bots.agents import NOT_COMPILED, strategy_of
 from poker_agents.bots.strategies import EQUITY
 from poker_agents.loading import AgentSpec, agent_name
 from poker_agents.protocol import Agent
-from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
-from poker_engine.threads import PIECES, run_split, thread_count
-from poker_engine.validation import choice, whole
-from poker_env.running.dealer import Dealer, acts_in_batches
-from poker_env.running.jobs import Progress, run_jobs, set_table
-from poker_env.running.soak import play_hands
-from poker_env.running.tables import PathLike, Tables, seed_or_entropy
+from poker_engine.tables.tables import Tables
+from poker_engine.threads import PIECES, thread_count
+from poker_engine.validation import PathLike, choice, seed_or_entropy, whole
+from poker_env.running.intervals import t_975
+from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
+from poker_env.running.lineup import Lineup
+from poker_env.running.memories import start_sessions
+from poker_env.running.recording import open_history, record_hands
+from poker_env.running.seating import table_for, tables_at_once
 
-GAME_HANDS = 4096  # with episode="game", each run of this many hands is played at a table of its own
+GAME_HANDS = 4096  # where stacks carry over, each run of this many hands is played at a table of its own
+_BLOCKS = 256  # at most; the intervals come from the spread between blocks of hands
+_GPU_TABLES = 2**17
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,14 +38,13 @@ class SimulationResult:
     winnings: list[int]
     wins: list[int]
     seed: int
+    #: The half-width of the 95% interval of each agent's bb/100. It is empty after a single hand, session or
+    #: run.
+    ci95: list[float] = field(default_factory=list)
 
 
-@kernel
-def _play_rows(
-    tables: Array, settings: Array, bots: Array, counts: Array, totals: Array, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
-        play_hands(tables[row], settings[0], bots, counts[row], totals[row])
+def _power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
 
 
 @dataclass
@@ -48,66 +53,71 @@ class _Simulation:
     names: list[str]
     options: TableOptions
     seed: int
-    threads: int
     device: str
     writer: Any
 
     def __post_init__(self) -> None:
-        self.bots = np.array([strategy_of(agent) for agent in self.agents])
-        self.compiled = NOT_COMPILED not in self.bots and not (self.options.check_invariants or self.writer)
+        options = self.options
+        self.bots = [strategy_of(agent) for agent in self.agents]
+        watched = options.check_invariants or self.writer or any(has_hooks(agent) for agent in self.agents)
+        self.compiled = NOT_COMPILED not in self.bots and not watched
+        #: How many hands in a row depend on each other.
+        self.run = 1 if options.hands_stand_alone else GAME_HANDS
+        if options.episode == "session" and options.max_hands:
+            self.run = options.max_hands
 
-    def shape(self) -> tuple[int, int]:
-        """How many rows a job has, and how many hands a row."""
-        games = self.options.episode == "game"
+    def shape(self, hands: int, block: int, threads: int) -> tuple[int, int]:
+        """How many tables a job has, and how many hands a table. No table spans two blocks."""
         if self.device == "cuda":
-            return 2**17, GAME_HANDS if games else 256
-        if self.compiled:  # jobs take a fraction of a second; Ctrl-C and progress work between them
-            hands_a_thread = GAME_HANDS * (1 if EQUITY in self.bots else 128)
-            per_row = GAME_HANDS if games else hands_a_thread
-            return self.threads * hands_a_thread // per_row, per_row
-        one_at_a_time = self.writer or not all(map(acts_in_batches, self.agents))
-        if games:
-            return 1 if one_at_a_time else 256, GAME_HANDS
-        return (1, 256) if one_at_a_time else (4096, 1)
+            return _GPU_TABLES, self.run if self.run > 1 else min(
+                _power_of_two(-(-hands // _GPU_TABLES)), block, 256
+            )
+        if self.compiled:  # a job takes a fraction of a second
+            job = min(
+                GAME_HANDS * (1 if EQUITY in self.bots else 128),
+                hands if threads == 1 else hands // (threads * PIECES),
+            )
+            per_table = self.run if self.run > 1 else min(block, _power_of_two(max(job, 1)))
+            return min(max(job // per_table, 1), 4096), per_table
+        tables = 1 if self.writer else tables_at_once(self.agents, 4096 if self.run == 1 else 256)
+        return tables, min(block, 16) if tables == self.run == 1 else self.run
 
-    def __call__(self, job: range) -> list[int]:
-        """Play these hands. Returns each player's winnings, the decisions, and each player's games won."""
-        players, per_row = self.options.num_players, self.shape()[1]
-        if self.options.episode == "hand" and self.compiled:
-            per_row = min(per_row, -(-len(job) // (self.threads * PIECES)))
-        starts = np.arange(job.start, job.stop, per_row)
-        counts = np.minimum(job.stop - starts, per_row)
-        tables = Tables(len(starts), self.options)
-        tables.writer = self.writer
-        if self.options.episode == "game":
-            tables.seed(self.seed, numbers=starts // GAME_HANDS)
-        else:  # hands are independent, so any row can deal any hand of table 0
-            tables.seed(self.seed, numbers=0, first_hands=starts)
+    def __call__(self, job: tuple[range, int]) -> tuple[Array, int, list[int]]:
+        """Play a table from each of these hands on.
 
-        totals = np.zeros((len(starts), 32), np.int64)  # wide rows keep threads off each other's cache lines
-        if self.device == "cuda":
-            from poker_env.cuda.simulation import play_rows
-
-            play_rows(tables.records, tables.settings, self.bots, counts, totals)
-        elif self.compiled:
-            arguments = tables.records, tables.settings, self.bots, counts, totals
-            run_split(lambda start, stop: _play_rows(*arguments, start, stop), len(starts), self.threads)
+        Returns the tables' winnings, the decisions and the games won.
+        """
+        firsts, end = job
+        starts, players = np.arange(firsts.start, firsts.stop, firsts.step), self.options.num_players
+        tables, counts = Tables(len(starts), self.options), np.minimum(end - starts, firsts.step)
+        if self.options.hands_stand_alone:  # any row can deal any hand of table 0
+            tables.seed(self.seed, numbers=0, first_hands=starts, hands=counts)
         else:
-            self._play_in_step(tables, counts, totals)
-        sums = totals[:, : players + 1].sum(axis=0, dtype=object)
-        return [*map(int, sums), *tables.records["wins"][:, :players].sum(axis=0).tolist()]
+            tables.seed(self.seed, numbers=starts // self.run, hands=counts)
+        chips = np.zeros((len(starts), players), np.int64)
+        if self.device == "cuda":
+            from poker_env.cuda.simulation import play_on_gpu
 
-    def _play_in_step(self, tables: Tables, counts: Array, totals: Array) -> None:
-        players = self.options.num_players
-        dealer = Dealer(tables, self.agents)
-        dealer.seating[:] = np.arange(players)
-        for hand in range(counts.max()):
-            rows = np.flatnonzero(counts > hand)
-            tables.deal(rows)
-            dealer.run(rows)
-            tables.record(rows, lambda _: self.names)
-            totals[rows[:, None], tables.players[rows]] += tables.results(rows)
-            totals[rows, players] += tables.num_actions[rows]
+            play_on_gpu(tables, self.bots, chips)
+        else:
+            record_hands(tables, self.writer, lambda _: self.names)
+            tables.start_episodes(tables.all_rows())
+            Lineup(tables, self.agents, new_opponents=False).run(tables.all_rows(), chips)
+        wins = tables.records["wins"][:, :players].sum(axis=0).tolist()
+        return chips, int(tables.records["decisions"].sum()), wins
+
+
+def _intervals(blocks: Array, block: int, hands: int) -> list[float]:
+    """From each block's big blinds. The last block may be short."""
+    count = len(blocks)
+    if count < 2:
+        return []
+    sizes = np.minimum(hands - np.arange(count) * block, block)
+    errors = blocks - sizes[:, None] * blocks.sum(axis=0) / hands
+    widths: list[float] = (
+        100 * t_975(count - 1) * np.sqrt((errors**2).sum(axis=0) * count / (count - 1)) / hands
+    ).tolist()
+    return widths
 
 
 def simulate(
@@ -131,29 +141,44 @@ def simulate(
     >>> simulate(["fold", "fold"], hands=10, seed=1).decisions
     10
     """
-    seated, table = set_table(agents, options)
+    seated, table = table_for(agents, options)
     hands, seed, threads = whole("hands", hands, 1, 2**62), seed_or_entropy(seed), thread_count(threads)
     choice("device", device, "cpu", "cuda")
     if ray and (history is not None or device != "cpu"):
         raise ValueError('ray takes neither history nor device="cuda"')
+    if device == "cuda" and history is not None:
+        raise ValueError('device="cuda" runs built-in bots only, without history or check_invariants')
+    run = _Simulation(
+        seated, [agent_name(spec) for spec in agents], table, seed, device, open_history(history, table)
+    )
     if device == "cuda":
         from poker_env.cuda import require_cuda
 
-        if history is not None or table.check_invariants or NOT_COMPILED in map(strategy_of, seated):
+        if not run.compiled:
             raise ValueError('device="cuda" runs built-in bots only, without history or check_invariants')
         require_cuda()
-    writer = Tables(1, table, history).writer
-    run = _Simulation(
-        seated, list(map(agent_name, agents)), table, seed, 1 if ray else threads, device, writer
-    )
+    shareable = all(is_stateless(agent) for agent in seated)
+    if ray or run.writer or device == "cuda" or not shareable:
+        threads = 1
+    if table.episode == "hand":
+        start_sessions(seated)
 
-    rows, per_row = run.shape()
-    firsts = range(0, hands, rows * per_row)
-    jobs = (range(first, min(first + firsts.step, hands)) for first in firsts)
-    players = table.num_players
-    totals = [0] * (2 * players + 1)
-    for number, result in enumerate(run_jobs(run, jobs, ray)):
-        totals = [total + part for total, part in zip(totals, result, strict=True)]
-        if progress:
-            progress(min(firsts.step, hands - firsts[number]))
-    return SimulationResult(hands, totals[players], totals[:players], totals[players + 1 :], seed)
+    block = run.run * _power_of_two(-(-hands // (run.run * _BLOCKS)))
+    count, per_table = run.shape(hands, block, threads)
+    firsts = range(0, hands, count * per_table)
+    jobs = ((range(first, min(first + firsts.step, hands), per_table), hands) for first in firsts)
+    winnings, wins, decisions = np.zeros(len(seated), object), np.zeros(len(seated), np.int64), 0
+    blocks = np.zeros((-(-hands // block), len(seated)))
+    results = run_jobs(run, jobs, ray, min(threads, len(firsts)), seated)
+    with one_blas_thread(shareable and not run.compiled), closing(results):
+        for first, (chips, decided, won) in zip(firsts, results, strict=True):
+            np.add.at(blocks, (first + per_table * np.arange(len(chips))) // block, chips)
+            winnings, wins, decisions = (
+                winnings + chips.sum(axis=0, dtype=object),
+                wins + won,
+                decisions + decided,
+            )
+            if progress:
+                progress(min(firsts.step, hands - first))
+    intervals = _intervals(blocks / table.big_blind, block, hands)
+    return SimulationResult(hands, decisions, winnings.tolist(), wins.tolist(), seed, intervals)

@@ -13,7 +13,7 @@ from poker_agents import BUILT_IN_AGENTS, Human
 from poker_engine.compiled.jit import on_compile
 from poker_env.display.narration import printable
 from poker_env.display.scene import closing_scenes, scene_of
-from poker_env.running.dealer import seat_agents
+from poker_env.running.seating import seat_agents
 from poker_env.terminal.table import LiveTable
 
 _NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."

@@ -15,9 +15,8 @@ from poker_agents.neural.checkpoint import Checkpoint
 from poker_agents.neural.trained import TrainedAgent
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
-from poker_engine.validation import instance
+from poker_engine.validation import PathLike, instance
 from poker_env.evaluation.matches import match
-from poker_env.running.tables import PathLike
 from poker_env.training.config import TrainConfig
 from poker_env.training.ppo import SelfPlay
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import poker_engine as pe
-import poker_engine.hand.playing
 from support import CALL, CORRUPTIONS, hand, new_hands, play_out
 
 
@@ -57,7 +56,7 @@ def test_an_event_that_does_not_fit_is_refused(number, change, cause):
 @pytest.mark.parametrize("when", ["before", "during"])
 def test_checked_mode_rejects_logs_and_recovers(name, when, caplog, monkeypatch):
     state = pickle.loads(pickle.dumps(hand([100] * 3, "raise 30", check_invariants=True)))
-    good, play = state.copy(), poker_engine.hand.playing.play
+    good, play = state.copy(), pe.State._play
 
     def faulty(state, action):
         play(state, action)
@@ -66,7 +65,7 @@ def test_checked_mode_rejects_logs_and_recovers(name, when, caplog, monkeypatch)
     if when == "before":
         CORRUPTIONS[name](state._hands[0])
     else:
-        monkeypatch.setattr(poker_engine.hand.playing, "play", faulty)
+        monkeypatch.setattr(pe.State, "_play", faulty)
     with pytest.raises(pe.InvariantError, match=name) as raised:
         pe.apply(state, CALL)
     assert name in raised.value.invariants and name in caplog.text

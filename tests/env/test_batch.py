@@ -142,7 +142,7 @@ def test_checked_mode_rejects_the_whole_step(name, caplog):
 
 
 def test_checked_mode_undoes_a_transition_that_breaks_an_invariant(monkeypatch):
-    from poker_env.running import kernels
+    from poker_engine.tables import kernels
 
     batch, play = poker_env.BatchEnv(2, seed=1, check_invariants=True), kernels.play_indices
     batch.reset()

@@ -77,7 +77,7 @@ def test_the_vector_says_what_the_views_say(players, options):
         if not env.agents:
             env.reset()
         agent = env.possible_agents[rng.integers(players)]
-        vector, dealt = env.observe(agent)["observation"], env._tables.records["game_hands"][0]
+        vector, dealt = env.observe(agent)["observation"], env._tables.records["episode_hands"][0]
         expected = plain_observation(env.player_data(agent), env.simulation_data(), env.options, dealt)
         for name, part in env.layout.fields.items():
             assert vector[part] == pytest.approx(np.array(expected[name], float), rel=1e-5), name
@@ -116,7 +116,12 @@ def test_the_views_of_a_known_spot():
     nested = env.last()[0]["observation"]
     assert nested["player_data"]["hole_cards"].tolist() == [0, 1]
     arrays = nested["simulation_data"]["round_data"]
-    assert arrays.keys() == dataclasses.asdict(deal).keys()
+    assert arrays.keys() == dataclasses.asdict(deal).keys() - {
+        "shown_cards",
+        "payouts",
+        "straddle",
+        "first_street",
+    }
     assert arrays["history"][:3].tolist() == [[3, 3, 35, 0], [0, 0, 0, 0], [-1] * 4]
 
 

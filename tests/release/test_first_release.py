@@ -19,6 +19,7 @@ THEN = json.loads((DATA / "promises.json").read_text())
 
 
 def takes_every_old_call(old, new):
+    old, new = ([parameter for parameter in side if parameter[0][0] != "_"] for side in (old, new))
     by_position = [parameter for parameter in old if parameter[1].startswith("POSITIONAL")]
     names = [name for name, _, _ in new]
     kept = {name: (kind, default) for name, kind, default in new}

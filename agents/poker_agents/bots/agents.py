@@ -8,14 +8,17 @@ from poker_agents.bots import strategies
 from poker_agents.bots.strategies import bot_action
 from poker_agents.menu_agent import MenuAgent
 from poker_engine.compiled.jit import kernel
-from poker_engine.rules.records import Array
+from poker_engine.rules.records import Array, Records, Settings, Table
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import settings_of
 
 NOT_COMPILED = -1
 
 
 @kernel
-def choose_bot_actions(tables: Array, settings: Array, rows: Array, bot: int, out: Array) -> None:
+def choose_bot_actions(
+    tables: Records[Table], settings: Records[Settings], rows: Array, bot: int, out: Array
+) -> None:
     for i in range(len(rows)):
         out[i] = bot_action(bot, tables[rows[i]], settings[0])
 
@@ -24,10 +27,17 @@ class Bot(MenuAgent):
     name: ClassVar[str]
     _strategy: ClassVar[int]
 
+    def check_table(self, options: TableOptions) -> None:
+        if self._strategy in (strategies.TIGHT, strategies.EQUITY) and options.config.rules.hole_cards != 2:
+            raise ValueError(
+                f"the bot {self.name!r} judges hold'em hands, so it cannot play {options.variant}"
+            )
+
     def _choose(self, tables: Array, options: TableOptions) -> int:
+        Bot.check_table(self, options)
         tables["luck"] = self._rng.bit_generator.random_raw()
         out = np.empty(1, np.int64)
-        choose_bot_actions(tables, options._settings, np.zeros(1, np.int64), self._strategy, out)
+        choose_bot_actions(tables, settings_of(options), np.zeros(1, np.int64), self._strategy, out)
         return int(out[0])
 
     def __repr__(self) -> str:
@@ -38,36 +48,42 @@ class RandomBot(Bot):
     """Uniform over the unmasked menu."""
 
     name, _strategy = "random", strategies.RANDOM
+    stateless = True
 
 
 class CallBot(Bot):
     """Checks or calls."""
 
     name, _strategy = "call", strategies.CALLER
+    stateless = True
 
 
 class FoldBot(Bot):
     """Checks when that is free, and otherwise folds."""
 
     name, _strategy = "fold", strategies.FOLDER
+    stateless = True
 
 
 class ManiacBot(Bot):
     """Raises the pot whenever it may, and otherwise calls."""
 
     name, _strategy = "maniac", strategies.MANIAC
+    stateless = True
 
 
 class TightBot(Bot):
     """Tight-aggressive: few hands, fewer in early position, and bets when it has something."""
 
     name, _strategy = "tight", strategies.TIGHT
+    stateless = True
 
 
 class EquityBot(Bot):
     """Weighs its Monte Carlo equity against random hands with the pot odds."""
 
     name, _strategy = "equity", strategies.EQUITY
+    stateless = True
 
 
 BOTS = {bot.name: bot for bot in (RandomBot, CallBot, FoldBot, ManiacBot, TightBot, EquityBot)}

@@ -10,7 +10,17 @@ from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.menu import all_in_index, menu_action, nearest_index, stand_in
 from poker_engine.rules.pots import board_cards, hole_cards
-from poker_engine.rules.records import CALL, FLOP, PREFLOP, RAISE, RIVER, Hand, Settings, Table, board_size
+from poker_engine.rules.records import (
+    CALL,
+    FLOP,
+    PREFLOP,
+    RAISE,
+    Hand,
+    Settings,
+    Table,
+    cards_at_showdown,
+    cards_on_board,
+)
 from poker_engine.rules.sampling import draw_cards
 from poker_engine.rules.strength import PAIR, STRAIGHT, TWO_PAIR, strength, top_rank
 
@@ -89,7 +99,7 @@ def _tight_preflop(table: Table, settings: Settings) -> int:
 @rule
 def _grade(hand: Hand) -> int:
     """What the hole cards add to the board."""
-    hole, board = hole_cards(hand, hand.to_act), board_cards(hand, board_size(hand.street))
+    hole, board = hole_cards(hand, hand.to_act), board_cards(hand, cards_on_board(hand))
     mine, shared = strength(hole | board), strength(board)
     category, on_board = mine >> 20, shared >> 20
     if category > on_board:
@@ -101,7 +111,7 @@ def _grade(hand: Hand) -> int:
     if category >= STRAIGHT:
         return _TOP_PAIR if mine > shared else _WEAK_PAIR
     drawing = longest_suit(hole, board)[0] == 4 or straight_outs(hole, board) >= 2
-    return _DRAW if drawing and hand.street != RIVER else _NOTHING
+    return _DRAW if drawing and hand.street != hand.structure.last_street else _NOTHING
 
 
 @routine
@@ -124,11 +134,11 @@ def _tight(table: Table, settings: Settings) -> int:
 
 @rule
 def _equity_against_random(hand: Hand, opponents: int, state: Any) -> tuple[Any, float]:
-    shown = board_size(hand.street)
+    shown = cards_on_board(hand)
     hole, board = hole_cards(hand, hand.to_act), board_cards(hand, shown)
     total = 0.0
     for _ in range(EQUITY_SAMPLES):
-        state, runout = draw_cards(state, hole | board, 5 - shown)
+        state, runout = draw_cards(state, hole | board, cards_at_showdown(hand) - shown)
         used, full = hole | board | runout, board | runout
         mine, winners = strength(hole | full), 1
         for _ in range(opponents):

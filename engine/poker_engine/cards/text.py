@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.generator import shuffle_deck
+from poker_engine.compiled.generator import shuffle_front
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.validation import ordered, seed_value, whole
@@ -82,16 +82,21 @@ def as_cards(name: str, cards: Any) -> list[int]:
     return distinct(name, values)
 
 
-def as_deck(deck: Any) -> Array:
+def as_deck(deck: Any, wanted: tuple[int, ...] = tuple(range(52))) -> Array:
+    """The cards `wanted`, in the order of a deck that has just those, or all 52."""
     cards = as_cards("the deck", deck if isinstance(deck, str | np.ndarray) else ordered("the deck", deck))
-    if len(cards) != 52:
+    if len(wanted) < 52 and (len(cards) == 52 or set(cards) == set(wanted)):
+        cards = [card for card in cards if card in wanted]
+    elif len(wanted) < 52:
+        raise ValueError(f"this variant's deck is {cards_str(wanted)} in some order, got {cards_str(cards)}")
+    elif len(cards) != 52:
         raise ValueError(f"a deck has 52 cards, got {len(cards)}")
     return np.frombuffer(bytearray(cards), np.uint8)
 
 
 @kernel
 def _shuffle(deck: Array, seed: Any) -> None:
-    shuffle_deck(deck, seed, 51)
+    shuffle_front(deck, 52, 51, seed)
 
 
 def shuffled_deck(seed: int) -> Array:
@@ -100,6 +105,6 @@ def shuffled_deck(seed: int) -> Array:
     >>> shuffled_deck(7)[:5].tolist()
     [20, 1, 47, 31, 25]
     """
-    deck = np.empty(52, np.uint8)
+    deck = np.arange(52, dtype=np.uint8)
     _shuffle(deck, np.uint64(seed_value(seed)))
     return deck

@@ -47,7 +47,7 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
         value = value.py_func
     elif hasattr(value, "_defn"):  # an intrinsic, which Python code anywhere in its file may help to build
         yield _source(value._defn.__module__)
-        value = value._defn.__name__
+        value = value._defn.__name__, [cell.cell_contents for cell in value._defn.__closure__ or ()]
 
     if isinstance(value, FunctionType) and _is_ours(value.__module__):
         yield value.__module__, value.__name__

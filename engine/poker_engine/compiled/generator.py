@@ -12,7 +12,8 @@ _GAMMA = u64(0x9E3779B97F4A7C15)
 
 
 @rule
-def _mix(z: Any) -> Any:
+def mix(z: Any) -> Any:
+    """Scramble 64 bits, one to one."""
     z = (z ^ (z >> u64(30))) * u64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> u64(27))) * u64(0x94D049BB133111EB)
     return z ^ (z >> u64(31))
@@ -21,13 +22,13 @@ def _mix(z: Any) -> Any:
 @rule
 def derive(seed: Any, index: int) -> Any:
     """Output number `index` of the generator that starts at `seed`: the seed of a separate stream."""
-    return _mix(u64(seed) + (u64(index) + u64(1)) * _GAMMA)
+    return mix(u64(seed) + (u64(index) + u64(1)) * _GAMMA)
 
 
 @rule
 def draw_bits(state: Any) -> tuple[Any, Any]:
     state += _GAMMA
-    return state, _mix(state)
+    return state, mix(state)
 
 
 @rule
@@ -62,11 +63,3 @@ def shuffle_front(cards: Any, size: int, count: int, state: Any) -> Any:
         state, offset = draw(state, size - i)
         cards[i], cards[i + offset] = cards[i + offset], cards[i]
     return state
-
-
-@rule
-def shuffle_deck(deck: Any, seed: Any, count: int) -> None:
-    """Lay out a new deck whose first `count` cards are those of the seed's full shuffle."""
-    for card in range(52):
-        deck[card] = card
-    shuffle_front(deck, 52, count, u64(seed))

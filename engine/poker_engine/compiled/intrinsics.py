@@ -1,13 +1,18 @@
 """What the rules need from LLVM and numba does not expose. Each works on the CPU and in CUDA kernels."""
 
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, models
 
+R = TypeVar("R")
 _NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
 
 
@@ -66,6 +71,50 @@ def _scratch_cards(typing: Any) -> Any:
     return types.CPointer(types.uint8)(), build
 
 
+def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
+    """A compiled function that gives an array on its caller's stack, valid until that returns. CPU only."""
+    kind = types.Array(numba.from_dtype(np.dtype(dtype)), len(shape), "C")
+    strides = np.empty(shape, dtype).strides
+
+    def make(typing: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            array = context.make_array(kind)(context, builder)
+            data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), size=math.prod(shape))
+            lengths, steps = ([cgutils.intp_t(n) for n in numbers] for numbers in (shape, strides))
+            context.populate_array(
+                array, data=data, shape=lengths, strides=steps, itemsize=strides[-1], meminfo=None
+            )
+            return array._getvalue()
+
+        return kind(), build
+
+    maker: Callable[[], Any] = intrinsic(make)
+    return maker
+
+
+def _copy_record(typing: Any, target: Any, source: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, *args, ir.IntType(64)(1), target.size)
+        return context.get_dummy_value()
+
+    return (types.none(target, source), build) if target == source else None
+
+
+def record_reader(record: type[R], dtype: Any) -> Callable[[Any], R]:
+    """A compiled function from a buffer of the right size to the record in it."""
+    kind = numba.from_dtype(dtype)
+
+    def read(typing: Any, buffer: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            data = context.make_array(buffer)(context, builder, args[0]).data
+            return builder.bitcast(data, context.get_value_type(kind))
+
+        return kind(buffer), build
+
+    reader: Callable[[Any], R] = intrinsic(read)
+    return reader
+
+
 class _Members(types.SimpleIteratorType):  # type: ignore[misc]
     """An iterator over a bit mask. Its value is a pointer to the bits that are left."""
 
@@ -110,6 +159,8 @@ load_word = intrinsic(_load_word)
 multiply_high = intrinsic(_multiply_high)
 #: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.
 pick = intrinsic(_pick)
+#: `copy_record(target, source)`. An assignment would be compiled into a load and a store for each byte.
+copy_record = intrinsic(_copy_record)
 #: Room for 52 cards on the stack of the calling function, valid until that function returns.
 scratch_cards = intrinsic(_scratch_cards)
 #: `for seat in each(seats)` visits the set bits, lowest first. LLVM leaves such a loop as it is, where

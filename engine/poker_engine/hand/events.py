@@ -1,15 +1,17 @@
 """The events that a hand consists of, and its betting history at any length."""
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from poker_engine.rules.records import RECENT_ACTIONS, Hand, split_action
+from poker_engine.rules.records import RECENT_ACTIONS, split_action
 from poker_engine.terms import KINDS, STREETS, Action, Kind, PostKind, Street, TableConfig
 
 
 @dataclass(frozen=True, slots=True)
 class Started:
-    """The table before any chip moves. `board` is all five cards, whether or not they come to be shown."""
+    """The table before any chip moves. `board` is all of its cards, whether or not they come to be shown."""
 
     config: TableConfig
     stacks: tuple[int, ...]
@@ -74,18 +76,13 @@ class Ended:
 Event: TypeAlias = Started | Posted | Dealt | Acted | StreetDealt | PotAwarded | Ended
 
 
-def save_ring(hand: Hand, earlier: list[int]) -> None:
-    """Call when the record's ring of actions has just filled. `earlier` then holds the whole hand."""
-    earlier[int(hand["num_actions"]) - RECENT_ACTIONS :] = hand["history"].tolist()
+@functools.lru_cache(maxsize=4096)
+def _acted(entry: int) -> Acted:
+    seat, kind, street, amount = split_action(entry)
+    return Acted(seat, KINDS[kind], amount, STREETS[street])
 
 
-def packed_history(hand: Hand, earlier: list[int]) -> list[int]:
-    count = int(hand["num_actions"])
-    recent = count % RECENT_ACTIONS
-    latest: list[int] = hand["history"][:recent].tolist()
-    return earlier[: count - recent] + latest
-
-
-def read_history(hand: Hand, earlier: list[int]) -> tuple[Acted, ...]:
-    entries = map(split_action, packed_history(hand, earlier))
-    return tuple(Acted(seat, KINDS[kind], amount, STREETS[street]) for seat, kind, street, amount in entries)
+def history_with(earlier: tuple[Acted, ...], ring: Sequence[int], count: int) -> tuple[Acted, ...]:
+    """A hand's `count` actions, from its record's ring and from its history when the ring was last full."""
+    saved = max(count - 1, 0) // RECENT_ACTIONS * RECENT_ACTIONS
+    return earlier[:saved] + tuple(map(_acted, ring[: count - saved]))

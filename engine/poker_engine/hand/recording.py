@@ -1,4 +1,4 @@
-"""A hand as a list of events, and the fold that turns such a list back into a state.
+"""A hand as a list of events, and the replay that turns such a list back into a state.
 
 Nothing is recorded while a hand is played: its events are read off the state when asked for.
 """
@@ -7,49 +7,52 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from poker_engine.cards.text import as_cards, distinct
-from poker_engine.compiled.jit import kernel
+from poker_engine.cards.text import as_cards, cards_str, distinct
+from poker_engine.compiled.jit import quick_kernel
 from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
-from poker_engine.hand.state import NO_CARD, State, blank_state, members
-from poker_engine.hand.transitions import is_terminal, payouts, play, pots
+from poker_engine.hand.state import State, apply, blank_state, members
+from poker_engine.hand.transitions import is_terminal, payouts, pots
 from poker_engine.rules.dealing import open_betting, open_hand, post, post_forced_bets
-from poker_engine.rules.records import MAX_SEATS, Array, cards_shown
+from poker_engine.rules.records import MAX_SEATS, NO_CARD, Array, hand_in
 from poker_engine.terms import MAX_TABLE_CHIPS, STREETS, PostKind, Street, TableConfig
 from poker_engine.validation import instance, ordered, seating, whole
 
 _POST_KINDS = tuple(PostKind)
 
 
-@kernel
-def _open_hand(hands: Array) -> None:
-    open_hand(hands[0])
+@quick_kernel
+def _open_hand(record: bytearray) -> None:
+    open_hand(hand_in(record))
 
 
-@kernel
-def _post(hands: Array, seat: int, kind: int, amount: int) -> None:
-    post(hands[0], seat, kind, amount, None)
+@quick_kernel
+def _post(record: bytearray, seat: int, kind: int, amount: int) -> None:
+    post(hand_in(record), seat, kind, amount, None)
 
 
-@kernel
-def _log_forced_bets(hands: Array, ante: int, big_blind_ante: int, log: Array) -> None:
-    post_forced_bets(hands[0], ante, big_blind_ante, log)
+@quick_kernel
+def _log_forced_bets(record: bytearray, ante: int, big_blind_ante: int, straddle: int, log: Array) -> None:
+    post_forced_bets(hand_in(record), ante, big_blind_ante, straddle, log)
 
 
-@kernel
-def _open_betting(hands: Array) -> None:
-    open_betting(hands[0])
+@quick_kernel
+def _open_betting(record: bytearray) -> None:
+    open_betting(hand_in(record))
 
 
 def opened_state(config: TableConfig, stacks: list[int], button: int) -> State:
+    whole(f"the number of seats in {config.variant}", len(stacks), 2, config.rules.most_seats)
     state = blank_state(config, stacks, button)
-    _open_hand(state._hands)
+    _open_hand(state._record)
     state._posts = ()
     return state
 
 
 def standard_posts(config: TableConfig, stacks: list[int], button: int) -> list[Posted]:
-    log = np.full((MAX_SEATS + 3, 3), -1)
-    _log_forced_bets(opened_state(config, stacks, button)._hands, config.ante, config.big_blind_ante, log)
+    log = np.full((MAX_SEATS + 4, 3), -1)
+    _log_forced_bets(
+        opened_state(config, stacks, button)._record, config.ante, config.big_blind_ante, config.straddle, log
+    )
     return [Posted(seat, PostKind(kind), amount) for seat, kind, amount in log.tolist() if seat >= 0]
 
 
@@ -60,7 +63,8 @@ def deal_order(state: State) -> list[int]:
 
 
 def _street_dealt(state: State, street: Street) -> StreetDealt:
-    return StreetDealt(street, tuple(state.board[cards_shown(street - 1) : cards_shown(street)]))
+    sizes = state.config.rules.board_sizes
+    return StreetDealt(street, tuple(state.board[sizes[street - 1] : sizes[street]]))
 
 
 def _results(state: State) -> list[Event]:
@@ -77,9 +81,8 @@ def events(state: State) -> list[Event]:
     """Everything that has happened in a hand, hidden cards included."""
     instance("state", state, State)
     stacks, button = state.starting_stacks, state.button
-    log: list[Event] = [
-        Started(state.config, tuple(stacks), button, tuple(state._hands["board"][0].tolist()))
-    ]
+    board = state._hands["board"][0, : state.config.rules.board_sizes[-1]].tolist()
+    log: list[Event] = [Started(state.config, tuple(stacks), button, tuple(board))]
     log += standard_posts(state.config, stacks, button) if state._posts is None else state._posts
     log += [Dealt(seat, tuple(cards)) for seat in deal_order(state) if (cards := state.hole(seat))]
     history = state.history
@@ -90,15 +93,24 @@ def events(state: State) -> list[Event]:
     return log + _results(state)
 
 
+def _cards_of(config: TableConfig, name: str, cards: object) -> list[int]:
+    checked = as_cards(name, cards)
+    if foreign := set(checked).difference(config.rules.deck):
+        raise ValueError(f"{cards_str(foreign)} is not in the deck of {config.variant}")
+    return checked
+
+
 def _start(event: Started) -> State:
     instance("config", event.config, TableConfig)
     stacks, button = seating(event.stacks, event.button, MAX_TABLE_CHIPS)
     whole("the chips at the table", sum(stacks), 0, MAX_TABLE_CHIPS)
-    board = as_cards("the board", event.board)
-    if len(board) != 5:
-        raise ValueError(f"a Started event has all five board cards, got {len(board)}")
+    board, size = _cards_of(event.config, "the board", event.board), event.config.rules.board_sizes[-1]
+    if len(board) != size:
+        raise ValueError(
+            f"a Started event has all {'five' if size == 5 else size} board cards, got {len(board)}"
+        )
     state = opened_state(event.config, stacks, button)
-    state._hands["board"][0] = board
+    state._hands["board"][0] = board + [NO_CARD] * (5 - size)
     return state
 
 
@@ -109,40 +121,41 @@ def _dealt_in(state: State, seat: int) -> int:
     return seat
 
 
-def fold_posted(state: State, event: Posted) -> None:
+def play_posted(state: State, event: Posted) -> None:
     instance("a forced bet", event, Posted)
     seat = _dealt_in(state, event.seat)
     kind = whole("the kind of a forced bet", event.kind, 0, len(_POST_KINDS) - 1)
     amount = whole("the amount of a forced bet", event.amount, 0, 3 * MAX_TABLE_CHIPS)
     if state._posts is None or min(state._hands["hole"].tobytes()) != NO_CARD:
         raise ValueError("forced bets are posted before the cards are dealt")
-    _post(state._hands, seat, kind, amount)
+    _post(state._record, seat, kind, amount)
     state._posts += (Posted(seat, _POST_KINDS[kind], amount),)
 
 
-def _fold_dealt(state: State, event: Dealt) -> None:
-    seat, cards = _dealt_in(state, event.seat), as_cards("the hole cards", event.cards)
-    if len(cards) != 2 or state.hole(seat):
-        raise ValueError(f"seat {seat} is dealt two cards, once")
+def _play_dealt(state: State, event: Dealt) -> None:
+    seat, cards = _dealt_in(state, event.seat), _cards_of(state.config, "the hole cards", event.cards)
+    count = state.config.rules.hole_cards
+    if len(cards) != count or state.hole(seat):
+        raise ValueError(f"seat {seat} is dealt {'two cards' if count == 2 else 'one card'}, once")
     hand = state._hands[0]
-    dealt = hand["hole"][hand["hole"] != NO_CARD].tolist() + cards
-    distinct("the deal", dealt + hand["board"].tolist())
+    dealt = [card for card in hand["hole"][:, :count].ravel().tolist() if card != NO_CARD] + cards
+    distinct("the deal", dealt + [card for card in hand["board"].tolist() if card != NO_CARD])
     hand["hole"][seat] = cards
-    if len(dealt) == 2 * int(hand["seated"]).bit_count():
-        _open_betting(state._hands)
+    if len(dealt) == count * int(hand["seated"]).bit_count():
+        _open_betting(state._record)
 
 
-def fold_event(state: State, event: Event) -> None:
+def play_event(state: State, event: Event) -> None:
     """Play one event. Streets and results follow from the actions, so those are only verified."""
     if isinstance(event, Posted):
-        fold_posted(state, event)
+        play_posted(state, event)
     elif isinstance(event, Dealt):
-        _fold_dealt(state, event)
+        _play_dealt(state, event)
     elif isinstance(event, Acted):
         if state.to_act >= 0 and (event.seat, event.street) != (state.to_act, state.street):
             raise ValueError(f"it is seat {state.to_act}'s turn on the {state.street.name.lower()}")
         before = state._number("pot")
-        play(state, event.action)
+        apply(state, event.action)
         if not event.action.amount and event.amount != state._number("pot") - before:
             raise ValueError(f"that action costs {state._number('pot') - before}")
     elif isinstance(event, StreetDealt):
@@ -163,7 +176,7 @@ def replay(events: Iterable[Event]) -> State:
     state = _start(log[0])
     for number, event in enumerate(log[1:], 1):
         try:
-            fold_event(state, event)
+            play_event(state, event)
         except (TypeError, ValueError) as error:
             raise type(error)(f"event {number}, {event!r}: {error}") from None
     return state

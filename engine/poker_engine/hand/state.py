@@ -1,46 +1,94 @@
 """`State`: one hand, as Python sees it."""
 
+import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from poker_engine.cards.text import cards_str
-from poker_engine.hand.events import Acted, Event, Posted, packed_history, read_history
-from poker_engine.rules.records import HAND, MAX_SEATS, Array, Hand, cards_shown
-from poker_engine.terms import OUTCOMES, STREETS, Outcome, Street, TableConfig, risen_blinds
-from poker_engine.validation import whole
+from poker_engine.compiled.jit import quick_kernel
+from poker_engine.compiled.structs import readers_of
+from poker_engine.hand.events import Acted, Posted, history_with
+from poker_engine.rules import betting
+from poker_engine.rules.records import HAND, MAX_SEATS, NO_CARD, Array, hand_in, join_action, ring_is_full
+from poker_engine.rules.variants import structure_of
+from poker_engine.terms import (
+    NO_ACTIONS,
+    OUTCOMES,
+    STREETS,
+    Action,
+    LegalActions,
+    Outcome,
+    Street,
+    TableConfig,
+    legal_from,
+)
+from poker_engine.validation import instance, whole
 
-NO_CARD = 255
+#: `READ[field](record)` has the values of one field of a hand's record.
+READ = readers_of(HAND)
+_REFUSED, _PLAYED, _FILLED_RING = range(3)
+_read_to_act = READ["to_act"]
 
 
+@quick_kernel
+def _try_action(record: bytearray, kind: int, amount: int) -> int:
+    hand = hand_in(record)
+    if hand.to_act < 0 or not betting.is_legal(hand, kind, amount):
+        return _REFUSED
+    betting.apply(hand, kind, amount)
+    return _FILLED_RING if ring_is_full(hand) else _PLAYED
+
+
+@quick_kernel
+def _turn(record: bytearray) -> tuple[int, int, int, int, int]:
+    hand = hand_in(record)
+    cost, low, high = betting.legal_actions(hand) if hand.to_act >= 0 else (0, 0, 0)
+    return hand.to_act, hand.street, cost, low, high
+
+
+@functools.cache
 def members(seats: int) -> tuple[int, ...]:
     """The seats of a bit mask."""
     return tuple(seat for seat in range(MAX_SEATS) if seats >> seat & 1)
 
 
+@functools.cache
+def flags(seats: int, count: int) -> tuple[bool, ...]:
+    return tuple(bool(seats >> seat & 1) for seat in range(count))
+
+
+def refusal(action: Action, seat: int, legal: LegalActions) -> ValueError:
+    return ValueError(f"seat {seat} cannot {action}; the legal actions are: {legal}")
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class State:
-    """A hand, hidden cards included. Make one with `new_hand`; change it with `apply`.
+    """A hand, hidden cards included. Make one with `new_hand`; play on with `apply` or `child`.
 
     Every list that a property returns is a copy, indexed by seat.
     """
 
-    _hands: Array  # one HAND record, in an array because kernels take arrays fastest
+    _record: bytearray  # one HAND record
     _config: TableConfig
     _posts: tuple[Posted, ...] | None  # None for the forced bets that the config implies
-    _earlier: list[int]  # the actions that the record's ring has had to give up
-    _journal: tuple[Event, ...] | None = None  # in checked mode, the events up to the last good one
+    _earlier: tuple[Acted, ...]  # the actions that the record's ring has had to give up
+
+    @property
+    def _hands(self) -> Array:
+        """The record as an array of one, through which it can be changed."""
+        return np.frombuffer(self._record, HAND)
 
     def _by_seat(self, field: str) -> list[int]:
-        values: list[int] = self._hands[field][0, : self.num_seats].tolist()
-        return values
+        return list(READ[field](self._record)[: self._number("num_seats")])
 
     def _number(self, field: str) -> int:
-        number: int = self._hands[field].item()
+        number: int = READ[field](self._record)[0]
         return number
 
     def _flags(self, seats: int) -> list[bool]:
-        return [bool(seats >> seat & 1) for seat in range(self.num_seats)]
+        return list(flags(seats, self.num_seats))
 
     @property
     def config(self) -> TableConfig:
@@ -65,7 +113,7 @@ class State:
     @property
     def to_act(self) -> int:
         """The seat whose turn it is, or -1 when the hand is over."""
-        return self._number("to_act")
+        return _read_to_act(self._record)[0]  # type: ignore[no-any-return]
 
     @property
     def street(self) -> Street:
@@ -109,6 +157,11 @@ class State:
         return self._by_seat("committed")
 
     @property
+    def dead_antes(self) -> list[int]:
+        """The part of `committed` that goes whole into the main pot, such as a big-blind ante."""
+        return self._by_seat("dead")
+
+    @property
     def out(self) -> list[bool]:
         """Whether a seat had no chips to be dealt in with."""
         return self._flags(~self._number("seated"))
@@ -124,31 +177,58 @@ class State:
     @property
     def board(self) -> list[int]:
         """The community cards shown so far."""
-        cards: list[int] = self._hands["board"][0, : cards_shown(self._number("street"))].tolist()
-        return cards
+        return list(READ["board"](self._record)[: self._config.rules.board_sizes[self._number("street")]])
 
     @property
     def history(self) -> tuple[Acted, ...]:
         """Every action so far, oldest first."""
-        return read_history(self._hands[0], self._earlier)
+        return history_with(self._earlier, READ["history"](self._record), self._number("actions_played"))
 
     def hole(self, seat: int) -> list[int]:
-        """A seat's two cards, or none if it was not dealt in."""
-        cards: list[int] = self._hands["hole"][0, whole("seat", seat, 0, self.num_seats - 1)].tolist()
-        return [] if NO_CARD in cards else cards
+        """A seat's cards, or none if it was not dealt in."""
+        start = 2 * whole("seat", seat, 0, self.num_seats - 1)
+        cards = READ["hole"](self._record)[start : start + self._config.rules.hole_cards]
+        return [] if NO_CARD in cards else list(cards)
 
     def copy(self) -> "State":
-        return State(self._hands.copy(), self._config, self._posts, self._earlier.copy(), self._journal)
+        return State(self._record.copy(), self._config, self._posts, self._earlier)
 
-    __copy__ = copy
+    def __copy__(self) -> "State":
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> "State":
+        return self.copy()
+
+    def child(self, action: Action) -> "State":
+        """A new state, in which the seat to act has played `action`."""
+        child = self.copy()
+        child._play(action)
+        return child
+
+    def _play(self, action: Action) -> None:
+        if type(action) is not Action:
+            instance("action", action, Action)
+        result = _try_action(self._record, action.kind._value_, action.amount)
+        if result == _FILLED_RING:
+            self._earlier = self.history
+        elif result == _REFUSED:
+            if self.to_act >= 0:
+                raise refusal(action, self.to_act, legal_actions(self))
+            reason = "the hand is over" if self.outcome else "the cards have not been dealt"
+            raise ValueError(f"cannot {action}: {reason}")
+
+    def _cards_changed(self) -> None:
+        """Called after the hidden cards have been dealt anew."""
 
     def to_bytes(self) -> bytes:
         """The record and the whole history. Two states are equal when these are."""
-        history = np.array(packed_history(self._hands[0], self._earlier), np.int64)
-        return self._hands.tobytes() + history.tobytes()
+        earlier = [join_action(acted.seat, acted.kind, acted.street, acted.amount) for acted in self._earlier]
+        return bytes(self._record) + np.array(earlier, np.int64).tobytes()
 
     def __eq__(self, other: object) -> bool:
-        return self.to_bytes() == other.to_bytes() if isinstance(other, State) else NotImplemented
+        if not isinstance(other, State):
+            return NotImplemented
+        return self._record == other._record and self._earlier == other._earlier
 
     def __repr__(self) -> str:
         over = self.outcome is not Outcome.CONTINUES
@@ -171,26 +251,31 @@ class State:
         return "\n".join(lines)
 
 
+def turn(state: State) -> tuple[int, int, int, int, int]:
+    """In one call: the seat to act, the street, the cost of a call and the bounds of a raise."""
+    return _turn(state._record)
+
+
+def legal_actions(state: State) -> LegalActions:
+    """What the seat to act may do. In a finished hand, nothing."""
+    instance("state", state, State)
+    seat, _, cost, low, high = _turn(state._record)
+    return NO_ACTIONS if seat < 0 else legal_from(True, cost, low, high)
+
+
+def apply(state: State, action: Action) -> None:
+    """Play an action for the seat to act, in place. An illegal one raises and changes nothing."""
+    instance("state", state, State)
+    state._play(action)
+
+
 def blank_state(config: TableConfig, stacks: list[int], button: int) -> State:
     """A state that is ready for `open_hand`."""
-    hands = np.zeros(1, HAND)
-    hand = hands[0]
+    state = State(bytearray(HAND.itemsize), config, None, ())
+    hand = state._hands[0]
     hand["num_seats"], hand["button"] = len(stacks), button
     hand["small_blind"], hand["big_blind"] = config.small_blind, config.big_blind
+    hand["structure"] = structure_of(config.variant, config.first_street)[0]
     hand["stack"][: len(stacks)] = stacks
     hand["hole"] = NO_CARD
-    return State(hands, config, None, [])
-
-
-def state_of(hand: Hand, config: TableConfig, earlier: list[int]) -> State:
-    """A copy of a table's hand, without the leftovers of earlier hands that a table does not clear."""
-    hands = np.array([hand], HAND)
-    hand = hands[0]
-    seats = 1 << np.arange(MAX_SEATS)
-    hand["hole"][seats & hand["seated"] == 0] = NO_CARD
-    hand["strength"][(seats & hand["live"] == 0) | (hand["outcome"] != Outcome.SHOWDOWN)] = 0
-    hand["history"][hand["num_actions"] :] = 0
-    blinds = int(hand["small_blind"]), int(hand["big_blind"])
-    if blinds != (config.small_blind, config.big_blind):
-        config = risen_blinds(config, *blinds)
-    return State(hands, config, None, earlier[: hand["num_actions"]])
+    return state

@@ -8,20 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.bits import f32, first, has, i64, u32, u64
+from poker_engine.compiled.bits import f32, first, has, i64, u64
 from poker_engine.compiled.intrinsics import each, pick
-from poker_engine.compiled.jit import rule
+from poker_engine.compiled.jit import routine, rule
+from poker_engine.observations.extras import place_from, write_limit, write_session, write_small_game
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import (
     MAX_SEATS,
     RECENT_ACTIONS,
+    Hand,
     Settings,
     Table,
-    board_size,
+    cards_on_board,
     unpack_action,
 )
 from poker_engine.rules.strength import strength
+from poker_engine.rules.table import has_busted
 
 VERSION = 0
 UNIT_BIG_BLINDS = 100  # an amount of 1.0 is this many of the hand's big blinds
@@ -73,16 +76,15 @@ history_rows = rule(rows_of_history)
 
 @rule
 def _place(seat: int, observer: int, players: int) -> Any:
-    """How many seats to the left of the observer `seat` is."""
-    return u64(seat - observer + pick(seat < observer, players, 0))
+    return u64(place_from(observer, seat, players))
 
 
 @rule
-def _write_cards(hand: Any, observer: int, out: Any) -> None:
-    shown = board_size(hand.street)
+def _write_cards(hand: Hand, observer: int, out: Any) -> None:
+    shown = cards_on_board(hand)
     if shown:
         for i in range(5):
-            out[u64(COMMUNITY_CARDS + hand.board[i])] = i < shown
+            out[u64(COMMUNITY_CARDS + hand.board[pick(i < shown, i, 0)])] = 1
     if not has(hand.seated, observer):
         return
     one, other = hand.hole[observer, 0], hand.hole[observer, 1]
@@ -98,7 +100,7 @@ def _write_cards(hand: Any, observer: int, out: Any) -> None:
 
 
 @rule
-def _write_seats(hand: Any, observer: int, unit: Any, out: Any) -> None:
+def _write_seats(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
     for seat in each(hand.seated):
         at = SEATS + i64(_place(seat, observer, players))
@@ -113,10 +115,10 @@ def _write_seats(hand: Any, observer: int, unit: Any, out: Any) -> None:
 
 
 @rule
-def _write_history(hand: Any, observer: int, unit: Any, out: Any) -> None:
+def _write_history(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
-    at, slot = SEATS + NUM_SEAT_FIELDS * players, i64(hand.num_actions % u32(RECENT_ACTIONS))
-    for _ in each(first(min(i64(hand.num_actions), history_rows(players)))):
+    at, slot = SEATS + NUM_SEAT_FIELDS * players, i64(hand.actions_played % u64(RECENT_ACTIONS))
+    for _ in each(first(min(i64(hand.actions_played), history_rows(players)))):
         slot = (slot if slot else RECENT_ACTIONS) - 1
         seat, kind, street, amount = unpack_action(hand.history[u64(slot)])
         out[u64(at + ACTOR)] = _ACTOR_VALUES[_place(seat, observer, players)]
@@ -126,10 +128,10 @@ def _write_history(hand: Any, observer: int, unit: Any, out: Any) -> None:
         at += NUM_COLUMNS
 
 
-@rule
+@routine
 def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out: Any) -> None:
     hand, players = table.hand, settings.num_players
-    start = SEATS + NUM_SEAT_FIELDS * players + NUM_COLUMNS * history_rows(players)
+    start = settings.game_at
     wins = chip_wins = amounts = 0.0
     for player in each(first(players)):
         wins += table.wins[player]
@@ -138,27 +140,22 @@ def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out:
     remaining = 0
     for seat in each(first(players)):
         at, player = start + i64(_place(seat, observer, players)), table.player[seat]
-        busted = hand.to_act < 0 and hand.stack[seat] + hand.payout[seat] == 0
-        out[at + OUT * players] = busted or not has(hand.seated, seat)
-        remaining += not busted and has(hand.seated, seat) != 0
+        busted = has_busted(table, settings, seat)
+        out[at + OUT * players] = busted
+        remaining += not busted
         out[at + WINS * players] = table.wins[player] / max(wins, 1.0)
         out[at + CHIP_WINS * players] = table.chip_wins[player] / max(chip_wins, 1.0)
         out[at + CHIP_WIN_AMOUNTS * players] = table.chip_win_amounts[player] / max(amounts, 1.0)
     at = start + NUM_GAME_SEAT_FIELDS * players
     out[at] = hand.big_blind / (UNIT_BIG_BLINDS * settings.big_blind)
     out[at + 1] = f32(settings.add_blind) * unit
-    out[at + 2] = table.game_hands / settings.max_hands if settings.max_hands else 0.0
+    out[at + 2] = table.episode_hands / settings.max_hands if settings.max_hands else 0.0
     out[at + 3] = remaining / players
 
 
 @rule
-def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
-    """Write all of `out` from what the seat `observer` can see."""
-    hand = table.hand
-    for i in range(len(out)):
-        out[i] = 0
+def _write_holdem(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     _write_cards(hand, observer, out)
-    unit = f32(1) / f32(UNIT_BIG_BLINDS * hand.big_blind)
     cost = call_cost(hand) if hand.to_act >= 0 else 0
     out[u64(BET_ROUND + hand.street)] = 1
     out[POT] = f32(hand.pot) * unit
@@ -169,8 +166,25 @@ def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
     out[SMALL_BLIND] = f32(hand.small_blind) * unit
     _write_seats(hand, observer, unit, out)
     _write_history(hand, observer, unit, out)
+
+
+@rule
+def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
+    """Write all of `out` from what the seat `observer` can see."""
+    hand = table.hand
+    for i in range(len(out)):
+        out[i] = 0
+    unit = f32(1) / f32(UNIT_BIG_BLINDS * hand.big_blind)
+    if hand.structure.hole_cards == 2:
+        _write_holdem(hand, observer, unit, out)
+    else:
+        write_small_game(hand, observer, unit, out)
+    if hand.structure.fixed_limit:
+        write_limit(hand, observer, settings.limit_at, out)
     if settings.game:
         _write_game(table, settings, observer, unit, out)
+    elif settings.session:
+        write_session(table, settings, observer, unit, out)
 
 
 @rule

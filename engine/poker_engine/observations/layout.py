@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
-from typing import ClassVar
+from types import MappingProxyType
+from typing import Any, ClassVar
 
 import numpy as np
 
-from poker_engine.observations import flat as observation
-from poker_engine.rules.records import MAX_SEATS, Array
+from poker_engine.observations import extras, flat
+from poker_engine.rules.records import Array
+from poker_engine.rules.variants import VARIANTS
 from poker_engine.terms import MAX_TABLE_CHIPS
-from poker_engine.validation import flag, whole
+from poker_engine.validation import choice, flag, whole
 
 _AMOUNTS = (
     "pot", "current_bet", "min_raise", "call_cost", "chips", "bets", "total_bets", "big_blind", "add_blind",
+    "last_total_bets", "last_payouts",
 )  # fmt: skip
 
 
@@ -29,36 +32,50 @@ class ObservationLayout:
 
     num_players: int = 2
     game: bool = False
-    version: ClassVar[int] = observation.VERSION
-    history_columns: ClassVar[tuple[str, ...]] = observation.HISTORY_COLUMNS
+    variant: str = "no-limit"
+    session: bool = False
+    version: ClassVar[int] = flat.VERSION
+    unit: ClassVar[int] = flat.UNIT_BIG_BLINDS  #: an amount of 1.0, in the units of the rewards
+    history_columns: ClassVar[tuple[str, ...]] = flat.HISTORY_COLUMNS
 
     def __post_init__(self) -> None:
-        whole("num_players", self.num_players, 2, MAX_SEATS)
-        flag("game", self.game)
+        choice("variant", self.variant, *VARIANTS)
+        whole("num_players", self.num_players, 2, VARIANTS[self.variant].most_seats)
+        if flag("game", self.game) & flag("session", self.session):
+            raise ValueError("an episode is a game or a session, not both")
 
     @staticmethod
     def of_size(size: int) -> "ObservationLayout":
         """The layout whose observations have `size` values. No two layouts share a size."""
-        if size not in _BY_SIZE:
+        if size not in _by_size():
             raise ValueError(f"no table has observations of {size} values")
-        return _BY_SIZE[size]
+        return _by_size()[size]
 
     @property
     def history_length(self) -> int:
         """How many of the latest actions an observation holds."""
-        return observation.rows_of_history(self.num_players)
+        return flat.rows_of_history(self.num_players)
 
     @cached_property
     def fields(self) -> Mapping[str, slice]:
         """Every field, in order."""
-        sizes = observation.PLAYER_FIELDS | observation.TABLE_FIELDS
-        sizes |= dict.fromkeys(observation.SEAT_FIELDS, self.num_players)
-        sizes["history"] = self.history_length * len(self.history_columns)
+        rules, players = VARIANTS[self.variant], self.num_players
+        if rules.hole_cards == 2:
+            sizes = flat.PLAYER_FIELDS | flat.TABLE_FIELDS | dict.fromkeys(flat.SEAT_FIELDS, players)
+            sizes["history"] = self.history_length * len(self.history_columns)
+        else:
+            sizes = dict.fromkeys(("hole_cards", "community_cards"), len(rules.deck)) | extras.SMALL_FIELDS
+        if rules.fixed_limit:
+            sizes |= dict.fromkeys(("turn_card", "river_card")[: max(rules.board_sizes[-1] - 3, 0)], 52)
+            sizes["turns"] = len(rules.caps) * players * (rules.caps[-1] + 1) * 2
         if self.game:
-            sizes |= dict.fromkeys(observation.GAME_SEAT_FIELDS, self.num_players)
-            sizes |= dict.fromkeys(observation.GAME_FIELDS, 1)
+            sizes |= dict.fromkeys(flat.GAME_SEAT_FIELDS, players) | dict.fromkeys(flat.GAME_FIELDS, 1)
+        if self.session:
+            sizes |= extras.SESSION_FIELDS
+            sizes |= {name: size * players for name, size in extras.SESSION_SEAT_FIELDS.items()}
         ends = accumulate(sizes.values())
-        return {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
+        parts = {name: slice(end - size, end) for (name, size), end in zip(sizes.items(), ends, strict=True)}
+        return MappingProxyType(parts)
 
     @cached_property
     def size(self) -> int:
@@ -66,21 +83,27 @@ class ObservationLayout:
 
     @property
     def player_block(self) -> slice:
-        return slice(0, observation.COMMUNITY_CARDS)
+        return slice(0, self["community_cards"].start)
 
     @property
     def simulation_block(self) -> slice:
-        return slice(observation.COMMUNITY_CARDS, self.size)
+        return slice(self["community_cards"].start, self.size)
 
     @property
     def high(self) -> Array:
         """The upper bound of each value. Every lower bound is 0."""
         high = np.ones(self.size, np.float32)
-        most = 4 * MAX_TABLE_CHIPS / observation.UNIT_BIG_BLINDS  # a last rise of the blinds may overshoot
+        most = 4 * MAX_TABLE_CHIPS / flat.UNIT_BIG_BLINDS  # a last rise of the blinds may overshoot
         for name in self.fields.keys() & _AMOUNTS:
             high[self[name]] = most
-        high[self["history"]][observation.AMOUNT :: observation.NUM_COLUMNS] = most
+        if "history" in self.fields:
+            high[self["history"]][flat.AMOUNT :: flat.NUM_COLUMNS] = most
+        if self.variant == "limit":
+            high[self["turns"]] = 2
         return high
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ObservationLayout, (self.num_players, self.game, self.variant, self.session)
 
     def __getitem__(self, name: str) -> slice:
         if name not in self.fields:
@@ -88,7 +111,16 @@ class ObservationLayout:
         return self.fields[name]
 
 
-_BY_SIZE = {
-    layout.size: layout
-    for layout in (ObservationLayout(n, game) for n in range(2, MAX_SEATS + 1) for game in (False, True))
-}
+def all_layouts() -> list[ObservationLayout]:
+    return [
+        ObservationLayout(players, game, name, session)
+        for name, rules in VARIANTS.items()
+        for players in range(2, rules.most_seats + 1)
+        for game, session in ((False, False), (False, True), (True, False))
+        if not (game and rules.stakes)
+    ]
+
+
+@cache
+def _by_size() -> dict[int, ObservationLayout]:
+    return {layout.size: layout for layout in all_layouts()}

@@ -1,26 +1,13 @@
 """What a player sees, with names and exact chip counts. Sequences are indexed by seat."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from poker_engine.cards.evaluator import card_set, strength_of_set
-from poker_engine.hand.events import Acted, read_history
-from poker_engine.hand.state import NO_CARD, State
-from poker_engine.rules.records import (
-    CONTINUES,
-    EPISODE_OVER,
-    MAX_SEATS,
-    RECENT_ACTIONS,
-    TABLE,
-    Array,
-    Hand,
-    Table,
-    cards_shown,
-    join_action,
-)
-from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
-from poker_engine.terms import MAX_TABLE_CHIPS, OUTCOMES, STREETS, Outcome, Street, TableConfig
+from poker_engine.hand.events import Acted
+from poker_engine.hand.state import READ, State, flags
+from poker_engine.terms import DEFAULT_BET_SIZES, Outcome, Street
 from poker_engine.validation import instance, whole
 
 
@@ -70,6 +57,12 @@ class RoundData:
     bet_round: Street
     total_bets: tuple[int, ...]
     history: tuple[Acted, ...]
+    # These two are left out of `==`, so that a view equals one that was made without them.
+    #: The cards of each hand that reached a showdown, and otherwise none.
+    shown_cards: tuple[tuple[int, ...], ...] = field(default=(), compare=False)
+    payouts: tuple[int, ...] = field(default=(), compare=False)  #: gross; 0 until the hand is over
+    straddle: int = 0
+    first_street: Street = Street.PREFLOP
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,133 +84,80 @@ class SimulationData:
     round_data: RoundData
     bet_round_data: BetRoundData
     bet_sizes: tuple[float, ...]  # of the table's action menu
+    variant: str = "no-limit"
 
 
-def _board(hand: Hand) -> tuple[int, ...]:
-    return tuple(hand["board"][: cards_shown(int(hand["street"]))].tolist())
+class Surroundings(NamedTuple):
+    """What a table knows beyond its hand. The counters are by seat."""
 
-
-def player_view(hand: Hand, seat: int) -> PlayerData:
-    hole = tuple(hand["hole"][seat].tolist())
-    if NO_CARD in hole or not int(hand["seated"]) >> seat & 1:
-        return PlayerData(seat, (), False, False, 0, 0)
-    strength = int(strength_of_set(card_set(hole + _board(hand))))
-    return PlayerData(
-        seat, hole, hole[0] & 3 == hole[1] & 3, hole[0] >> 2 == hole[1] >> 2, strength, strength >> 20
-    )
-
-
-def table_view(table: Table, earlier: list[int], options: TableOptions) -> SimulationData:
-    game_won = options.episode == "game" and table["status"] == EPISODE_OVER
-    return _view(table, earlier, options.config, options.add_blind, tuple(options.bet_sizes), game_won)
-
-
-def _view(
-    table: Table, earlier: list[int], config: TableConfig, add_blind: int, sizes: tuple[float, ...], won: bool
-) -> SimulationData:
-    hand = table["hand"]
-    n = int(hand["num_seats"])
-    seated, live, active = int(hand["seated"]), int(hand["live"]), int(hand["active"])
-
-    def flags(seats: int) -> tuple[bool, ...]:
-        return tuple(bool(seats >> seat & 1) for seat in range(n))
-
-    players = table["player"][:n]
-    chips = tuple((hand["stack"] + hand["payout"])[:n].tolist())
-    out = flags(~seated) if hand["outcome"] == CONTINUES else tuple(stack == 0 for stack in chips)
-    game_data = GameData(
-        chips=chips,
-        non_out_players=n - sum(out),
-        out=out,
-        wins=tuple(table["wins"][players].tolist()),
-        chip_wins=tuple(table["chip_wins"][players].tolist()),
-        chip_win_amounts=tuple(table["chip_win_amounts"][players].tolist()),
-        players=tuple(players.tolist()),
-    )
-    round_data = RoundData(
-        small_blind=int(hand["small_blind"]),
-        big_blind=int(hand["big_blind"]),
-        big_blind_bet=int(hand["big_blind_bet"]),
-        add_blind=add_blind,
-        ante=config.ante,
-        big_blind_ante=config.big_blind_ante,
-        dealer=int(hand["button"]),
-        small_blind_seat=int(hand["small_blind_seat"]),
-        big_blind_seat=int(hand["big_blind_seat"]),
-        pot=int(hand["pot"]),
-        players_in_round=live.bit_count(),
-        all_in_players=(live & ~active).bit_count(),
-        folded=flags(seated & ~live),
-        all_in=flags(live & ~active),
-        community_cards=_board(hand),
-        outcome=Outcome.GAME_WON if won else OUTCOMES[hand["outcome"]],
-        bet_round=STREETS[hand["street"]],
-        total_bets=tuple(hand["committed"][:n].tolist()),
-        history=read_history(hand, earlier),
-    )
-    bets = tuple(hand["bet"][:n].tolist())
-    street = BetRoundData(int(hand["to_act"]), int(hand["current_bet"]), int(hand["min_raise"]), bets)
-    return SimulationData(n, game_data, round_data, street, sizes)
-
-
-def table_of(state: State) -> Array:
-    """A new table, with no past, around a copy of a hand."""
-    tables = np.zeros(1, TABLE)
-    tables["hand"] = state._hands
-    tables["player"] = np.arange(MAX_SEATS)
-    return tables
+    players: Sequence[int]
+    wins: Sequence[int]
+    chip_wins: Sequence[int]
+    chip_win_amounts: Sequence[int]
+    bet_sizes: tuple[float, ...]
+    add_blind: int = 0
+    game_won: bool = False
 
 
 def player_data(state: State, seat: int) -> PlayerData:
     """What only `seat` sees of a hand."""
     instance("state", state, State)
-    return player_view(state._hands[0], whole("seat", seat, 0, state.num_seats - 1))
+    seat = whole("seat", seat, 0, state.num_seats - 1)
+    hole = state.hole(seat)
+    if not hole:
+        return PlayerData(seat, (), False, False, 0, 0)
+    strength = int(strength_of_set(card_set(hole + state.board)))
+    differ = hole[0] ^ hole[1] if len(hole) == 2 else -1
+    return PlayerData(seat, tuple(hole), differ & 3 == 0, differ >> 2 == 0, strength, strength >> 20)
 
 
 def simulation_data(state: State) -> SimulationData:
     """What everyone sees of a hand that is played on its own: no counters, and the default menu."""
     instance("state", state, State)
-    return _view(table_of(state)[0], state._earlier, state.config, 0, DEFAULT_BET_SIZES, False)
+    none, sizes = [0] * state.num_seats, () if state.config.rules.fixed_limit else DEFAULT_BET_SIZES
+    return public_view(state, Surroundings(range(state.num_seats), none, none, none, sizes))
 
 
-def table_from_views(player: PlayerData, public: SimulationData) -> Array:
-    """A table that holds just what the seat to act can see, for compiled agents to read."""
-    instance("player_data", player, PlayerData)
-    instance("simulation_data", public, SimulationData)
-    game, deal, street = public.game_data, public.round_data, public.bet_round_data
-    n = whole("num_players", public.num_players, 2, MAX_SEATS)
-    if whole("the seat of player_data", player.seat, 0, n - 1) != street.to_act:
-        raise ValueError(f"it is not the turn of seat {player.seat}")
-
-    def mask(flags: tuple[bool, ...]) -> int:
-        return sum(bool(value) << seat for seat, value in enumerate(flags[:n]))
-
-    def cards(values: tuple[int, ...]) -> list[int]:
-        return [whole("a card", card, 0, 51) for card in values]
-
-    tables = np.zeros(1, TABLE)
-    hand = tables[0]["hand"]
-    hand["num_seats"], hand["to_act"] = n, street.to_act
-    hand["street"] = whole("bet_round", deal.bet_round, 0, Street.RIVER)
-    hand["button"] = whole("dealer", deal.dealer, 0, n - 1)
-    hand["small_blind_seat"] = whole("small_blind_seat", deal.small_blind_seat, 0, n - 1)
-    hand["big_blind_seat"] = whole("big_blind_seat", deal.big_blind_seat, 0, n - 1)
-    hand["small_blind"] = deal.small_blind
-    hand["big_blind"] = whole("big_blind", deal.big_blind, 1, 4 * MAX_TABLE_CHIPS)
-    hand["pot"], hand["current_bet"], hand["min_raise"] = deal.pot, street.current_bet, street.min_raise
-    hand["seated"] = seated = (1 << n) - 1 & ~mask(game.out)
-    hand["live"] = live = seated & ~mask(deal.folded)
-    hand["active"] = live & ~mask(deal.all_in)
-    hand["stack"][:n], hand["bet"][:n], hand["committed"][:n] = game.chips, street.bets, deal.total_bets
-    hand["hole"][player.seat] = cards(player.hole_cards)
-    hand["board"] = (cards(deal.community_cards) + [_spare_card(deal.community_cards)] * 5)[:5]
-    hand["num_actions"] = len(deal.history)
-    for number, acted in list(enumerate(deal.history))[-RECENT_ACTIONS:]:
-        seat = whole("a seat in the history", acted.seat, 0, n - 1)
-        hand["history"][number % RECENT_ACTIONS] = join_action(seat, acted.kind, acted.street, acted.amount)
-    return tables
-
-
-def _spare_card(board: tuple[int, ...]) -> int:
-    """A stand-in for the board cards still to come, which must differ from those shown."""
-    return min(set(range(6)) - set(board))
+def public_view(state: State, table: Surroundings) -> SimulationData:
+    n, config, outcome = state.num_seats, state.config, state.outcome
+    seated, live, active = (state._number(name) for name in ("seated", "live", "active"))
+    payouts = READ["payout"](state._record)[:n]
+    chips = tuple([stack + paid for stack, paid in zip(state.stacks, payouts, strict=True)])
+    out = flags(~seated, n) if outcome is Outcome.CONTINUES else tuple(stack == 0 for stack in chips)
+    shown = flags(live if outcome is Outcome.SHOWDOWN else 0, n)
+    game_data = GameData(
+        chips=chips,
+        non_out_players=n - sum(out),
+        out=out,
+        wins=tuple(table.wins),
+        chip_wins=tuple(table.chip_wins),
+        chip_win_amounts=tuple(table.chip_win_amounts),
+        players=tuple(table.players),
+    )
+    round_data = RoundData(
+        small_blind=config.small_blind,
+        big_blind=config.big_blind,
+        big_blind_bet=state._number("big_blind_bet"),
+        add_blind=table.add_blind,
+        ante=config.ante,
+        big_blind_ante=config.big_blind_ante,
+        dealer=state.button,
+        small_blind_seat=state.small_blind_seat,
+        big_blind_seat=state.big_blind_seat,
+        pot=state.pot,
+        players_in_round=live.bit_count(),
+        all_in_players=(live & ~active).bit_count(),
+        folded=flags(seated & ~live, n),
+        all_in=flags(live & ~active, n),
+        community_cards=tuple(state.board),
+        outcome=Outcome.GAME_WON if table.game_won else outcome,
+        bet_round=state.street,
+        total_bets=tuple(state.committed),
+        history=state.history,
+        shown_cards=tuple([tuple(state.hole(seat)) if shown[seat] else () for seat in range(n)]),
+        payouts=payouts,
+        straddle=config.straddle,
+        first_street=config.first_street,
+    )
+    street = BetRoundData(state.to_act, state.current_bet, state.min_raise, tuple(state.bets))
+    return SimulationData(n, game_data, round_data, street, table.bet_sizes, config.variant)

@@ -1,6 +1,7 @@
 """Betting: what the seat to act may do, what an action does, and whose turn is next."""
 
 from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat, u64
+from poker_engine.compiled.generator import derive
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import award_pots, rank_hands
@@ -11,7 +12,6 @@ from poker_engine.rules.records import (
     MAX_SEATS,
     RAISE,
     RECENT_ACTIONS,
-    RIVER,
     SHOWDOWN,
     UNCONTESTED,
     Hand,
@@ -31,7 +31,14 @@ def raise_bounds(hand: Hand) -> tuple[int, int]:
     """The smallest and the largest total to raise to, if raising is allowed."""
     seat = u64(hand.to_act)
     all_in = hand.bet[seat] + hand.stack[seat]
-    return min(hand.current_bet + hand.min_raise, all_in), all_in
+    low = min(hand.current_bet + hand.min_raise, all_in)
+    return low, low if hand.structure.fixed_limit else all_in
+
+
+@rule
+def _is_full_raise(hand: Hand, growth: int) -> bool:
+    """Whether this much more reopens the betting. Under a fixed limit, half a bet is enough."""
+    return growth << hand.structure.fixed_limit >= hand.min_raise
 
 
 @rule
@@ -39,7 +46,8 @@ def _may_raise(hand: Hand) -> bool:
     seat = i64(hand.to_act) & 15
     # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
     owed = hand.current_bet - hand.bet[seat]
-    if (hand.stack[seat] > owed) & ((has(hand.acted, seat) == 0) | (owed >= hand.min_raise)):
+    is_open = (has(hand.acted, seat) == 0) | _is_full_raise(hand, owed)
+    if (hand.stack[seat] > owed) & is_open & (hand.raises_left > 0):
         for other in each(hand.active & ~(1 << seat)):
             if hand.bet[other] + hand.stack[other] > hand.current_bet:
                 return True
@@ -53,12 +61,20 @@ def legal_actions(hand: Hand) -> tuple[int, int, int]:
     return call_cost(hand), low, high
 
 
-@rule
-def is_legal(hand: Hand, kind: int, amount: int) -> bool:
-    cost, low, high = legal_actions(hand)
+def allows(cost: int, low: int, high: int, kind: int, amount: int) -> bool:
+    """Whether an action is among those that `legal_actions` returned."""
     if kind == RAISE:
         return high > 0 and low <= amount <= high
     return kind == FOLD or kind == (CALL if cost else CHECK)
+
+
+_allows = rule(allows)
+
+
+@rule
+def is_legal(hand: Hand, kind: int, amount: int) -> bool:
+    cost, low, high = legal_actions(hand)
+    return _allows(cost, low, high, kind, amount)
 
 
 @rule
@@ -68,6 +84,13 @@ def pay(hand: Hand, seat: int, chips: int) -> None:
     hand.committed[seat] += chips
     hand.pot += chips
     hand.active &= ~((hand.stack[seat] == 0) << seat)
+
+
+@rule
+def open_street(hand: Hand, street: int) -> None:
+    hand.street = street
+    hand.min_raise = hand.big_blind * hand.structure.bet[street]
+    hand.raises_left = hand.structure.cap[street]
 
 
 @rule
@@ -88,7 +111,7 @@ def _finish(hand: Hand) -> None:
         hand.payout[lowest(hand.live)] = hand.pot
     else:
         hand.outcome = SHOWDOWN
-        hand.street = RIVER
+        hand.street = hand.structure.last_street
         rank_hands(hand)
         award_pots(hand)
 
@@ -110,12 +133,26 @@ def pass_turn(hand: Hand, seat: int) -> None:
         hand.to_act = next_seat(hand.waiting, seat)
         return
     _clear_street(hand)
-    if no_more_betting or hand.street == RIVER:
+    if no_more_betting or hand.street == hand.structure.last_street:
         _finish(hand)
     else:
-        hand.street += 1
+        open_street(hand, i64(hand.street) + 1)
         hand.waiting = hand.active
         hand.to_act = next_seat(hand.active, hand.button)
+
+
+def with_turn(turns: int, kind: int) -> int:
+    """A seat's `turns` on a street, after one more."""
+    return turns if kind == FOLD else max(turns, 1) << 1 | (kind == RAISE)
+
+
+_with_turn = rule(with_turn)
+
+
+@rule
+def _count_limit_turn(hand: Hand, seat: int, kind: int) -> None:
+    hand.raises_left -= _is_full_raise(hand, hand.bet[seat] - hand.current_bet)
+    hand.turns[hand.street, seat] = _with_turn(i64(hand.turns[hand.street, seat]), kind)
 
 
 @rule
@@ -126,6 +163,8 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     chips = pick(raised, raise_to - hand.bet[seat], pick(kind == CALL, call_cost(hand), 0))
     pay(hand, seat, chips)
     hand.bet[seat] += chips
+    if hand.structure.fixed_limit:
+        _count_limit_turn(hand, seat, kind)
 
     # An all-in below a full raise leaves the increment as it was.
     hand.min_raise = max(hand.min_raise, hand.bet[seat] - hand.current_bet)
@@ -136,6 +175,7 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     hand.acted |= 1 << seat
 
     entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
-    hand.history[hand.num_actions % u64(RECENT_ACTIONS)] = entry
-    hand.num_actions += 1
+    hand.history[hand.actions_played % u64(RECENT_ACTIONS)] = entry
+    hand.actions_played += u64(1)
+    hand.line_hash = derive(hand.line_hash, entry >> 4)  # without the seat, which follows from the line
     pass_turn(hand, seat)

@@ -5,16 +5,19 @@ from typing import Any
 from poker_engine.compiled.bits import first, i64, next_seat
 from poker_engine.compiled.intrinsics import each, popcount
 from poker_engine.compiled.jit import rule
-from poker_engine.rules.betting import pass_turn, pay
+from poker_engine.rules.betting import open_street, pass_turn, pay
 from poker_engine.rules.records import (
     ANTE,
     BIG_BLIND,
     CONTINUES,
     DEAD_ANTE,
     LIVE_POST,
-    PREFLOP,
+    MAX_SEATS,
+    NO_CARD,
     SMALL_BLIND,
+    STRADDLE,
     Hand,
+    cards_at_showdown,
 )
 
 
@@ -27,7 +30,7 @@ def blind_seats(seated: int, button: int) -> tuple[int, int]:
 
 @rule
 def open_hand(hand: Hand) -> None:
-    """Clear a record whose `num_seats`, `stack`, `button` and blinds are set, and place the blinds."""
+    """Clear a record whose `num_seats`, `stack`, `button`, blinds and `structure` are set."""
     total = seated = 0
     for seat in each(first(hand.num_seats)):
         total += hand.stack[seat]
@@ -35,10 +38,14 @@ def open_hand(hand: Hand) -> None:
         hand.bet[seat] = hand.committed[seat] = hand.dead[seat] = hand.payout[seat] = 0
     hand.total_chips = total
     hand.seated = hand.live = hand.active = seated
-    hand.waiting = hand.acted = hand.num_actions = 0
+    hand.waiting = hand.acted = hand.actions_played = hand.line_hash = 0
     hand.pot = hand.current_bet = hand.big_blind_bet = 0
-    hand.min_raise = hand.big_blind
-    hand.street, hand.outcome, hand.to_act = PREFLOP, CONTINUES, -1
+    hand.outcome, hand.to_act = CONTINUES, -1
+    open_street(hand, i64(hand.structure.first_street))
+    if hand.structure.fixed_limit:
+        for street in range(4):
+            for seat in range(MAX_SEATS):
+                hand.turns[street, seat] = 0
 
     hand.small_blind_seat, hand.big_blind_seat = blind_seats(seated, i64(hand.button))
     hand.last_blind_seat = hand.button
@@ -66,32 +73,38 @@ def post(hand: Hand, seat: int, kind: int, amount: int, log: Any) -> None:
 
 
 @rule
-def post_forced_bets(hand: Hand, ante: int, big_blind_ante: int, log: Any) -> None:
+def post_forced_bets(hand: Hand, ante: int, big_blind_ante: int, straddle: int, log: Any) -> None:
     if ante:
         for seat in each(hand.seated):
             post(hand, seat, ANTE, ante, log)
-    post(hand, hand.small_blind_seat, SMALL_BLIND, hand.small_blind, log)
-    post(hand, hand.big_blind_seat, BIG_BLIND, hand.big_blind, log)
+    if hand.structure.blinds:
+        post(hand, hand.small_blind_seat, SMALL_BLIND, hand.small_blind, log)
+        post(hand, hand.big_blind_seat, BIG_BLIND, hand.big_blind, log)
     if big_blind_ante:
         post(hand, hand.big_blind_seat, DEAD_ANTE, big_blind_ante, log)
+    if straddle > hand.big_blind and popcount(hand.seated) > 2:
+        seat = next_seat(hand.seated, hand.big_blind_seat)
+        if hand.stack[seat] >= straddle:  # a stack that cannot cover it does not straddle
+            post(hand, seat, STRADDLE, straddle, log)
 
 
 @rule
 def cards_needed(hand: Hand) -> Any:
-    return 2 * i64(popcount(hand.seated)) + 5
+    return i64(hand.structure.hole_cards) * i64(popcount(hand.seated)) + cards_at_showdown(hand)
 
 
 @rule
 def deal_cards(hand: Hand, deck: Any) -> None:
-    """Two consecutive cards to each seat, starting left of the button, and then the board."""
-    seat = i64(hand.button)
+    """Each seat's cards in one go, starting left of the button, and then the board."""
+    seat, count = i64(hand.button), i64(hand.structure.hole_cards)
     position = 0
     for _ in each(hand.seated):
         seat = next_seat(hand.seated, seat)
-        hand.hole[seat, 0], hand.hole[seat, 1] = deck[position], deck[position + 1]
-        position += 2
+        hand.hole[seat, 0], hand.hole[seat, 1] = deck[position], deck[position + count - 1]
+        position += count
+    board = cards_at_showdown(hand)
     for i in range(5):
-        hand.board[i] = deck[position + i]
+        hand.board[i] = deck[position + i] if i < board else NO_CARD
 
 
 @rule

@@ -36,12 +36,19 @@ def _repeated_sizes(hand: Hand, settings: Settings, cost: int, low: int) -> int:
 
 
 @rule
+def narrowed(settings: Settings, low: int, high: int) -> tuple[bool, int]:
+    """Whether the table allows a check or a call, and its smallest raise: push/fold leaves only all-in."""
+    must_push = settings.push_fold and high > 0
+    return not must_push, high if must_push else low
+
+
+@rule
 def menu_for(hand: Hand, settings: Settings, cost: int, low: int, high: int) -> int:
     """The unmasked actions, one bit each, given what `legal_actions` returned."""
     menu = (cost > 0) << MENU_FOLD | 1 << MENU_CALL
     if not high:
         return menu
-    if settings.push_fold:
+    if not narrowed(settings, low, high)[0]:
         return 1 << MENU_FOLD | 1 << all_in_index(settings)
     previous = 0
     for size in each(first(settings.num_sizes)):
@@ -60,10 +67,11 @@ def open_menu(hand: Hand, settings: Settings) -> int:
 
 
 @rule
-def offered_actions(hand: Hand, settings: Settings, menu: int) -> tuple[bool, int, int, int]:
+def offered_actions(hand: Hand, settings: Settings) -> tuple[bool, int, int, int]:
     """`legal_actions` as the table narrows them, after whether checking or calling is allowed."""
     cost, low, high = legal_actions(hand)
-    return has(menu, MENU_CALL) != 0, cost, high if settings.push_fold else low, high
+    can_stay, low = narrowed(settings, low, high)
+    return can_stay, cost, low, high
 
 
 @rule

@@ -5,7 +5,7 @@ from typing import Any
 from poker_engine.compiled.bits import at_most_one, first, i64, lowest, next_seat, u64
 from poker_engine.compiled.intrinsics import each, pick, popcount
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.records import Hand
+from poker_engine.rules.records import Hand, cards_at_showdown
 from poker_engine.rules.strength import card_bit, strength
 
 MAIN_POT = -1  # the `floor` of the first pot
@@ -27,7 +27,7 @@ def board_cards(hand: Hand, count: int) -> Any:
 
 @rule
 def rank_hands(hand: Hand) -> None:
-    board = board_cards(hand, 5)
+    board = board_cards(hand, cards_at_showdown(hand))
     for seat in each(hand.live):
         hand.strength[seat] = strength(board | hole_cards(hand, seat))
 

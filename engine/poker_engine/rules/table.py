@@ -1,10 +1,10 @@
-"""A table from hand to hand: its deals, the button, rising blinds, the end of a game and the counters."""
+"""A table from hand to hand: its deals, the button, games, sessions, rebuys and the counters."""
 
 from typing import Any
 
 from poker_engine.compiled.bits import first, has, i64, next_seat, u64
-from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_deck, shuffle_front
-from poker_engine.compiled.intrinsics import each, pick, popcount, scratch_cards
+from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_front
+from poker_engine.compiled.intrinsics import copy_record, each, pick, popcount, scratch_cards
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import apply
 from poker_engine.rules.dealing import (
@@ -14,6 +14,7 @@ from poker_engine.rules.dealing import (
     open_hand,
     post_forced_bets,
 )
+from poker_engine.rules.decks import shown_down, shuffle_deck, spot_deck
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
 from poker_engine.rules.records import (
     CONTINUES,
@@ -21,11 +22,13 @@ from poker_engine.rules.records import (
     HAND_OVER,
     MAX_CHIPS,
     MAX_SEATS,
+    NO_CARD,
     PLAYING,
     TRUNCATED,
     Hand,
     Settings,
     Table,
+    cards_on_board,
 )
 
 # Streams derived from a hand's seed. The deck uses the seed itself, whose first outputs these must avoid.
@@ -33,41 +36,49 @@ _SEATING_STREAM, _LUCK_STREAM = 1000, 1001
 
 
 @rule
-def set_table(table: Table, settings: Settings, seed: Any, number: int, first_hand: int) -> None:
+def start_table(table: Table, settings: Settings, seed: Any, number: int, first_hand: int) -> None:
     """Make a zeroed record table `number` of `seed`, about to deal its hand `first_hand`."""
     players = settings.num_players
     table.key = derive(derive(seed, 0), number)
     table.hand_number = first_hand
     table.status = EPISODE_OVER
     table.hand.num_seats = players
+    copy_record(table.hand.structure, settings.structure)
     table.hand.button = (draw(derive(table.key, -1), players)[1] + first_hand) % players
     for seat in each(first(players)):
         table.player[seat] = seat
 
 
 @rule
-def _begin_episode(table: Table, settings: Settings, seed: Any) -> None:
-    hand, players = table.hand, settings.num_players
-    table.game_hands = 0
-    hand.small_blind, hand.big_blind = settings.small_blind, settings.big_blind
-    hand.button = next_seat(first(players), hand.button)
-    for seat in each(first(players)):
+def _fresh_stacks(hand: Hand, settings: Settings, state: Any) -> Any:
+    for seat in each(first(settings.num_players)):
         hand.stack[seat] = settings.stack[seat]
     if settings.stack_spread or settings.shuffle_seats:
-        state = derive(seed, _SEATING_STREAM)
-        for seat in each(first(players)):
+        for seat in each(first(settings.num_players)):
             state, extra = draw_wide(state, settings.stack_spread + 1)
             hand.stack[seat] += extra
-        if settings.shuffle_seats:
-            shuffle_front(table.player, players, players - 1, state)
+    return state
 
 
 @rule
-def _continue_game(hand: Hand, settings: Settings) -> None:
+def _carry_stacks(hand: Hand, settings: Settings) -> int:
+    """Returns the seats that play on. With rebuys, one that cannot cover the forced bets buys in again."""
     seats = 0
-    for seat in each(hand.seated):
-        hand.stack[seat] += hand.payout[seat]
-        seats |= (hand.stack[seat] > 0) << seat
+    forced = hand.big_blind + settings.ante + settings.big_blind_ante + settings.straddle
+    for seat in each(first(hand.num_seats)):
+        # A hand that was abandoned gives its chips back.
+        chips = hand.stack[seat] + (hand.committed[seat] if hand.outcome == CONTINUES else hand.payout[seat])
+        if settings.rebuy:
+            chips = min(max(chips, settings.stack[seat] * (chips <= forced)), MAX_CHIPS)
+        hand.stack[seat] = chips
+        seats |= (chips > 0) << seat
+    return seats
+
+
+@rule
+def _play_on(hand: Hand, settings: Settings) -> None:
+    """The stacks, button and blinds of a hand that follows on from the last one."""
+    seats = _carry_stacks(hand, settings)
     if popcount(seats) == 2:  # the big blind moves on, so that nobody posts it twice running
         button = next_seat(seats, next_seat(seats, hand.big_blind_seat))
     else:
@@ -81,47 +92,89 @@ def _continue_game(hand: Hand, settings: Settings) -> None:
 @rule
 def seat_players(table: Table, settings: Settings) -> Any:
     """Set the next hand's stacks, button and blinds. Returns the seed of its deck."""
+    hand, players = table.hand, settings.num_players
     seed = derive(table.key, table.hand_number)
     table.hand_number += 1
     table.luck = derive(seed, _LUCK_STREAM + table.luck_stream)
-    if table.status == HAND_OVER:
-        _continue_game(table.hand, settings)
+    new_episode = table.status != HAND_OVER
+    if new_episode:  # only a cash game of single hands carries stacks from one episode into the next
+        carries = settings.rebuy and hand.seated != 0 and not (settings.game or settings.session)
     else:
-        _begin_episode(table, settings, seed)
-    table.game_hands += 1
+        carries = settings.rebuy or settings.game
+    if carries:
+        _play_on(hand, settings)
+    else:
+        hand.small_blind, hand.big_blind = settings.small_blind, settings.big_blind
+        hand.button = next_seat(first(players), hand.button)
+        state = _fresh_stacks(hand, settings, derive(seed, _SEATING_STREAM))
+        if new_episode and settings.shuffle_seats:
+            shuffle_front(table.player, players, players - 1, state)
+    table.episode_hands = 1 if new_episode else table.episode_hands + 1
+    if new_episode and settings.session:
+        table.last_hand.outcome = CONTINUES
     return seed
+
+
+@rule
+def has_busted(table: Table, settings: Settings, seat: int) -> bool:
+    """Whether a seat is out of a game. One that is all-in is not, until the hand is over."""
+    hand = table.hand
+    if not settings.game or settings.rebuy:
+        return False
+    return not has(hand.seated, seat) or (hand.to_act < 0 and hand.stack[seat] + hand.payout[seat] == 0)
 
 
 @routine
 def _game_status(table: Table, settings: Settings) -> int:
     """How a game stands after a hand. If it is over, each chip leader counts a win."""
     hand = table.hand
+    for seat in each(first(hand.num_seats) & ~hand.seated):
+        table.hands_missed[table.player[seat]] += 1
     most = 0
     for seat in each(hand.seated):
         most = max(most, hand.stack[seat] + hand.payout[seat])
-    if most < hand.total_chips and table.game_hands != settings.max_hands:
+    won = most == hand.total_chips and not settings.rebuy
+    if not won and table.episode_hands != settings.max_hands:
         return HAND_OVER
     for seat in each(hand.seated):
         table.wins[table.player[seat]] += hand.stack[seat] + hand.payout[seat] == most
-    return EPISODE_OVER if most == hand.total_chips else TRUNCATED
+    return EPISODE_OVER if won else TRUNCATED
+
+
+@rule
+def _session_status(table: Table, settings: Settings) -> int:
+    """How a session stands after a hand, of which the table keeps what everyone saw."""
+    hand, last = table.hand, table.last_hand
+    last.live, last.outcome, last.street = hand.live, hand.outcome, hand.street
+    for i in range(5):
+        last.board[i] = pick(i < cards_on_board(hand), hand.board[i], NO_CARD)
+    for seat in each(first(hand.num_seats)):
+        last.committed[seat], last.payout[seat] = hand.committed[seat], hand.payout[seat]
+        last.category[seat] = pick(has(shown_down(hand), seat), hand.strength[seat] >> 20, 0)
+        for i in range(2):
+            last.hole[seat, i] = pick(has(shown_down(hand), seat), hand.hole[seat, i], NO_CARD)
+    return EPISODE_OVER if table.episode_hands == settings.max_hands else HAND_OVER
 
 
 @rule
 def _close_hand(table: Table, settings: Settings) -> None:
     hand = table.hand
-    table.menu = 0
+    table.menu, table.unsettled = 0, True
     for seat in each(hand.live):
         player, payout = table.player[seat], hand.payout[seat]
         table.chip_wins[player] += payout > 0
         table.chip_win_amounts[player] += payout
-    table.status = _game_status(table, settings) if settings.game else EPISODE_OVER
+    if settings.game:
+        table.status = _game_status(table, settings)
+    else:
+        table.status = _session_status(table, settings) if settings.session else EPISODE_OVER
 
 
 @rule
 def catch_up(table: Table, settings: Settings) -> None:
     """Bring the menu, the status and the counters in line with a hand that has just changed."""
     if table.hand.outcome == CONTINUES:
-        table.status = PLAYING
+        table.status, table.unsettled = PLAYING, False
         table.menu = open_menu(table.hand, settings)
     else:
         _close_hand(table, settings)
@@ -130,10 +183,19 @@ def catch_up(table: Table, settings: Settings) -> None:
 @rule
 def deal_from(table: Table, settings: Settings, deck: Any) -> None:
     """Start an opened hand. Its forced bets alone may finish it."""
-    post_forced_bets(table.hand, settings.ante, settings.big_blind_ante, None)
+    post_forced_bets(table.hand, settings.ante, settings.big_blind_ante, settings.straddle, None)
     deal_cards(table.hand, deck)
     open_betting(table.hand)
     catch_up(table, settings)
+
+
+@rule
+def fill_deck(hand: Hand, settings: Settings, deck: Any, seed: Any) -> None:
+    """The cards that a seed gives an opened hand."""
+    if settings.spot:
+        spot_deck(settings, deck, u64(seed))
+    else:
+        shuffle_deck(hand.structure, deck, seed, cards_needed(hand))
 
 
 @routine
@@ -141,12 +203,12 @@ def next_hand(table: Table, settings: Settings) -> None:
     seed = seat_players(table, settings)
     open_hand(table.hand)
     deck = scratch_cards()
-    shuffle_deck(deck, u64(seed), cards_needed(table.hand))
+    fill_deck(table.hand, settings, deck, seed)
     deal_from(table, settings, deck)
 
 
 @rule
-def play(table: Table, settings: Settings, kind: int, raise_to: int) -> None:
+def play_action(table: Table, settings: Settings, kind: int, raise_to: int) -> None:
     apply(table.hand, kind, raise_to)
     catch_up(table, settings)
 
@@ -162,5 +224,5 @@ def play_index(table: Table, settings: Settings, index: int) -> bool:
     """Returns whether the action was masked."""
     masked = has(table.menu, index) == 0
     kind, raise_to = action_at(table, settings, index)
-    play(table, settings, kind, raise_to)
+    play_action(table, settings, kind, raise_to)
     return masked

@@ -5,20 +5,25 @@ import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from poker_engine.cards.text import as_deck
+from poker_engine.hand.dealing import make_deck, new_hand
+from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.records import MAX_BET_SIZES, MAX_SEATS, SETTINGS, Array
+from poker_engine.rules.records import MAX_BET_SIZES, MAX_SEATS, Array
+from poker_engine.rules.variants import VARIANTS
+from poker_engine.tables.spot import Spot
+from poker_engine.terms import DEFAULT_BET_SIZES as DEFAULT_BET_SIZES
 from poker_engine.terms import TableConfig
-from poker_engine.validation import chips, choice, flag, ordered, whole
+from poker_engine.validation import chips, choice, flag, instance, ordered, whole
 
-DEFAULT_BET_SIZES = (0.33, 0.5, 0.75, 1.0, 1.5, 2.0)
+_SESSION_HANDS = 100
+_ENDLESS_STACK = 100  # in big blinds, for the variants whose stacks never run out
 _LARGEST_SIZE = 1000
-_LARGEST_DENOMINATOR = 10**6  # times the largest pot this is under 2**64, which keeps the rounding exact
 
 
 def _bet_size(size: Any) -> float:
@@ -45,37 +50,88 @@ class TableOptions:
     big_blind_ante: int = 0
     bet_sizes: Sequence[float] = DEFAULT_BET_SIZES
     push_fold: bool = False
-    episode: Literal["hand", "game"] = "hand"
+    episode: Literal["hand", "game", "session"] = "hand"
     add_blind: int = 0
     max_hands: int | None = None
     shuffle_seats: bool = False
     strict: bool = False
     check_invariants: bool = False
+    variant: str = "no-limit"
+    spot: Spot | None = None
+    straddle: int = 0
+    rebuy: bool = False
 
     def __post_init__(self) -> None:
-        checked: dict[str, Any] = {
-            "num_players": whole("num_players", self.num_players, 2, MAX_SEATS),
-            "stack": self._checked_stack(),
-            "stack_range": self._checked_range(),
-            "bet_sizes": tuple(map(_bet_size, ordered("bet_sizes", self.bet_sizes))),
-            "add_blind": chips("add_blind", self.add_blind),
-        }
+        choice("variant", self.variant, *VARIANTS)
+        choice("episode", self.episode, "hand", "game", "session")
+        checked = vars(self)  # the class is frozen, but its values are still being put in their plain forms
+        checked["num_players"] = whole("num_players", self.num_players, 2, MAX_SEATS)
+        checked["stack"], checked["stack_range"] = self._checked_stack(), self._checked_range()
+        checked["bet_sizes"] = tuple(map(_bet_size, ordered("bet_sizes", self.bet_sizes)))
+        whole("the number of bet_sizes", len(self.bet_sizes), 0, MAX_BET_SIZES)
+        for name in ("add_blind", "small_blind", "big_blind", "ante", "big_blind_ante"):
+            checked[name] = chips(name, checked[name], int(name == "big_blind"))
+        for name in ("push_fold", "shuffle_seats", "strict", "check_invariants", "rebuy"):
+            checked[name] = flag(name, checked[name])
+        if isinstance(self.straddle, bool):
+            checked["straddle"] = 2 * self.big_blind * self.straddle
+        checked["straddle"] = chips("straddle", self.straddle)
         if self.max_hands is not None:
             checked["max_hands"] = whole("max_hands", self.max_hands, 1, 2**32 - 1)
-        for name in ("small_blind", "big_blind", "ante", "big_blind_ante"):
-            checked[name] = getattr(self.config, name)
-        for name in ("push_fold", "shuffle_seats", "strict", "check_invariants"):
-            checked[name] = flag(name, getattr(self, name))
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        elif self.episode == "session":
+            checked["max_hands"] = _SESSION_HANDS
+        if isinstance(self.spot, Mapping):
+            checked["spot"] = Spot(**self.spot)
+        elif self.spot is not None:
+            instance("spot", self.spot, Spot)
 
-        whole("the number of bet_sizes", len(self.bet_sizes), 0, MAX_BET_SIZES)
-        choice("episode", self.episode, "hand", "game")
-        for name in ("add_blind", "max_hands", "shuffle_seats"):
-            if getattr(self, name) and self.episode != "game":
-                raise ValueError(f'{name} applies only to games: pass episode="game"')
+        for name, value in self._fixed().items():
+            self._refuse_change(name, checked[name], value, getattr(TableOptions, name))
+            checked[name] = value
+        self._refuse_clashes()
+
+    def _fixed(self) -> dict[str, Any]:
+        """The options that the variant or the spot decides."""
+        rules = VARIANTS[self.variant]
+        fixed: dict[str, Any] = {}
+        if rules.fixed_limit:
+            fixed |= {"bet_sizes": (), "push_fold": False, "straddle": 0, "spot": None}
+        if rules.stakes:
+            fixed |= dict(zip(("small_blind", "big_blind", "ante"), rules.stakes, strict=True))
+            fixed |= {"stack": _ENDLESS_STACK * rules.stakes[1]}
+        elif self.spot:
+            fixed |= {"stack": self.spot.stack, "ante": 0, "push_fold": False, "straddle": 0}
+        if rules.stakes or self.spot:
+            fixed |= {"num_players": 2, "stack_range": None, "big_blind_ante": 0, "rebuy": False}
+        return fixed
+
+    def _refuse_change(self, name: str, given: Any, fixed: Any, *also_allowed: Any) -> None:
+        if given not in (fixed, *also_allowed):
+            where = "a spot" if self.variant == "no-limit" else f"the variant {self.variant!r}"
+            raise ValueError(
+                f"{name} does not apply to {where}" + (f", where it is {fixed}" if fixed else "")
+            )
+
+    def _refuse_clashes(self) -> None:
+        if self.episode == "game" and (self.spot or self.config.rules.stakes):
+            self._refuse_change('episode="game"', True, False)
+        if self.add_blind and self.episode != "game":
+            raise ValueError('add_blind applies only to games: pass episode="game"')
+        for name in ("max_hands", "shuffle_seats"):
+            if getattr(self, name) and self.episode == "hand":
+                raise ValueError(
+                    f'{name} applies only to games and sessions: pass episode="game" or "session"'
+                )
         if self.push_fold and self.num_players != 2:
             raise ValueError(f"push_fold is a heads-up game, got num_players={self.num_players}")
+        if self.config.straddle and self.num_players == 2:
+            raise ValueError("a straddle needs three players or more")
+        if self.rebuy and (self.stack_range or self.add_blind):
+            raise ValueError(
+                "rebuy buys in for `stack` at fixed blinds, so it takes no stack_range or add_blind"
+            )
+        if self.rebuy and min(self.smallest_stacks) <= self.most_forced:
+            raise ValueError(f"with rebuy, a stack must be more than the forced bets of {self.most_forced}")
 
     def _checked_stack(self) -> int | tuple[int, ...]:
         if isinstance(self.stack, str) or not hasattr(self.stack, "__len__"):
@@ -102,15 +158,37 @@ class TableOptions:
                 close = get_close_matches(name, names, 1)
                 hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(names)}"
                 raise TypeError(f"unknown table option {name!r}: {hint}")
-        return cls(**options)
+        table = cls(**options)
+        for (
+            name,
+            value,
+        ) in table._fixed().items():  # here, even a default value is known to have been asked for
+            if name in options and isinstance(options[name], int):
+                table._refuse_change(name, options[name], value)
+        return table
+
+    def as_dict(self) -> dict[str, Any]:
+        """Keywords that give these options again, in types that JSON has."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return values | {"spot": self.spot and self.spot.as_dict()}
+
+    def __deepcopy__(self, memo: Any) -> "TableOptions":
+        return self
 
     @cached_property
     def config(self) -> TableConfig:
-        return TableConfig(self.small_blind, self.big_blind, self.ante, self.big_blind_ante)
+        """The table's first hand. In a spot, the pot is made of antes."""
+        if self.spot:
+            half, odd = divmod(self.spot.pot, 2)
+            return TableConfig(self.small_blind, self.big_blind, half, odd, first_street=self.spot.street)
+        stakes = self.small_blind, self.big_blind, self.ante, self.big_blind_ante
+        return TableConfig(*stakes, variant=self.variant, straddle=self.straddle)
 
     @cached_property
     def layout(self) -> ObservationLayout:
-        return ObservationLayout(self.num_players, self.episode == "game")
+        return ObservationLayout(
+            self.num_players, self.episode == "game", self.variant, self.episode == "session"
+        )
 
     @property
     def num_actions(self) -> int:
@@ -118,30 +196,32 @@ class TableOptions:
 
     @property
     def action_names(self) -> list[str]:
-        return ["fold", "check or call", *(f"raise {size:g} pot" for size in self.bet_sizes), "all-in"]
+        last = "bet or raise" if self.config.rules.fixed_limit else "all-in"
+        return ["fold", "check or call", *(f"raise {size:g} pot" for size in self.bet_sizes), last]
 
     @property
     def smallest_stacks(self) -> list[int]:
-        """The least that each seat can start an episode with."""
+        """The least that each seat can start an episode with. In a spot, it includes half of the pot."""
+        if self.spot:
+            return [self.spot.stack + (self.spot.pot + 1) // 2] * 2
         stack = self.stack_range[0] if self.stack_range else self.stack
         return [stack] * self.num_players if isinstance(stack, int) else list(stack)
 
-    @cached_property
-    def _settings(self) -> Array:
-        """One SETTINGS record, for the kernels."""
-        settings = np.zeros(1, SETTINGS)
-        record = settings[0]
-        for name in ("num_players", "small_blind", "big_blind", "ante", "big_blind_ante", "add_blind"):
-            record[name] = getattr(self, name)
-        record["max_hands"] = self.max_hands or 0
-        record["stack"][: self.num_players] = self.smallest_stacks
-        record["stack_spread"] = self.stack_range[1] - self.stack_range[0] if self.stack_range else 0
-        record["game"], record["shuffle_seats"] = self.episode == "game", self.shuffle_seats
-        record["push_fold"] = self.push_fold
-        record["num_sizes"] = len(self.bet_sizes)
-        record["sizes_ascend"] = list(self.bet_sizes) == sorted(self.bet_sizes)
-        for i, size in enumerate(self.bet_sizes):
-            # As fractions, 0.29 of 100 chips is 29 and a third of 30 is 10, which floats would round down.
-            whole_pots, rest = divmod(Fraction(size).limit_denominator(_LARGEST_DENOMINATOR), 1)
-            record["size_whole"][i], record["size_fraction"][i] = whole_pots, math.ceil(rest * 2**64)
-        return settings
+    @property
+    def most_forced(self) -> int:
+        """A stack of more than this has a decision to make in any seat."""
+        return self.config.ante + self.big_blind + self.config.big_blind_ante + self.straddle
+
+    @property
+    def hands_stand_alone(self) -> bool:
+        """Whether nothing carries from one hand to the next."""
+        return self.episode == "hand" and not self.rebuy
+
+    def new_hand(self, button: int = 0, deck: Sequence[int] | Array | None = None) -> State:
+        """A hand at this table, with its smallest stacks. Without a deck, it always gets the same cards."""
+        if deck is None:
+            board = self.spot.board if self.spot else ()
+            deck = make_deck([None] * self.num_players, board, button, 0, variant=self.variant)
+        elif self.spot and tuple(as_deck(deck)[4:][: len(self.spot.board)].tolist()) != self.spot.board:
+            raise ValueError(f"the deck does not deal the board of {self.spot}")
+        return new_hand(self.config, self.smallest_stacks, button, deck)

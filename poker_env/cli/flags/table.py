@@ -17,6 +17,7 @@ def add_table(command: argparse.ArgumentParser, players: str | None, games: bool
     add = command.add_argument_group("table").add_argument
     if players:
         add("--players", type=whole_number, metavar="N", help=f"seats, 2 to 10 (default: {players})")
+    add("--variant", choices=("no-limit", "limit", "flop", "leduc", "kuhn"), help="default: no-limit")
     add("--stakes", type=_stakes, metavar="SB/BB", help="the blinds (default: 5/10)")
     add("--stack", type=whole_number, metavar="CHIPS", help="default: 100 big blinds, or 10 with --push-fold")
     add(
@@ -24,9 +25,30 @@ def add_table(command: argparse.ArgumentParser, players: str | None, games: bool
     )
     add("--ante", type=whole_number, metavar="CHIPS", help="paid by every seat")
     add("--big-blind-ante", type=whole_number, metavar="CHIPS", help="paid by the big blind alone")
+    add("--straddle", type=whole_number, metavar="CHIPS", help="posted by the seat after the big blind")
     add("--bet-sizes", type=float, nargs="*", metavar="F", help="the menu's raises, as shares of the pot")
     add("--push-fold", action="store_true", help="heads-up, where the small blind must jam or fold")
+    add(
+        "--board",
+        metavar="CARDS",
+        help="a spot: heads-up from this flop, turn or river, with --pot and --stack behind",
+    )
+    add("--pot", type=whole_number, metavar="CHIPS", help="in a spot, the pot so far")
+    add(
+        "--ranges",
+        nargs=2,
+        metavar=("FIRST", "BUTTON"),
+        help="in a spot, each player's hands (default: random)",
+    )
     if games:
+        add(
+            "--session",
+            action="store_true",
+            help="sessions of --max-hands hands, with stacks reset for each hand",
+        )
+        add(
+            "--rebuy", action="store_true", help="cash play: stacks carry over, and a short one buys in again"
+        )
         add("--game", action="store_true", help="freezeout games: stacks carry over and players bust")
         add(
             "--add-blind",
@@ -34,4 +56,9 @@ def add_table(command: argparse.ArgumentParser, players: str | None, games: bool
             metavar="CHIPS",
             help="in a game, the small blind's rise each orbit",
         )
-        add("--max-hands", type=whole_number, metavar="N", help="end a game after this many hands")
+        add(
+            "--max-hands",
+            type=whole_number,
+            metavar="N",
+            help="end a game or a session after this many hands",
+        )

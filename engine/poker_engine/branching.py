@@ -1,0 +1,115 @@
+"""What an algorithm needs at each node of a tree of states: the menu, a key and an observation.
+
+They are called millions of times, so each is one short kernel and little else.
+"""
+
+import functools
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from poker_engine.compiled.intrinsics import copy_record, each
+from poker_engine.compiled.jit import quick_kernel
+from poker_engine.hand.state import State
+from poker_engine.observations import flat
+from poker_engine.observations.keys import information_key
+from poker_engine.rules.menu import menu_action, open_menu
+from poker_engine.rules.records import TABLE, Array, hand_in, settings_in, table_in
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import settings_of
+from poker_engine.terms import KINDS, Action
+from poker_engine.validation import instance, ordered, whole
+
+_TO_ACT = -1
+
+
+@functools.lru_cache(maxsize=256)
+def _table(
+    variant: str, players: int, bet_sizes: tuple[float, ...] | None, push_fold: bool
+) -> tuple[bytearray, int, int]:
+    """A table's settings, the bytes that its menu takes, and the size of its observation."""
+    sizes: dict[str, Any] = {} if bet_sizes is None else {"bet_sizes": bet_sizes}
+    options = TableOptions(players, push_fold=push_fold, variant=variant, **sizes)
+    return bytearray(settings_of(options).tobytes()), 8 * options.num_actions, options.layout.size
+
+
+@quick_kernel
+def _write_menu(record: bytearray, settings: bytearray, out: bytearray) -> None:
+    """For each unmasked action, eight bytes: its kind plus 1, and then its amount."""
+    hand = hand_in(record)
+    for index in each(open_menu(hand, settings_in(settings)) if hand.to_act >= 0 else 0):
+        kind, amount = menu_action(hand, settings_in(settings), index)
+        for byte in range(8):
+            out[8 * index + byte] = (amount << 8 | kind + 1) >> 8 * byte & 255
+
+
+@functools.lru_cache(maxsize=2**14)
+def _read_menu(packed: bytes) -> dict[int, Action]:
+    words = enumerate(struct.iter_unpack("<q", packed))
+    return {index: Action(KINDS[(word & 255) - 1], word >> 8) for index, (word,) in words if word}
+
+
+def menu(
+    state: State, bet_sizes: Sequence[float] | None = None, *, push_fold: bool = False
+) -> dict[int, Action]:
+    """The unmasked actions of an env with these `bet_sizes` (or the default ones), by menu index.
+
+    >>> [str(action) for action in menu(TableOptions().new_hand(), bet_sizes=[1.0]).values()]
+    ['fold', 'call', 'raise to 30', 'raise to 1000']
+    """
+    if type(state) is not State:
+        instance("state", state, State)
+    if bet_sizes is not None and type(bet_sizes) is not tuple:
+        bet_sizes = tuple(ordered("bet_sizes", bet_sizes))
+    settings, size, _ = _table(state._config.variant, 2, bet_sizes, push_fold)
+    packed = bytearray(size)
+    _write_menu(state._record, settings, packed)
+    return _read_menu(bytes(packed)).copy()
+
+
+def _seat(state: State, seat: int | None) -> int:
+    instance("state", state, State)
+    to_act = state.to_act
+    if to_act < 0 and not state.outcome:
+        raise ValueError("the cards have not been dealt")
+    if seat is not None:
+        return whole("seat", seat, 0, state.num_seats - 1)
+    if to_act < 0:
+        raise ValueError("the hand is over, so no seat is to act: give one with seat=")
+    return to_act
+
+
+@quick_kernel
+def _key(record: bytearray, seat: int) -> Any:
+    hand = hand_in(record)
+    seat = hand.to_act if seat == _TO_ACT else seat
+    return information_key(hand, seat) if seat >= 0 else np.uint64(0)
+
+
+def info_key(state: State, seat: int | None = None) -> int:
+    """A number that is the same for two states when the seat cannot tell them apart.
+
+    By default, the seat to act. It is a 64-bit hash, the same in every process. Seats count from the button.
+    """
+    key: int = _key(state._record, _TO_ACT) if seat is None and type(state) is State else 0
+    if not key:
+        seat = _seat(state, seat)
+        key = _key(state._record, seat)
+    return key
+
+
+@quick_kernel
+def _observe(record: bytearray, settings: bytearray, seat: int, table: bytearray, out: Array) -> None:
+    copy_record(table_in(table).hand, hand_in(record))
+    flat.observe(table_in(table), settings_in(settings), seat, out)
+
+
+def observe(state: State, seat: int | None = None) -> Array:
+    """The flat vector that an env of single hands gives a seat; by default, the seat to act."""
+    seat = _seat(state, seat)
+    settings, _, size = _table(state._config.variant, state.num_seats, None, False)
+    out = np.empty(size, np.float32)
+    _observe(state._record, settings, seat, bytearray(TABLE.itemsize), out)
+    return out

@@ -1,0 +1,33 @@
+"""The key of an information state: a 64-bit hash of all that one seat has seen of a hand."""
+
+from typing import Any
+
+from poker_engine.compiled.bits import first, has, i64, u64
+from poker_engine.compiled.generator import derive
+from poker_engine.compiled.intrinsics import each
+from poker_engine.compiled.jit import rule
+from poker_engine.observations.extras import place_from
+from poker_engine.rules.decks import shown_down
+from poker_engine.rules.pots import board_cards, hole_cards
+from poker_engine.rules.records import Hand
+
+
+@rule
+def information_key(hand: Hand, observer: int) -> Any:
+    """Seats count from the button, and cards that come together have no order, as in an observation."""
+    players, button = i64(hand.num_seats), i64(hand.button)
+    rules = hand.structure
+    game = rules.fixed_limit | rules.deck_size << 1 | rules.first_street << 7 | rules.last_street << 9
+    key = derive(
+        hand.line_hash,
+        game << 10 | (hand.to_act >= 0) << 8 | players << 4 | place_from(button, observer, players),
+    )
+    key = derive(derive(derive(key, hand.big_blind), hand.small_blind), hand.current_bet)
+    visible = (shown_down(hand) | 1 << observer) & hand.seated
+    for place in each(first(players)):
+        seat = (button + place) % players
+        key = derive(derive(derive(key, hand.stack[seat]), hand.committed[seat]), hand.dead[seat])
+        key = derive(derive(key, hand.bet[seat]), hole_cards(hand, seat) if has(visible, seat) else u64(0))
+    for street in each(first(hand.street + 1) & ~first(rules.first_street)):
+        key = derive(key, board_cards(hand, rules.board[street]))
+    return key

@@ -1,0 +1,6 @@
+"""Text that is safe to print. This module imports nothing, so that the commands' parser can use it."""
+
+
+def printable(text: str) -> str:
+    """Text from a file, with line breaks and terminal escapes made visible and harmless."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

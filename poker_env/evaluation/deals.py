@@ -1,0 +1,109 @@
+"""Playing the deals of a match. A deal is a hand, a session or a run of a game, once for each rotation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from poker_agents.abilities import is_stateless
+from poker_agents.protocol import Agent
+from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
+from poker_env.evaluation.duplicates import Recollection, casts_for
+from poker_env.running.lineup import Lineup
+from poker_env.running.recording import record_hands
+from poker_env.running.seating import tables_at_once
+from poker_env.running.style import NUM_COUNTS, blank_styles
+
+_HANDS_OF_GAMES = 200  # where stacks carry over and there is no max_hands, a deal is a run of this many hands
+_TABLES = 4096
+_OTHER_DEALS = 2**40  # added to a table's number for each rotation that must not be a duplicate
+
+
+class Played(NamedTuple):
+    results: Array  #: `[deals, agents]`, in big blinds a hand
+    styles: Array  #: `[agents, NUM_COUNTS]`
+    dealt_in: Array  #: `[agents]`, in hands
+
+
+@dataclass
+class DealPlayer:
+    agents: list[Agent]
+    names: list[str]
+    options: TableOptions
+    seed: int
+    rotations: int
+    all_in_ev: bool
+    writer: Any = None
+
+    def __post_init__(self) -> None:
+        options = self.options
+        self.hands_a_deal = 1 if options.hands_stand_alone else options.max_hands or _HANDS_OF_GAMES
+        self.stateless = all(is_stateless(agent) for agent in self.agents)
+        most = _TABLES if self.hands_a_deal == 1 else _TABLES // 8
+        #: How many deals are played side by side.
+        self.width = tables_at_once(self.agents, most // self.rotations)
+        self._casts = None if self.stateless else casts_for(self.agents, self.rotations)
+
+    def __call__(self, deals: range) -> Played:
+        parts = [
+            self._rotate(deals[start : start + self.width]) for start in range(0, len(deals), self.width)
+        ]
+        results, styles, dealt_in = zip(*parts, strict=True)
+        return Played(np.concatenate(results), np.sum(styles, axis=0), np.sum(dealt_in, axis=0))
+
+    def _rotate(self, deals: range) -> Played:
+        if self.stateless:
+            return self._play(deals, range(self.rotations), self.agents, True)
+        idle = [Recollection(cast) for cast in self._casts[1:]] if self._casts else []
+        parts = []
+        for rotation in range(self.rotations):
+            if rotation and self._casts and idle[rotation - 1].has_changed():
+                self._casts = None
+            cast = self._casts[rotation] if self._casts else self.agents
+            parts.append(self._play(deals, range(rotation, rotation + 1), cast, self._casts is not None))
+        return Played(*(np.sum(column, axis=0) for column in zip(*parts, strict=True)))
+
+    def _play(self, deals: range, rotations: range, agents: Sequence[Agent], duplicate: bool) -> Played:
+        """These rotations' share of the results."""
+        players = self.options.num_players
+        deal, rotation = (
+            np.repeat(np.arange(deals.start, deals.stop), len(rotations)),
+            np.tile(rotations, len(deals)),
+        )
+        tables, apart = Tables(len(deal), self.options), 0 if duplicate else rotation * _OTHER_DEALS
+        numbers, first_hands = (apart, deal) if self.options.hands_stand_alone else (apart + deal, 0)
+        tables.seed(
+            self.seed,
+            numbers=numbers,
+            first_hands=first_hands,
+            luck_streams=rotation,
+            hands=self.hands_a_deal,
+        )
+        lineup = Lineup(tables, agents, new_opponents=False)
+        lineup.seating.reshape(len(deals), len(rotations), players)[:] = (
+            np.add.outer(rotations, range(players)) % players
+        )
+        record_hands(tables, self.writer, lambda row: [self.names[index] for index in lineup.seating[row]])
+
+        chips, styles = np.zeros((len(deal), players)), blank_styles(len(deal), players)
+        tables.start_episodes(tables.all_rows())
+        lineup.run(tables.all_rows(), chips, all_in_ev=self.all_in_ev, styles=styles)
+
+        def by_agent(values: Array) -> Array:
+            """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
+            grouped = values.reshape(-1, len(rotations), *values.shape[1:])
+            total: Array = np.sum([np.roll(grouped[:, i], turn, 1) for i, turn in enumerate(rotations)], 0)
+            return total
+
+        def over_deals(values: Array) -> Array:
+            summed: Array = by_agent(
+                values.reshape(len(deals), len(rotations), *values.shape[1:]).sum(axis=0)
+            )[0]
+            return summed
+
+        results = by_agent(chips) / (self.rotations * self.hands_a_deal * self.options.big_blind)
+        missed = over_deals(tables.records["hands_missed"][:, :players].astype(np.int64))
+        return Played(results, over_deals(styles)[:, :NUM_COUNTS], len(deal) * self.hands_a_deal - missed)

@@ -1,0 +1,112 @@
+"""Keeping duplicate deals honest: no agent may recall another rotation of the deal that it is playing.
+
+The agents that were passed in play the first rotation, and each other rotation has copies of its own. If they
+cannot be copied, or a memory turns out to be shared between the copies, the rotations get different deals.
+"""
+
+import copy
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from types import CodeType, FunctionType, MethodType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from poker_agents.abilities import is_stateless
+from poker_agents.protocol import Agent
+
+_DEEPEST, _MOST_ITEMS, _MOST_BYTES = 7, 64, 2**16
+
+
+def casts_for(agents: Sequence[Agent], rotations: int) -> list[list[Agent]] | None:
+    """The agents for each rotation, or None if they cannot be copied."""
+    casts = [list(agents)]
+    for _ in range(rotations - 1):
+        try:
+            cast = copy.deepcopy(casts[0], {id(agent): agent for agent in agents if is_stateless(agent)})
+        except Exception:
+            return None
+        if any(twin is agent and not is_stateless(agent) for twin, agent in zip(cast, agents, strict=True)):
+            return None
+        casts.append(cast)
+    return casts
+
+
+def _package(value: Any) -> str:
+    return str(getattr(value, "__module__", None)).partition(".")[0]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _parts(value: Any, own: set[str]) -> Sequence[Any]:
+    """What a value holds or can reach. Only the code of the packages `own` is looked into."""
+    if isinstance(value, list | tuple | set | deque | dict):
+        small = len(value) <= _MOST_ITEMS
+        return [
+            len(value),
+            *(value if small else ()),
+            *(value.values() if small and isinstance(value, dict) else ()),
+        ]
+    if isinstance(value, np.ndarray):
+        return [value.tobytes()] if value.nbytes <= _MOST_BYTES else []
+    if isinstance(value, MethodType | staticmethod | classmethod):
+        return [value.__func__, getattr(value, "__self__", None)]
+    if isinstance(value, FunctionType):
+        if _package(value) not in own:
+            return []
+        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        cells = [cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)[-7:]]
+        return [*used, *cells, value.__defaults__]
+    if isinstance(value, type):
+        kinds = [kind for kind in value.__mro__ if _package(kind) in own]
+        return [
+            member
+            for kind in kinds
+            for name, member in vars(kind).items()
+            if not name.startswith("__") or name == "__call__"
+        ]
+    if _package(type(value)) in own or isinstance(value, SimpleNamespace):
+        return [type(value), *getattr(value, "__dict__", {}).values()]
+    if _package(type(value)) == "poker_agents":  # such as a TextAgent, around a user's function
+        return [member for member in getattr(value, "__dict__", {}).values() if callable(member)]
+    return []
+
+
+class Recollection:
+    """What some agents can reach at one moment: their attributes, class attributes, globals and closures."""
+
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self._agents = [agent for agent in agents if not is_stateless(agent)]
+        members = [member for agent in self._agents for member in getattr(agent, "__dict__", {}).values()]
+        code = [*(kind for agent in self._agents for kind in type(agent).__mro__), *filter(callable, members)]
+        libraries = {*sys.stdlib_module_names, "poker_engine", "poker_agents", "poker_env", "numpy", "torch"}
+        self._own = {_package(part) for part in code} - libraries
+        self._then = self._reach()
+
+    def _reach(self) -> list[Any]:
+        found: list[Any] = []
+        level: list[Any] = list(self._agents)
+        seen: set[int] = set()
+        for _ in range(_DEEPEST):
+            fresh = {
+                id(value): value
+                for value in level
+                if id(value) not in seen and type(value) not in (int, bytes)
+            }
+            seen |= fresh.keys()
+            level = [part for value in fresh.values() for part in _parts(value, self._own)]
+            found += level
+        return found
+
+    def has_changed(self) -> bool:
+        now = self._reach()
+        return len(now) != len(self._then) or not all(
+            one is other or (type(one) is type(other) and type(one) in (int, bytes) and one == other)
+            for one, other in zip(now, self._then, strict=True)
+        )

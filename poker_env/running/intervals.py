@@ -1,0 +1,85 @@
+"""95% intervals of win rates, and when not to trust them."""
+
+import numpy as np
+
+from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
+
+_SMALL_SAMPLE_T = (12.706, 4.303, 3.182, 2.776)  # Student's 97.5% point at 1 to 4 degrees of freedom
+_DOUBT = "too few large pots to tell, so the interval may be too narrow: {}. Play more hands."
+_FEWEST_DECISIVE_DEALS = 8
+_TOLERATED = 0.01  # big blinds a hand: an interval need not allow for less than 1 bb/100
+
+
+class FewLargePotsWarning(UserWarning):
+    """A match was too short for its interval to be trusted. The result's `warning` has the same text."""
+
+
+def t_975(freedom: int) -> float:
+    if freedom <= len(_SMALL_SAMPLE_T):
+        return _SMALL_SAMPLE_T[freedom - 1]
+    return 1.95996 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
+
+
+def largest_loss(options: TableOptions) -> float:
+    """The most that a seat can lose to one opponent in a first hand, in big blinds."""
+    chips = options.stack_range[1] if options.stack_range else sorted(options.smallest_stacks)[-2]
+    rules = options.config.rules
+    if rules.fixed_limit:
+        bets = sum(bet * cap for bet, cap in zip(rules.bets, rules.caps, strict=True))
+        chips = min(chips, options.most_forced + bets * options.big_blind)
+    return chips / options.big_blind
+
+
+def missing_stack(options: TableOptions, hands: int, half_width: float) -> str | None:
+    """A warning if one more large pot could outweigh an interval, which is in big blinds a hand."""
+    one_stack = largest_loss(options) / hands
+    if one_stack <= max(half_width, _TOLERATED):
+        return None
+    return _DOUBT.format(f"one lost stack would move a result by {100 * one_stack:,.1f} bb/100")
+
+
+class Moments:
+    """The sums of the first four powers of each agent's results, over independent deals."""
+
+    def __init__(self, agents: int) -> None:
+        self.count, self._sums = 0, np.zeros((4, agents))
+
+    def add(self, results: Array) -> None:
+        squares = results * results
+        powers = np.stack([results.T, squares.T, (squares * results).T, (squares * squares).T])
+        powers[..., 0] += self._sums
+        self._sums = powers.cumsum(axis=2)[..., -1]  # one by one, so that the size of the jobs cannot matter
+        self.count += len(results)
+
+    @property
+    def mean(self) -> Array:
+        mean: Array = self._sums[0] / self.count
+        return mean
+
+    @property
+    def _spread(self) -> Array:
+        spread: Array = np.maximum(self._sums[1] / self.count - self.mean**2, 0)
+        return spread
+
+    @property
+    def half_width(self) -> Array:
+        width: Array = t_975(self.count - 1) * np.sqrt(self._spread / (self.count - 1))
+        return width
+
+    def decisive_deals(self) -> Array:
+        """About how many deals the variance rests on: all if they are alike, 1 if one dwarfs the rest."""
+        mean, (_, second, third, fourth) = self.mean, self._sums / self.count
+        central = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
+        varies = self._spread > 1e-6 * second  # below this, rounding is all that is left
+        return np.where(varies, self.count * self._spread**2 / np.where(varies, central, 1), self.count)
+
+    def doubt(self, hands: int, options: TableOptions) -> str | None:
+        """Why the intervals may be too narrow, if they may."""
+        if reason := missing_stack(options, hands, self.half_width.min()):
+            return reason
+        return (
+            _DOUBT.format("a handful of deals decide the result")
+            if self.decisive_deals().min() < _FEWEST_DECISIVE_DEALS
+            else None
+        )
