@@ -1,0 +1,84 @@
+"""An agent made of any function from a prompt to a reply."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from poker_agents.text.replies import parse_action
+from poker_engine.observations.text import describe
+from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.terms import Action, Kind, LegalActions
+from poker_engine.validation import whole
+
+_INSTRUCTION = 'Choose one of the legal actions. End your reply with a line that starts with "Action:".'
+_MOST_REQUESTS = 1024
+_QUOTED_CHARACTERS = 200
+
+
+class _Model:
+    """What an agent has in common with its copies: the function, the limit on requests, and the count."""
+
+    def __init__(self, ask: Callable[[str], str | None], concurrency: int, failures: int = 0) -> None:
+        self.ask, self.concurrency, self.failures = ask, concurrency, failures
+        self.requests, self.counting = threading.Semaphore(concurrency), threading.Lock()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Model":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Model, (self.ask, self.concurrency, self.failures)  # locks cannot be pickled
+
+
+class TextAgent:
+    """Plays by `ask(prompt) -> reply`, such as a call to a language model.
+
+    After a reply that it cannot use, it asks again with the reason, up to `retries` times. Then it checks or
+    folds, and adds one to `failures`. An exception from `ask` is not caught. `ask` is called from at most
+    `concurrency` threads at once. Copies of the agent share `ask`, that limit and the count.
+    """
+
+    name = "text"
+
+    def __init__(self, ask: Callable[[str], str | None], retries: int = 2, concurrency: int = 1) -> None:
+        if not callable(ask):
+            raise TypeError(f"ask must be a function from a prompt to a reply, got {ask!r}")
+        self.retries = whole("retries", retries, 0)
+        self._model = _Model(ask, whole("concurrency", concurrency, 1, _MOST_REQUESTS))
+
+    @property
+    def ask(self) -> Callable[[str], str | None]:
+        return self._model.ask
+
+    @property
+    def concurrency(self) -> int:
+        """How many tables `match` may ask this agent about at once."""
+        return self._model.concurrency
+
+    @property
+    def failures(self) -> int:
+        """The decisions so far that had no usable reply."""
+        return self._model.failures
+
+    def prompt(
+        self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
+    ) -> str:
+        """The first prompt of a decision. Override it to add instructions or examples."""
+        return f"{describe(player_data, simulation_data, legal_actions)}\n\n{_INSTRUCTION}"
+
+    def act(
+        self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
+    ) -> Action:
+        prompt, correction = self.prompt(player_data, simulation_data, legal_actions), ""
+        for _ in range(1 + self.retries):
+            with self._model.requests:
+                reply = self._model.ask(prompt + correction)
+            if not isinstance(reply, str | None):  # chat APIs give None for a refusal or a cut-off reply
+                raise TypeError(f"ask must return the reply as a str, got {type(reply).__name__}")
+            try:
+                return parse_action(reply or "", simulation_data, legal_actions)
+            except ValueError as error:
+                ending = (reply or "").strip()[-_QUOTED_CHARACTERS:]
+                correction = f"\n\nYour last reply ended with {ending!r}. It was refused: {error}. Try again."
+        with self._model.counting:
+            self._model.failures += 1
+        return Action(Kind.CHECK if legal_actions.can_check else Kind.FOLD)
