@@ -78,6 +78,8 @@ def test_no_reward_is_lost_where_sampling_cuts_an_episode():
     [
         {},
         {"num_players": 6},
+        {"variant": "leduc"},
+        {"num_players": 3, "episode": "session", "max_hands": 3},
         GAME,
         {**GAME, "stack": [100, 5, 40], "max_hands": 9},
         {"push_fold": True, "stack": 50},
