@@ -1,0 +1,126 @@
+"""The two passes over one betting round on one board: reach goes down, and values come up.
+
+Every matrix has a column for each holding of one player. A holding's *reach* is its weight in the range
+times the chance that it plays to a node. Its *value* is what it wins there, summed over the opponent's reach.
+A strategy is given as *weights*, a row for each action: they are played in proportion to their positive
+parts, which suits regrets, sums of strategies and plain probabilities alike.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from poker_engine.compiled.jit import kernel, rule
+from poker_engine.rules.records import Array
+from poker_engine.solver.lanes import LANES, if_above, load, splat, store
+
+#: What the walking player does at its own nodes: the best action, its strategy, or that and a regret update.
+RESPOND, FOLLOW, LEARN = range(3)
+_TINY = 1e-18  # anything less counts as zero, as denormal floats are slow
+
+
+def shares(weights: Array) -> Array:
+    """The chances that the weights of one decision, `[actions, holdings]`, stand for in the passes."""
+    positive = np.where(weights > _TINY, weights, 0)
+    positive += ~positive.any(axis=0)
+    chances: Array = positive / positive.sum(axis=0)
+    return chances
+
+
+@rule
+def _positive(weights: Array, row: int, column: int) -> Any:
+    weight = load(weights, row, column)
+    return if_above(weight, splat(weights, _TINY), weight, splat(weights, 0))
+
+
+@rule
+def _split(node: Any, actions: int, matrices: Any, share: float, start: int, stop: int) -> None:
+    weights, reach, sums = matrices
+    zero, one, tiny = splat(reach, 0), splat(reach, 1), splat(reach, _TINY)
+    edge, source, target = node.first_edge, node.reach_row, len(reach) - len(weights) + node.first_edge
+    for at in range(start, stop, LANES):
+        total = zero
+        for action in range(actions):
+            total += _positive(weights, edge + action, at)
+        even = if_above(total, zero, zero, one)  # with no weight at all, every action gets the same
+        scale = load(reach, source, at) / (total + even * splat(reach, actions))
+        for action in range(actions):
+            part = (_positive(weights, edge + action, at) + even) * scale
+            part = if_above(part, tiny, part, zero)
+            store(reach, target + action, at, part)
+            if share:
+                store(sums, edge + action, at, load(sums, edge + action, at) + part * splat(sums, share))
+
+
+@kernel
+def descend(nodes: Array, player: int, matrices: Any, share: float, start: int, stop: int) -> None:
+    """Fill in `player`'s reach below its entry rows, in the columns from `start` to `stop`.
+
+    `matrices` are its weights, its reach, and sums that gain `share` of each action's reach.
+    """
+    for node in nodes:
+        if node.player == player:
+            # Most nodes have two or three actions, and with a constant there the loops over them unroll.
+            if node.num_actions == 2:
+                _split(node, 2, matrices, share, start, stop)
+            elif node.num_actions == 3:
+                _split(node, 3, matrices, share, start, stop)
+            else:
+                _split(node, node.num_actions, matrices, share, start, stop)
+
+
+@rule
+def _follow(node: Any, actions: int, matrices: Any, learn: bool, keep: float, start: int, stop: int) -> None:
+    weights, values = matrices
+    zero, edge, child, row = splat(values, 0), node.first_edge, node.first_child, node.value_row
+    for at in range(start, stop, LANES):
+        total = weighted = plain = zero
+        for action in range(actions):
+            weight, value = _positive(weights, edge + action, at), load(values, child + action, at)
+            total += weight
+            weighted += weight * value
+            plain += value
+        mean = if_above(total, zero, weighted, plain) / if_above(total, zero, total, splat(values, actions))
+        store(values, row, at, mean)
+        for action in range(actions if learn else 0):
+            regret = load(weights, edge + action, at)
+            halved = if_above(splat(values, -_TINY), regret, splat(values, 0.5), zero)
+            regret = regret * if_above(regret, zero, splat(values, keep), halved)
+            store(weights, edge + action, at, regret + (load(values, child + action, at) - mean))
+
+
+@kernel
+def ascend(nodes: Array, player: int, matrices: Any, mode: int, keep: float, start: int, stop: int) -> None:
+    """Fill in `player`'s values above the leaves. `matrices` are its weights and its values.
+
+    In LEARN mode the weights are regrets: `keep` of a positive one is kept, and half of a negative one.
+    """
+    values = matrices[1]
+    for number in range(len(nodes) - 1, -1, -1):
+        node = nodes[number]
+        actions, child, row, mine = node.num_actions, node.first_child, node.value_row, node.player == player
+        if not mine or mode == RESPOND:
+            for action in range(actions):
+                for at in range(start, stop, LANES):
+                    value = load(values, child + action, at)
+                    if action:
+                        so_far = load(values, row, at)
+                        value = if_above(value, so_far, value, so_far) if mine else so_far + value
+                    store(values, row, at, value)
+        elif actions == 2:
+            _follow(node, 2, matrices, mode == LEARN, keep, start, stop)
+        elif actions == 3:
+            _follow(node, 3, matrices, mode == LEARN, keep, start, stop)
+        else:
+            _follow(node, actions, matrices, mode == LEARN, keep, start, stop)
+
+
+@kernel
+def collect(values: Array, possible: Array, images: Array, total: Array) -> None:
+    """Add one board's values to `total`, and again for each row of `images`, which moves the columns."""
+    for row in range(len(total)):
+        for column in range(len(possible)):
+            total[row, column] += values[row, column] * possible[column]
+        for image in images:
+            for column in range(len(possible)):
+                total[row, image[column]] += values[row, column] * possible[column]
