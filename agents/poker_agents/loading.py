@@ -5,16 +5,21 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
+from poker_agents.abilities import acts_in_batches
+from poker_agents.abilities import agent_name as agent_name
 from poker_agents.bots.agents import BOTS
 from poker_agents.neural.sb3_policy import SB3Agent, is_sb3_file
+from poker_agents.neural.tensor_files import metadata_of
 from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent
+from poker_agents.search import solution
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | type
 BUILT_IN_AGENTS = (*BOTS, "trained")
 
+_SEARCH = "+search"
 _MODULE_AND_CLASS = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 
@@ -33,6 +38,14 @@ def _import_class(module_name: str, class_name: str) -> Any:
     return getattr(module, class_name)
 
 
+def _from_file(path: Path, seed: int | None) -> Agent:
+    if is_sb3_file(path):
+        return SB3Agent(path, seed=seed)
+    if metadata_of(path).get("format") == solution.FORMAT:
+        return solution.Solution.load(path, seed)
+    return TrainedAgent(path, seed=seed)
+
+
 def _from_name(name: str, seed: int | None) -> Any:
     if name in BOTS:
         return BOTS[name](seed)
@@ -40,7 +53,11 @@ def _from_name(name: str, seed: int | None) -> Any:
         return TrainedAgent(seed=seed)
     path = Path(os.path.expanduser(name))
     if path.is_file():
-        return SB3Agent(path, seed=seed) if is_sb3_file(path) else TrainedAgent(path, seed=seed)
+        return _from_file(path, seed)
+    if name.endswith(_SEARCH) and not name.endswith(2 * _SEARCH):
+        from poker_agents.search.agent import Search  # which loads its policy through this module
+
+        return Search(name.removesuffix(_SEARCH), seed=seed)
     if found := _MODULE_AND_CLASS.fullmatch(name):
         return _import_class(found[1], found[2])
     raise ValueError(
@@ -48,24 +65,24 @@ def _from_name(name: str, seed: int | None) -> Any:
     )
 
 
+def _can_play(agent: object) -> bool:
+    return hasattr(agent, "act") or acts_in_batches(agent)
+
+
 def make_agent(spec: AgentSpec, seed: int | None = None) -> Agent:
-    """The agent for a built-in name, a checkpoint's path, `module:Class`, a class or an object."""
+    """The agent for a built-in name, a checkpoint's path, `module:Class`, a class or an object.
+
+    A name or a path with `+search` after it gives a `Search` on top of that agent.
+    """
     agent = _from_name(os.fspath(spec), seed) if isinstance(spec, str | os.PathLike) else spec
-    if isinstance(agent, type) and hasattr(agent, "act"):
+    if isinstance(agent, type) and _can_play(agent):
         try:
             agent = agent()
         except TypeError as error:
             raise TypeError(f"cannot make a {agent.__name__} without arguments: {error}") from error
-    if not isinstance(agent, Agent):
+    if not _can_play(agent):
         raise TypeError(
-            f"{spec!r} is not an agent: it needs act(player_data, simulation_data, legal_actions)"
+            f"{spec!r} is not an agent: it needs act(player_data, simulation_data, legal_actions), "
+            "action_probabilities, act_batch or act_tables"
         )
-    return agent
-
-
-def agent_name(spec: AgentSpec) -> str:
-    """A label for results and hand histories."""
-    if isinstance(spec, str | os.PathLike):
-        return os.fspath(spec)
-    name = getattr(spec, "name", None)
-    return name if isinstance(name, str) else (spec if isinstance(spec, type) else type(spec)).__name__
+    return cast(Agent, agent)

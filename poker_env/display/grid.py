@@ -59,7 +59,7 @@ class Grid:
         self.shares = totals.sum(axis=0) / (held.sum() or 1)
         taken = np.flatnonzero(self.shares).tolist()
         raises = [action for action in taken if action >= FIRST_RAISE]
-        ramp = np.linspace(_LARGEST_RAISE, _SMALLEST_RAISE, len(raises) + 1).astype(int)[::-1][1:]
+        ramp = np.linspace(_LARGEST_RAISE, _SMALLEST_RAISE, len(raises)).astype(int)[::-1]
         colours = {action: "#" + bytes(rgb).hex() for action, rgb in zip(raises, ramp.tolist(), strict=True)}
         self._colours = {action: colours.get(action, _CALL if action else _FOLD) for action in taken}
 

@@ -1,0 +1,1 @@
+"""Agents built on the solver, and asking any agent about whole ranges."""

@@ -1,0 +1,132 @@
+"""`Search`: an agent that plays a policy until the turn or the river, and there solves the hand."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from poker_agents.abilities import agent_name, is_stateless
+from poker_agents.loading import AgentSpec, make_agent
+from poker_agents.menu_agent import MenuAgent, sample_rows
+from poker_agents.search.asking import Asker
+from poker_agents.search.line import Line
+from poker_agents.search.tracking import Tracker
+from poker_engine.hand.state import State
+from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.rules.records import Array
+from poker_engine.rules.variants import VARIANTS
+from poker_engine.tables.from_views import table_from_views
+from poker_engine.tables.hands import Hands
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import FIRST_ROW, Tables
+from poker_engine.terms import Action, LegalActions, Street
+from poker_engine.validation import choice, instance, ordered, seed_value, whole
+
+_TABLES_KEPT = 8
+
+
+@MenuAgent.register  # it keeps to a menu, which may be its policy's own
+class Search:
+    """Solves each of `streets` whenever two players are left in the hand, and otherwise plays `policy`.
+
+    The policy must state its probabilities, as both ranges are worked out from them. The budget is in
+    iterations of CFR for each solve, not in time, so a seed repeats the play. `seed` drives `act`; a table
+    supplies its own randomness.
+    """
+
+    def __init__(
+        self,
+        policy: AgentSpec = "trained",
+        streets: Sequence[str] = ("turn", "river"),
+        *,
+        river_iterations: int = 200,
+        turn_iterations: int = 50,
+        seed: int | None = None,
+    ) -> None:
+        self.policy: Any = make_agent(policy)
+        self.name = f"{agent_name(policy)}+search"
+        if not Asker(self.policy, TableOptions()).exact:
+            raise TypeError(
+                f"search needs an agent with action_probabilities, and {agent_name(policy)} has none"
+            )
+        budgets = {
+            "turn": whole("turn_iterations", turn_iterations, 1),
+            "river": whole("river_iterations", river_iterations, 1),
+        }
+        self.streets = tuple(ordered("streets", streets))
+        for street in self.streets:
+            choice("a street to search", street, *budgets)
+        #: The policy's own menu, or None if it uses the table's.
+        self.bet_sizes = self.policy.bet_sizes if isinstance(self.policy, MenuAgent) else None
+        self.stateless = is_stateless(self.policy)
+        self._iterations = {Street[street.upper()]: budgets[street] for street in self.streets}
+        self._rng = np.random.default_rng(None if seed is None else seed_value(seed))
+        self._table = TableOptions()
+        self._trackers: dict[TableOptions, Tracker] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_trackers": {}}
+
+    def check_table(self, options: TableOptions) -> None:
+        """Refuse a game without a turn or a river, and learn what a view does not show: a spot's ranges."""
+        if len(VARIANTS[options.variant].board_sizes) <= Street.RIVER:
+            raise ValueError(
+                f"{self.name} searches the turn and the river, which {options.variant} does not have"
+            )
+        if check := getattr(self.policy, "check_table", None):
+            check(options)
+        self._table = options
+
+    def _tracker(self, options: TableOptions) -> Tracker:
+        if (tracker := self._trackers.get(options)) is None:
+            if len(self._trackers) >= _TABLES_KEPT:
+                self._trackers = {}
+            tracker = self._trackers[options] = Tracker(Asker(self.policy, options), self._iterations)
+        return tracker
+
+    def _table_of(self, public: SimulationData, push_fold: bool) -> TableOptions:
+        """The table that the agent was last seated at, if this hand can be from there; else a plain one."""
+        seen = {"num_players": public.num_players, "variant": public.variant, "bet_sizes": public.bet_sizes}
+        table, deal = self._table, public.round_data
+        board = table.spot.board if table.spot else ()
+        if (
+            all(getattr(table, name) == value for name, value in seen.items())
+            and table.push_fold >= push_fold
+            and table.config.first_street == deal.first_street
+            and deal.community_cards[: len(board)] == board
+        ):
+            return table
+        return TableOptions.from_keywords({**seen, "push_fold": push_fold})
+
+    def range_probabilities(self, state: State, options: TableOptions) -> Array:
+        """`[holding, menu index]` for the seat to act at such a table. No hidden card of `state` is read."""
+        tracker = self._tracker(options)
+        if tracker.searches(state) and (line := Line.of_state(state)):
+            return tracker.strategy(line)
+        return tracker.policy.probabilities(state)
+
+    def act(
+        self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
+    ) -> Action:
+        return self.act_drawing(player_data, simulation_data, legal_actions, self._rng.random())
+
+    def act_drawing(
+        self,
+        player_data: PlayerData,
+        simulation_data: SimulationData,
+        legal_actions: LegalActions,
+        uniform: float,
+    ) -> Action:
+        """`act`, with the random number given."""
+        records = table_from_views(player_data, simulation_data)
+        instance("legal_actions", legal_actions, LegalActions)
+        table = self._table_of(simulation_data, not (legal_actions.can_check or legal_actions.can_call))
+        tracker = self._tracker(table)
+        policy = tracker.policy
+        hands = Hands(Tables.around(records, table).take(FIRST_ROW, policy.options))
+        state = hands.state(0)
+        if tracker.searches(state) and (line := Line.of_view(simulation_data)):
+            chances = tracker.strategy(line)[np.isin(policy.holdings, player_data.hole_cards).all(axis=1)]
+        else:
+            chances = policy.rows(hands)
+        return policy.menu(state)[int(sample_rows(chances, np.array([uniform]))[0])]

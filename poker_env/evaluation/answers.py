@@ -1,0 +1,110 @@
+"""An agent's strategy in the form that a walk over a game reads, asked for a board at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from poker_agents.abilities import agent_name
+from poker_agents.search.asking import Asker
+from poker_engine.hand.events import Acted
+from poker_engine.hand.state import State
+from poker_engine.rules.records import Array
+from poker_engine.solver.boards import Board
+from poker_engine.solver.game import Game
+from poker_engine.solver.tree import Decision
+from poker_engine.tables.hands import Hands
+from poker_engine.terms import KINDS, Action
+
+_ROWS, _ROWS_ONE_BY_ONE = 8192, 2048  # in one batch
+_MOST_OFF_MENU = 32  # at one decision
+
+
+class OffMenu:
+    """What an agent's `act` has been seen to play beside its menu: other amounts, or a needless fold."""
+
+    def __init__(self, asker: Asker) -> None:
+        self._asker, self._grew = asker, False
+        self._actions: dict[tuple[Acted, ...], dict[Action, None]] = {}
+
+    def menu(self, state: State) -> dict[int, Action]:
+        """The agent's menu, and after it what else it plays here."""
+        more = self._actions.get(state.history, ()) if self._actions else ()
+        return self._asker.menu(state) | dict(enumerate(more, self._asker.options.num_actions))
+
+    def add(self, state: State, action: Action) -> None:
+        actions = self._actions.setdefault(state.history, {})
+        actions[action], self._grew = None, True
+        if len(actions) > _MOST_OFF_MENU:
+            raise ValueError(
+                f"{agent_name(self._asker.agent)} raises to over {_MOST_OFF_MENU} different amounts at one "
+                "decision, which is too many for an exact best response"
+            )
+
+    def grew(self) -> bool:
+        """Whether anything was added since this was last asked."""
+        grew, self._grew = self._grew, False
+        return grew
+
+
+class Answers:
+    """A `Strategy` that asks an agent, about just the holdings that can get to each round."""
+
+    def __init__(
+        self, asker: Asker, game: Game, off_menu: OffMenu, progress: Callable[[float], object] | None = None
+    ) -> None:
+        self._asker, self._game, self._off_menu, self._progress = asker, game, off_menu, progress
+        self._decisions = [
+            [[decision for decision in betting.decisions if decision.player == player] for player in (0, 1)]
+            for betting in game.rounds
+        ]
+        self._work = sum(
+            len(betting.decisions) * len(boards)
+            for betting, boards in zip(game.rounds, game.boards, strict=False)
+        )
+        self._hands: dict[tuple[int, int], Hands] = {}
+
+    def __call__(self, player: int, board: Board, reach: Array) -> Array:
+        betting, held = self._game.rounds[board.depth], self._game.ranges[player]
+        decisions = self._decisions[board.depth][player]
+        weights = np.zeros((betting.num_edges[player], held.width))
+        if not decisions:
+            return weights
+        if (board.depth, player) not in self._hands:
+            self._hands[board.depth, player] = self._asker.hands([decision.state for decision in decisions])
+        hands, shown = self._hands[board.depth, player], np.array(board.cards, np.uint8)
+        live = np.broadcast_to(reach > 0, (betting.num_entries, held.width))
+        numbers, columns = np.nonzero(live[[decision.entry for decision in decisions]])
+
+        step = _ROWS_ONE_BY_ONE if self._asker.one_by_one else _ROWS
+        share = len(betting.decisions) / self._work
+        for start in range(0, len(numbers), step):
+            part = numbers[start : start + step], columns[start : start + step]
+            dealt = hands[part[0]].with_cards(held.cards[part[1]], np.tile(shown, (len(part[0]), 1)))
+            self._fill(weights, decisions, dealt, *part)
+            if self._progress:
+                self._progress(share * len(part[0]) / len(numbers))
+        if self._progress and not len(numbers):
+            self._progress(share)
+        return weights
+
+    def _fill(
+        self, weights: Array, decisions: list[Decision], hands: Hands, numbers: Array, columns: Array
+    ) -> None:
+        """Row i of `hands` is the decision `numbers[i]` with the holding `columns[i]`; `numbers` ascend."""
+        if self._asker.one_by_one:
+            for sample in self._asker.actions(hands):
+                for number, column, (kind, amount) in zip(numbers, columns, sample.tolist(), strict=True):
+                    self._count(weights[:, column], decisions[number], Action(KINDS[kind], amount))
+            return
+        probabilities = self._asker.rows(hands)
+        asked, starts = np.unique(numbers, return_index=True)
+        for number, start, stop in zip(asked, starts, [*starts[1:], len(numbers)], strict=True):
+            decision = decisions[number]
+            weights[decision.edges, columns[start:stop]] = probabilities[start:stop, list(decision.menu)].T
+
+    def _count(self, weights: Array, decision: Decision, action: Action) -> None:
+        actions = list(decision.menu.values())
+        if action in actions:
+            weights[decision.first_edge + actions.index(action)] += 1
+        else:
+            self._off_menu.add(decision.state, action)

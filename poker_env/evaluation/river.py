@@ -1,0 +1,157 @@
+"""`river_exploitability`: what an exact best response wins on the rivers that an agent's own play reaches."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from poker_agents.abilities import agent_name
+from poker_agents.loading import AgentSpec
+from poker_agents.menu_agent import sample_rows
+from poker_agents.search.asking import Asker, table_menu
+from poker_engine.hand.events import Acted
+from poker_engine.hand.state import State
+from poker_engine.rules.menu import FIRST_RAISE
+from poker_engine.rules.records import Array
+from poker_engine.solver.boards import Board
+from poker_engine.solver.game import Game
+from poker_engine.solver.passes import RESPOND
+from poker_engine.solver.walk import Walker
+from poker_engine.tables.hands import Hands
+from poker_engine.tables.options import TableOptions
+from poker_engine.terms import Action, Street
+from poker_engine.validation import seed_or_entropy, whole
+from poker_env.evaluation.exploitability import seated_asker
+
+#: The responder does not raise again where the agent arrives less often than this. A river in a small pot
+#: has tens of thousands of decisions, and nearly all of them are of that kind.
+_RARE = 1e-4
+_HANDS_WITHOUT_A_RIVER = 2000
+_DEALS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class RiverResult:
+    """What a best response wins on the river alone, as the mean of both seats, over all the hands dealt."""
+
+    agent: str
+    bb_per_100: float
+    ci95: float
+    share_of_pot: float  #: on average, over the rivers
+    spots: int
+    hands: int
+    seed: int
+    exact: bool  #: false if the agent mixes its actions without stating how, so that it had to be sampled
+
+
+def _deals(options: Mapping[str, Any], generator: np.random.Generator) -> Iterator[State]:
+    while True:
+        hands = Hands.deal(_DEALS_AT_ONCE, int(generator.integers(2**63)), **options)
+        yield from map(hands.state, range(len(hands)))
+
+
+def _play_to_the_river(
+    asker: Asker, state: State, generator: np.random.Generator
+) -> tuple[State, Array] | None:
+    """One hand of self-play. If it leaves a decision on the river: that, and each seat's range."""
+    line = []
+    while state.to_act >= 0 and state.street is not Street.RIVER:
+        index = int(sample_rows(asker.rows(asker.hands([state])), generator.random(1))[0])
+        line.append((state, index))
+        state = state.child(asker.menu(state)[index])
+    if state.to_act < 0:
+        return None
+    ranges = np.array([asker.starting_range(state, seat) for seat in (0, 1)])
+    ranges *= ~np.isin(asker.holdings, state.board).any(axis=1)
+    for before, index in line:
+        ranges[before.to_act] *= asker.probabilities(before)[:, index]
+    for seat in (0, 1):  # sampling an agent that mixes can miss the holding that really came this way
+        held = np.isin(asker.holdings, state.hole(seat)).all(axis=1)
+        ranges[seat, held] += ranges[seat, held] == 0
+    return state, ranges
+
+
+def _best_response(asker: Asker, table: TableOptions, root: State, ranges: Array, seat: int) -> float:
+    """The chips that a best response wins from the agent in `seat`. The tree grows as the agent answers."""
+    offered = table_menu(table)
+    reach = {root.history: ranges[seat] / ranges[seat].sum()}
+    strategies: dict[tuple[Acted, ...], Array] = {}
+
+    def menu(state: State) -> Mapping[int, Action]:
+        history = state.history
+        here = reach.pop(history)
+        if state.to_act == seat:
+            strategy = asker.probabilities(state)
+            actions = asker.menu(state)
+            actions = {i: action for i, action in actions.items() if here @ strategy[:, i]} or actions
+            strategies[history] = strategy[:, list(actions)].T
+        else:
+            actions = {
+                i: action for i, action in offered(state).items() if i < FIRST_RAISE or here.sum() > _RARE
+            }
+        for index, action in actions.items():
+            if (child := state.child(action)).to_act >= 0:
+                reach[child.history] = here * strategy[:, index] if state.to_act == seat else here
+        return actions
+
+    def weights(player: int, board: Board, _: Array) -> Array:
+        betting, held = game.rounds[0], game.ranges[player]
+        matrix = np.zeros((betting.num_edges[player], held.width))
+        for decision in betting.decisions:
+            if decision.player == player:
+                matrix[decision.edges, : held.size] = strategies[decision.state.history][:, held.places]
+        return matrix
+
+    game = Game(root, ranges[[root.to_act, 1 - root.to_act]], menu, solving=False)
+    return Walker(game, np.float64).value(int(seat == root.to_act), RESPOND, weights)
+
+
+def river_exploitability(
+    agent: AgentSpec,
+    spots: int = 200,
+    *,
+    seed: int | None = None,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> RiverResult:
+    """Play the agent against itself until `spots` hands have reached the river with chips behind, and on each
+    of those find the best response to it, with the ranges that its own play gives.
+
+    `progress` is given 1 after each spot. Other keywords are those of `TableOptions`.
+    """
+    spots, seed = whole("spots", spots, 2), seed_or_entropy(seed)
+    table = TableOptions.from_keywords(options)
+    if table.num_players != 2 or table.episode != "hand" or table.rebuy:
+        raise ValueError('river_exploitability needs two players and episode="hand"')
+    if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
+        raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
+    asker, generator = seated_asker(agent, table), np.random.default_rng(seed)
+    deals, wins, shares = _deals(options, generator), list[float](), []
+    for _ in range(spots):
+        for state in islice(deals, _HANDS_WITHOUT_A_RIVER):
+            wins.append(0.0)
+            if river := _play_to_the_river(asker, state, generator):
+                break
+        else:
+            raise ValueError(
+                f"{agent_name(agent)} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
+                "without reaching a river with chips behind"
+            )
+        chips = sum(_best_response(asker, table, *river, seat) for seat in (0, 1)) / 2
+        wins[-1] = 100 * chips / table.big_blind
+        shares.append(chips / river[0].pot)
+        if progress:
+            progress(1)
+    ci95 = 1.96 * float(np.std(wins, ddof=1)) / len(wins) ** 0.5
+    return RiverResult(
+        agent_name(agent),
+        float(np.mean(wins)),
+        ci95,
+        float(np.mean(shares)),
+        spots,
+        len(wins),
+        seed,
+        not asker.mixed,
+    )

@@ -1,0 +1,211 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import poker_engine as pe
+import poker_env
+from poker_agents import make_agent
+from poker_agents.neural.tensor_files import metadata_of, write_tensors
+from poker_agents.search.asking import Asker
+from poker_engine.cards.ranges import range_weights
+from poker_env.evaluation.exploitability import exploitability
+from poker_env.evaluation.solving import solve
+from support import ROOT, raise_to
+
+SPOTS = json.loads((ROOT / "tests" / "data" / "spots.json").read_text())["spots"]
+RIVER = {
+    "spot": pe.Spot("QdQh8c4s2d", ("88+, AK, 65s", "TT-22, AQ:0.5, KJs"), 200, 900),
+    "bet_sizes": (0.5, 1.0),
+}
+# Diamonds and spades are alike on this board and in these ranges.
+TURN = {"spot": pe.Spot("Kh8h3h5c", ("AA, KQ, 76s", "QQ-99, AJs:0.5, 64s"), 100, 150), "bet_sizes": (0.5,)}
+
+
+@pytest.fixture(scope="module")
+def river():
+    return solve(**RIVER, target=0.02)
+
+
+@pytest.mark.parametrize(("variant", "value"), [("kuhn", -1 / 18), ("leduc", -0.085606)])
+def test_the_small_games_have_their_published_values(variant, value):
+    solution = solve(variant=variant, target=1e-4)
+    assert 0 < solution.exploitability <= 1e-4
+    assert solution.values == pytest.approx((value, -value), abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("row", "target"),
+    [(SPOTS[0], 0.003), (SPOTS[1], 0.003), pytest.param(SPOTS[2], 0.4, marks=pytest.mark.slow)],
+    ids=lambda row: row["name"] if isinstance(row, dict) else "",
+)
+def test_another_solver_finds_the_same_values(row, target):
+    spot = pe.Spot(row["board"], row["ranges"], row["pot"], row["stack"])
+    solution = solve(spot=spot, bet_sizes=row["bet_sizes"], target=target)
+    low, high = row["first_player_chips"]
+    assert solution.decision_nodes == row["decision_nodes"]
+    slack = 0.5 * (target > 0.1)  # the turn is solved only roughly, to keep the test short
+    assert low - slack <= spot.pot / 2 + 10 * solution.values[0] <= high + slack
+
+
+def test_the_nuts_or_air_against_a_bluff_catcher_is_played_as_theory_says():
+    spot = pe.Spot("Ks9d5c2h7s", ("8h6h, 4h3h", "AcKd"), 100, 100)
+    solution = solve(spot=spot, bet_sizes=(), target=1e-4)
+    asker, root = Asker(solution, solution.options), solution.options.new_hand()
+    nuts, air, catcher = (range_weights(hand).argmax() for hand in ("8h6h", "4h3h", "AcKd"))
+    assert asker.probabilities(root)[[nuts, air], 2] == pytest.approx([1, 0.5], abs=0.01)
+    assert asker.probabilities(root.child(raise_to(100)))[catcher] == pytest.approx([0.5, 0.5, 0], abs=0.01)
+    assert solution.values[0] == pytest.approx(2.5, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"variant": "leduc"},
+        RIVER,
+        TURN,
+        {"spot": pe.Spot("Kh8h3h5h", ("JJ+, A5s", "AK, 76s"), 75, 40), "bet_sizes": ()},
+        pytest.param({"push_fold": True, "ante": 1}, marks=pytest.mark.slow),
+    ],
+    ids=["leduc", "river", "turn", "three suits alike", "push/fold"],
+)
+def test_a_solution_is_as_exploitable_as_it_says_before_and_after_saving(table, tmp_path):
+    solution = solve(**table, iterations=40)
+    solution.save(tmp_path / "solved.safetensors")
+    loaded = make_agent(tmp_path / "solved.safetensors")
+    assert exploitability(loaded, **table).exploitability == pytest.approx(solution.exploitability, abs=1e-5)
+    assert (
+        exploitability(solution).best_response
+        == exploitability(pickle.loads(pickle.dumps(loaded))).best_response
+    )
+    assert (loaded.values, loaded.iterations, loaded.exploitability) == (
+        solution.values,
+        40,
+        solution.exploitability,
+    )
+
+
+@pytest.mark.parametrize(("board", "sizes"), [("Ks9d5c2h7s", (0.33, 0.5, 1.0, 2.0)), ("Kh8h3h5c", ())])
+def test_threads_change_nothing(board, sizes, tmp_path):
+    spot = pe.Spot(board, ("random", "random"), 100, 900)
+    for threads in (1, 3):
+        solve(spot=spot, bet_sizes=sizes, iterations=4, threads=threads).save(tmp_path / str(threads))
+    assert metadata_of(tmp_path / "1") == metadata_of(tmp_path / "3")  # the checksum covers the strategy
+
+
+def test_a_solution_wins_its_value_at_a_real_table(river):
+    batch = poker_env.BatchEnv(20_000, **RIVER)
+    batch.reset(seed=1)
+    hands, agent = batch.hands(), make_agent(river)
+    first = hands.seat
+    while not hands.done.all():
+        indices, live = np.zeros(len(hands), int), ~hands.done
+        indices[live] = agent.act_batch(hands.observation()[live], hands.action_mask()[live])
+        hands.apply(indices)
+    won = hands.rewards[np.arange(len(hands)), first]
+    assert won.mean() == pytest.approx(river.values[0], abs=5 * won.std() / len(won) ** 0.5)
+
+
+@pytest.mark.parametrize("opponent", ["random", "maniac", "trained"])  # the last bets sizes outside the tree
+def test_a_solution_does_not_lose_a_match(river, opponent):
+    result = poker_env.match([river, opponent], 4000, seed=1, strict=True, **RIVER)
+    assert result.bb_per_100[0] > -result.ci95[0]
+
+
+def test_a_solution_acts_from_views_too():
+    solution, options = solve(variant="kuhn"), pe.TableOptions(variant="kuhn")
+    for card, kind in (("Ks", pe.Kind.CALL), ("Js", pe.Kind.FOLD)):
+        state = options.new_hand(0, pe.make_deck([card, "Qs"], variant="kuhn")).child(raise_to(1))
+        assert (
+            solution.act(pe.player_data(state, 0), pe.simulation_data(state), pe.legal_actions(state)).kind
+            is kind
+        )
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({}, "solved for spot=Spot"),
+        ({"variant": "leduc"}, "variant='no-limit', and this table has variant='leduc'"),
+        (RIVER | {"bet_sizes": (1.0,)}, r"bet_sizes=\(0.5, 1.0\), and this table has bet_sizes=\(1.0,\)"),
+        (RIVER | {"big_blind": 20}, "big_blind=10"),
+        (TURN, "this table has spot=Spot"),
+    ],
+)
+def test_a_solution_refuses_other_tables(river, table, message):
+    with pytest.raises(ValueError, match=message):
+        poker_env.match([river, "call"], 10, **table)
+
+
+def test_a_solution_refuses_observations_of_another_game(river):
+    for table, message in (
+        ({"variant": "kuhn"}, "observations of kuhn"),
+        (RIVER | {"spot": TURN["spot"]}, "board"),
+    ):
+        hands = pe.Hands.deal(2, seed=1, **table)
+        with pytest.raises(ValueError, match=message):
+            river.action_probabilities(hands.observation(), hands.action_mask())
+
+
+def test_a_damaged_or_newer_file_is_refused(river, tmp_path):
+    path = tmp_path / "solved.safetensors"
+    river.save(path)
+    good, tensors, metadata = path.read_bytes(), load_file(path), metadata_of(path)
+    del metadata["sha256"]
+    for content, message in ((good[:-400] + bytes(400), "checksum"), (good[:-400], "truncated")):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=message):
+            make_agent(path)
+    name = "round.0.player.1"
+    for changed, more, message in (
+        ({}, {"format_version": "2"}, "version 2"),
+        ({name: tensors[name][:, 1:]}, {}, "its game needs"),
+        ({name: -tensors[name]}, {}, "negative"),
+        ({}, {"table_options": "{}"}, "too large to solve"),
+    ):
+        write_tensors(path, tensors | changed, metadata | more)
+        with pytest.raises(ValueError, match=message):
+            make_agent(path)
+
+
+def test_ctrl_c_keeps_what_was_found():
+    heard = []
+
+    def progress(iterations, gap):
+        heard.append(gap)
+        if iterations == 25:
+            raise KeyboardInterrupt
+
+    with pytest.warns(RuntimeWarning, match="interrupted after 25 iterations"):
+        solution = solve(variant="leduc", target=1e-6, progress=progress)
+    assert solution.interrupted and heard[0] is None and heard[-1] > solution.exploitability
+    assert solution.exploitability == solve(variant="leduc", iterations=25).exploitability
+
+
+@pytest.mark.parametrize(("board", "stack"), [("Ks9d5c", 900), ("Ks9d5c2h", 10**6), ("Ks9d5c2h7s", 10**9)])
+def test_a_tree_that_cannot_fit_is_refused_with_its_size(board, stack):
+    with pytest.raises(MemoryError, match=r"about [\d,]{9,} decisions would take [\d,.]+ GB"):
+        solve(spot=pe.Spot(board, ("random", "random"), 20, stack))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "give a spot, push_fold, or the variant kuhn or leduc"),
+        ({"variant": "flop"}, "flop is too large"),
+        ({"spot": pe.Spot("Ks9d5c", ("AA", "KK"), 20, 10)}, "turn or the river"),
+        ({"push_fold": True, "stack": (50, 100)}, "equal stacks"),
+        ({"variant": "kuhn", "target": float("nan")}, "finite"),
+        ({"variant": "kuhn", "target": -1}, "not negative"),
+        ({"variant": "kuhn", "target": 0}, "target of 0"),
+        ({"variant": "kuhn", "target": "1"}, "must be a number"),
+        ({"variant": "kuhn", "iterations": 0}, "iterations"),
+        ({"variant": "kuhn", "threads": 0}, "threads"),
+        ({"varient": "kuhn"}, "did you mean 'variant'"),
+    ],
+)
+def test_bad_requests_are_refused(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        solve(**options)
