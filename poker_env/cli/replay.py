@@ -11,7 +11,8 @@ from pathlib import Path
 
 import poker_engine as pe
 from poker_env.cli.common import progress_bar
-from poker_env.display.narration import Narrator, printable
+from poker_env.display.narration import Narrator
+from poker_env.display.text import printable
 from poker_env.histories.files import history_files, total_size
 from poker_env.histories.moves import Amount
 from poker_env.histories.playing import ReplayedHand

@@ -20,13 +20,12 @@ from poker_env.histories.moves import (
     read_moves,
 )
 
-VARIANTS = {"NT": "no-limit"}
+VARIANTS = {"NT": "no-limit", "FT": "limit"}
 
 _MOST_PLACES = 8
 _MOST_BOARDS = 4
 _LARGEST_BLIND = 3 * MAX_TABLE_CHIPS  # in a game, the blinds can rise past all the chips
 _OTHER_VARIANTS = {
-    "FT": "fixed-limit hold'em",
     "NS": "no-limit short-deck hold'em",
     "PO": "pot-limit Omaha",
     "FO/8": "fixed-limit Omaha hi-lo",

@@ -43,8 +43,14 @@ def opening(stakes: Stakes) -> tuple[pe.TableConfig, tuple[pe.Posted, ...]]:
         seats.reverse()
         if blinds[0] == -blinds[1] < 0:  # equal blinds, as `blind_fields` writes them
             blinds = (blinds[1], blinds[1])
-    config = pe.TableConfig(ante=min(common, MAX_CHIPS), big_blind_ante=min(antes[1] - common, MAX_CHIPS))
-    config = risen_blinds(config, min(max(blinds[0], 0), big_blind), big_blind)
+    config = pe.TableConfig(
+        ante=min(common, MAX_CHIPS),
+        big_blind_ante=min(antes[1] - common, MAX_CHIPS),
+        variant=stakes.variant,
+        first_street=stakes.first_street,
+    )
+    small_blind = big_blind // 2 if stakes.first_street else min(max(blinds[0], 0), big_blind)
+    config = risen_blinds(config, small_blind, big_blind)
 
     posts = [pe.Posted(seat, stakes.ante_kind, common) for seat in range(len(seats)) if common]
     # The first turn follows the largest blind.

@@ -117,13 +117,16 @@ class _Replay:
             play(state, pe.Action(pe.Kind.RAISE, total))
         elif high:
             limit, bound = ("smallest raise is to", low) if total < low else ("all-in is", high)
+            limit = "only raise in limit hold'em is to" if state.config.variant == "limit" else limit
             raise ValueError(f"{player} cannot raise to {move.amount}: the {limit} {self.hand.amount(bound)}")
         elif self.written.is_site_text and self._amounts_to_a_call(move.seat, total):
             play(state, _CALL if cost else _CHECK)
             self.written.fields["actions"][move.number - 1] = f"{PLAYERS[move.seat]} cc"
             self.hand.notes.append(f"{player}'s raise asks no more of anyone, so it is played as a call")
         else:
-            raise ValueError(f"{player} may not raise here")
+            cap = state.config.rules.caps[state.street] if state.config.variant == "limit" else None
+            rule = f"; this street of limit hold'em takes at most {cap} bets and raises" if cap else ""
+            raise ValueError(f"{player} may not raise here{rule}")
 
     def _amounts_to_a_call(self, seat: int, total: int) -> bool:
         """Sites allow a raise that nobody has the chips to call, or an all-in just above a short blind."""
@@ -137,7 +140,7 @@ class _Replay:
         """PokerKit and some sites give a turn to the only player with chips, who owes nothing."""
         state, size, player = self.state, self.hand.board_size, self.label(move.seat)
         has_chips = not state.folded[move.seat] and not state.all_in[move.seat]
-        street = state.history[-1].street if state.history else pe.Street.PREFLOP
+        street = state.history[-1].street if state.history else state.config.first_street
         acted = any(acted.seat == move.seat and acted.street == street for acted in state.history)
         is_due = self.written.site or not (self.had_idle_turn or acted or size != cards_shown(street))
         if not (move.verb != "cbr" and has_chips and state.outcome is pe.Outcome.SHOWDOWN and is_due):

@@ -1,12 +1,12 @@
 """From a file or a folder to replayed hands. A file's content tells its format."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
+from poker_engine.validation import PathLike
 from poker_env.histories.documents import Document, split_documents
 from poker_env.histories.fields import read_fields
 from poker_env.histories.files import PHH_SUFFIXES, history_files, open_text, read_lines
@@ -15,9 +15,8 @@ from poker_env.histories.sites.conversion import convert
 from poker_env.histories.sites.splitting import SiteText, split_site_text, starts_a_hand
 from poker_env.histories.sites.transcript import Cancelled
 
-__all__ = ["HandText", "PathLike", "ReplayedHand", "hand_texts", "read_hands", "replay_text"]
+__all__ = ["HandText", "ReplayedHand", "hand_texts", "read_hands", "replay_text"]
 
-PathLike: TypeAlias = str | os.PathLike[str]
 HandText: TypeAlias = Document | SiteText
 
 _LONGEST_PREAMBLE = 2**16

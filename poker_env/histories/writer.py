@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import poker_engine as pe
 from poker_engine.hand.recording import deal_order, standard_posts
-from poker_engine.validation import instance, ordered
+from poker_engine.validation import PathLike, instance, ordered
 from poker_env.histories.documents import split_documents
 from poker_env.histories.fields import VARIANTS, read_fields
 from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, TOO_LONG, read_lines
@@ -68,12 +68,13 @@ def _check_reads_back(fields: dict[str, Any], state: pe.State, seats: list[int])
 def _fields(state: pe.State, players: Sequence[str] | None) -> dict[str, Any]:
     instance("state", state, pe.State)
     config, log, seats, stacks = state.config, pe.events(state), deal_order(state), state.starting_stacks
-    _check_variant("no-limit")
+    _check_variant(config.variant)
     posts = [event for event in log if isinstance(event, pe.Posted)]
+    bets = {"small_bet": config.big_blind, "big_bet": 2 * config.big_blind}
     fields: dict[str, Any] = {
-        "variant": _CODES["no-limit"],
+        "variant": _CODES[config.variant],
         **forced_bet_fields(posts, {seat: stacks[seat] for seat in seats}),
-        "min_bet": config.big_blind,
+        **(bets if config.variant == "limit" else {"min_bet": config.big_blind}),
         "starting_stacks": [stacks[seat] for seat in seats],
         "actions": _actions(state, log, seats),
         "seats": [seat + 1 for seat in seats],
@@ -114,7 +115,7 @@ class HistoryWriter:
     leaves every finished hand readable. On POSIX systems, several processes may share a file.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.check_name(path)
         self.path = Path(path).absolute()
         self._inode = self._size = self._last_number = 0
@@ -122,14 +123,14 @@ class HistoryWriter:
             self._catch_up(file)
 
     @staticmethod
-    def check_name(path: str | os.PathLike[str]) -> None:
+    def check_name(path: PathLike) -> None:
         if Path(path).suffix.lower() != ".phhs":
             raise ValueError(f"a history holds many hands, so its name must end in .phhs, got {path}")
 
     @staticmethod
     def check_table(options: pe.TableOptions) -> None:
         """Raise if this table's hands cannot be written. Call it first, and no file is made in vain."""
-        _check_variant("no-limit")
+        _check_variant(options.variant)
 
     def _open(self) -> BinaryIO:
         if self.path.exists() and not self.path.is_file():

@@ -82,7 +82,6 @@ def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
     assert len(outcomes) >= 2
 
 
-@pytest.mark.xfail(reason="the command's own error line is not yet escaped")
 def test_control_characters_in_a_files_name_stay_text(poker, tmp_path):
     folder = tmp_path / "a\x1b[2J\x9b"
     folder.mkdir()

@@ -125,7 +125,7 @@ def test_unknown_stacks_are_replayed_as_far_as_is_known():
     assert reasons == {"the starting sta": 88, "the showdown nee": 10, "the actions stop": 2}
 
 
-def test_other_variants_are_named():
-    paths = list(real_hands("wild/other-variants").glob("*.phh"))
-    assert len(paths) == 3
-    assert all(f"variant '{path.name[:2]}'" in next(poker_env.read_hands(path)).error for path in paths)
+def test_limit_is_played_and_other_variants_are_named():
+    limit, short_deck, omaha = read("wild/other-variants")
+    assert limit.as_recorded and limit.state.config.variant == "limit"
+    assert "variant 'NS'" in short_deck.error and "variant 'PO'" in omaha.error
