@@ -6,12 +6,13 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from poker_engine import Action, Kind, LegalActions, PlayerData, SimulationData, cards_str
+from poker_engine.rules.variants import VARIANTS
 
 HELP = """\
 fold, check, call   Or f, x, c. Enter alone checks or calls.
-raise 60            Or r 60, bet 60, b 60, or just 60: a total for the street.
+raise 60            Or r 60, bet 60, or just 60: a total for the street.
 pot, 1/2, bet 50%   A share of the pot, as it would be after a call.
-r 3x, r 2.5bb, min  Times the bet that you face; big blinds; the smallest raise.
+r 3x, r 2.5bb, min  Times the bet you face; big blinds; the smallest raise.
 allin               Or a.
 quit                Or q, or Ctrl-C."""
 QUIT_WORDS, HELP_WORDS = ("quit", "q", "exit"), ("help", "h", "?")
@@ -35,8 +36,8 @@ def _all_in_total(table: SimulationData) -> int:
     return table.bet_round_data.bets[seat] + table.game_data.chips[seat]
 
 
-def _is_fixed_limit(legal: LegalActions, table: SimulationData) -> bool:
-    return legal.can_raise and legal.max_raise_to < _all_in_total(table)
+def _is_fixed_limit(table: SimulationData) -> bool:
+    return VARIANTS[table.variant].fixed_limit
 
 
 def _total(size: str, legal: LegalActions, table: SimulationData) -> int:
@@ -67,9 +68,9 @@ def _raise(size: str, legal: LegalActions, table: SimulationData) -> Action:
     if not legal.can_raise:
         raise ValueError("You cannot raise here.")
     low, high = legal.min_raise_to, legal.max_raise_to
-    if _is_fixed_limit(legal, table):
+    if _is_fixed_limit(table):
         if size and _total(size, legal, table) != high:
-            raise ValueError(f"The limit is fixed: raise alone makes it {high:,}.")
+            raise ValueError(f"The limit is fixed: type raise, which makes it {high:,}.")
         return Action(Kind.RAISE, high)
     if not size:
         raise ValueError(f"Raise to how much? For example: raise {low}, or pot.")
@@ -120,8 +121,9 @@ def describe_options(legal: LegalActions, table: SimulationData) -> str:
         all_in = legal.call_cost == table.game_data.chips[street.to_act]
         options.append(f"call {legal.call_cost:,}" + " (all-in)" * all_in)
     verb = "raise to" if street.current_bet else "bet"
-    if _is_fixed_limit(legal, table):
-        options.append(f"{verb} {legal.max_raise_to:,}")
+    if legal.can_raise and _is_fixed_limit(table):
+        all_in = legal.max_raise_to == _all_in_total(table)
+        options.append(f"{verb} {legal.max_raise_to:,}" + " (all-in)" * all_in)
     elif legal.min_raise_to < legal.max_raise_to:
         options += [f"{verb} {legal.min_raise_to:,}-{legal.max_raise_to:,}", "allin"]
     elif legal.can_raise:

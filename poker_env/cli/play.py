@@ -11,13 +11,22 @@ from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
 from poker_engine.validation import seed_or_entropy, whole
-from poker_env.cli.common import fill_seats, seat_count, table_options
-from poker_env.display.narration import YOU, printable
+from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_options
+from poker_env.display.narration import YOU
+from poker_env.display.text import printable
 from poker_env.running.seating import seat_agents
 from poker_env.terminal.front import open_front
 from poker_env.terminal.sitting import Sitting
 from poker_env.terminal.transcript import say
 from poker_env.terminal.warm_up import warm_up
+
+_DEFAULT_OPPONENTS = {
+    "no-limit": "trained",
+    "limit": "equity",
+    "flop": "equity",
+    "leduc": "random",
+    "kuhn": "random",
+}
 
 
 def _split(spec: str) -> list[str]:
@@ -42,9 +51,13 @@ def _seats(args: Namespace, named: int, default: int) -> int:
 
 def _table(args: Namespace) -> tuple[list[str], TableOptions]:
     """The opponents and the options. An SB3 model fits one table only, so that table is the default."""
-    specs = [part for spec in args.opponents or ["trained"] for part in _split(spec)]
+    specs = [
+        part
+        for spec in args.opponents or [_DEFAULT_OPPONENTS[args.variant or "no-limit"]]
+        for part in _split(spec)
+    ]
     options: dict[str, Any] = table_options(args)
-    seats = len(specs) + 1 if len(specs) > 1 else 2 if args.push_fold else 6
+    seats = len(specs) + 1 if len(specs) > 1 else 2 if is_heads_up(args) else 6
     for agent in map(make_agent, set(specs)):
         if isinstance(agent, SB3Agent):
             seats = agent.options.num_players

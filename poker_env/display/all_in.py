@@ -8,7 +8,7 @@ from poker_env.display.narration import in_the_hand
 
 def runout_boards(state: pe.State) -> list[tuple[int, ...]]:
     """The board before each street that was dealt after the last action of a showdown."""
-    last_bet = state.history[-1].street if state.history else pe.Street.PREFLOP
+    last_bet = state.history[-1].street if state.history else state.config.first_street
     boards, board = [], tuple[int, ...]()
     for event in pe.events(state):
         if isinstance(event, pe.StreetDealt):

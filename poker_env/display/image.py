@@ -57,7 +57,7 @@ def draw_table(state: pe.State, names: Sequence[str]) -> Array:
     image = Image.new("RGB", (WIDTH, HEIGHT), "#111827")
     pen, x0, y0 = ImageDraw.Draw(image), WIDTH / 2, HEIGHT / 2
     pen.ellipse((70, 66, WIDTH - 70, HEIGHT - 66), "#166534", "#713f12", 10)
-    _draw_cards(pen, x0, y0 - 14, state.board, 5, "white")
+    _draw_cards(pen, x0, y0 - 14, state.board, state.config.rules.board_sizes[-1], "white")
     _write(pen, x0, y0 + 30, f"Pot {state.pot:,}", 18, _GOLD)
 
     paid = pe.payouts(state) if pe.is_terminal(state) else [0] * state.num_seats
@@ -65,7 +65,9 @@ def draw_table(state: pe.State, names: Sequence[str]) -> Array:
         angle = math.pi / 2 + 2 * math.pi * seat / state.num_seats
         x, y = x0 + 335 * math.cos(angle), y0 + 200 * math.sin(angle)
         away = state.folded[seat] or state.out[seat]
-        _draw_cards(pen, x, y - 22, state.hole(seat), 2, "#6b7280" if away else "white")
+        _draw_cards(
+            pen, x, y - 22, state.hole(seat), state.config.rules.hole_cards, "#6b7280" if away else "white"
+        )
         border = _GOLD if seat == state.to_act else "#4b5563"
         pen.rounded_rectangle((x - 52, y + 5, x + 52, y + 45), 6, "#1f2937", border, 2)
         _write(pen, x, y + 16, name, 13, "#9ca3af" if away else "white")

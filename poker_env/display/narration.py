@@ -69,9 +69,12 @@ class Narrator:
                 board += event.cards
                 if len(board) > board_size:
                     return
+                if event.street < state.config.first_street:
+                    continue
                 bets, street = [0] * state.num_seats, event.street.name.title()
+                new = board if event.street is state.config.first_street else event.cards
                 text = f"{street}: {self.cards(board)} (pot {self.money(_pot(state, behind))})"
-                yield Line(text, self.cards(event.cards), heading=True, stage=street)
+                yield Line(text, self.cards(new), heading=True, stage=street)
             elif isinstance(event, pe.Posted):
                 paid = min(event.amount, behind[event.seat])
                 behind[event.seat] -= paid

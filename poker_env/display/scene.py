@@ -54,7 +54,13 @@ def _seats(state: pe.State, names: Sequence[str], chips: Sequence[int]) -> Itera
 
 
 def _board_places(state: pe.State) -> int:
-    return 5
+    return state.config.rules.board_sizes[-1]
+
+
+def _betting(state: pe.State, names: Sequence[str]) -> list[Line]:
+    """The antes of a spot only stand for its pot, so they are not told."""
+    spot = state.config.first_street > pe.Street.PREFLOP
+    return [line for line in Narrator(names).betting(state) if line.stage or not spot]
 
 
 def scene_of(state: pe.State, names: Sequence[str]) -> Scene:
@@ -65,7 +71,7 @@ def scene_of(state: pe.State, names: Sequence[str]) -> Scene:
         board_places=_board_places(state),
         pot=state.pot,
         pots=tuple(pot.amount for pot in pe.pots(state) if len(pot.contenders) > 1),
-        lines=tuple(Narrator(names).betting(state)),
+        lines=tuple(_betting(state, names)),
         holding=pe.describe_strength(pe.player_data(state, 0).strength) if state.board else "",
     )
 
@@ -90,7 +96,7 @@ def closing_scenes(state: pe.State, names: Sequence[str]) -> list[Scene]:
     narrator, pots, runout = Narrator(names), contested_pots(state), runout_boards(state)
     paid = [stack + payout for stack, payout in zip(state.stacks, pe.payouts(state), strict=True)]
     unpaid = [chips - sum(pot.shares[seat] for pot in pots) for seat, chips in enumerate(paid)]
-    amounts, betting = tuple(pot.amount for pot in pots), list(narrator.betting(state))
+    amounts, betting = tuple(pot.amount for pot in pots), _betting(state, names)
     table = Scene((), tuple(state.board), _board_places(state), sum(amounts), amounts, ())
 
     # Each street of a runout is one line, and they are the last of the betting.

@@ -60,7 +60,7 @@ class DrawnTable:
         holding = f"    You have {name}." if (name := self._frame.scene.holding) else ""
         below = ("bold ansired", problem) if problem else ("", "".join(prices) or " ")
         enter = "Enter checks; " if "check" in options else "Enter calls; " if "call" in options else ""
-        tip = f"{enter}type help or quit."
+        tip = f"{enter}type hint, help or quit."
         return self._read([("bold", options + holding), below], tip, answer)
 
     def end_hand(self, news: str) -> None:

@@ -10,6 +10,7 @@ from poker_agents.protocol import Agent
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, closing_scenes, scene_of
 from poker_env.display.screen import Frame
+from poker_env.terminal.advice import Adviser
 from poker_env.terminal.commands import Commands
 from poker_env.terminal.front import Front
 from poker_env.terminal.ledger import FinishedHand, Ledger
@@ -20,7 +21,15 @@ _BEATS_ONCE_FOLDED, _BEATS_OF_A_RUNOUT = 0.25, 3
 
 
 def _stakes(config: pe.TableConfig) -> str:
-    return f"blinds {config.small_blind:,}/{config.big_blind:,}"
+    if config.first_street > pe.Street.PREFLOP:
+        return f"a {config.first_street.name.lower()} spot"
+    blinds = f"blinds {config.small_blind:,}/{config.big_blind:,}"
+    parts = {
+        config.variant: config.variant != "no-limit",
+        blinds if config.rules.blinds else f"ante {config.ante:,}": True,
+        f"straddle {config.straddle:,}": config.straddle,
+    }
+    return ", ".join(part for part, applies in parts.items() if applies)
 
 
 class Sitting:
@@ -37,9 +46,10 @@ class Sitting:
     ) -> None:
         self._options, self._names, self._seed = options, names, seed
         self._table = LiveTable(options, [Human(self._ask, at_keyboard), *opponents], seed, history, names)
-        self._ledger = Ledger(names)
-        self._commands = Commands(self._ledger, history)
-        self._game_over = False
+        self._ledger = Ledger(names, "bb" if options.config.rules.blinds else "antes")
+        self._commands = Commands(options, self._ledger, Adviser(options, opponents), history)
+        self._freezeout = options.episode == "game" and not options.rebuy
+        self._over = False
 
     def play(self, front: Front, hands: int | None) -> None:
         """Play until the person leaves, the game ends, or `hands` are over."""
@@ -50,8 +60,8 @@ class Sitting:
 
     def summary(self) -> list[str]:
         lines = [*self._ledger.report(), ""]
-        if self._options.episode == "game" and self._ledger.hands:
-            lines.append(self._ledger.place(self._game_over))
+        if self._freezeout and self._ledger.hands:
+            lines.append(self._ledger.place(self._over))
         return [*lines, f"Seed: {self._seed}. Pass --seed {self._seed} to be dealt the same cards."]
 
     def _play_hand(self, last: int | None) -> bool:
@@ -74,14 +84,14 @@ class Sitting:
         goes_on = self._table.settle()
         self._ledger.hands.append(hand)
         self._commands.last_turns = turns
-        self._game_over = self._options.episode == "game" and not (goes_on and hand.chips[0])
+        self._over = not goes_on or (self._freezeout and not hand.chips[0])
         *runout, result = closing_scenes(state, self._names)
         for scene in runout:
             front.show(replace(frame, scene=scene), _BEATS_OF_A_RUNOUT)
         front.show(self._frame(title, result))
         front.end_hand("\n".join(self._news(hand)))
 
-        more = not self._game_over and number != last
+        more = not self._over and number != last
         line = self._converse(lambda answer: front.ask_to_go_on(more, answer), None)
         return more and line.strip().lower() not in QUIT_WORDS
 
@@ -98,9 +108,11 @@ class Sitting:
 
     def _news(self, hand: FinishedHand) -> list[str]:
         news, narrator = [f"Your net for this hand: {hand.net[0]:+,}."], Narrator(self._names)
-        if self._game_over:
+        if self._over and not self._freezeout:
+            news.append(f"The {self._options.episode} is over.")
+        elif self._over:
             news.append("You win the game!" if hand.chips[0] == max(hand.chips) else "The game is over.")
-        elif self._options.episode == "game":
+        elif self._freezeout:
             busted = [seat for seat, net in enumerate(hand.net) if net and not hand.chips[seat]]
             news += [f"{self._names[seat]} is out." for seat in busted]
         elif rebuys(self._options):

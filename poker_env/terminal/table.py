@@ -44,7 +44,7 @@ class LiveTable:
         self._lineup.play_turn(0)
 
     def settle(self) -> bool:
-        """Record the finished hand and deal the next. Returns False if that hand ended a freezeout."""
+        """Record the finished hand and deal the next. Returns False at the end of a game or session."""
         options = self._tables.options
         status = self._tables.settle(FIRST_ROW, np.zeros((1, options.num_players)), once=True)[0]
         return options.episode == "hand" or status < EPISODE_OVER

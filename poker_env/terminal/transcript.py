@@ -4,8 +4,8 @@ import sys
 import time
 
 from poker_env.display.graph import in_ascii
-from poker_env.display.narration import printable
 from poker_env.display.screen import Frame
+from poker_env.display.text import printable
 
 _SECONDS_TO_READ = 0.4
 

@@ -11,8 +11,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 import poker_engine as pe
 from poker_agents import BUILT_IN_AGENTS, Human
 from poker_engine.compiled.jit import on_compile
-from poker_env.display.narration import printable
 from poker_env.display.scene import closing_scenes, scene_of
+from poker_env.display.text import printable
 from poker_env.running.seating import seat_agents
 from poker_env.terminal.table import LiveTable
 

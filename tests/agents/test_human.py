@@ -4,7 +4,7 @@ import poker_agents
 import poker_engine as pe
 import poker_env
 from poker_agents.human import describe_prices, parse_command
-from support import CALL, CHECK, FOLD, hand, raise_to
+from support import CALL, CHECK, FOLD, hand, play_out, raise_to
 
 FACING = [1500, 1500], "raise 30"  # 20 to call, and a pot of 60 after that
 FREE = [1530, 1530], "raise 30", "call"  # the flop, with a pot of 60
@@ -104,3 +104,27 @@ def test_a_person_is_an_agent_like_any_other():
     assert poker_env.simulate([human, "maniac"], 1, seed=1).winnings[0] < 0
     with pytest.raises(poker_agents.Quit):
         poker_env.simulate([human, "maniac"], 1, seed=1)
+
+
+def test_a_share_of_the_pot_is_the_menus_raise_of_that_size():
+    checked = []
+
+    def check(state):
+        legal = pe.legal_actions(state)
+        for typed, size in (("29%", 0.29), ("1/3", 1 / 3), ("pot", 1.0)):
+            action = pe.menu(state, [size]).get(2) if legal.can_raise else None
+            if action and action.amount > legal.min_raise_to:
+                checked.append(parse_command(typed, legal, pe.simulation_data(state)) == action)
+
+    for seed in range(20):
+        play_out(hand([10**5] * 4, config=pe.TableConfig(ante=seed)), seed, check)
+    assert len(checked) > 50 and all(checked)
+
+
+def test_in_limit_a_raise_needs_no_amount():
+    state = hand([1000, 1000], config=pe.TableConfig(variant="limit"))
+    views = pe.legal_actions(state), pe.simulation_data(state)
+    assert {parse_command(typed, *views) for typed in ("raise", "b", "r 20", "2x")} == {raise_to(20)}
+    for typed in ("allin", "r 30", "pot"):
+        with pytest.raises(ValueError, match="limit is fixed"):
+            parse_command(typed, *views)

@@ -123,3 +123,21 @@ def test_the_round_robins_darkest_cells_get_light_text(tmp_path, monkeypatch):
     rates = [[0, 5000, 10], [-5000, 0, 0], [-10, 0, 0]]
     RoundRobin(NAMES, rates, np.ones((3, 3)).tolist(), [], [], [], 100, 1).plot(tmp_path / "x.png")
     assert [text.get_color() for text in texts] == ["white", "black", "white", "black", "black", "black"]
+
+
+@pytest.mark.parametrize(
+    ("options", "places", "cards"),
+    [
+        ({"variant": "kuhn"}, 0, 2),
+        ({"variant": "leduc"}, 1, 3),
+        ({"variant": "flop"}, 3, 7),
+        ({"spot": {"board": "Ks9d5c2h", "ranges": ("random", "random"), "pot": 200, "stack": 90}}, 5, 9),
+    ],
+)
+def test_the_table_has_the_variants_cards(options, places, cards):
+    state = pe.TableOptions(**options).new_hand()
+    while not pe.is_terminal(state):
+        pe.apply(state, pe.menu(state)[1])
+    (scene,) = closing_scenes(state, NAMES[:2])
+    table = "".join(drawn(scene)[:14])
+    assert (table.count("┌──┐"), len(re.findall("[♣♦♥♠]", table))) == (places, cards)

@@ -4,11 +4,14 @@ import contextlib
 import io
 import re
 
+import numpy as np
 import pytest
 
+import poker_agents
 import poker_engine as pe
 import poker_env
 from poker_env.cli import main
+from poker_env.terminal.advice import Adviser
 from poker_env.terminal.ledger import FinishedHand, Ledger
 from support import CALL, hand, run_python, stacked_deck
 
@@ -196,3 +199,48 @@ def test_an_opponents_error_still_leaves_the_totals(tmp_path, monkeypatch, capsy
     with contextlib.suppress(Exception):
         main(["play", "--opponents", "broken:Broken"])
     assert "Totals after 0 finished hands" in capsys.readouterr().out
+
+
+def test_a_hint_is_the_trained_agents_choice_whatever_the_tables_menu_and_the_hidden_cards():
+    state = hand([300, 1000, 2000], "raise 25", "call", "call", "check", "raise 40")
+    adviser = Adviser(pe.TableOptions(3, bet_sizes=[5.0]), [])
+    mask = np.isin(np.arange(9), list(pe.menu(state))).astype(np.int8)
+    shares = poker_agents.TrainedAgent().action_probabilities(pe.observe(state)[None], mask[None])[0]
+    expected = {action: shares[index] for index, action in pe.menu(state).items()}
+    assert adviser.choices(state) == pytest.approx(expected)
+    assert adviser.hint(state) == adviser.hint(pe.resample(state, state.to_act, seed=5))
+    assert f"({max(shares):.0%})" in adviser.hint(state).split(",")[0]
+
+
+@pytest.mark.parametrize(
+    "flags", ["--game --add-blind 5", "--push-fold", "--stack-range 200 900 --ante 2", "--session"]
+)
+def test_hints_change_nothing_and_last_repeats_them(poker, flags):
+    table = "play", "--players", 2, "--opponents", "trained", "--seed", 2, "--hands", 6, *flags.split()
+    out = poker(*table, typed="last\nhint\nf\n" * 6)
+    assert out.partition("Totals")[2] == poker(*table, typed="f\n" * 6).partition("Totals")[2]
+    hints, reviews = re.findall(r"> hint\n(trained would: .*)", out), re.findall(r"You fold\n {6}(.*)", out)
+    assert reviews and set(reviews) <= set(hints)
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("--variant kuhn", r"kuhn, ante 1.*You hold [JQK]s, pot 2.*\| bet 1\n.*antes/100"),
+        ("--variant leduc", r"Flop: [JQK][hs] \(pot .*check \| bet 4"),
+        ("--variant flop", r"flop, blinds 50/100.*Flop: .. .. .. \(pot \d+\)(?!.*Turn)"),
+        ("--variant limit", r"limit, blinds 5/10.*call 5 1,000.*Turn.*You bet 20"),
+        ("--board Ks9d5c2h --pot 200", r"cards: .. ..\nTurn: Ks 9d 5c 2h \(pot 200\)(?!.*ante).*River"),
+        ("--straddle 20", r"blinds 5/10, straddle 20.*a straddle of 20"),
+    ],
+)
+def test_every_kind_of_table_plays(poker, flags, said):
+    typed = "raise\n\n" * 40
+    out = poker("play", "--opponents", "call", "--seed", 1, "--hands", 3, *flags.split(), typed=typed)
+    assert re.search(said, out, re.DOTALL) and "Totals after 3" in out
+
+
+@pytest.mark.parametrize("flags", ["--session", "--game --rebuy"])
+def test_a_session_or_a_game_with_rebuys_lasts_its_hands_and_has_no_places(poker, flags):
+    out = poker(*HEADS_UP, "--max-hands", 5, *flags.split(), typed="a\n" * 9)
+    assert "Totals after 5" in out and "is over." in out and "You finished" not in out

@@ -61,8 +61,7 @@ class Terminal:
         self.screen.resize(height, width)
         self.screen.alignment_display()
         self.child.setwinsize(height, width)
-        self.wait_for(r"\A(?![\s\S]*EE)[\s\S]* > Enter")
-        return self.settle()
+        return self.wait_for(r"\A(?![\s\S]*EE)[\s\S]* > Enter goes on.*quit\.")
 
     def leave(self, keys):
         """What is printed once the terminal is as it was found."""
@@ -87,7 +86,7 @@ def play(tmp_path):
 
 
 def test_keys_typed_early_do_not_act(play):
-    terminal = play("--opponents trained maniac maniac --seed 8 --delay 0.05")
+    terminal = play("--opponents trained maniac maniac --seed 8 --delay 0.3")
     terminal.type("\rallin\r")  # before there is a table
     terminal.wait_for(r"call 10 \|[\s\S]*Enter calls")
     terminal.type("f\r")
@@ -120,7 +119,7 @@ def test_folding_for_free_asks_first_and_a_page_never_acts(play):
 
 
 def test_an_all_in_is_dealt_street_by_street_and_a_resize_leaves_no_debris(play):
-    terminal = play("--players 3 --opponents call --seed 1 --delay 0.15")
+    terminal = play("--players 3 --opponents call --seed 1 --delay 0.3")
     terminal.wait_for("Enter c")
     terminal.type("allin\r")
     for street, cards in (("All-in", 0), ("Flop", 3), ("Turn", 4)):
