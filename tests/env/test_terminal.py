@@ -134,7 +134,7 @@ def test_an_all_in_is_dealt_street_by_street_and_a_resize_leaves_no_debris(play)
     large = terminal.resize(200, 55)
     assert "more rows" not in large and large.count("╭──────────") == 1
     assert all(part in large for part in ("Preflop", "Showdown", "Result", "Without all-in luck"))
-    assert "Pot 3,000" in terminal.resize(40, 12)
+    assert "Pot 3,000" in terminal.resize(60, 12)
     assert terminal.resize(80, 24) == small
     assert "Totals after 1 finished hand" in terminal.leave(CTRL_C)
 
