@@ -266,6 +266,8 @@ def transcribe(text: SiteText) -> Transcript:
         raise ValueError(text.fault)
     first, *lines = map(Line._make, text.lines)
     hand = Transcript(read_header(" ".join(first.text.split())), first)
+    if not text.has_summary and lines and "cancel" not in lines[-1].text.lower():
+        del lines[-1]  # it may be half a line
     for hand.line in lines:
         words = " ".join(hand.line.text.split())
         for pattern, reader in _SUMMARY if hand.in_summary else _BODY:
@@ -276,5 +278,5 @@ def transcribe(text: SiteText) -> Transcript:
                     raise ValueError(f"line {hand.line.number} ({words[:60]!r}): {error}") from None
                 break
     if not hand.in_summary:
-        raise ValueError(f"the hand is cut off: it stops at line {hand.line.number}, before its summary")
+        raise ValueError(f"the hand is cut off: it stops at line {text.lines[-1][0]}, before its summary")
     return hand

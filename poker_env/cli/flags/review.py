@@ -1,0 +1,16 @@
+"""The flags of `poker review`."""
+
+from poker_env.cli.flags.common import AGENTS, Commands, add_command, whole_number
+from poker_env.cli.flags.replay import HANDS
+
+
+def add_commands(commands: Commands) -> None:
+    sub = add_command(
+        commands, "review", "review", "one player's results and style, and where they differ from an agent"
+    )
+    sub.add_argument("file", help=HANDS)
+    sub.add_argument("--player", metavar="NAME", help="default: the one whom the site wrote the hands for")
+    sub.add_argument("--agent", default="trained", help=f"{AGENTS} (default: trained)")
+    sub.add_argument(
+        "--decisions", type=whole_number, default=10, metavar="N", help="how many to show (default: 10)"
+    )

@@ -1,0 +1,97 @@
+"""`poker review`."""
+
+import textwrap
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from poker_engine.validation import whole
+from poker_env.cli.common import print_json, print_table, progress_bar
+from poker_env.display.text import printable
+from poker_env.evaluation.differences import Difference
+from poker_env.evaluation.reviewing import Review, review
+from poker_env.histories.files import total_size
+
+_WIDTH = 80
+_FEW_HANDS = 1000
+NO_ORACLE = (
+    "The agent is no oracle. It makes mistakes of its own, and knows nothing of these opponents, the rake or"
+    " a tournament's prizes. A difference is a spot to think about, and no proof of an error."
+)
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in map(printable, lines):
+        indent = " " * (len(line) - len(line.lstrip()) + 2) if line.startswith(" ") else ""
+        print(
+            textwrap.fill(
+                line, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+            )
+        )
+
+
+def _results(result: Review) -> Iterator[str]:
+    yield f"{result.player}: {result.hands:,} hand{'s' * (result.hands != 1)}"
+    if result.skipped:
+        yield f"  Left out as bad or incomplete: {result.skipped:,} (poker replay says why)"
+    if result.repeated:
+        yield f"  Left out as copies: {result.repeated:,}"
+    interval = "" if result.ci95 is None else f" ± {result.ci95:,.1f} (95%)"
+    rate = f"{result.bb_per_100:+z,.1f} bb/100{interval}"
+    money = "".join(
+        f", {'-' if won < 0 else '+'}{symbol}{abs(won):,.2f}" for symbol, won in result.money.items()
+    )
+    if money or result.paid_bb_per_100 != result.bb_per_100:
+        yield f"  Result before rake: {rate}"
+        yield f"  Result as paid: {result.paid_bb_per_100:+z,.1f} bb/100{money}"
+    else:
+        yield f"  Result: {rate}"
+    if result.hands < _FEW_HANDS:
+        yield "  Over so few hands this is mostly luck, and the interval may be too narrow."
+    yield f"  Style: VPIP {result.vpip:.0%}, PFR {result.pfr:.0%}, aggression {result.aggression:.0%}"
+    yield f"  Showdowns: {result.showdowns:,}, with a gain in {result.showdowns_won:,}"
+
+
+def _difference(number: int, spot: Difference, name_file: bool) -> Iterator[str]:
+    board = f" on {spot.board}" if spot.board else ""
+    yield f"{number}. Hand {spot.hand}: {spot.cards}{board}, {spot.position}"
+    if name_file:
+        yield f"   In {spot.file}"
+    yield from (f"   {line}" for line in spot.action_so_far)
+    price = f", {spot.to_call:,.1f} to call" if spot.to_call else ""
+    yield f"   Pot {spot.pot:,.1f} bb{price}, {spot.stack:,.1f} behind: {spot.played}"
+    opens = spot.street != "preflop" and not spot.to_call
+    verbs = ("folds", "calls" if spot.to_call else "checks", "bets" if opens else "raises")
+    chances = sorted(zip(spot.agent, verbs, strict=True), reverse=True)
+    yield "   The agent " + ", ".join(f"{verb} {chance:.0%}" for chance, verb in chances if chance >= 0.005)
+
+
+def run_review(args: Namespace) -> None:
+    source, count = Path(args.file), whole("--decisions", args.decisions, 0)
+    with progress_bar(total_size(source), "reviewing") as advance:
+        result = review(source, args.player, args.agent, decisions=count, progress=advance)
+    if args.json:
+        print_json(result, caution=NO_ORACLE)
+        return
+    _say([*_results(result), ""])
+    _say(
+        f"Decisions not compared: {number:,}, because {reason}" for reason, number in result.refusals.items()
+    )
+    if not result.streets:
+        _say([] if result.refusals else ["No decision was made with known cards and stacks."])
+        return
+    _say([f"Choices, with those of {result.agent} in the same spots in brackets:", ""])
+    rows = [
+        [
+            row.street,
+            f"{row.decisions:,}",
+            *(f"{a:.0%} ({b:.0%})" for a, b in zip(row.player, row.agent, strict=True)),
+        ]
+        for row in result.streets
+    ]
+    print_table(["street", "decisions", "fold", "check or call", "bet or raise"], rows)
+    _say(["", NO_ORACLE])
+    if count and not result.differences:
+        _say(["", "The agent makes each of these choices at least half of the time."])
+    for number, spot in enumerate(result.differences, 1):
+        _say(["", *_difference(number, spot, source.is_dir())])
