@@ -7,6 +7,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
+from poker_agents import TrainedAgent
 from poker_env.evaluation.reviewing import review
 from site_hands import CASH, RUN_TWICE
 from support import Caller, hand
@@ -64,8 +65,6 @@ def test_a_bot_does_not_differ_from_itself_and_its_style_is_that_of_a_match(tmp_
 
 
 def test_the_trained_agent_is_asked_about_the_players_own_view(tmp_path):
-    from poker_agents import TrainedAgent
-
     state, agent = hand([1000, 1000], "raise 1000"), TrainedAgent()
     hands = pe.Hands.of([state], bet_sizes=agent.bet_sizes)
     expected = agent.action_probabilities(hands.observation(), hands.action_mask())[0, :2]
@@ -74,10 +73,16 @@ def test_the_trained_agent_is_asked_about_the_players_own_view(tmp_path):
     assert review(tmp_path / "h.phhs").streets[0].agent == pytest.approx(np.append(expected, 0), abs=1e-6)
 
 
+class NoLimitOnly(Caller):
+    def check_table(self, options):
+        if options.variant != "no-limit":
+            raise ValueError(f"it cannot play {options.variant}")
+
+
 def test_hands_that_the_agent_cannot_play_count_for_results_only(tmp_path):
     state = hand([100, 100], "fold", config=pe.TableConfig(variant="limit"))
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(state, ["You", "other"])
-    result = review(tmp_path / "h.phhs")
+    result = review(tmp_path / "h.phhs", agent=NoLimitOnly())
     ((reason, count),) = result.refusals.items()
     assert (result.results, result.ci95, result.streets, count) == ([-0.5], None, [], 1) and "limit" in reason
 

@@ -155,6 +155,13 @@ CUSTOMS = {
             "p3: calls $2; p4: folds; p1: folds; p2: folds; p3 collected $7 from pot",
         ),
     ),
+    "the big blind makes up a missed small blind": (
+        "3 -3 0 0",
+        table(
+            f"{BLINDS}; p2: posts small & big blinds $1; p3: folds; p4: folds",
+            "p1: calls $1; p2: folds; p1 collected $5 from pot",
+        ),
+    ),
     "a dead button and no small blind": (
         "-2 0 2",
         table(

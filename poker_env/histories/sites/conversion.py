@@ -79,7 +79,9 @@ class _Conversion:
                 spent.bet_to(amount)
                 spent.blind = amount
             elif post is small or post.kind in ("big blind", "") or post.kind.endswith("big blinds"):
-                live = min(amount, self.big_blind) if post.kind.endswith("big blinds") else amount
+                live = amount
+                if post.kind.endswith("big blinds"):  # only what makes up one big blind is live
+                    live = max(min(amount, self.big_blind - spent.bet), 0)
                 spent.dead += amount - live
                 spent.bet_to(spent.bet + live)
                 spent.blind = spent.bet if post is small or post is big or spent.blind > 0 else -spent.bet
