@@ -3,10 +3,11 @@
 import contextlib
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from poker_agents.loading import make_agent
+from poker_agents.loading import AgentSpec, agent_name, make_agent
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
@@ -15,18 +16,11 @@ from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_opti
 from poker_env.display.narration import YOU
 from poker_env.display.text import printable
 from poker_env.running.seating import seat_agents
+from poker_env.terminal.equilibrium import SOLVED_VARIANTS, Equilibrium
 from poker_env.terminal.front import open_front
 from poker_env.terminal.sitting import Sitting
 from poker_env.terminal.transcript import say
 from poker_env.terminal.warm_up import warm_up
-
-_DEFAULT_OPPONENTS = {
-    "no-limit": "trained",
-    "limit": "equity",
-    "flop": "equity",
-    "leduc": "random",
-    "kuhn": "random",
-}
 
 
 def _split(spec: str) -> list[str]:
@@ -49,31 +43,36 @@ def _seats(args: Namespace, named: int, default: int) -> int:
     return seats
 
 
-def _table(args: Namespace) -> tuple[list[str], TableOptions]:
+def _default_opponent(options: TableOptions) -> AgentSpec:
+    """The strongest that needs no training."""
+    if options.variant in SOLVED_VARIANTS:
+        return Equilibrium(options.variant)
+    if options.variant != "no-limit":
+        return "equity"
+    return "trained+search" if options.num_players == 2 and not options.push_fold else "trained"
+
+
+def _table(args: Namespace) -> tuple[Sequence[AgentSpec], TableOptions]:
     """The opponents and the options. An SB3 model fits one table only, so that table is the default."""
-    specs = [
-        part
-        for spec in args.opponents or [_DEFAULT_OPPONENTS[args.variant or "no-limit"]]
-        for part in _split(spec)
-    ]
-    options: dict[str, Any] = table_options(args)
+    specs = [part for spec in args.opponents or () for part in _split(spec)]
+    keywords: dict[str, Any] = table_options(args)
     seats = len(specs) + 1 if len(specs) > 1 else 2 if is_heads_up(args) else 6
     for agent in map(make_agent, set(specs)):
         if isinstance(agent, SB3Agent):
             seats = agent.options.num_players
-            options = {"bet_sizes": agent.options.bet_sizes, "episode": agent.options.episode, **options}
-    seats = _seats(args, len(specs), seats)
-    return fill_seats(specs, seats - 1, "--bots"), TableOptions.from_keywords(
-        {**options, "num_players": seats}
-    )
+            keywords = {"bet_sizes": agent.options.bet_sizes, "episode": agent.options.episode, **keywords}
+    options = TableOptions.from_keywords({**keywords, "num_players": _seats(args, len(specs), seats)})
+    bots = options.num_players - 1
+    return fill_seats(specs, bots, "--bots") if specs else [_default_opponent(options)] * bots, options
 
 
-def _names(specs: list[str]) -> list[str]:
+def _names(specs: Sequence[AgentSpec]) -> list[str]:
     """They are kept to ASCII, so that each letter takes one column."""
-    stems = [
-        printable(Path(spec).stem.rpartition(":")[2]).encode("ascii", "replace").decode() for spec in specs
+    stems = [printable(Path(agent_name(spec)).stem.rpartition(":")[2]) for spec in specs]
+    return [
+        YOU,
+        *(f"{stem.encode('ascii', 'replace').decode()} {seat}" for seat, stem in enumerate(stems, 1)),
     ]
-    return [YOU, *(f"{stem} {seat}" for seat, stem in enumerate(stems, 1))]
 
 
 def run_play(args: Namespace) -> None:

@@ -8,6 +8,7 @@ from poker_agents import TrainedAgent
 from poker_agents.abilities import agent_menu, agent_name, is_stateless
 from poker_agents.calling import checked_probabilities
 from poker_agents.protocol import Agent
+from poker_env.terminal.equilibrium import SOLVED_VARIANTS, Equilibrium
 
 _LEAST_SHARE = 0.01
 
@@ -29,6 +30,8 @@ class Adviser:
         """An opponent is asked only if it remembers nothing, as the question shows it the person's cards."""
         if self._options.variant == "no-limit":
             return TrainedAgent()
+        if self._options.variant in SOLVED_VARIANTS:
+            return Equilibrium(self._options.variant)
         able = (a for a in self._opponents if is_stateless(a) and hasattr(a, "action_probabilities"))
         return next(able, None)
 

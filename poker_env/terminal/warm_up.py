@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 import poker_engine as pe
-from poker_agents import BUILT_IN_AGENTS, Human
+from poker_agents import Human
+from poker_agents.loading import AgentSpec, agent_name
 from poker_engine.compiled.jit import on_compile
 from poker_env.display.scene import closing_scenes, scene_of
 from poker_env.display.text import printable
@@ -24,7 +25,7 @@ def in_words(function: str) -> str:
     return function.strip("_").replace("_", " ")
 
 
-def _steps(options: pe.TableOptions, specs: Sequence[str]) -> list[tuple[str, Callable[[], object]]]:
+def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> list[tuple[str, Callable[[], object]]]:
     seats = options.num_players
 
     def table() -> LiveTable:
@@ -41,17 +42,17 @@ def _steps(options: pe.TableOptions, specs: Sequence[str]) -> list[tuple[str, Ca
         closing_scenes(folded.state(), [""] * seats)
         folded.settle()
 
-    def ask(spec: str) -> Callable[[], None]:
+    def ask(spec: AgentSpec) -> Callable[[], None]:
         return lambda: LiveTable(options, seat_agents([spec], options) * seats, seed=0).play_turn()
 
-    # A user's own class is left alone: making a second one may be slow, or have effects.
-    ours = [spec for spec in dict.fromkeys(specs) if spec in BUILT_IN_AGENTS or Path(spec).is_file()]
+    # A user's own `module:Class` is left alone: making a second one may be slow, or have effects.
+    ours = [s for s in dict.fromkeys(specs) if ":" not in agent_name(s) or Path(agent_name(s)).is_file()]
     return [
         ("the deal", table),
         ("the pots", lambda: scene_of(table().state(), [""] * seats)),
         ("the betting", fold_round),
         ("the next hand", settle),
-        *((f"the opponent {printable(Path(spec).stem)}", ask(spec)) for spec in ours),
+        *((f"the opponent {printable(Path(agent_name(spec)).stem)}", ask(spec)) for spec in ours),
     ]
 
 
@@ -89,8 +90,8 @@ class _Report:
             self._bar.stop()
 
 
-def warm_up(options: pe.TableOptions, specs: Sequence[str]) -> None:
-    """What only some sittings need, the odds of an all-in or a hint, is compiled when it is first used."""
+def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
+    """What only some hands need (an all-in's odds, a hint, search) is compiled when it is first used."""
     steps = _steps(options, specs)
     with closing(_Report(len(steps))) as report, on_compile(report.compiling):
         for done, (name, step) in enumerate(steps):

@@ -244,3 +244,25 @@ def test_every_kind_of_table_plays(poker, flags, said):
 def test_a_session_or_a_game_with_rebuys_lasts_its_hands_and_has_no_places(poker, flags):
     out = poker(*HEADS_UP, "--max-hands", 5, *flags.split(), typed="a\n" * 9)
     assert "Totals after 5" in out and "is over." in out and "You finished" not in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "opponent"),
+    [
+        ("--players 2", "trained+search"),
+        ("--players 3", "trained"),
+        ("--push-fold", "trained"),
+        ("--variant limit", "equity"),
+        ("--variant leduc --session", "solver"),
+    ],
+)
+def test_the_default_opponent_suits_the_table(poker, flags, opponent):
+    assert f", {opponent} 1 " in poker("play", "--seed", 1, "--hands", 2, *flags.split(), typed="f\n" * 2)
+
+
+def test_in_kuhn_the_hint_is_the_equilibrium():
+    options = pe.TableOptions(variant="kuhn")
+    for card, best in (("Js", "fold"), ("Ks", "call")):
+        state = options.new_hand(0, pe.make_deck([card, "Qs"], variant="kuhn", seed=1))
+        pe.apply(state, pe.Action(pe.Kind.RAISE, 1))
+        assert Adviser(options, []).hint(state) == f"solver would: {best} (100%)"
