@@ -72,7 +72,7 @@ class Answers:
         if (board.depth, player) not in self._hands:
             self._hands[board.depth, player] = self._asker.hands([decision.state for decision in decisions])
         hands, shown = self._hands[board.depth, player], np.array(board.cards, np.uint8)
-        live = np.broadcast_to(reach > 0, (betting.num_entries, held.width))
+        live = np.broadcast_to(reach * board.possible[player] > 0, (betting.num_entries, held.width))
         numbers, columns = np.nonzero(live[[decision.entry for decision in decisions]])
 
         step = _ROWS_ONE_BY_ONE if self._asker.one_by_one else _ROWS

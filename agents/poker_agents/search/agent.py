@@ -13,16 +13,35 @@ from poker_agents.search.line import Line
 from poker_agents.search.tracking import Tracker
 from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
-from poker_engine.tables.from_views import table_from_views
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.tables import FIRST_ROW, Tables
+from poker_engine.tables.tables import Tables
 from poker_engine.terms import Action, LegalActions, Street
 from poker_engine.validation import choice, instance, ordered, seed_value, whole
 
 _TABLES_KEPT = 8
+
+
+class _Decision(MenuAgent):
+    """One decision of a search. `MenuAgent.act` checks the views, and turns the choice into an action."""
+
+    def __init__(self, tracker: Tracker, public: SimulationData, uniform: float) -> None:
+        self._tracker, self._public, self._uniform = tracker, public, uniform
+
+    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
+        return self._tracker.policy.options
+
+    def _choose(self, tables: Array, options: TableOptions) -> int:
+        tracker, hands = self._tracker, Hands(Tables.around(tables, options))
+        seen = hands.state(0)
+        if tracker.searches(seen) and (line := Line.of_view(self._public)):
+            chances = tracker.strategy(line)[np.isin(HOLE_PAIRS, seen.hole(seen.to_act)).all(axis=1)]
+        else:
+            chances = tracker.policy.rows(hands)
+        return int(sample_rows(chances, np.array([self._uniform]))[0])
 
 
 @MenuAgent.register  # it keeps to a menu, which may be its policy's own
@@ -118,15 +137,8 @@ class Search:
         uniform: float,
     ) -> Action:
         """`act`, with the random number given."""
-        records = table_from_views(player_data, simulation_data)
+        instance("simulation_data", simulation_data, SimulationData)
         instance("legal_actions", legal_actions, LegalActions)
-        table = self._table_of(simulation_data, not (legal_actions.can_check or legal_actions.can_call))
-        tracker = self._tracker(table)
-        policy = tracker.policy
-        hands = Hands(Tables.around(records, table).take(FIRST_ROW, policy.options))
-        state = hands.state(0)
-        if tracker.searches(state) and (line := Line.of_view(simulation_data)):
-            chances = tracker.strategy(line)[np.isin(policy.holdings, player_data.hole_cards).all(axis=1)]
-        else:
-            chances = policy.rows(hands)
-        return policy.menu(state)[int(sample_rows(chances, np.array([uniform]))[0])]
+        push_fold = not (legal_actions.can_check or legal_actions.can_call)
+        tracker = self._tracker(self._table_of(simulation_data, push_fold))
+        return _Decision(tracker, simulation_data, uniform).act(player_data, simulation_data, legal_actions)

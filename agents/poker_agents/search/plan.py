@@ -12,6 +12,7 @@ from poker_engine.solver.cfr import Solver
 from poker_engine.solver.game import Game
 from poker_engine.solver.passes import RESPOND, shares
 from poker_engine.solver.tree import Menu
+from poker_engine.solver.walk import Task
 from poker_engine.terms import Action
 
 _OWN_FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
@@ -72,7 +73,7 @@ class Plan:
 
         average, self._ranges, self._other = solver.average, game.ranges, other
         self._sums = [average(each, game.root).copy() for each in (0, 1)]
-        self._values = solver.walker.decision_values(1 - player, RESPOND, average) * scale
+        self._values = solver.walker.decision_values(Task(1 - player, RESPOND, average)) * scale
         self._decisions = game.rounds[0].decisions
         self._numbers = {decision.state.history: i for i, decision in enumerate(self._decisions)}
         self._others: dict[tuple[int, Action], Plan] = {}

@@ -6,6 +6,7 @@ from math import comb
 
 import numpy as np
 
+from poker_engine.cards.enumeration import HOLDINGS
 from poker_engine.cards.evaluator import card_set
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.holdings import HOLE_PAIRS
@@ -79,7 +80,8 @@ class Cards:
     ) -> None:
         self.deck, self.hole_cards, self.board = sorted(deck), hole_cards, tuple(board)
         self.holdings = all_holdings(deck, hole_cards)
-        possible = card_sets(self.holdings) & np.uint64(card_set(board)) == 0
+        sets = HOLDINGS if hole_cards == 2 else card_sets(self.holdings)
+        possible = sets & np.uint64(card_set(board)) == 0
         if not (weights * possible).any(axis=1).all():
             raise ValueError("a range has no holding that the board leaves possible")
         self.ranges = [Range(self.holdings, row * possible) for row in weights]

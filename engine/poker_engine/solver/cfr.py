@@ -9,7 +9,7 @@ from poker_engine.solver.boards import Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.lanes import aligned_zeros
 from poker_engine.solver.passes import FOLLOW, LEARN, RESPOND
-from poker_engine.solver.walk import Learning, Walker
+from poker_engine.solver.walk import Task, Walker
 
 _ALPHA, _GAMMA = 1.5, 3  # the paper's names; its beta is 0, which halves a negative regret
 _FIRST_CHECK = 16
@@ -43,8 +43,8 @@ class Solver:
     def update(self, player: int, reach: Array | None = None) -> Array:
         """Half an iteration, against `reach` or else the other's range. Returns the values at the root."""
         grown = self.iterations**_ALPHA
-        learning = Learning(self._sums, float(self.iterations + 1) ** _GAMMA, grown / (grown + 1))
-        values = self.walker.values(player, LEARN, self._regrets, learning, reach)
+        share, keep = float(self.iterations + 1) ** _GAMMA, grown / (grown + 1)
+        values = self.walker.values(Task(player, LEARN, self._regrets, self._sums, share, keep), reach)
         self.iterations += player
         return values
 

@@ -10,12 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.jit import kernel, rule
+from poker_engine.compiled.bits import u64
+from poker_engine.compiled.jit import kernel, routine, rule
 from poker_engine.rules.records import Array
 from poker_engine.solver.lanes import LANES, if_above, load, splat, store
+from poker_engine.solver.showdowns import settle
 
 #: What the walking player does at its own nodes: the best action, its strategy, or that and a regret update.
 RESPOND, FOLLOW, LEARN = range(3)
+#: The steps of a visit to a board, as bits.
+DOWN, SETTLE, UP = 1, 2, 4
 _TINY = 1e-18  # anything less counts as zero, as denormal floats are slow
 
 
@@ -52,8 +56,8 @@ def _split(node: Any, actions: int, matrices: Any, share: float, start: int, sto
                 store(sums, edge + action, at, load(sums, edge + action, at) + part * splat(sums, share))
 
 
-@kernel
-def descend(nodes: Array, player: int, matrices: Any, share: float, start: int, stop: int) -> None:
+@routine
+def _descend(nodes: Array, player: int, matrices: Any, share: float, start: int, stop: int) -> None:
     """Fill in `player`'s reach below its entry rows, in the columns from `start` to `stop`.
 
     `matrices` are its weights, its reach, and sums that gain `share` of each action's reach.
@@ -89,8 +93,8 @@ def _follow(node: Any, actions: int, matrices: Any, learn: bool, keep: float, st
             store(weights, edge + action, at, regret + (load(values, child + action, at) - mean))
 
 
-@kernel
-def ascend(nodes: Array, player: int, matrices: Any, mode: int, keep: float, start: int, stop: int) -> None:
+@routine
+def _ascend(nodes: Array, player: int, matrices: Any, mode: int, keep: float, start: int, stop: int) -> None:
     """Fill in `player`'s values above the leaves. `matrices` are its weights and its values.
 
     In LEARN mode the weights are regrets: `keep` of a positive one is kept, and half of a negative one.
@@ -113,6 +117,38 @@ def ascend(nodes: Array, player: int, matrices: Any, mode: int, keep: float, sta
             _follow(node, 3, matrices, mode == LEARN, keep, start, stop)
         else:
             _follow(node, actions, matrices, mode == LEARN, keep, start, stop)
+
+
+@rule
+def _part_of(count: int, part: int, parts: int) -> tuple[int, int]:
+    return count * part // parts, count * (part + 1) // parts
+
+
+@kernel
+def visit(
+    task: Any, betting: Any, cards: Any, weights: Any, rows: Any, steps: int, part: int, parts: int
+) -> None:
+    """Take some of the steps over one round on one board. The parts of a step may run at the same time.
+
+    One call does all three in a last round, as in a small game the calls would take longer than the work.
+    """
+    player, mode, share, keep = task
+    nodes, endings = betting
+    ranking, possible = cards
+    entering, theirs, their_sums, mine = weights
+    reach, values, work = rows
+    if steps & DOWN:
+        start, stop = _part_of(reach.shape[1] // LANES, part, parts)
+        for entry in range(len(entering)):
+            for column in range(u64(start * LANES), u64(stop * LANES)):
+                reach[entry, column] = entering[entry, column] * possible[column]
+        _descend(nodes, 1 - player, (theirs, reach, their_sums), share, start * LANES, stop * LANES)
+    if steps & SETTLE:
+        start, stop = _part_of(len(endings[0]), part, parts)
+        settle(endings, ranking, reach, values, work[part], start, stop)
+    if steps & UP:
+        start, stop = _part_of(values.shape[1] // LANES, part, parts)
+        _ascend(nodes, player, (mine, values), mode, keep, start * LANES, stop * LANES)
 
 
 @kernel

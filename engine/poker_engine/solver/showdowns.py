@@ -7,7 +7,7 @@ sum, and a running sum for each card takes out those that share a card with the 
 from typing import Any
 
 from poker_engine.compiled.bits import u64
-from poker_engine.compiled.jit import kernel, rule
+from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.records import Array
 from poker_engine.solver.lanes import LANES, load, load_square, splat, store, store_square, transpose
 
@@ -42,7 +42,7 @@ def _unblocked(holding: Any, total: Any, by_card: Array) -> Any:
     return total - load(by_card, holding.high, 0) - load(by_card, holding.low, 0)
 
 
-@kernel
+@routine
 def settle(
     endings: Any, ranking: Any, reach: Array, values: Array, work: Array, start: int, stop: int
 ) -> None:

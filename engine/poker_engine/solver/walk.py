@@ -1,7 +1,8 @@
 """One walk over a game for one player: the opponent's reach goes down, and the player's values come up."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,31 +10,27 @@ from poker_engine.rules.records import Array
 from poker_engine.solver.boards import Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.lanes import LANES, aligned_zeros
-from poker_engine.solver.passes import RESPOND, ascend, collect, descend
-from poker_engine.solver.showdowns import CARD_ROWS, settle
+from poker_engine.solver.passes import DOWN, RESPOND, SETTLE, UP, collect, visit
+from poker_engine.solver.showdowns import CARD_ROWS
 from poker_engine.threads import run_split
 
 #: `strategy(player, board, reach)` gives the player's weights in that board's round, `[edges, columns]`.
-#: It may leave out the holdings that have no `reach` at an entry.
+#: It may leave out the holdings that the board blocks, or that have no `reach` at an entry.
 Strategy = Callable[[int, Board, Array], Array]
 
 _WORTH_A_THREAD = 200_000  # nodes times holdings: about half a millisecond of work
-_BOARDS_A_THREAD = 24
+_BOARDS_A_THREAD = 24  # at a time, as their values wait to be summed in order
 
 
-class Learning(NamedTuple):
-    """What a walk in LEARN mode needs beside the regrets, which are its strategy."""
+class Task(NamedTuple):
+    """What to walk for. In LEARN mode the strategy is the regrets, and the last three fields count."""
 
-    sums: Strategy
-    share: float  #: of the opponent's present strategy, to add to its sums
-    keep: float  #: of the player's positive regrets
-
-
-class _Task(NamedTuple):
     player: int
     mode: int
     strategy: Strategy
-    learning: Learning
+    sums: Strategy | None = None
+    share: float = 0.0  #: of the opponent's present strategy, to add to its sums
+    keep: float = 0.0  #: of the player's positive regrets
 
 
 class Walker:
@@ -41,99 +38,78 @@ class Walker:
 
     def __init__(self, game: Game, dtype: type, threads: int = 1) -> None:
         self.game, self.dtype, self.threads = game, dtype, threads
-        self._endings = [
-            [endings._replace(payoffs=endings.payoffs.astype(dtype)) for endings in betting.endings]
+        self._betting = [
+            [
+                (betting.nodes, tuple(endings._replace(payoffs=endings.payoffs.astype(dtype))))
+                for endings in betting.endings
+            ]
             for betting in game.rounds
         ]
-        self._spare_rows: list[list[list[tuple[Array, Array]]]] = [[[], []] for _ in game.rounds]
-        self._spare_work: list[Array] = []
+        self._ranges: list[Array] = [held.weights[None].astype(dtype) for held in game.ranges]
+        self._spare_rows: list[list[list[tuple[Array, Array, Array]]]] = [[[], []] for _ in game.rounds]
 
-    def values(
-        self,
-        player: int,
-        mode: int,
-        strategy: Strategy,
-        learning: Learning | None = None,
-        reach: Array | None = None,
-    ) -> Array:
+    def values(self, task: Task, reach: Array | None = None) -> Array:
         """Each holding's value at the root, against `reach` or else the opponent's range."""
-        task = _Task(player, mode, strategy, learning or Learning(strategy, 0.0, 0.0))
-        reach = self.game.ranges[1 - player].weights if reach is None else reach
-        values: Array = self._visit(task, self.game.root, reach, self.threads)[0]
+        entering = self._ranges[1 - task.player]
+        if reach is not None:
+            entering = reach.astype(self.dtype).reshape(entering.shape)
+        values: Array = self._visit(task, self.game.root, entering, self.threads)[0]
         return values
 
     def value(self, player: int, mode: int, strategy: Strategy) -> float:
         """The chips that `player` wins a hand."""
-        return (
-            float(self.values(player, mode, strategy) @ self.game.ranges[player].weights)
-            / self.game.total_weight
-        )
+        values = self.values(Task(player, mode, strategy))
+        return float(values @ self.game.ranges[player].weights) / self.game.total_weight
 
-    def decision_values(self, player: int, mode: int, strategy: Strategy) -> Array:
+    def decision_values(self, task: Task) -> Array:
         """Each holding's value at each decision of the first round."""
-        self.values(player, mode, strategy)
-        _, values = self._spare_rows[0][player][-1]
+        self.values(task)
+        _, values, _ = self._spare_rows[0][task.player][-1]
         at_decisions: Array = values[self.game.rounds[0].nodes["value_row"]]
         return at_decisions
 
-    def _rows(self, depth: int, player: int) -> tuple[Array, Array]:
-        """Room for one board's reach and values. Each thread takes its own, and hands it back."""
-        try:
-            return self._spare_rows[depth][player].pop()
-        except IndexError:
-            betting, mine, theirs = (
-                self.game.rounds[depth],
-                self.game.ranges[player],
-                self.game.ranges[1 - player],
-            )
-            reach = aligned_zeros(
-                (betting.num_entries + betting.num_edges[1 - player], theirs.width), self.dtype
-            )
-            return reach, aligned_zeros((betting.num_rows, mine.width), self.dtype)
+    def _new_rows(self, depth: int, player: int) -> tuple[Array, Array, Array]:
+        """Room for one board's reach, values and sweeps. Each thread takes its own, and hands it back."""
+        betting = self.game.rounds[depth]
+        mine, theirs = self.game.ranges[player].width, self.game.ranges[1 - player].width
+        return (
+            aligned_zeros((betting.num_entries + betting.num_edges[1 - player], theirs), self.dtype),
+            aligned_zeros((betting.num_rows, mine), self.dtype),
+            aligned_zeros((self.threads, CARD_ROWS + mine + theirs + 1, LANES), self.dtype),
+        )
 
-    def _work(self) -> Array:
-        try:
-            return self._spare_work.pop()
-        except IndexError:
-            return aligned_zeros(
-                (CARD_ROWS + sum(each.width for each in self.game.ranges) + 1, LANES), self.dtype
-            )
-
-    def _visit(self, task: _Task, board: Board, entering: Array, threads: int) -> Array:
+    def _visit(self, task: Task, board: Board, entering: Array, threads: int) -> Array:
         """The values at the entries of one round on one board, given the opponent's reach there."""
-        player, mode, strategy, (sums, share, keep) = task
+        player, mode, strategy, sums, share, keep = task
         other, depth = 1 - player, board.depth
-        betting, endings = self.game.rounds[depth], self._endings[depth][player]
-        rows = reach, values = self._rows(depth, player)
-        entries = np.multiply(entering, board.possible[other], out=reach[: betting.num_entries])
-        theirs = strategy(other, board, entries)
-        their_sums = sums(other, board, entries) if share else theirs
+        betting, spare = self.game.rounds[depth], self._spare_rows[depth][player]
+        try:
+            rows = spare.pop()
+        except IndexError:
+            rows = self._new_rows(depth, player)
+        theirs = strategy(other, board, entering)
         mine = theirs if mode == RESPOND else strategy(player, board, board.possible[player])
-
-        def go_down(start: int, stop: int) -> None:
-            descend(betting.nodes, other, (theirs, reach, their_sums), share, start * LANES, stop * LANES)
-
-        def finish(start: int, stop: int) -> None:
-            work = self._work()
-            settle(endings, board.rankings[player], reach, values, work, start, stop)
-            self._spare_work.append(work)
-
-        def go_up(start: int, stop: int) -> None:
-            ascend(betting.nodes, player, (mine, values), mode, keep, start * LANES, stop * LANES)
-
-        ways = min(threads, values.size // _WORTH_A_THREAD)
-        _share_out(go_down, reach.shape[1] // LANES, ways)
-        _share_out(finish, len(endings.value_rows), ways)
-        if len(betting.exit_rows):
-            values[betting.exit_rows] = self._deal(
-                task, board, reach[betting.exit_reach_rows[other]], threads
-            )
-        _share_out(go_up, values.shape[1] // LANES, ways)
+        arguments = (
+            (player, mode, share, keep),
+            self._betting[depth][player],
+            (board.rankings[player], board.possible[other]),
+            (entering, theirs, sums(other, board, entering) if sums else theirs, mine),
+            rows,
+        )
+        reach, values, _ = rows
+        parts = min(threads, values.size // _WORTH_A_THREAD)
+        if betting.exits:
+            _take_steps(arguments, DOWN | SETTLE, parts)
+            leaving = reach.take(betting.exit_reach_rows[other], axis=0)
+            values[betting.exit_rows] = self._deal(task, board, leaving, threads)
+            _take_steps(arguments, UP, parts)
+        else:
+            _take_steps(arguments, DOWN | SETTLE | UP, parts)
         result = values[: betting.num_entries].copy()
-        self._spare_rows[depth][player].append(rows)
+        spare.append(rows)
         return result
 
-    def _deal(self, task: _Task, board: Board, reach: Array, threads: int) -> Array:
+    def _deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
         """The values at a round's exits: the mean over the cards that can come."""
         game, player = self.game, task.player
         if game.ends_before_the_flop:
@@ -150,22 +126,27 @@ class Walker:
         total *= game.cards.chance(len(board.cards), betting.board_size - len(board.cards))
         return total
 
-    def _visit_all(self, task: _Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
+    def _visit_all(self, task: Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
+        if threads < 2:
+            return [self._visit(task, board, reach, 1) for board in boards]
         results = [reach] * len(boards)
 
-        def visit(start: int, stop: int) -> None:
-            for i in range(start, stop):
-                results[i] = self._visit(task, boards[i], reach, 1)
+        def visit_some(start: int, stop: int) -> None:
+            results[start:stop] = self._visit_all(task, boards[start:stop], reach, 1)
 
-        if threads > 1:
-            run_split(visit, len(boards), threads, pieces=len(boards))
-        else:
-            visit(0, len(boards))
+        run_split(visit_some, len(boards), threads, pieces=len(boards))
         return results
 
 
-def _share_out(work: Callable[[int, int], None], count: int, threads: int) -> None:
-    if threads > 1:
-        run_split(work, count, threads, pieces=1)
-    else:
-        work(0, count)
+def _take_steps(arguments: tuple[Any, Any, Any, Any, Any], steps: int, parts: int) -> None:
+    if parts < 2:
+        visit(*arguments, steps, 0, 1)
+        return
+
+    def take(step: int, start: int, stop: int) -> None:
+        for part in range(start, stop):
+            visit(*arguments, step, part, parts)
+
+    for step in (DOWN, SETTLE, UP):
+        if steps & step:
+            run_split(partial(take, step), parts, parts, pieces=1)
