@@ -53,9 +53,10 @@ class Answers:
         self, asker: Asker, game: Game, off_menu: OffMenu, progress: Callable[[float], object] | None = None
     ) -> None:
         self._asker, self._game, self._off_menu, self._progress = asker, game, off_menu, progress
+        # One line after another, as an agent that searches keeps only its latest plans.
+        by_entry = [sorted(betting.decisions, key=lambda decision: decision.entry) for betting in game.rounds]
         self._decisions = [
-            [[decision for decision in betting.decisions if decision.player == player] for player in (0, 1)]
-            for betting in game.rounds
+            [[each for each in ordered if each.player == player] for player in (0, 1)] for ordered in by_entry
         ]
         self._work = sum(
             len(betting.decisions) * len(boards)

@@ -1,0 +1,160 @@
+import copy
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+
+import poker_engine as pe
+import poker_env
+from poker_agents import make_agent
+from poker_agents.search.agent import Search
+from poker_agents.search.asking import Asker
+from poker_engine.cards.ranges import range_weights
+from poker_env.evaluation.exploitability import exploitability
+from support import action, hand
+
+BOARD = "Ks9d5c2h7s"
+TO_THE_TURN = ("raise 30", "call", "raise 60", "call")
+TO_THE_RIVER = (*TO_THE_TURN, "raise 135", "call")
+TABLE = pe.TableOptions()
+
+
+def quick(policy="trained", streets=("turn", "river"), **settings):
+    return Search(policy, streets, **{"river_iterations": 30, "turn_iterations": 2} | settings)
+
+
+def state_after(*actions, holes=("AsAh", None), board=BOARD, stacks=(1000, 1000), seed=0):
+    return hand(stacks, *actions, deck=pe.make_deck(holes, board, 0, seed))
+
+
+def views(state):
+    return pe.player_data(state, state.to_act), pe.simulation_data(state), pe.legal_actions(state)
+
+
+def strategy(agent, state, table=TABLE):
+    return Asker(agent, table).probabilities(state)
+
+
+class Passive:
+    """States that it always checks or calls."""
+
+    def action_probabilities(self, observations, action_masks):
+        return np.tile(np.eye(action_masks.shape[1])[1], (len(observations), 1))
+
+
+def test_a_name_with_search_after_it_is_an_agent(tmp_path):
+    agent = make_agent("trained+search")
+    assert (type(agent), agent.name, agent.streets) == (Search, "trained+search", ("turn", "river"))
+    with pytest.raises(TypeError, match="action_probabilities, and tight has none"):
+        make_agent("tight+search")
+    for name in ("nobody+search", "trained+search+search", "+search"):
+        with pytest.raises(ValueError, match="unknown agent"):
+            make_agent(name)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"streets": ("flop",)}, "'turn', 'river'"),
+        ({"streets": "river"}, "must be a sequence"),
+        ({"river_iterations": 0}, "river_iterations"),
+        ({"turn_iterations": 1.5}, "turn_iterations"),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        Search("trained", **settings)
+
+
+def test_a_game_without_a_river_is_refused():
+    with pytest.raises(ValueError, match="leduc does not have"):
+        poker_env.match(["random+search", "call"], 2, variant="leduc")
+
+
+def test_it_plays_the_policy_on_other_streets_and_with_three_players():
+    policy, three = make_agent("trained"), pe.TableOptions(3)
+    limped = state_after("call", "call", *["check"] * 7, holes=[None] * 3, stacks=[300] * 3)
+    assert limped.street is pe.Street.RIVER
+    for state, table in ((state_after(), TABLE), (state_after(*TO_THE_TURN), TABLE), (limped, three)):
+        assert np.array_equal(
+            strategy(quick(streets=["river"]), state, table), strategy(policy, state, table)
+        )
+    heads_up = limped.child(action("raise 30")).child(action("fold"))
+    assert (
+        np.abs(strategy(quick(streets=["river"]), heads_up, three) - strategy(policy, heads_up, three)).max()
+        > 0.3
+    )
+
+
+@pytest.mark.parametrize("line", [(*TO_THE_TURN, "check"), (*TO_THE_RIVER, "raise 77")])
+def test_no_hidden_card_changes_what_it_does(line):
+    shown = BOARD[: 2 * len(state_after(*line).board)]
+    one, other = (state_after(*line, board=shown, seed=seed) for seed in (1, 2))
+    assert one.hole(1) != other.hole(1)
+    assert np.array_equal(strategy(quick(), one), strategy(quick(), other))
+
+
+def test_act_draws_from_the_strategy_that_it_states():
+    agent, state = quick(streets=["river"]), state_after(*TO_THE_RIVER, "check", holes=("KdTd", None))
+    chances, menu = strategy(agent, state)[range_weights("KdTd").argmax()], pe.menu(state)
+    played = [agent.act_drawing(*views(state), (i + 0.5) / 200) for i in range(200)]
+    assert [played.count(menu.get(index)) / 200 for index in range(9)] == pytest.approx(chances, abs=0.005)
+
+
+def test_a_bet_outside_the_tree_is_answered_at_its_own_price():
+    agent, calls = quick(Passive(), ["river"], river_iterations=100), []
+    for amount in (10, 47, 130, 555):
+        state = state_after("raise 50", "call", *["check"] * 4, f"raise {amount}")
+        chances = strategy(agent, state)
+        assert chances[range_weights("8h6h").argmax(), 0] < 0.01  # the nuts never fold
+        calls.append(1 - chances[:, 0].sum() / 1081)
+    # It defends about as often as keeps a bluff from showing a profit.
+    assert calls == pytest.approx([100 / (100 + amount) for amount in (10, 47, 130, 555)], abs=0.12)
+    assert calls == sorted(calls, reverse=True)
+
+
+def test_what_it_was_asked_before_changes_nothing():
+    first, second = (state_after(*TO_THE_RIVER, *more) for more in (["check"], ["raise 77"]))
+    used = quick(streets=["river"])
+    strategy(used, first)
+    expected = strategy(quick(streets=["river"]), second)
+    for agent in (used, copy.deepcopy(used), pickle.loads(pickle.dumps(used))):
+        assert np.array_equal(strategy(agent, second), expected)
+
+
+@pytest.mark.parametrize("policy", ["trained", "random"])
+def test_in_a_river_spot_it_is_close_to_an_equilibrium(policy):
+    table = {"spot": pe.Spot(BOARD, ("22+, A2s+, 86s, KT+", "55+, AT+, K9s+, 65s, T8s"), 200, 200)}
+    before, after = (exploitability(agent, **table).exploitability for agent in (policy, Search(policy)))
+    assert after < 0.03 * 20 and before > 3 * after  # the pot is 20 big blinds
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"stack": 150},
+        {"stack": (90, 400, 200), "ante": 1, "straddle": 20},
+        {"variant": "limit"},
+        {"push_fold": True},
+        {"episode": "game", "stack": 100, "add_blind": 5, "max_hands": 8},
+    ],
+    ids=["heads-up", "three", "limit", "push/fold", "game"],
+)
+def test_a_seed_repeats_a_match_at_any_table(table):
+    policy = Passive() if "variant" in table else "trained"
+    opponents = ["call"] * (2 if "straddle" in table else 1)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "too few large pots")
+        one, other = (
+            poker_env.match(
+                [quick(policy, ["river"], river_iterations=5), *opponents],
+                12,
+                seed=1,
+                threads=threads,
+                **table,
+            )
+            for threads in (1, 2)
+        )
+    assert one.bb_per_100 == other.bb_per_100 and one.hands >= 12
