@@ -15,7 +15,7 @@ from poker_engine.solver.tree import Decision
 from poker_engine.tables.hands import Hands
 from poker_engine.terms import KINDS, Action
 
-_ROWS, _ROWS_ONE_BY_ONE = 8192, 2048  # in one batch
+_ROWS = 2560  # in one batch: more would leave the cache
 _MOST_OFF_MENU = 32  # at one decision
 
 
@@ -76,10 +76,9 @@ class Answers:
         live = np.broadcast_to(reach * board.possible[player] > 0, (betting.num_entries, held.width))
         numbers, columns = np.nonzero(live[[decision.entry for decision in decisions]])
 
-        step = _ROWS_ONE_BY_ONE if self._asker.one_by_one else _ROWS
         share = len(betting.decisions) / self._work
-        for start in range(0, len(numbers), step):
-            part = numbers[start : start + step], columns[start : start + step]
+        for start in range(0, len(numbers), _ROWS):
+            part = numbers[start : start + _ROWS], columns[start : start + _ROWS]
             dealt = hands[part[0]].with_cards(held.cards[part[1]], np.tile(shown, (len(part[0]), 1)))
             self._fill(weights, decisions, dealt, *part)
             if self._progress:

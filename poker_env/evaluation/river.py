@@ -1,13 +1,15 @@
 """`river_exploitability`: what an exact best response wins on the rivers that an agent's own play reaches."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import agent_name
+from poker_agents.abilities import agent_name, is_stateless
 from poker_agents.loading import AgentSpec
 from poker_agents.menu_agent import sample_rows
 from poker_agents.search.asking import Asker, table_menu
@@ -22,14 +24,16 @@ from poker_engine.solver.walk import Walker
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Action, Street
+from poker_engine.threads import thread_count
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.evaluation.exploitability import seated_asker
+from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
 
 #: The responder does not raise again where the agent arrives less often than this. A river in a small pot
 #: has tens of thousands of decisions, and nearly all of them are of that kind.
 _RARE = 1e-4
 _HANDS_WITHOUT_A_RIVER = 2000
-_DEALS_AT_ONCE = 256
+_DEALS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +50,11 @@ class RiverResult:
     exact: bool  #: false if the agent mixes its actions without stating how, so that it had to be sampled
 
 
-def _deals(options: Mapping[str, Any], generator: np.random.Generator) -> Iterator[State]:
+def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[State]:
     while True:
-        hands = Hands.deal(_DEALS_AT_ONCE, int(generator.integers(2**63)), **options)
+        hands = Hands.deal(
+            _DEALS_AT_ONCE, int(generator.integers(2**63)), **{**table.as_dict(), "spot": table.spot}
+        )
         yield from map(hands.state, range(len(hands)))
 
 
@@ -77,24 +83,25 @@ def _best_response(asker: Asker, table: TableOptions, root: State, ranges: Array
     """The chips that a best response wins from the agent in `seat`. The tree grows as the agent answers."""
     offered = table_menu(table)
     reach = {root.history: ranges[seat] / ranges[seat].sum()}
+    menus: dict[tuple[Acted, ...], dict[int, Action]] = {}
     strategies: dict[tuple[Acted, ...], Array] = {}
 
     def menu(state: State) -> Mapping[int, Action]:
-        history = state.history
+        if (history := state.history) in menus:
+            return menus[history]
+        stop_if_abandoned()
         here = reach.pop(history)
         if state.to_act == seat:
-            strategy = asker.probabilities(state)
-            actions = asker.menu(state)
+            strategy, actions = asker.probabilities(state), asker.menu(state)
             actions = {i: action for i, action in actions.items() if here @ strategy[:, i]} or actions
             strategies[history] = strategy[:, list(actions)].T
         else:
-            actions = {
-                i: action for i, action in offered(state).items() if i < FIRST_RAISE or here.sum() > _RARE
-            }
+            rare = here.sum() < _RARE
+            actions = {i: action for i, action in offered(state).items() if i < FIRST_RAISE or not rare}
         for index, action in actions.items():
             if (child := state.child(action)).to_act >= 0:
                 reach[child.history] = here * strategy[:, index] if state.to_act == seat else here
-        return actions
+        return menus.setdefault(history, actions)
 
     def weights(player: int, board: Board, _: Array) -> Array:
         betting, held = game.rounds[0], game.ranges[player]
@@ -108,11 +115,25 @@ def _best_response(asker: Asker, table: TableOptions, root: State, ranges: Array
     return Walker(game, np.float64).value(int(seat == root.to_act), RESPOND, weights)
 
 
+def _measure(asker: Asker, table: TableOptions, seed: int, number: int) -> tuple[int, float, int]:
+    """One spot: the hands that it took to reach it, the chips that a best response wins, and the pot."""
+    generator = np.random.default_rng([seed, number])
+    for hands, state in enumerate(islice(_deals(table, generator), _HANDS_WITHOUT_A_RIVER), 1):
+        stop_if_abandoned()
+        if river := _play_to_the_river(asker, state, generator):
+            return hands, sum(_best_response(asker, table, *river, seat) for seat in (0, 1)) / 2, river[0].pot
+    raise ValueError(
+        f"{agent_name(asker.agent)} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
+        "without reaching a river with chips behind"
+    )
+
+
 def river_exploitability(
     agent: AgentSpec,
     spots: int = 200,
     *,
     seed: int | None = None,
+    threads: int | None = None,
     progress: Callable[[int], object] | None = None,
     **options: Any,
 ) -> RiverResult:
@@ -127,31 +148,24 @@ def river_exploitability(
         raise ValueError('river_exploitability needs two players and episode="hand"')
     if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
         raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
-    asker, generator = seated_asker(agent, table), np.random.default_rng(seed)
-    deals, wins, shares = _deals(options, generator), list[float](), []
-    for _ in range(spots):
-        for state in islice(deals, _HANDS_WITHOUT_A_RIVER):
-            wins.append(0.0)
-            if river := _play_to_the_river(asker, state, generator):
-                break
-        else:
-            raise ValueError(
-                f"{agent_name(agent)} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
-                "without reaching a river with chips behind"
-            )
-        chips = sum(_best_response(asker, table, *river, seat) for seat in (0, 1)) / 2
-        wins[-1] = 100 * chips / table.big_blind
-        shares.append(chips / river[0].pot)
-        if progress:
-            progress(1)
-    ci95 = 1.96 * float(np.std(wins, ddof=1)) / len(wins) ** 0.5
+    asker, count = seated_asker(agent, table), thread_count(threads)
+    count, rows = count if is_stateless(asker.agent) else 1, []
+    jobs = run_jobs(partial(_measure, asker, table, seed), range(spots), threads=count)
+    with one_blas_thread(count > 1), closing(jobs):
+        for row in jobs:
+            rows.append(row)
+            if progress:
+                progress(1)
+    hands, chips, pots = np.transpose(rows)
+    rate = chips.sum() / hands.sum()
+    error = np.std(chips - rate * hands, ddof=1) / (hands.mean() * spots**0.5)  # of a ratio of two means
     return RiverResult(
-        agent_name(agent),
-        float(np.mean(wins)),
-        ci95,
-        float(np.mean(shares)),
-        spots,
-        len(wins),
-        seed,
-        not asker.mixed,
+        agent=agent_name(agent),
+        bb_per_100=float(100 * rate / table.big_blind),
+        ci95=float(100 * 1.96 * error / table.big_blind),
+        share_of_pot=float(np.mean(chips / pots)),
+        spots=spots,
+        hands=int(hands.sum()),
+        seed=seed,
+        exact=not asker.mixed,
     )

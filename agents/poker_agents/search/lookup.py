@@ -69,7 +69,8 @@ class Lookup:
         if not shown[:, known].all():
             raise ValueError(f"the solution is for the board {cards_str(first)}, and this hand has another")
         places: Array = np.column_stack([shown[:, ~known], np.ones(len(shown), bool)]).argmax(axis=1)
-        return places % (~known).sum()
+        places[places == (~known).sum()] = 0
+        return places
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         """A holding that is outside the solved range checks or calls."""

@@ -1,7 +1,7 @@
 """A search's reasoning about one hand: both ranges through the streets, and the plan for each street."""
 
+import threading
 from collections.abc import Hashable, Mapping
-from threading import Lock
 
 import numpy as np
 
@@ -17,7 +17,14 @@ from poker_engine.terms import Action, Street
 # The opponent need not play as the policy would. So no action rules a holding out, and a share of its
 # range is any two cards: a plan has no good answer to a holding that it thinks impossible.
 _SURPRISE, _ANY_TWO = 0.02, 0.1
-_PLANS_KEPT = 16
+_PLANS_KEPT = 8
+
+
+class _LatestPlans(threading.local):
+    """Each thread follows its own hand, so each has its own, with the latest used last."""
+
+    def __init__(self) -> None:
+        self.plans: dict[Hashable, Plan] = {}
 
 
 def _players(state: State) -> list[int]:
@@ -36,8 +43,7 @@ class Tracker:
 
     def __init__(self, policy: Asker, iterations: Mapping[Street, int]) -> None:
         self.policy, self._iterations = policy, iterations
-        self._plans: dict[Hashable, Plan] = {}
-        self._lock = Lock()
+        self._latest = _LatestPlans()
 
     def searches(self, state: State) -> bool:
         return state.street in self._iterations and len(_players(state)) == 2
@@ -59,15 +65,14 @@ class Tracker:
         )
         root = line.states[start]
         key = seat, root.config, root.button, *map(tuple, (root.starting_stacks, root.board)), root.history
-        plan = self._plans.get(key)
+        plans = self._latest.plans
+        plan = plans.pop(key, None)
         if plan is None:
             sizes = Sizes(self.policy.menu, self.policy.options.bet_sizes, street)
             plan = Plan(root, seat, *self._ranges(line.until(start), seat), sizes, self._iterations[street])
-        with self._lock:
-            self._plans.pop(key, None)
-            self._plans[key] = plan
-            if len(self._plans) > _PLANS_KEPT:
-                del self._plans[next(iter(self._plans))]
+        plans[key] = plan
+        if len(plans) > _PLANS_KEPT:
+            del plans[next(iter(plans))]
         return plan.following(line.states[start:-1], line.actions[start:])
 
     def _ranges(self, line: Line, seat: int) -> tuple[Array, Array]:

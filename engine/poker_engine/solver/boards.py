@@ -147,7 +147,8 @@ class Board:
             self.images.append(np.array(images, np.uint16).reshape(-1, held.width))
             ordered.append(game.records[player][by_strength])
             strengths.append(ranks[by_strength])
-        levels = np.append(-1, np.union1d(*strengths))
+        merged = np.sort(np.concatenate([[-1], *strengths]))
+        levels = merged[np.append(merged[1:] != merged[:-1], True)]
         ties = np.stack([np.searchsorted(each, levels, "right") for each in strengths], axis=1)
         #: For each player: its holdings from the weakest up, the other's, and where each tie ends in both.
         self.rankings = (ordered[0], ordered[1], ties), (ordered[1], ordered[0], ties[:, ::-1].copy())

@@ -129,10 +129,16 @@ class Walker:
     def _visit_all(self, task: Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
         if threads < 2:
             return [self._visit(task, board, reach, 1) for board in boards]
-        results = [reach] * len(boards)
+        results, failed = [reach] * len(boards), False
 
         def visit_some(start: int, stop: int) -> None:
-            results[start:stop] = self._visit_all(task, boards[start:stop], reach, 1)
+            nonlocal failed
+            try:
+                if not failed:
+                    results[start:stop] = self._visit_all(task, boards[start:stop], reach, 1)
+            except BaseException:  # only one thread hears Ctrl-C, and it must not wait for the other boards
+                failed = True
+                raise
 
         run_split(visit_some, len(boards), threads, pieces=len(boards))
         return results
