@@ -118,7 +118,8 @@ def run_replay(args: Namespace) -> int:
     source, verdicts, passed_over = Path(args.file), Counter[str](), list[Path]()
     name_file = source.is_dir()
     converter = None if args.to is None else _Converter(source, Path(args.to))
-    is_quiet = converter or args.hand is not None or not sys.stdout.isatty()
+    # Hands that scroll by, or go to a pager, are their own sign of progress.
+    is_quiet = converter or args.hand is not None or (sys.stdout.seekable() and not sys.stdout.isatty())
     with progress_bar(total_size(source), "reading") if is_quiet else nullcontext() as advance:
         for file, text in hand_texts(source, advance, passed_over.append):
             if args.hand not in (None, text.name):

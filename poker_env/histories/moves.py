@@ -57,10 +57,9 @@ def checked_amount(
 
 
 def read_cards(text: str) -> Cards:
-    joined = "".join(text.lower().replace(",", " ").split())
-    if len(joined) == 4 and joined[:2] in _CARDS and joined[2:] in _CARDS:
-        return _CARDS[joined[:2]], _CARDS[joined[2:]]
-    texts = _CARD_TEXT.findall(joined)
+    if len(text) == 4 and text[:2] in _CARDS and text[2:] in _CARDS:
+        return _CARDS[text[:2]], _CARDS[text[2:]]
+    texts = _CARD_TEXT.findall("".join(text.lower().replace(",", " ").split()))
     return tuple([_CARDS[text] if text in _CARDS else parse_card(text) for text in texts])
 
 
@@ -106,7 +105,7 @@ def _meaning(text: str, players: int) -> tuple[str, int, Cards, Amount] | None:
 
 
 # Most actions recur. Only short ones are kept, which bounds the memory.
-_remembered_meaning = functools.lru_cache(1024)(_meaning)
+_remembered_meaning = functools.lru_cache(2**14)(_meaning)
 
 
 def read_moves(actions: Any, players: int) -> list[Move]:

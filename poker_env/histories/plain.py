@@ -11,6 +11,7 @@ _SCALAR = rf"""(?:'{_CHARACTERS}'|-?(?:0|[1-9][0-9]{{0,17}}+)(?:\.[0-9]++)?|"{_C
 _ENTRY = re.compile(rf"(\w++) = (\[{_SCALAR}(?:, {_SCALAR})*+\]|{_SCALAR})\n?", re.ASCII)
 _BARE_KEY = re.compile(r"[\w-]+", re.ASCII)
 _read_json = json.JSONDecoder(parse_float=Decimal).raw_decode
+_write_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def plain_entry(line: str) -> tuple[str, str] | None:
@@ -32,7 +33,7 @@ def _value_text(value: Any) -> str:
         return "[" + ", ".join(map(_value_text, value)) + "]"
     if isinstance(value, int | str | list):
         # For these JSON is TOML, except that TOML wants the delete character escaped too.
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        return _write_json(value).replace("\x7f", "\\u007f")
     return str(value.isoformat())
 
 

@@ -5,6 +5,7 @@ import os
 import random
 import re
 
+import numpy as np
 import pytest
 
 import poker_env
@@ -54,7 +55,7 @@ def phh_sample(folder):
 def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
     sample = phh_sample(tmp_path) if name.endswith("phhs") else CASH + RUN_TWICE
     rng, path, target, outcomes = random.Random(1), tmp_path / name, tmp_path / "out.phhs", set()
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         content = damaged(sample, rng)
         path.write_bytes(content.encode(errors="surrogateescape"))
         target.unlink(missing_ok=True)
@@ -73,6 +74,10 @@ def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
             )
             outcomes.add(outcome)
             assert sum(outcome) == 1 and sum(hand.net or [hand.added]) == hand.added, content
+        if number % 5 == 0:
+            assert main(["review", str(path), "--player", "player_c", "--agent", "tight"]) in (0, 2)
+            assert "".join(capsys.readouterr()).replace("\n", "").isprintable(), content
+            assert np.isfinite(poker_env.load_dataset(path, skip_bad=True).observations).all(), content
         kept = [
             hand.finishing_stacks
             for hand, line in zip(hands, lines, strict=True)

@@ -54,6 +54,23 @@ def test_a_dataset_holds_what_the_table_showed(tmp_path, name):
     assert np.column_stack([data.observations, data.action_masks, data.actions]) == pytest.approx(np.array(rows))
 
 
+def test_any_mix_of_forced_bets_is_read_back_finished_or_not(tmp_path):
+    rng, writer, states = random.Random(1), poker_env.HistoryWriter(tmp_path / "h.phhs"), []
+    for seed in range(300):
+        extra = rng.choice([{"straddle": 25}, {"first_street": rng.randint(1, 3)}, {"variant": "limit"}])
+        config = pe.TableConfig(rng.choice([0, 5, 10]), 10, rng.choice([0, 4]), rng.choice([0, 7]), **extra)
+        stacks = [rng.choice([rng.randint(1, 30), 200]) for _ in range(rng.choice([2, 2, 3, 6]))]
+        state = pe.new_hand(config, stacks, len(stacks) - 1, pe.shuffled_deck(seed))
+        states.append(play_out(state, seed) if seed % 5 else state)
+        writer.write(state)
+
+    def course(state):
+        return state.history, state.stacks, state.to_act, pe.is_terminal(state) and pe.payouts(state)
+
+    for read, state in zip(poker_env.read_hands(writer.path), states, strict=True):
+        assert read.error is None and course(read.state) == course(state)
+
+
 def test_a_bomb_pot_opens_on_the_flop(tmp_path):
     (tmp_path / "bomb.phh").write_text(
         "variant = 'NT'\nantes = [10, 10, 10]\nblinds_or_straddles = [0, 0, 0]\nmin_bet = 10\n"
