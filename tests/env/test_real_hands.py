@@ -109,6 +109,7 @@ def test_the_sites_hands_replay_to_what_the_site_paid():
             assert chips - fees - hand.amount(1) <= collected[name] <= chips + hand.amount(1)
 
 
+@pytest.mark.slow
 def test_the_sites_hands_are_the_same_once_converted(poker, tmp_path):
     assert "Added 574 hands" in poker("replay", real_hands("sites"), "--to", tmp_path / "all.phhs", status=1)
 
