@@ -1,8 +1,11 @@
 """The trainer's settings. `poker train` has a flag for each, with the help text given here."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from poker_engine import TableOptions
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float = math.inf) -> Any:
@@ -30,7 +33,7 @@ class TrainConfig:
     gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
     entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
     final_entropy: float | None = _setting(
-        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold"
+        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
     )
 
     snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
@@ -40,13 +43,31 @@ class TrainConfig:
     save_seconds: float = _setting(30.0, "seconds between checkpoints")
     eval_seconds: float = _setting(120.0, "seconds between matches against the bots")
     eval_hands: int = _setting(6000, "hands in each of those matches; 0 for none")
+    exact_points: int = _setting(
+        20, "how often exploitability is measured, where it is exact; 0 for never", 0, 10**6
+    )
+
+    critic_hidden: tuple[int, ...] | None = _setting(
+        None, "the critic's hidden layers; by default half as wide as the policy's, and at least 64", 1, 2**16
+    )
+    averaging: float | None = _setting(
+        None, "the share of the run so far that the saved weights average; by default 0.1", 0, 1
+    )
+    magnet: float | None = _setting(
+        None,
+        "the pull towards that average, in pots; by default 0.1 in kuhn, leduc, flop and spots, or else 0",
+    )
+    short_share: float = _setting(
+        0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
+    )
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", 10.0)
-        if not isinstance(self.hidden, tuple | list):
-            raise TypeError(f"hidden must be a sequence of widths, got {self.hidden!r}")
-        object.__setattr__(self, "hidden", tuple(self.hidden))
+        for name in ("hidden", "critic_hidden")[: 1 if self.critic_hidden is None else 2]:
+            if not isinstance(widths := getattr(self, name), tuple | list):
+                raise TypeError(f"{name} must be a sequence of widths, got {widths!r}")
+            object.__setattr__(self, name, tuple(widths))
         if self.device not in ("cpu", "cuda"):
             raise ValueError(f"device must be 'cpu' or 'cuda', got {self.device!r}")
         if not isinstance(self.bfloat16, bool):
@@ -54,16 +75,44 @@ class TrainConfig:
         for setting in fields(self):
             kind, given = value_type(setting.type), getattr(self, setting.name)
             if kind in (int, float) and not (given is None and setting.default is None):
-                for value in given if setting.name == "hidden" else [given]:
+                for value in given if takes_many(setting.type) else [given]:
                     _check_number(
                         setting.name, value, kind, setting.metadata["low"], setting.metadata["high"]
                     )
 
+    def for_table(self, options: "TableOptions", self_play: bool = True) -> "TrainConfig":
+        """These settings, with those that were left to depend on the game filled in."""
+        if options.episode != "hand":
+            raise ValueError(
+                "training plays single hands; the result can still be seated in games and sessions"
+            )
+        if self.short_share and options.stack_range is None:
+            raise ValueError("short_share needs a stack_range")
+        if options.push_fold or not self_play:  # the answer is almost a pure strategy
+            final_entropy, magnet = 0.002, 0.0
+        elif options.variant in ("kuhn", "leduc", "flop") or options.spot:  # small enough to converge
+            final_entropy, magnet = 0.02, 0.1
+        else:
+            final_entropy, magnet = 0.02, 0.0
+        defaults: dict[str, Any] = {
+            "final_entropy": final_entropy,
+            "magnet": magnet,
+            "averaging": 0.1,
+            "critic_hidden": tuple(max(width // 2, min(width, 64)) for width in self.hidden),
+        }
+        return replace(self, **{name: x for name, x in defaults.items() if getattr(self, name) is None})
+
 
 def value_type(annotation: Any) -> type:
     """`int` for `int`, `int | None` and `tuple[int, ...]`, and so on."""
-    kind: type = getattr(annotation, "__args__", [annotation])[0]
+    while hasattr(annotation, "__args__"):
+        annotation = annotation.__args__[0]
+    kind: type = annotation
     return kind
+
+
+def takes_many(annotation: Any) -> bool:
+    return annotation in (tuple[int, ...], tuple[int, ...] | None)
 
 
 def _check_number(name: str, value: Any, kind: type, low: float, high: float) -> None:

@@ -1,189 +1,161 @@
-"""Masked PPO self-play: play hands, give each seat credit along its own decisions, and update."""
+"""Masked PPO self-play: play a rollout, credit each seat along its own decisions, and update."""
 
 import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain
+from math import isqrt
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents.menu_agent import sample_rows
-from poker_agents.neural.betting_features import NUM_FEATURES
-from poker_agents.neural.features import features
-from poker_engine.observations.flat import UNIT_BIG_BLINDS
-from poker_engine.rules.records import Array
-from poker_engine.tables.options import TableOptions
-from poker_env.envs.batch import BatchEnv
+from poker_agents import Agent, features
+from poker_agents.neural.critic_features import critic_features
+from poker_engine import TableOptions
 from poker_env.training.config import TrainConfig
-from poker_env.training.oracle import NUM_SECRETS, secrets
+from poker_env.training.networks import Network, log_policy
+from poker_env.training.processes import Processes, device_of
+from poker_env.training.rollouts import Batch, Rollouts
+from poker_env.training.threads import Threads
 
-_MASKED_LOGIT = -1e9
 _MOST_GRADIENT = 1.0
+_CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
+_MEASURES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
 
 
-class Network(nn.ModuleList):
-    """Linear layers with ReLU between them."""
-
-    def __init__(self, widths: Sequence[int], bfloat16: bool) -> None:
-        layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
-        for layer in layers:
-            nn.init.orthogonal_(layer.weight, 0.01 if layer is layers[-1] else 1.0)
-            nn.init.zeros_(layer.bias)
-        super().__init__(layers)
-        self.use_bfloat16 = bfloat16
-
-    def forward(self, values: Tensor) -> Tensor:
-        *hidden, last = self
-        with torch.autocast(values.device.type, torch.bfloat16, enabled=self.use_bfloat16):
-            for layer in hidden:
-                values = layer(values).relu_()
-        outputs: Tensor = last(values.float())
-        return outputs
+def _mean(tensors: Sequence[Tensor]) -> Tensor:
+    return tensors[0] if len(tensors) == 1 else sum(tensors[1:], tensors[0]) / len(tensors)
 
 
-def log_policy(policy: Network, inputs: Tensor, masks: Tensor) -> Tensor:
-    logits: Tensor = policy(inputs[:, :NUM_FEATURES])
-    return logits.masked_fill(~masks, _MASKED_LOGIT).log_softmax(dim=1)
+def _table_groups(config: TrainConfig, options: TableOptions, tables: int) -> list[tuple[int, TableOptions]]:
+    """How many tables have which options. Drawn evenly from a wide range, short stacks are too rare."""
+    if options.stack_range is None:
+        return [(tables, options)]
+    short, (low, high) = round(config.short_share * tables), options.stack_range
+    groups = [(tables - short, options), (short, replace(options, stack_range=(low, isqrt(low * high))))]
+    return [(count, table) for count, table in groups if count]
 
 
-@dataclass
-class Turn:
-    """One decision at every table."""
+class Learner:
+    """The networks, and the tables that they learn at. `config` has been through `for_table`."""
 
-    inputs: Array  # the policy's features, then the critic's secrets
-    masks: Array
-    actions: Array
-    log_probabilities: Array
-    values: Array  # the critic's forecast of the hand's result, in big blinds
-    scales: Array  # the pot plus one big blind
-    sunk: Array  # what the seat has already put in
-    seats: Array
-    own: Array  # whether the policy under training made the decision
-    unused: Array  # own, and not yet learned from
-    rewards: Array
-    done: Array
+    def __init__(
+        self,
+        config: TrainConfig,
+        options: TableOptions,
+        seed: int,
+        opponent: Agent | None,
+        processes: Processes,
+        threads: Threads,
+    ) -> None:
+        self.config, self.opponent, self.processes, self.threads = config, opponent, processes, threads
+        self.device = device_of(config.device, processes)
+        self.rng = np.random.default_rng([seed, processes.rank])
+        #: The tables of each thread. An opponent need not be thread-safe, so it gets only one.
+        self.shares = [
+            [
+                Rollouts(count, table, config, opponent, self.device, self.rng.spawn(1)[0])
+                for count, table in _table_groups(config, options, len(share))
+            ]
+            for share in np.array_split(
+                np.arange(processes.share(config.tables)), threads.count if opponent is None else 1
+            )
+        ]
+        first = self.shares[0][0]
+        inputs = features(first.step.observation).shape[1]
+        secrets = critic_features(first.env.hands()).shape[1]
 
-
-class SelfPlay:
-    def __init__(self, config: TrainConfig, options: TableOptions, seed: int) -> None:
-        self.config, self.options = config, options
-        self.device = torch.device(config.device)
-        self.rng = np.random.default_rng(seed)
+        assert config.critic_hidden is not None
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            self.policy = Network([NUM_FEATURES, *config.hidden, options.num_actions], config.bfloat16)
-            self.critic = Network([NUM_FEATURES + NUM_SECRETS, *config.hidden, 1], config.bfloat16)
-        self.networks = nn.ModuleDict({"policy": self.policy, "critic": self.critic}).to(self.device)
-        self.optimizer = torch.optim.Adam(self.networks.parameters(), betas=(0.9, 0.99), fused=True)
+            torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would reseed the caller's GPUs
+            self.policy = Network([inputs, *config.hidden, options.num_actions], config.bfloat16)
+            self.critic = Network([inputs + secrets, *config.critic_hidden, 1], config.bfloat16)
+        self.parameters = list(nn.ModuleList([self.policy, self.critic]).to(self.device).parameters())
+        groups = [{"params": network.parameters()} for network in (self.policy, self.critic)]
+        self.optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        #: The policy's recent weights, averaged. It is the magnet, and the agent that a run delivers.
+        self.average = copy.deepcopy(self.policy)
         self.snapshots: list[Network] = []
 
-        self.env = BatchEnv(config.tables, seed=seed, all_in_ev=True, **asdict(options))
-        self.step = self.env.reset()
-        self.turns: list[Turn] = []
+    def play(self) -> Batch:
+        """Play a rollout, and return the decisions of the hands that have finished."""
+        snapshot = self.snapshots[self.rng.integers(len(self.snapshots))] if self.snapshots else None
 
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        def play_turn(share: list[Rollouts]) -> None:
+            for tables in share:
+                tables.play(self.policy, self.critic, snapshot)
+
+        def credit(share: list[Rollouts]) -> list[Batch]:
+            return [batch for tables in share for batch in tables.credit()]
+
+        for _ in range(self.config.rollout):
+            self.threads.map(play_turn, self.shares)
+        batches = chain.from_iterable(self.threads.map(credit, self.shares))
+        return Batch(*map(torch.cat, zip(*batches, strict=True)))
+
+    def update(self, batch: Batch, progress: float) -> dict[str, float]:
+        """Learn from a batch, and return the means of the losses. `progress` is the budget's share spent."""
+        config, size = self.config, len(batch.actions)
+        assert config.final_entropy is not None
+        bonus = config.final_entropy + (config.entropy - config.final_entropy) * (1 - progress) ** 2
+        for group, pace in zip(self.optimizer.param_groups, (1, _CRITIC_PACE), strict=True):
+            group["lr"] = pace * config.learning_rate * (1 - progress)
+
+        def gradients_of(rows: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
+            loss, measures = self._loss(Batch(*(column.index_select(0, rows) for column in batch)), bonus)
+            return torch.autograd.grad(loss, self.parameters), measures
+
+        smallest = self.processes.least(size)  # every process must take the same number of steps
+        minibatches = min(max(round(smallest * self.processes.count / config.minibatch), 1), smallest)
+        history = []
+        for _ in range(config.epochs if minibatches else 0):
+            for rows in (
+                torch.from_numpy(self.rng.permutation(size)).to(self.device).tensor_split(minibatches)
+            ):
+                gradients, measures = zip(
+                    *self.threads.map(gradients_of, rows.chunk(self.threads.count)), strict=True
+                )
+                for parameter, parts in zip(self.parameters, zip(*gradients, strict=True), strict=True):
+                    parameter.grad = _mean(parts)
+                self.processes.average_gradients(self.parameters)
+                norms = [
+                    nn.utils.clip_grad_norm_(network.parameters(), _MOST_GRADIENT, foreach=True)
+                    for network in (self.policy, self.critic)
+                ]
+                self.optimizer.step()
+                history.append(torch.cat([_mean(measures), torch.hypot(*norms)[None]]))
+        return dict(zip(_MEASURES, _mean(history).tolist(), strict=True)) if history else {}
+
+    def _loss(self, batch: Batch, bonus: float) -> tuple[Tensor, Tensor]:
+        """What to minimise, and all of `_MEASURES` but the gradient's norm."""
+        config = self.config
+        logs = log_policy(self.policy, batch.features, batch.masks)
+        probabilities = logs.exp()
+        log_ratios = logs.gather(1, batch.actions[:, None])[:, 0] - batch.log_probabilities
+        ratios = log_ratios.exp()
+        clipped = ratios.clamp(1 - config.clip, 1 + config.clip)
+        policy_loss = -torch.min(ratios * batch.advantages, clipped * batch.advantages).mean()
+        entropy = -(probabilities * logs).sum() / len(logs)
+        forecasts = self.critic(torch.hstack([batch.features, batch.secrets]))[:, 0]
+        value_loss = (forecasts - batch.outcomes).square().mean()
+        loss = policy_loss - bonus * entropy + value_loss
+        if config.magnet:
+            with torch.no_grad():
+                magnet = log_policy(self.average, batch.features, batch.masks)
+            loss += config.magnet * (probabilities * (logs - magnet)).sum() / len(logs)
+        with torch.no_grad():
+            kl = (ratios - 1 - log_ratios).mean()  # unbiased, and never negative
+            clipped_share, ratio_change = (clipped != ratios).float().mean(), (ratios - 1).abs().mean()
+            return loss, torch.stack([policy_loss, value_loss, entropy, kl, clipped_share, ratio_change])
 
     @torch.no_grad()
-    def play(self) -> None:
-        """Play a rollout. At the first few tables, seat 0 faces one of the earlier snapshots."""
-        config, layout, rows = self.config, self.options.layout, np.arange(self.config.tables)
-        rival = self.snapshots[self.rng.integers(len(self.snapshots))] if self.snapshots else None
-        for _ in range(config.rollout):
-            observations, masks = self.step.observation, self.step.action_mask.astype(bool)
-            inputs = np.hstack([features(observations), secrets(self.env._tables.records)])
-            x, legal = self._tensor(inputs), self._tensor(masks)
-            log_probabilities = log_policy(self.policy, x, legal)
-            own = np.ones(config.tables, bool)
-            if rival is not None:
-                own = (rows >= config.snapshot_share * config.tables) | (self.step.seat == 0)
-                theirs = self._tensor(np.flatnonzero(~own))
-                log_probabilities[theirs] = log_policy(rival, x[theirs], legal[theirs])
-            logs = log_probabilities.cpu().numpy()
-            actions = sample_rows(np.exp(logs), self.rng.random(config.tables))
-
-            # The critic forecasts, in pots, what is still to be won or lost.
-            scales = observations[:, layout["pot"].start] * UNIT_BIG_BLINDS + 1
-            sunk = observations[:, layout["total_bets"].start] * UNIT_BIG_BLINDS
-            values = self.critic(x)[:, 0].cpu().numpy() * scales - sunk
-            decision = (
-                inputs,
-                masks,
-                actions,
-                logs[rows, actions],
-                values,
-                scales,
-                sunk,
-                self.step.seat.copy(),
-            )
-            step = self.env.step(actions)
-            self.turns.append(Turn(*decision, own, own.copy(), step.rewards.copy(), step.done.copy()))
-
-    def credit(self) -> list[Tensor]:
-        """The decisions of finished hands, with their advantages. The rest wait for the next rollout.
-
-        Going backwards, each seat's target starts as its result and is blended with the critic's forecast
-        at each of its own decisions. A seat that folded early is thus credited like any other.
-        """
-        rows, blend = np.arange(self.config.tables), self.config.gae_lambda
-        targets = np.zeros_like(self.step.rewards)
-        finished = np.zeros(len(rows), bool)
-        batches = []
-        for turn in reversed(self.turns):
-            targets[turn.done] = turn.rewards[turn.done]
-            finished |= turn.done
-            returns = targets[rows, turn.seats]
-            targets[rows, turn.seats] = np.where(
-                turn.own, blend * returns + (1 - blend) * turn.values, returns
-            )
-            ready = np.flatnonzero(finished & turn.unused)
-            turn.unused[ready] = False
-            # Measured in pots, small pots are learned as carefully as large ones. Scaling all the actions
-            # of one decision alike does not move the equilibrium.
-            advantages, outcomes = (returns - turn.values) / turn.scales, (returns + turn.sunk) / turn.scales
-            columns = turn.inputs, turn.masks, turn.actions, turn.log_probabilities, advantages, outcomes
-            batches.append([column[ready] for column in columns])
-        while self.turns and not self.turns[0].unused.any():
-            self.turns.pop(0)
-        return [self._tensor(np.concatenate(column)) for column in zip(*batches, strict=True)]
-
-    def update(self, batch: list[Tensor], progress: float) -> dict[str, float]:
-        """Learn from a batch. `progress` is the share of the budget that has been spent."""
-        config, size = self.config, len(batch[0])
-        final = config.final_entropy
-        if final is None:  # push/fold's equilibrium is almost pure; the full game's needs mixing
-            final = 0.002 if self.options.push_fold else 0.02
-        bonus = final + (config.entropy - final) * (1 - progress) ** 2
-        for group in self.optimizer.param_groups:
-            group["lr"] = config.learning_rate * (1 - progress)
-
-        measures = []
-        for _ in range(config.epochs if size else 0):
-            for chosen in self._tensor(self.rng.permutation(size)).chunk(
-                max(round(size / config.minibatch), 1)
-            ):
-                inputs, masks, actions, old_logs, advantages, outcomes = (column[chosen] for column in batch)
-                logs = log_policy(self.policy, inputs, masks)
-                ratios = (logs.gather(1, actions[:, None])[:, 0] - old_logs).exp()
-                clipped = ratios.clamp(1 - config.clip, 1 + config.clip)
-                policy_loss = -torch.min(ratios * advantages, clipped * advantages).mean()
-                entropy = -(logs.exp() * logs).sum(dim=1).mean()
-                value_loss = (self.critic(inputs)[:, 0] - outcomes).square().mean()
-
-                self.optimizer.zero_grad()
-                (policy_loss - bonus * entropy + value_loss).backward()
-                for network in (self.policy, self.critic):
-                    nn.utils.clip_grad_norm_(network.parameters(), _MOST_GRADIENT)
-                self.optimizer.step()
-                measures.append(
-                    torch.stack([policy_loss, value_loss, entropy, (ratios - 1).abs().mean()]).detach()
-                )
-        if not measures:
-            return {}
-        means = torch.stack(measures).mean(dim=0).tolist()
-        return dict(zip(("policy_loss", "value_loss", "entropy", "ratio_change"), means, strict=True))
+    def follow_policy(self, updates: int) -> None:
+        """Move the average on after this many updates. It lags by a fixed share of the run so far."""
+        assert self.config.averaging is not None
+        rate = 1 / (1 + self.config.averaging * (updates - 1))
+        for mean, weight in zip(self.average.parameters(), self.policy.parameters(), strict=True):
+            mean.lerp_(weight, rate)
 
     def take_snapshot(self) -> None:
         """Keep a copy of the policy. When the pool is full a random one goes, so some old ones stay."""

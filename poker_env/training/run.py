@@ -1,140 +1,212 @@
-"""A training run: its budget, logs, matches against the bots, and checkpoints to resume from."""
+"""A training run: its budget, its measurements, and checkpoints to resume from."""
 
+import math
+import os
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch.utils.tensorboard import SummaryWriter
 
-from poker_agents.loading import AgentSpec
-from poker_agents.neural.checkpoint import Checkpoint
-from poker_agents.neural.trained import TrainedAgent
-from poker_engine.rules.records import Array
-from poker_engine.tables.options import TableOptions
-from poker_engine.validation import PathLike, instance
-from poker_env.evaluation.matches import match
+from poker_agents import Agent, Checkpoint, TrainedAgent, make_agent
+from poker_engine import TableOptions
+from poker_env.training import storage, yardsticks
 from poker_env.training.config import TrainConfig
-from poker_env.training.ppo import SelfPlay
+from poker_env.training.curves import (
+    EXPLOITABILITY,
+    POLICY_FILE,
+    RESUME_FILE,
+    WIN_RATE,
+    Curves,
+    PathLike,
+    curves_in,
+)
+from poker_env.training.logs import Log
+from poker_env.training.memory import within_memory
+from poker_env.training.ppo import Learner
+from poker_env.training.processes import Processes, joined
+from poker_env.training.threads import Threads, threads_for
 
-POLICY_FILE, RESUME_FILE = "policy.safetensors", "resume.safetensors"
-_YARDSTICKS = ("random", "call", "maniac", "tight", "equity")
+Opponent = PathLike | Agent | type
 
 
 @dataclass
 class Report:
-    """How a run stands. `matches` has bb/100 and its interval against each bot, when just measured."""
+    """How a run stands. `matches` and `exploitability` are filled only when they were just measured."""
 
     steps: int = 0
     updates: int = 0
     seconds: float = 0.0
     progress: float = 0.0
+    #: bb/100 and its interval, against each bot or against the run's opponent
     matches: dict[str, tuple[float, float]] = field(default_factory=dict)
-
-
-def _arrays(prefix: str, tensors: dict[str, torch.Tensor]) -> dict[str, Array]:
-    return {prefix + name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
-
-
-def _tensors(prefix: str, arrays: dict[str, Array]) -> dict[str, torch.Tensor]:
-    return {
-        name.removeprefix(prefix): torch.tensor(arrays[name]) for name in arrays if name.startswith(prefix)
-    }
+    #: exact, in the unit of the rewards, a hand
+    exploitability: float | None = None
+    #: the last update's means, among them `entropy`, `kl` and `clipped_share`
+    losses: dict[str, float] = field(default_factory=dict)
 
 
 class _Run:
-    def __init__(self, folder: Path, config: TrainConfig, options: TableOptions, report: Report) -> None:
-        if options.episode != "hand":
-            raise ValueError("training plays single hands; the result can still be seated in games")
-        if config.device == "cuda" and not torch.cuda.is_available():
-            raise ValueError(
-                'device is "cuda", but torch finds no GPU: it needs an NVIDIA driver and a CUDA build'
-            )
-        self.folder, self.config, self.options, self.report = folder, config, options, report
+    def __init__(
+        self,
+        folder: Path,
+        config: TrainConfig,
+        options: TableOptions,
+        against: Opponent | None,
+        processes: Processes,
+        threads: Threads,
+        report: Report,
+        curves: Curves,
+    ) -> None:
+        self.folder, self.config, self.options, self.against = folder, config, options, against
+        self.processes, self.report, self.curves = processes, report, curves
+        self.opponent = None if against is None else make_agent(against)
+        self.exact = against is None and config.exact_points > 0 and yardsticks.is_solvable(options)
         # A resumed run must not be dealt its first hands again.
         seed = int(np.random.SeedSequence([config.seed, report.steps]).generate_state(1, np.uint64)[0] >> 1)
-        self.learner = SelfPlay(config, options, seed)
+        self.learner = Learner(config, options, seed, self.opponent, processes, threads)
+        self._started = self._saved = self._matched = self._exact_after = 0.0
 
     def policy(self) -> Checkpoint:
-        counters = {name: getattr(self.report, name) for name in ("steps", "updates", "seconds")}
-        tensors = _arrays("policy.", self.learner.policy.state_dict())
-        return Checkpoint(self.options, tensors, {"config": asdict(self.config), **counters})
+        training = {name: getattr(self.report, name) for name in ("steps", "updates", "seconds")}
+        training |= {"config": asdict(self.config), "curves": self.curves}
+        if self.against is not None:  # an object has no name to be made from again
+            training["against"] = (
+                os.fspath(self.against) if isinstance(self.against, str | os.PathLike) else None
+            )
+        tensors = storage.arrays_of("policy", self.learner.average.state_dict())
+        return Checkpoint(self.options, tensors, training)
 
     def save(self) -> None:
-        learner, checkpoint = self.learner, self.policy()
-        checkpoint.save(self.folder / POLICY_FILE)
-        checkpoint.tensors |= _arrays("critic.", learner.critic.state_dict())
-        for number, snapshot in enumerate(learner.snapshots):
-            checkpoint.tensors |= _arrays(f"snapshot.{number}.", snapshot.state_dict())
-        for number, moments in learner.optimizer.state_dict()["state"].items():
-            checkpoint.tensors |= _arrays(f"adam.{number}.", moments)
-        checkpoint.save(self.folder / RESUME_FILE)
-
-    def restore(self, arrays: dict[str, Array]) -> None:
-        learner = self.learner
-        for name, network in learner.networks.items():
-            network.load_state_dict(_tensors(f"{name}.", arrays))
-        while weights := _tensors(f"snapshot.{len(learner.snapshots)}.", arrays):
-            learner.take_snapshot()
-            learner.snapshots[-1].load_state_dict(weights)
-        adam = learner.optimizer.state_dict()
-        moments = {
-            number: _tensors(f"adam.{number}.", arrays) for number in adam["param_groups"][0]["params"]
-        }
-        learner.optimizer.load_state_dict(
-            {**adam, "state": {number: m for number, m in moments.items() if m}}
-        )
-
-    def measure(self) -> dict[str, tuple[float, float]]:
-        agent, results = TrainedAgent(self.policy()), {}
-        for bot in _YARDSTICKS if self.config.eval_hands else ():
-            table: list[AgentSpec] = [agent, *[bot] * (self.options.num_players - 1)]
-            result = match(table, self.config.eval_hands, seed=self.config.seed, **asdict(self.options))
-            results[bot] = result.bb_per_100[0], result.ci95[0]
-        return results
+        """The file to resume from goes first: whichever write fails, the folder is unused or can resume."""
+        policy = self.policy()
+        replace(policy, tensors=storage.store(self.learner)).save(self.folder / RESUME_FILE)
+        policy.save(self.folder / POLICY_FILE)
+        self._saved = self.report.seconds
 
     def _spent(self) -> float:
         config, report = self.config, self.report
         of_time = report.seconds / (60 * config.minutes) if config.minutes else 0.0
         return min(max(of_time, report.steps / config.steps if config.steps else 0.0), 1.0)
 
+    def _begin(self) -> Report:
+        report = self.report
+        self._started, self._matched = time.monotonic() - report.seconds, report.seconds
+        report.progress = self._spent()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.save()
+        self._log = Log(self.folder, report.steps)
+        return report
+
+    def _measure(self, earlier_progress: float) -> dict[str, float]:
+        config, report, last = self.config, self.report, self.report.progress == 1
+        if self.exact:
+            due = int(report.progress * config.exact_points) > int(earlier_progress * config.exact_points)
+            if not (last or (due and report.seconds >= self._exact_after)):
+                return {}
+            began = time.monotonic()
+            report.exploitability = yardsticks.exploitability(
+                TrainedAgent(self.policy()), self.options, config
+            )
+            # In a large game this takes long. It stops the clock, and gets a quarter of the time at most.
+            took = time.monotonic() - began
+            self._started += took
+            self._exact_after = report.seconds + 3 * took if took > 5 else 0.0
+            return {EXPLOITABILITY: report.exploitability}
+        if config.eval_hands and (last or report.seconds - self._matched >= config.eval_seconds):
+            agent = TrainedAgent(self.policy())
+            report.matches = yardsticks.win_rates(agent, self.against, self.options, config)
+            self._matched = time.monotonic() - self._started
+        return {WIN_RATE + name: rate for name, (rate, _) in report.matches.items()}
+
+    def _keep_books(self) -> Report:
+        """After an update: read the clock, and measure, save and log what is due."""
+        report, earlier_progress = self.report, self.report.progress
+        report.seconds = time.monotonic() - self._started
+        report.progress, report.matches, report.exploitability = self._spent(), {}, None
+        due = report.progress == 1 or report.seconds - self._saved >= self.config.save_seconds
+        if due:  # before measuring too, which may be long, and may fail in the opponent's code
+            self.save()
+        measured = self._measure(earlier_progress)
+        for name, value in measured.items():
+            self.curves.setdefault(name, []).append((report.steps, value))
+        if measured and due:
+            self.save()
+        self._log.write(report.steps, {f"train/{name}": x for name, x in report.losses.items()} | measured)
+        return report
+
+    def _learn(self) -> None:
+        config, learner, report = self.config, self.learner, self.report
+        report.losses = learner.update(learner.play(), report.progress)
+        # Every process has the same gradient, so they all stop together.
+        if not math.isfinite(report.losses.get("gradient_norm", 0.0)):
+            raise ValueError(
+                f"training diverged after {report.steps:,} steps: the gradient is not finite. Lower entropy, "
+                f"final_entropy, magnet or learning_rate. The last good checkpoint is in {self.folder}"
+            )
+        report.steps += config.tables * config.rollout
+        report.updates += 1
+        learner.follow_policy(report.updates)
+        if report.updates % config.snapshot_every == 0 and self.opponent is None:
+            learner.take_snapshot()
+
     def finish(self, on_report: Callable[[Report], object] | None) -> Path:
         """Train until the budget is spent."""
-        config, learner, report = self.config, self.learner, self.report
-        if config.threads:
-            torch.set_num_threads(config.threads)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        logs: Any = SummaryWriter
-        with logs(self.folder, purge_step=report.steps + 1) as log:
-            started = time.monotonic() - report.seconds
-            saved = measured = report.seconds
-            report.progress = self._spent()
-            self.save()
-            while report.progress < 1:
-                learner.play()
-                losses = learner.update(learner.credit(), report.progress)
-                report.steps += config.tables * config.rollout
-                report.updates += 1
-                report.seconds = time.monotonic() - started
-                report.progress, report.matches = self._spent(), {}
-                if report.updates % config.snapshot_every == 0:
-                    learner.take_snapshot()
-                if report.progress == 1 or report.seconds - saved >= config.save_seconds:
-                    saved = report.seconds
-                    self.save()
-                if report.progress == 1 or report.seconds - measured >= config.eval_seconds:
-                    report.matches = self.measure()
-                    measured = time.monotonic() - started
-                for name, value in losses.items():
-                    log.add_scalar(f"train/{name}", value, report.steps)
-                for bot, (rate, _) in report.matches.items():
-                    log.add_scalar(f"bb_per_100/{bot}", rate, report.steps)
-                if on_report:
-                    on_report(report)
+        self.report = self.processes.from_first(self._begin)
+        while self.report.progress < 1:
+            self._learn()
+            self.report = self.processes.from_first(self._keep_books)
+            if on_report and self.processes.first:
+                on_report(self.report)
         return self.folder / POLICY_FILE
+
+
+def _check_unused(folder: Path) -> None:
+    if (folder / RESUME_FILE).exists():
+        raise FileExistsError(f"{folder} already holds a run: resume it, or choose another folder")
+    if (folder / POLICY_FILE).exists():
+        raise FileExistsError(f"{folder} already holds a run's policy: choose another folder")
+
+
+def _read_start(start_from: PathLike) -> tuple[Path, Checkpoint]:
+    path = Path(start_from) if Path(start_from).is_file() else Path(start_from) / RESUME_FILE
+    earlier = Checkpoint.load(path)
+    # Begin with the agent that the run delivered, which is its average.
+    averages = {name: x for name, x in earlier.tensors.items() if name.startswith("average.")}
+    earlier.tensors |= {name.replace("average", "policy"): x for name, x in averages.items()}
+    return path, earlier
+
+
+def _carry_out(
+    folder: Path,
+    config: TrainConfig,
+    options: TableOptions,
+    against: Opponent | None,
+    processes: Processes,
+    on_report: Callable[[Report], object] | None,
+    earlier: tuple[Path, Checkpoint] | None,
+    report: Report | None = None,
+) -> Path:
+    """Train from the networks in `earlier`, if any. With a `report`, this is that same run going on."""
+    if earlier and config.critic_hidden is None:
+        config = replace(config, critic_hidden=storage.hidden_widths("critic", earlier[1].tensors))
+    config = config.for_table(options, self_play=against is None)
+    if config.tables < processes.count:
+        raise ValueError(f"tables must be at least the {processes.count} processes, got {config.tables}")
+    curves = curves_in(earlier[1], earlier[0]) if earlier and report else {}
+    with (
+        within_memory(config, processes.share(config.tables)),
+        threads_for(config, processes.count) as threads,
+    ):
+        run = _Run(folder, config, options, against, processes, threads, report or Report(), curves)
+        if earlier:
+            try:
+                storage.restore(run.learner, earlier[1].tensors)
+            except ValueError as error:
+                raise ValueError(f"cannot go on from {earlier[0]}: {error}") from None
+        return run.finish(on_report)
 
 
 def train(
@@ -143,48 +215,63 @@ def train(
     *,
     start_from: PathLike | None = None,
     on_report: Callable[[Report], object] | None = None,
+    against: Opponent | None = None,
     **options: Any,
 ) -> Path:
-    """Train by self-play at a table with these options. Returns the path of the policy's checkpoint.
+    """Train at a table with these options. Returns the path of the policy's checkpoint.
 
     `folder` receives the checkpoints and the TensorBoard logs. `on_report` is called after each update.
-    `start_from` is the folder of an earlier run, whose networks this run begins with.
+    `start_from` is an earlier run's folder, or a policy, whose networks this run begins with.
+    The policy plays itself, or learns a best response to the agent `against`.
     """
     config = TrainConfig() if config is None else config
-    instance("config", config, TrainConfig)
-    folder = Path(folder)
-    if (folder / RESUME_FILE).exists() or (folder / POLICY_FILE).exists():
-        raise FileExistsError(f"{folder} already holds a run: resume it, or choose another folder")
-    run = _Run(folder, config, TableOptions.from_keywords(options), Report())
-    if start_from is not None:
-        path = Path(start_from) / RESUME_FILE
-        earlier = Checkpoint.load(path)
-        if earlier.options.bet_sizes != run.options.bet_sizes:
-            raise ValueError(
-                f"{path} has the bet sizes {earlier.options.bet_sizes}, and this table has others"
-            )
-        try:
-            run.restore(earlier.tensors)
-        except RuntimeError:
-            raise ValueError(
-                f"{path} does not hold networks with the hidden layers {config.hidden}"
-            ) from None
-    return run.finish(on_report)
+    if not isinstance(config, TrainConfig):
+        raise TypeError(f"config must be a TrainConfig, got {config!r}")
+    table, out = TableOptions.from_keywords(options), Path(folder)
+    with joined() as processes:
+        processes.from_first(lambda: _check_unused(out))
+        earlier = None if start_from is None else processes.from_first(lambda: _read_start(start_from))
+        for name in ("variant", "bet_sizes"):
+            if earlier and (theirs := getattr(earlier[1].options, name)) != getattr(table, name):
+                words = name.replace("_", " ")
+                raise ValueError(
+                    f"{earlier[0]} has the {words} {theirs}, and this table {getattr(table, name)}"
+                )
+        return _carry_out(out, config, table, against, processes, on_report, earlier)
 
 
-def resume(folder: PathLike, *, on_report: Callable[[Report], object] | None = None) -> Path:
-    """Go on with the run in `folder` from its last checkpoint, with the settings that it was started with."""
-    path = Path(folder) / RESUME_FILE
-    checkpoint = Checkpoint.load(path)
+def _saved_settings(path: Path, checkpoint: Checkpoint) -> tuple[TrainConfig, Report]:
     try:
         saved = checkpoint.training
-        report = Report(saved["steps"], saved["updates"], saved["seconds"])
-        config = TrainConfig(**saved["config"])
-    except (KeyError, TypeError) as error:
+        report = Report(int(saved["steps"]), int(saved["updates"]), float(saved["seconds"]))
+        if not all(0 <= counter < math.inf for counter in (report.steps, report.updates, report.seconds)):
+            raise ValueError("its counters are damaged")
+        if "critic.0.bias" not in checkpoint.tensors:
+            raise ValueError("it has no critic")
+        # A run that was saved without these settings had neither.
+        return TrainConfig(**{"magnet": 0.0, "averaging": 0.0, **saved["config"]}), report
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
         raise ValueError(f"{path} lacks the settings of a run: {error}") from None
-    run = _Run(Path(folder), config, checkpoint.options, report)
-    try:
-        run.restore(checkpoint.tensors)
-    except RuntimeError:
-        raise ValueError(f"{path} lacks the networks that its settings describe") from None
-    return run.finish(on_report)
+
+
+def resume(
+    folder: PathLike, *, on_report: Callable[[Report], object] | None = None, against: Opponent | None = None
+) -> Path:
+    """Go on with the run in `folder` from its last checkpoint, with the settings that it was started with.
+
+    `against` is needed only if the run's opponent was an object, and not a name or a path.
+    """
+    path = Path(folder) / RESUME_FILE
+    with joined() as processes:
+        checkpoint = processes.from_first(lambda: Checkpoint.load(path))
+        config, report = _saved_settings(path, checkpoint)
+        if "against" not in checkpoint.training and against is not None:
+            raise ValueError(f"the run in {folder} is self-play: use start_from to give it an opponent")
+        if "against" in checkpoint.training and against is None:
+            against = checkpoint.training["against"]
+            if against is None:
+                raise ValueError(f"the run in {folder} faced an object: pass it again, as resume's against")
+        earlier = path, checkpoint
+        return _carry_out(
+            Path(folder), config, checkpoint.options, against, processes, on_report, earlier, report
+        )

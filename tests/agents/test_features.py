@@ -6,6 +6,7 @@ import pytest
 import poker_agents
 import poker_engine as pe
 import poker_env
+from poker_agents.neural.critic_features import critic_features
 from poker_agents.neural.features import features
 from poker_agents.neural.network import distinct_rows
 
@@ -91,3 +92,25 @@ def test_any_finite_values_are_safe_to_read():
 def test_other_values_are_refused(value):
     with pytest.raises(ValueError, match="finite and not negative"):
         features(np.full((1, LAYOUT.size), value))
+
+
+@pytest.mark.parametrize(("variant", "states"), [("kuhn", 12), ("leduc", 288)])
+def test_small_games_features_forget_only_the_suits(variant, states):
+    hands, seen = pe.Hands.deal(2000, seed=0, variant=variant), []
+    while len(hands := hands[~hands.done]):
+        seen.append(features(hands.observation()))
+        hands = hands.expand()[0]
+    assert len(np.unique(np.vstack(seen), axis=0)) == states
+
+
+@pytest.mark.parametrize("calls", [0, 3, 6, 9])
+def test_the_critics_equity_is_near_the_exact_one(calls):
+    hands = pe.Hands.deal(30, seed=1, num_players=3)
+    for _ in range(calls):
+        hands.apply(np.ones(30, int))
+    exact = [
+        pe.equity([pe.cards_str(hole) for hole in holes], board=board[board < 52]).equity[seat]
+        for holes, board, seat in zip(hands.hole_cards, hands.board, hands.seat, strict=True)
+    ]
+    errors = (critic_features(hands)[:, 0] + 2) / 4 - exact
+    assert np.abs(errors).mean() < 0.08 and abs(errors.mean()) < 0.03

@@ -28,6 +28,7 @@ def test_the_shipped_agents_are_small():
     "options",
     [
         {"num_players": 10, "ante": 1},
+        {"num_players": 2, "episode": "session", "max_hands": 10},
         {"num_players": 3, "episode": "game", "max_hands": 20},
         {"num_players": 2, "bet_sizes": (1.0,), "small_blind": 500, "big_blind": 1000, "stack": 10**5},
     ],
@@ -60,3 +61,17 @@ def test_act_sees_what_a_batch_sees():
 def test_bad_observations_are_refused(observations):
     with pytest.raises(ValueError, match="observations"):
         poker_agents.TrainedAgent().act_batch(observations, np.ones((1, 9), np.int8))
+
+
+@pytest.mark.parametrize("variant", ["limit", "flop", "leduc", "kuhn"])
+def test_another_variant_is_refused_by_name_however_it_is_asked(variant):
+    agent, env = poker_agents.TrainedAgent(), poker_env.env(variant=variant)
+    env.reset(seed=0)
+    seen = env.last()[0]
+    for ask in (
+        lambda: poker_env.match([agent, "call"], variant=variant),
+        lambda: agent.act(env.player_data(), env.simulation_data(), env.legal_actions()),
+        lambda: agent.act_batch([seen["observation"]], [seen["action_mask"]]),
+    ):
+        with pytest.raises(ValueError, match=f"has learned no-limit, so it cannot play {variant}"):
+            ask()

@@ -1,13 +1,19 @@
+import ast
+import importlib
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import poker_engine as pe
 import poker_env
-from poker_agents import TrainedAgent
-from poker_agents.neural.checkpoint import Checkpoint
+from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
 from poker_env.cli import main
+from support import ROOT
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 SMALL = {"tables": 64, "rollout": 4, "hidden": (16,), "eval_hands": 0, "snapshot_every": 1, "threads": 1}
 
 
@@ -15,15 +21,37 @@ def weights(path):
     return Checkpoint.load(path).tensors["policy.0.weight"]
 
 
-def test_every_decision_is_credited_once_with_its_own_seats_result():
-    from poker_env.training.ppo import SelfPlay
+def make_learner(options, threads=None, **settings):
+    from poker_env.training.ppo import Learner
+    from poker_env.training.processes import Processes
+    from poker_env.training.threads import Threads
 
-    config = training.TrainConfig(**SMALL, gae_lambda=1.0)
-    learner, credited, turns = SelfPlay(config, poker_env.TableOptions(num_players=4), 0), [], []
+    return Learner(
+        training.TrainConfig(**SMALL | settings).for_table(options),
+        options,
+        0,
+        None,
+        Processes(),
+        threads or Threads(),
+    )
+
+
+def stop_after(updates):
+    def stop(report):
+        if report.updates == updates:
+            raise KeyboardInterrupt
+
+    return stop
+
+
+def test_every_decision_is_credited_once_with_its_own_seats_result():
+    learner, credited, turns = make_learner(poker_env.TableOptions(num_players=4), gae_lambda=1.0), [], []
+    (tables,) = learner.shares[0]
     for _ in range(8):
-        learner.play()
-        turns += learner.turns[-config.rollout :]
-        credited += learner.credit()[5].tolist()
+        for _ in range(4):
+            tables.play(learner.policy, learner.critic, None)
+            turns.append(tables.turns[-1])
+        credited += [outcome for batch in tables.credit() for outcome in batch.outcomes.tolist()]
     expected = []
     for number, turn in enumerate(turns):
         for row, seat in enumerate(turn.seats):
@@ -46,6 +74,19 @@ def test_a_seed_and_a_step_budget_repeat_a_run(tmp_path):
         training.train(tmp_path / "a")
 
 
+def test_threads_repeat_a_run_and_do_not_change_an_update(tmp_path):
+    from poker_env.training.threads import threads_for
+
+    config = training.TrainConfig(**SMALL | {"tables": 1024, "threads": 2}, steps=8000)
+    assert np.array_equal(*(weights(training.train(tmp_path / name, config)) for name in "ab"))
+    with threads_for(config, 1) as threads:
+        learners = [make_learner(poker_env.TableOptions(), some) for some in (threads, None)]
+        batch = learners[0].play()
+        batch = type(batch)(*(column[:100] for column in batch))
+        losses = [learner.update(batch, 0) for learner in learners]
+    assert len(learners[0].shares) == 2 and losses[0] == pytest.approx(losses[1], abs=1e-5)
+
+
 def test_a_new_run_can_start_from_anothers_networks(tmp_path):
     first = training.train(tmp_path / "a", training.TrainConfig(**SMALL, steps=1000))
     config = training.TrainConfig(**SMALL, steps=1000, seed=1, learning_rate=1e-9)
@@ -62,20 +103,16 @@ def test_a_new_run_can_start_from_anothers_networks(tmp_path):
 
 
 def test_an_interrupted_run_resumes_where_it_was(tmp_path):
-    def stop(report):
-        if report.updates == 3:
-            raise KeyboardInterrupt
-
     with pytest.raises(KeyboardInterrupt):
         training.train(
             tmp_path,
             training.TrainConfig(**SMALL, steps=256 * 6, save_seconds=0),
-            on_report=stop,
+            on_report=stop_after(3),
             num_players=3,
         )
     before, updates = Checkpoint.load(tmp_path / "resume.safetensors"), []
     with pytest.raises(KeyboardInterrupt):  # a run saves once before it learns
-        training.resume(tmp_path, on_report=lambda report: stop(training.Report(updates=3)))
+        training.resume(tmp_path, on_report=stop_after(4))
     after = Checkpoint.load(tmp_path / "resume.safetensors")
     assert after.tensors["adam.0.step"] == before.tensors["adam.0.step"] + 1
     assert np.array_equal(after.tensors["snapshot.2.0.weight"], before.tensors["policy.0.weight"])
@@ -97,8 +134,182 @@ def test_a_short_run_learns_push_fold(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"minutes": -1}, {"steps": 1.5}, {"hidden": 5}, {"device": "tpu"}, {"entropy": float("nan")}]
+    "setting",
+    [
+        {"critic_hidden": 5},
+        {"critic_hidden": (0,)},
+        {"averaging": 2},
+        {"magnet": -1},
+        {"minutes": -1},
+        {"steps": 1.5},
+        {"hidden": 5},
+        {"device": "tpu"},
+        {"entropy": float("nan")},
+    ],
 )
 def test_a_bad_setting_names_itself(setting):
     with pytest.raises((ValueError, TypeError), match=next(iter(setting))):
         training.TrainConfig(**setting)
+
+
+def test_a_run_can_start_from_a_policy_alone(tmp_path):
+    first = training.train(tmp_path / "a", training.TrainConfig(**SMALL, steps=1000))
+    config = training.TrainConfig(**SMALL, steps=1000, seed=1, learning_rate=1e-9)
+    assert np.allclose(
+        weights(first), weights(training.train(tmp_path / "b", config, start_from=first)), atol=1e-6
+    )
+
+
+def test_the_saved_policy_is_an_average_of_recent_weights(tmp_path):
+    seen = []
+    config = training.TrainConfig(**SMALL, steps=256 * 5, averaging=1.0, save_seconds=0)
+    policy = training.train(
+        tmp_path, config, on_report=lambda _: seen.append(weights(tmp_path / "resume.safetensors"))
+    )
+    assert np.allclose(weights(policy), np.mean(seen, axis=0), atol=1e-6)
+    assert not np.allclose(weights(policy), seen[-1], atol=1e-4)
+
+
+def test_the_magnet_holds_the_policy_near_the_average():
+    from poker_env.training.networks import log_policy
+
+    def drift(magnet):
+        learner = make_learner(poker_env.TableOptions(), magnet=magnet, learning_rate=0.01, minibatch=32)
+        for _ in range(5):
+            learner.update(batch := learner.play(), 0)
+        now, then = (
+            log_policy(net, batch.features, batch.masks) for net in (learner.policy, learner.average)
+        )
+        return (now.exp() - then.exp()).abs().mean().item()
+
+    assert drift(100) < drift(0) / 3
+
+
+def test_kl_and_the_clipped_share_are_measured_and_logged(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    def losses(name, **settings):
+        reports, config = [], training.TrainConfig(**SMALL, steps=512, minibatch=32, **settings)
+        training.train(tmp_path / name, config, on_report=lambda report: reports.append(report.losses))
+        return reports[0]
+
+    still, moving = losses("a", learning_rate=1e-12), losses("b", learning_rate=0.1)
+    assert still["clipped_share"] == 0 and still["kl"] == pytest.approx(0, abs=1e-6)
+    assert 0.1 < moving["clipped_share"] < 1 and moving["kl"] > 0.01
+    log = EventAccumulator(str(tmp_path / "b")).Reload()
+    for name in ("kl", "clipped_share"):
+        assert [event.step for event in log.Scalars(f"train/{name}")] == [256, 512]
+        assert log.Scalars(f"train/{name}")[0].value == pytest.approx(moving[name])
+
+
+def test_a_share_of_the_tables_has_short_stacks():
+    learner = make_learner(poker_env.TableOptions(stack_range=(20, 2000)), short_share=0.25)
+    groups = [(tables.env.num_tables, tables.env.options.stack_range) for tables in learner.shares[0]]
+    assert groups == [(48, (20, 2000)), (16, (20, 200))]
+    with pytest.raises(ValueError, match="short_share needs a stack_range"):
+        make_learner(poker_env.TableOptions(), short_share=0.25)
+
+
+def test_a_best_response_to_a_folder_takes_every_pot(tmp_path, poker):
+    flags = "--against fold --steps 30000 --tables 256 --rollout 4 --hidden 16 --minibatch 128 --threads 1"
+    assert "bb/100 from fold +7" in poker("train", "--out", tmp_path, *flags.split(), "--learning-rate", 0.02)
+    ((steps, rate),) = training.read_curves(tmp_path)["bb_per_100/fold"]
+    assert steps >= 30000 and rate > 70  # 75 is both blinds, every hand
+
+
+def test_a_resumed_run_keeps_its_opponent(tmp_path):
+    class Caller:
+        def act(self, player_data, simulation_data, legal_actions):
+            return pe.Action(pe.Kind.CHECK if legal_actions.can_check else pe.Kind.CALL)
+
+    config, matches = training.TrainConfig(**SMALL | {"eval_hands": 10}, steps=512, save_seconds=0), []
+    for name, opponent in (("name", "maniac"), ("object", Caller())):
+        with pytest.raises(KeyboardInterrupt):
+            training.train(tmp_path / name, config, on_report=stop_after(1), against=opponent)
+    with pytest.raises(ValueError, match="pass it again"):
+        training.resume(tmp_path / "object")
+    training.resume(tmp_path / "name", on_report=lambda report: matches.extend(report.matches))
+    training.resume(
+        tmp_path / "object", on_report=lambda report: matches.extend(report.matches), against=Caller()
+    )
+    assert matches == ["maniac", "Caller"]
+    with pytest.raises(ValueError, match="unknown agent"):
+        training.train(tmp_path / "none", config, against="nobody")
+    assert not (tmp_path / "none").exists()
+
+
+def _test_the_trainer_uses_only_the_public_api():
+    for path in Path(training.__file__).parent.glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            module = node.module if isinstance(node, ast.ImportFrom) else ""
+            if module.startswith("poker_") and not module.startswith(
+                ("poker_env.training", "poker_env.extras")
+            ):
+                assert "." not in module, path
+                assert {alias.name for alias in node.names} <= set(importlib.import_module(module).__all__), (
+                    path
+                )
+
+
+RIVER = pe.Spot("Ks9d5c2h7s", ("AA, 43s", "QQ:0.5, JJ"), pot=100, stack=100)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("table", "most"),
+    [({"variant": "kuhn"}, 0.08), ({"variant": "leduc"}, 1.0), ({"spot": RIVER, "bet_sizes": ()}, 0.5)],
+)
+def test_exact_exploitability_is_logged_and_falls(tmp_path, table, most):
+    from poker_env.evaluation.exploitability import exploitability
+
+    settings = {"tables": 512, "hidden": (32,), "minibatch": 256, "learning_rate": 0.01, "exact_points": 4}
+    config, reported = training.TrainConfig(**SMALL | settings, steps=2048 * 40), []
+    policy = training.train(
+        tmp_path, config, on_report=lambda now: reported.append(now.exploitability), **table
+    )
+    steps, values = zip(*training.read_curves(tmp_path)["exploitability"], strict=True)
+    assert steps == (20480, 40960, 61440, 81920) and values == tuple(filter(None, reported))
+    assert values[-1] == pytest.approx(exploitability(policy, **table).exploitability)
+    assert values[-1] < most < exploitability("random", **table).exploitability / 2
+    assert TrainedAgent(policy).options == pe.TableOptions(**table)
+
+
+def test_the_command_prints_and_plots_the_curve_which_survives_a_resume(tmp_path, poker):
+    config = training.TrainConfig(**SMALL, steps=1024, save_seconds=0)
+    with pytest.raises(KeyboardInterrupt):
+        training.train(tmp_path, config, on_report=stop_after(2), variant="kuhn")
+    printed = poker("train", "--resume", tmp_path, "--plot", tmp_path / "curve.png")
+    assert printed.count("antes a hand") == 2 and "poker play --variant kuhn" in printed
+    assert [steps for steps, _ in training.read_curves(tmp_path)["exploitability"]] == [256, 512, 768, 1024]
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(ValueError, match="has learned kuhn, so it cannot play no-limit"):
+        poker_env.match([tmp_path / "policy.safetensors", "call"])
+    with pytest.raises(ValueError, match="has the variant kuhn"):
+        training.train(tmp_path / "other", start_from=tmp_path, variant="leduc")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"variant": "limit", "num_players": 3},
+        {"variant": "flop"},
+        {"spot": pe.Spot("Ks9d5c", RIVER.ranges, 100, 100)},
+    ],
+)
+def test_without_an_exact_measure_a_run_plays_the_bots(tmp_path, table):
+    config = training.TrainConfig(
+        **SMALL | {"eval_hands": 20}, steps=512, exact_points=0 if "flop" in table.values() else 20
+    )
+    training.train(tmp_path, config, **table)
+    assert "bb_per_100/tight" in training.read_curves(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("variant", "measure"), [("leduc", "exploitability"), ("no-limit", "bb_per_100/tight")]
+)
+def test_the_example_runs_unchanged_on_leduc_and_no_limit(tmp_path, monkeypatch, capsys, variant, measure):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["leduc.py", "--variant", variant, "--minutes", "0.001"])
+    runpy.run_path(str(ROOT / "examples/leduc.py"), run_name="__main__")
+    assert f"{measure} after" in capsys.readouterr().out and list(tmp_path.glob("runs/*/curve.png"))

@@ -1,4 +1,4 @@
-"""The features of no-limit betting: the money, the seat's position, and each street's story."""
+"""The features of hold'em's betting: the money, the seat's position, and each street's story."""
 
 from math import log1p
 from typing import Any

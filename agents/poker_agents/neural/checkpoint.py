@@ -2,14 +2,13 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poker_agents.neural.betting_features import NUM_FEATURES
-from poker_agents.neural.features import FEATURES_VERSION
+from poker_agents.neural.features import FEATURES_VERSION, num_features
 from poker_agents.neural.network import Layers, check_layers
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
 from poker_engine.rules.records import Array
@@ -42,7 +41,7 @@ class Checkpoint:
         metadata = {
             "format": FORMAT,
             "format_version": str(FORMAT_VERSION),
-            "table_options": json.dumps(asdict(self.options)),
+            "table_options": json.dumps(self.options.as_dict()),
             "observation_layout": json.dumps({"version": layout.version, "fields": fields}),
             "features_version": str(FEATURES_VERSION),
             "training": json.dumps(self.training),
@@ -64,7 +63,7 @@ class Checkpoint:
         return checkpoint
 
     def _check(self) -> None:
-        check_layers(self.layers, NUM_FEATURES, self.options.num_actions)
+        check_layers(self.layers, num_features(self.options.layout), self.options.num_actions)
         for name, tensor in self.tensors.items():
             if tensor.dtype.kind == "c" or not np.isfinite(tensor).all():
                 raise ValueError(f"{name} has values that are not finite numbers")

@@ -1,7 +1,8 @@
 """What a trained network sees: features worked out from the flat observation, and from nothing else.
 
-They are the same for any number of seats, which lets one network play at any table. Checkpoints
-depend on their meaning and order, so a change needs a new FEATURES_VERSION beside this one.
+They are the same for any number of seats and any kind of episode, which lets one network play at any table
+of its variant. Checkpoints depend on their meaning and order, so a change needs a new FEATURES_VERSION
+beside this one.
 """
 
 from typing import Any
@@ -13,12 +14,34 @@ from poker_agents.neural.card_features import write_card_features
 from poker_agents.neural.network import checked_observations
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array
+from poker_engine.rules.variants import VARIANTS
 
 FEATURES_VERSION = 1
 
 
+def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
+    """Kuhn and Leduc: all that the observation holds but the suits, which never matter."""
+    suits = VARIANTS[layout.variant].suits
+    hole, board = (
+        sum(observations[:, layout[name]][:, suit::suits] for suit in range(suits))
+        for name in ("hole_cards", "community_cards")
+    )
+    paired = np.einsum("ij,ij->i", hole, board)[:, None]
+    amounts = observations[:, layout["pot"].start : layout["call_cost"].stop] * np.float32(layout.unit / 8)
+    flags = (observations[:, layout[name]] for name in ("bet_round", "dealer", "turns"))
+    return np.hstack([hole, board, paired, amounts, *flags])
+
+
+def num_features(layout: ObservationLayout) -> int:
+    if VARIANTS[layout.variant].hole_cards == 2:
+        return NUM_FEATURES
+    return int(_one_card_features(np.zeros((0, layout.size), np.float32), layout).shape[1])
+
+
 def features_of_checked(observations: Array, layout: ObservationLayout) -> Array:
     """`features`, for what `checked_observations` returned."""
+    if VARIANTS[layout.variant].hole_cards == 1:
+        return _one_card_features(observations, layout)
     out = np.zeros((len(observations), NUM_FEATURES), np.float32)
     write_card_features(observations, layout, out)
     write_betting_features(observations, layout.num_players, out)

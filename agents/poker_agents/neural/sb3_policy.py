@@ -140,6 +140,8 @@ class SB3Agent(MenuPolicy):
 
     def check_table(self, options: TableOptions) -> None:
         own = self.options
+        if options.variant != own.variant:
+            raise ValueError(f"{self.name} has learned {own.variant}, so it cannot play {options.variant}")
         if options.layout != own.layout:
             raise ValueError(
                 f"{self.name} was made for the observation layout of {own.num_players} players with "
@@ -152,9 +154,11 @@ class SB3Agent(MenuPolicy):
             )
 
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
-        if self.options.episode == "game":
-            raise ValueError(f"{self.name} reads a game's counters, which `act` lacks: seat it at a table")
-        self.check_table(TableOptions(public.num_players, bet_sizes=public.bet_sizes))
+        if (episode := self.options.episode) != "hand":
+            raise ValueError(
+                f"{self.name} reads a {episode}'s counters, which `act` lacks: seat it at a table"
+            )
+        self.check_table(TableOptions(public.num_players, bet_sizes=public.bet_sizes, variant=public.variant))
         return self.options
 
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:

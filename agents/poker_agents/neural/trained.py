@@ -9,6 +9,7 @@ from poker_agents.neural.betting_features import SEATS_DEALT_IN
 from poker_agents.neural.checkpoint import Checkpoint
 from poker_agents.neural.features import features_of_checked
 from poker_agents.neural.network import checked_masks, checked_observations, masked_policy
+from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -21,7 +22,7 @@ def _shipped(name: str) -> Checkpoint:
 class TrainedAgent(MenuPolicy):
     """The policy in a checkpoint; without one, the shipped heads-up or multi-seat policy, as the hand needs.
 
-    It plays at any number of seats, stakes and stacks, and keeps its own bet sizes.
+    It plays its variant at any number of seats, stakes and stacks, and keeps its own bet sizes.
     """
 
     stateless = True
@@ -43,12 +44,25 @@ class TrainedAgent(MenuPolicy):
         self._layers = policy.layers
         self._heads_up_layers = None if heads_up is policy else heads_up.layers
 
+    def _require_variant(self, variant: str) -> None:
+        if variant != self.options.variant:
+            raise ValueError(
+                f"{self.name} has learned {self.options.variant}, so it cannot play {variant}: "
+                f"poker train --variant {variant} makes an agent that can"
+            )
+
+    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
+        self._require_variant(public.variant)
+        return super()._own_table(public, bet_sizes)
+
     def check_table(self, options: TableOptions) -> None:
+        self._require_variant(options.variant)
         if self.options.push_fold and not options.push_fold:
             raise ValueError(f"{self.name} has only learned push/fold, so it needs a table with push_fold on")
 
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
         observations, layout = checked_observations(observations)
+        self._require_variant(layout.variant)
         legal = checked_masks(action_masks, len(observations), self.options.num_actions)
         inputs = features_of_checked(observations, layout)
         if self._heads_up_layers is None:

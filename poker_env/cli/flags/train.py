@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from poker_env.cli.flags.common import Commands, add_command, whole_number
 from poker_env.cli.flags.table import add_table
-from poker_env.training.config import TrainConfig, value_type
+from poker_env.training.config import TrainConfig, takes_many, value_type
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def _add_training(command: argparse.ArgumentParser) -> None:
         if kind is bool:
             add(name, action="store_true", default=None, help=text)
             continue
-        many = isinstance(default, tuple)
+        many = takes_many(setting.type)
         shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
         text += "" if default is None else f" (default: {shown})"
         add(
@@ -34,8 +34,8 @@ def add_commands(commands: Commands) -> None:
         "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
     )
     sub.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
-    sub.add_argument(
-        "--start-from", metavar="FOLDER", help="begin with the networks of the run in this folder"
-    )
+    sub.add_argument("--start-from", metavar="PATH", help="begin with the networks of this run or policy")
+    sub.add_argument("--against", metavar="AGENT", help="learn a best response to this agent")
+    sub.add_argument("--plot", metavar="FILE", help="at the end, save a picture of what the run measured")
     add_table(sub, "2", games=False)
     _add_training(sub)

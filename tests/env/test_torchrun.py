@@ -1,0 +1,63 @@
+import sys
+
+import numpy as np
+import pytest
+
+from poker_agents import Checkpoint
+from support import run_python
+
+pytest.importorskip("torch")
+
+# torchrun's store listens on every interface, whatever its address, unless it is handed a bound socket.
+LAUNCHER = """
+import functools, socket, sys
+from torch.distributed import TCPStore, run
+from torch.distributed.elastic.rendezvous import static_tcp_rendezvous
+
+listener = socket.create_server(("127.0.0.1", 0))
+port = listener.getsockname()[1]
+static_tcp_rendezvous.TCPStore = functools.partial(TCPStore, master_listen_fd=listener.detach())
+socket.getfqdn = lambda name="": "localhost"
+run.main([
+    "--nnodes=1", "--nproc-per-node=2", "--rdzv-backend=static", f"--rdzv-endpoint=127.0.0.1:{port}",
+    "--local-addr=127.0.0.1", *sys.argv[1:],
+])
+"""
+WORKER = """
+import os, sys
+import numpy as np
+from poker_env.cli import main
+from poker_env.training import ppo, processes, storage
+
+update, folder, rank = ppo.Learner.update, sys.argv[1], os.environ["RANK"]
+
+def watched(learner, batch, progress):
+    losses = update(learner, batch, progress)
+    np.savez(f"{folder}/{rank}.npz", seen=learner.shares[0][0].step.observation, **storage.store(learner))
+    return losses
+
+ppo.Learner.update = watched
+flags = f"train --out {folder}/run --steps 1000 --tables 65 --rollout 4 --hidden 16"
+flags += " --minibatch 32 --eval-hands 0"
+with processes.joined():
+    assert main(flags.split()) == 0
+    assert main(flags.split()) == 2  # only the first process looks at the folder, and both are told
+    assert main(["train", "--resume", f"{folder}/run"]) == 0
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
+def test_two_processes_play_different_tables_and_learn_one_policy(tmp_path):
+    (tmp_path / "worker.py").write_text(WORKER)
+    done = run_python("-c", LAUNCHER, tmp_path / "worker.py", tmp_path, env={"GLOO_SOCKET_IFNAME": "lo"})
+    assert done.stdout.count("Saved") == 2 and done.stderr.count("already holds a run") == 2
+
+    first, second = (np.load(tmp_path / f"{rank}.npz") for rank in (0, 1))
+    assert (len(first["seen"]), len(second["seen"])) == (33, 32)
+    assert not np.array_equal(first["seen"][:32], second["seen"])
+    saved = Checkpoint.load(tmp_path / "run/resume.safetensors")
+    assert saved.training["steps"] == 4 * 65 * 4 and saved.tensors["adam.0.step"] > 16
+    for name in ("policy.0.weight", "critic.0.weight"):
+        assert np.array_equal(first[name], second[name]) and np.array_equal(first[name], saved.tensors[name])
+    assert len(list((tmp_path / "run").glob("events.*"))) == 2
