@@ -49,7 +49,7 @@ Flop (Ks 9d 5c):
 It is your turn. Legal actions:
 - fold
 - call (costs 40)
-- raise to N (N is your total for this round, from 80 to 970)
+- raise to 80 (or any total for this round from 80 to 970)
 - all-in (raise to 970)"""
     )
 
@@ -158,7 +158,7 @@ def test_every_action_on_offer_is_legal_when_said_back(table):
                 env.step(None)
                 continue
             (turn,) = (view for view in views if "It is your turn" in view)
-            offers = re.sub(r"N \(.*", str(legal.min_raise_to), turn).split("Legal actions:\n")[1]
+            offers = turn.split("Legal actions:\n")[1]
             actions = [parse_action(offer, public, legal) for offer in offers.splitlines()]
             assert {action.kind for action in actions} | {pe.Kind.FOLD} == {
                 kind for kind in pe.Kind if legal.allows(pe.Action(kind, legal.max_raise_to))

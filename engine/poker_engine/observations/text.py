@@ -126,8 +126,8 @@ def _options(public: SimulationData, legal: LegalActions) -> Iterator[str]:
     if legal.can_call:
         yield f"- call (costs {legal.call_cost}{', all-in' * (legal.call_cost == behind)})"
     verb, low, high = "raise to" if street.current_bet else "bet", legal.min_raise_to, legal.max_raise_to
-    if low < high:
-        yield f"- {verb} N (N is your total for this round, from {low} to {high})"
+    if low < high:  # small models copy a line as it stands, so each must be legal, with no placeholder
+        yield f"- {verb} {low} (or any total for this round from {low} to {high})"
     if high == behind + street.bets[street.to_act]:
         yield f"- all-in ({verb} {high})"
     elif legal.can_raise and low == high:
