@@ -23,10 +23,11 @@ lint: .venv-dev/ready
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/speed.py
+	.venv-bench/bin/python benchmarks/release.py
 	.venv-bench/bin/python benchmarks/footprint.py
 
 .venv-dev/ready: EXTRA = [dev]
-.venv-bench/ready: EXTRA = [bench]
+.venv-bench/ready: EXTRA = [bench,train]
 %/ready: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --editable ".$(EXTRA)"

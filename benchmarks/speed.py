@@ -10,6 +10,7 @@ import numpy as np
 
 import poker_engine as pe
 import poker_env
+import trees
 import workloads
 from timing import compare, report
 
@@ -20,12 +21,18 @@ def envs(args) -> None:
         report(
             f"AEC loop / PettingZoo, {of}", compare(workloads.our_aec(seats), workloads.pettingzoo_aec(seats))
         )
-        report(f"BatchEnv.step / OpenSpiel, {of}", compare(workloads.batch_step(seats), peer))
-        report(f"  with the actions drawn too, {of}", compare(workloads.batch_loop(seats), peer))
+        report(f"BatchEnv, drawing the actions / OpenSpiel, {of}", compare(workloads.batch_loop(seats), peer))
+        sessions = workloads.batch_loop(seats, episode="session")
+        report(f"  in sessions / in single hands, {of}", compare(sessions, workloads.batch_loop(seats)))
         report(
             f"simulate, hands / OpenSpiel, {of}",
             compare(workloads.simulate(seats), workloads.openspiel(seats, True)),
         )
+
+
+def branching(args) -> None:
+    report("State, with keys, nodes / OpenSpiel", compare(trees.states(), trees.openspiel(False)))
+    report("Hands.expand, with observations / OpenSpiel", compare(trees.hands(), trees.openspiel(True)))
 
 
 def threads(args) -> None:
@@ -121,14 +128,14 @@ def cuda(args) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (envs, threads, cards, replay, sb3, cuda)}
+    parts = {part.__name__: part for part in (envs, branching, threads, cards, replay, sb3, cuda)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: the first four)")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)} (default: the first five)")
     parser.add_argument("--hands", type=Path, help="a .phhs file for `replay` (default: simulated hands)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")
     print(f"{'per second':52} {'first':>14} {'second':>13} {'ratio':>8} (quartiles)")
-    for name in arguments.parts or list(parts)[:4]:
+    for name in arguments.parts or list(parts)[:5]:
         parts[name](arguments)

@@ -17,21 +17,25 @@ class Comparison(NamedTuple):
     high: float
 
 
-def rate(work: Work, seconds: float) -> float:
-    done, start = 0, time.perf_counter()
-    while not done or time.perf_counter() - start < seconds:
+def rate(work: Work, seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:
+    done, start = 0, clock()
+    while not done or clock() - start < seconds:
         done += work()
-    return done / (time.perf_counter() - start)
+    return done / (clock() - start)
+
+
+def summarise(pairs: list[tuple[float, float]]) -> Comparison:
+    low, middle, high = statistics.quantiles([a / b for a, b in pairs], n=4, method="inclusive")
+    return Comparison(*map(statistics.median, zip(*pairs, strict=True)), middle, low, high)
 
 
 def compare(ours: Work, theirs: Work, rounds: int = 15, seconds: float = 0.1) -> Comparison:
     """Medians over rounds in which the two take turns, after a warm-up."""
     ours(), theirs()
-    pairs = [(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)]
-    low, middle, high = statistics.quantiles([a / b for a, b in pairs], n=4)
-    return Comparison(*map(statistics.median, zip(*pairs, strict=True)), middle, low, high)
+    return summarise([(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)])
 
 
 def report(label: str, result: Comparison) -> None:
-    spread = f"({result.low:.3g} to {result.high:.3g})"
-    print(f"{label:52} {result.ours:14,.0f} {result.theirs:13,.0f} {result.ratio:7.3g}x {spread}", flush=True)
+    spread, digits = f"({result.low:.3g} to {result.high:.3g})", 0 if result.theirs >= 100 else 3
+    rates = f"{result.ours:14,.{digits}f} {result.theirs:13,.{digits}f}"
+    print(f"{label:52} {rates} {result.ratio:7.3g}x {spread}", flush=True)

@@ -4,12 +4,14 @@ Each decision fetches an observation and a mask. Dealing, resets and rewards are
 """
 
 import random
+from pathlib import Path
 
 import numpy as np
 
 import poker_env
 from timing import Work
 
+FIRST_AGENT = str(Path(__file__).resolve().parents[1] / "tests/release/data/heads_up.safetensors")
 TABLE = {"stack": 200, "small_blind": 1, "big_blind": 2, "bet_sizes": (0.5, 1.0)}
 
 
@@ -46,7 +48,7 @@ def pettingzoo_aec(seats: int) -> Work:
     return aec_loop(env)
 
 
-def openspiel(seats: int, count_hands: bool = False) -> Work:
+def openspiel_game(seats: int):
     import pyspiel
 
     settings = {
@@ -62,7 +64,11 @@ def openspiel(seats: int, count_hands: bool = False) -> Work:
         "numBoardCards": "0 3 1 1",
         "stack": " ".join(["200"] * seats),
     }
-    game, rand = pyspiel.load_game("universal_poker", settings), random.Random(0).random
+    return pyspiel.load_game("universal_poker", settings)
+
+
+def openspiel(seats: int, count_hands: bool = False) -> Work:
+    game, rand = openspiel_game(seats), random.Random(0).random
 
     def work() -> int:
         decisions = 0
@@ -100,9 +106,9 @@ def batch_step(seats: int, tables: int = 1024, threads: int = 1) -> Work:
     return work
 
 
-def batch_loop(seats: int, tables: int = 1024, device: str = "cpu") -> Work:
+def batch_loop(seats: int, tables: int = 1024, device: str = "cpu", **more) -> Work:
     """`step`, and drawing the random actions."""
-    batch = poker_env.BatchEnv(tables, num_players=seats, seed=1, threads=1, device=device, **TABLE)
+    batch = poker_env.BatchEnv(tables, num_players=seats, seed=1, threads=1, device=device, **TABLE, **more)
     batch.reset()
 
     def work() -> int:

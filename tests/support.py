@@ -16,11 +16,16 @@ ROOT = Path(__file__).parent.parent
 FOLD, CHECK, CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
 
+def unavailable(reason):
+    """Skip a test that needs something from outside. In CI, where it must be at hand, fail."""
+    (pytest.fail if os.environ.get("POKER_ENV_NO_SKIPS") else pytest.skip)(reason)
+
+
 def real_hands(name):
     """Other people's data, which is kept outside the repository."""
     path = Path(os.environ.get("POKER_ENV_HANDS", ROOT.parent / "shared" / "hands")) / name
     if not path.exists():
-        pytest.skip(f"the real hands are not in the repository: set POKER_ENV_HANDS to a folder with {name}")
+        unavailable(f"the real hands are not in the repository: set POKER_ENV_HANDS to a folder with {name}")
     return path
 
 
@@ -129,3 +134,49 @@ CORRUPTIONS = {
     "all_in_status": lambda record: record.__setitem__("active", 0),
     "replay": _add("min_raise", 1),
 }
+
+
+SPOT = pe.Spot(board="Ks9d5c2h", ranges=("QQ+, AKs:0.5, 76s", "random"), pot=201, stack=900)
+#: One table of each kind, for the properties that all of them share.
+TABLES = {
+    "heads-up": {},
+    "six with antes": {"num_players": 6, "ante": 1, "big_blind_ante": 10, "stack_range": (30, 600)},
+    "straddled": {"num_players": 3, "straddle": 20},
+    "long hands": {"num_players": 3, "bet_sizes": (0.001,), "stack": 10**6},
+    "push/fold": {"push_fold": True, "stack": 100},
+    "spot": {"spot": SPOT},
+    "limit": {"variant": "limit", "num_players": 4, "stack_range": (25, 300)},
+    "flop": {"variant": "flop"},
+    "leduc": {"variant": "leduc"},
+    "kuhn": {"variant": "kuhn"},
+}
+every_table = pytest.mark.parametrize("options", TABLES.values(), ids=TABLES)
+
+
+def slow_action(masks, rng):
+    """A random unmasked action that is seldom a fold or the largest raise, so that hands go on."""
+    liking = rng.random(masks.shape) * masks
+    liking[..., 0] *= 0.3
+    liking[..., 3:] *= 0.6
+    return liking.argmax(axis=-1)
+
+
+class Python:
+    """A user's agent whose `act` is any function of the three views."""
+
+    def __init__(self, act):
+        self.act = act
+
+
+def stay(player_data, simulation_data, legal_actions):
+    return CALL if legal_actions.can_call else CHECK
+
+
+def check_or_fold(legal_actions):
+    return CHECK if legal_actions.can_check else FOLD
+
+
+def jam(legal_actions):
+    return (
+        raise_to(legal_actions.max_raise_to) if legal_actions.can_raise else stay(None, None, legal_actions)
+    )

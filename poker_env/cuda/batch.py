@@ -36,7 +36,7 @@ class DeviceBatch:
             self._chosen = cuda.device_array(count, np.int64, stream=stream)
             self._report = cuda.device_array(2, np.int64, stream=stream)
             # Users get views, so that nothing they do to them can change the shapes that kernels trust.
-            views = [array[:] for array in (*self._buffers[:4], self._chosen)]
+            views = [array.bind(stream) for array in (*self._buffers[:4], self._chosen)]
             self.outputs = (*views[:4], *(self._buffers[4][flag] for flag in range(NUM_FLAGS)))
             self._choices = views[4]
         self._bots: dict[tuple[int, ...], Any] = {}

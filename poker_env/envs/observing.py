@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from poker_engine.hand.state import State
+from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS, describe
 from poker_engine.observations.views import SimulationData, player_data, simulation_data
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
@@ -114,8 +115,6 @@ def _last_hand(public: SimulationData | None, players: int) -> dict[str, Any]:
 def observation_space(kind: str, options: TableOptions) -> "spaces.Space[Any]":
     inner: Any = _structured_space(options) if kind == "structured" else flat_space(options)
     if kind == "text":
-        from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS
-
         inner = spaces.Text(2 * MAX_TEXT_LENGTH + len(_LAST_HAND + _THIS_HAND), charset=TEXT_CHARACTERS)
     return inner if kind == "box" else spaces.Dict(observation=inner, action_mask=mask_space(options))
 
@@ -129,8 +128,6 @@ def readable_observation(kind: str, tables: Tables, seat: int, previous_hand: St
     )
     last = previous_hand if session else None
     if kind == "text":
-        from poker_engine.observations.text import describe
-
         text = describe(own, public, tables.legal_actions(0) if seat == tables.to_act[0] else NO_ACTIONS)
         if last is None or tables.to_act[0] < 0:
             return text

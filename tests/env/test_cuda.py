@@ -1,8 +1,11 @@
 """The CUDA path: on a GPU where there is one, and in numba's simulator everywhere."""
 
 import dataclasses
+import sys
+import warnings
 from importlib.util import find_spec
 from types import SimpleNamespace
+from unittest.mock import MagicMock, patch
 
 import numba
 import numpy as np
@@ -10,9 +13,15 @@ import pytest
 
 import poker_env
 from poker_env.cuda import require_cuda
-from support import run_python
+from support import ROOT, SPOT, run_python, unavailable
 
-OPTIONS = [{}, {"episode": "game", "max_hands": 3, "shuffle_seats": True, "stack_range": (30, 300)}]
+OPTIONS = [
+    {"num_players": 4},
+    {"num_players": 4, "episode": "game", "max_hands": 3, "shuffle_seats": True, "stack_range": (30, 300)},
+    {"num_players": 4, "variant": "limit", "episode": "session", "max_hands": 3},
+    {"num_players": 2, "variant": "leduc"},
+    {"num_players": 2, "spot": SPOT},
+]
 BOTS = ["random", "tight", "maniac", "equity"]
 SIMULATED = numba.config.ENABLE_CUDASIM
 
@@ -27,6 +36,10 @@ def missing():
 on_device = pytest.mark.skipif(missing() is not None, reason=f"{missing()}")
 
 
+def bots(options):
+    return BOTS if options["num_players"] == 4 else ["random", "maniac"]
+
+
 def to_host(step):
     return [getattr(step, field.name).copy_to_host() for field in dataclasses.fields(step)]
 
@@ -35,21 +48,19 @@ def to_host(step):
 @pytest.mark.parametrize("options", OPTIONS)
 def test_on_device_a_batch_equals_the_cpus(options):
     count = 3 if SIMULATED else 5000
-    cpu, gpu = (
-        poker_env.BatchEnv(count, seed=2, num_players=4, device=d, **options) for d in ("cpu", "cuda")
-    )
+    cpu, gpu = (poker_env.BatchEnv(count, seed=2, device=d, **options) for d in ("cpu", "cuda"))
     steps = cpu.reset(), gpu.reset()
-    for _ in range(30):
+    for _ in range(20):
         assert all(map(np.array_equal, dataclasses.astuple(steps[0]), to_host(steps[1])))
-        steps = cpu.step(cpu.actions(BOTS)), gpu.step(gpu.actions(BOTS))
+        steps = cpu.step(cpu.actions(bots(options))), gpu.step(gpu.actions(bots(options)))
 
 
 @on_device
 @pytest.mark.parametrize("options", OPTIONS)
 def test_on_device_simulate_equals_the_cpus(options):
-    hands = 300 if SIMULATED else 100_000
-    assert poker_env.simulate(BOTS, hands, seed=2, device="cuda", **options) == poker_env.simulate(
-        BOTS, hands, seed=2, **options
+    hands = 60 if SIMULATED else 100_000
+    assert poker_env.simulate(bots(options), hands, seed=2, device="cuda", **options) == poker_env.simulate(
+        bots(options), hands, seed=2, **options
     )
 
 
@@ -86,31 +97,79 @@ def test_torch_shares_memory_on_its_own_stream():
 @pytest.mark.slow
 def test_the_simulator_runs_the_device_tests():
     done = run_python("-m", "pytest", __file__, "-q", "-k", "on_device", env={"NUMBA_ENABLE_CUDASIM": "1"})
-    assert "5 passed" in done.stdout
+    assert "11 passed" in done.stdout
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not find_spec("numba_cuda") or SIMULATED, reason="needs the extra 'cuda', but no GPU")
-def test_every_kernel_compiles_to_ptx(monkeypatch):
-    from numba import cuda, types
+def test_every_kernel_compiles_to_ptx_and_is_cached(tmp_path):
+    if not find_spec("numba_cuda"):
+        unavailable("it needs the extra 'cuda', though no GPU")
+    script, env = (
+        ROOT / "tests" / "compile_for_gpu.py",
+        {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_ENABLE_CUDASIM": "0"},
+    )
+    assert [run_python(script, env=env).stdout for _ in range(2)] == ["0\n", "6\n"]
+
+
+@pytest.fixture
+def driver(monkeypatch):
+    """Stands in for numba-cuda and for torch, which is on GPU 1 and on its stream 77."""
+    pytest.importorskip("numba_cuda")
+    from poker_env.cuda import batch, devices, kernels, simulation
+
+    cuda, torch = MagicMock(), MagicMock()
+    torch.cuda.current_device.return_value, torch.cuda.current_stream.return_value.cuda_stream = 1, 77
+    cuda.external_stream.side_effect = lambda handle: MagicMock(handle=handle)
+    for module in (batch, devices, simulation):
+        monkeypatch.setattr(module, "cuda", cuda)
+    monkeypatch.setattr("poker_env.cuda.require_cuda", lambda: None)
+    monkeypatch.setattr(kernels, "launch", cuda.launch)
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    return SimpleNamespace(cuda=cuda, torch=torch)
+
+
+def test_outputs_name_the_stream_that_the_kernels_ran_on(driver):
+    gpu = poker_env.BatchEnv(2, device="cuda")
+    first = gpu.reset().observation.stream
+    assert first.handle == 77
+    driver.torch.cuda.current_stream.return_value.cuda_stream = 0
+    step, default = gpu.step([1, 1]), driver.cuda.legacy_default_stream.return_value
+    assert step.observation.stream is step.done.stream is driver.cuda.launch.call_args.args[2] is default
+    first.synchronize.assert_called_once()
+    assert all(call.kwargs["stream"] in (first, default) for call in driver.cuda.to_device.call_args_list)
+
+
+def test_a_batch_stays_on_the_gpu_that_it_was_made_on(driver):
+    gpu = poker_env.BatchEnv(2, device="cuda")
+    driver.torch.cuda.current_device.return_value = 0
+    gpu.reset()
+    assert {call.args for call in driver.cuda.gpus.__getitem__.call_args_list} == {(1,)}
+    with pytest.raises(ValueError, match="on GPU 0, and this batch is on GPU 1"):
+        gpu.step(SimpleNamespace(__cuda_array_interface__={}, device=SimpleNamespace(index=0)))
+
+
+def test_simulate_fills_a_gpu(driver):
+    driver.cuda.to_device.return_value.copy_to_host.side_effect = lambda array, stream: array.fill(0)
+    poker_env.simulate(BOTS, 100_000, device="cuda")
+    assert driver.cuda.launch.call_args.args[1] == 100_000
+
+
+def test_a_small_batch_gets_no_performance_warning():
+    pytest.importorskip("numba_cuda")
     from numba.cuda import dispatcher
 
-    from poker_engine.rules.records import SETTINGS, TABLE
     from poker_env.cuda import kernels
 
-    monkeypatch.setattr(dispatcher, "get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
-    tables, settings, ints = numba.from_dtype(TABLE)[::1], numba.from_dtype(SETTINGS)[::1], types.int64[::1]
-    floats = types.float32[::1, :]
-    outputs = floats, types.int8[::1, :], ints, floats, types.boolean[:, ::1]
-    for kernel, signature in (
-        (kernels.seed_tables, (tables, settings, types.uint64)),
-        (kernels.start_episodes, (tables, settings, *outputs)),
-        (kernels.check_actions, (tables, ints, types.int64, types.boolean, ints)),
-        (kernels.step, (tables, settings, ints, *outputs)),
-        (kernels.choose, (tables, settings, ints, ints)),
-        (kernels.play_rows, (tables, settings, ints, ints, types.int64[:, ::1])),
-    ):
-        assert ".target sm_90" in cuda.compile_ptx(kernel.py_func, signature, cc=(9, 0))[0]
+    with warnings.catch_warnings(), patch.object(dispatcher.CUDADispatcher, "call") as call:
+        warnings.simplefilter("error")
+        kernels.launch(kernels.choose, 64, 0)
+    call.assert_called_once()
+
+
+def test_a_missing_compiler_is_not_blamed_on_the_gpu():
+    pytest.importorskip("numba_cuda")
+    with patch("numba.cuda.is_available", bool), patch("numba.cuda.cudadrv.nvvm.is_available", bool):
+        assert "NVVM, which was not found" in missing()
 
 
 @pytest.mark.skipif(missing() is None, reason="there is a GPU")

@@ -84,3 +84,20 @@ def test_a_local_ray_cluster_gives_the_same_results(local_cluster):
     sockets = [socket for process in (me, *me.children(True)) for socket in process.net_connections()]
     addresses = {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end}
     assert addresses and addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+@pytest.mark.slow
+def test_an_agent_from_the_users_own_folder_may_write_to_its_arrays(local_cluster, tmp_path, monkeypatch):
+    (tmp_path / "only_here_helper.py").write_text("def choose(count):\n    return [1] * count\n")
+    (tmp_path / "only_here.py").write_text(
+        "import numpy, only_here_helper\n"
+        "class Counter:\n"
+        "    def __init__(self):\n"
+        "        self.counts = numpy.zeros(1000)\n"
+        "    def act_batch(self, observations, masks):\n"
+        "        self.counts += 1\n"
+        "        return only_here_helper.choose(len(masks))\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    agents = ["only_here:Counter", "tight"]
+    assert poker_env.match(agents, 100, seed=1, ray=True) == poker_env.match(agents, 100, seed=1)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from poker_engine.compiled.bits import i64, u64
+from poker_engine.compiled.bits import i64
 from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.expectation import left_to_chance, sum_runouts
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import HAND_OVER, MAX_SEATS, PLAYING, Settings, Table
-from poker_engine.rules.table import has_busted, next_hand
+from poker_engine.rules.table import has_busted, next_hand, runout_seed
 
 _chips_by_seat = scratch_array("i8", MAX_SEATS)
 
@@ -23,7 +23,7 @@ def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | Non
     if all_in_ev is not None:  # noqa: SIM102 (numba prunes only this form)
         if all_in_ev and left_to_chance(hand):
             totals = _chips_by_seat()
-            runouts = sum_runouts(hand, u64(table.luck), totals)
+            runouts = sum_runouts(hand, runout_seed(table), totals)
             for seat in each(hand.seated):
                 result = (totals[seat] - runouts * hand.committed[seat]) / runouts
                 chips[i64(table.player[seat]) if by_player else seat] += result

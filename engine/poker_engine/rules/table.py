@@ -32,7 +32,7 @@ from poker_engine.rules.records import (
 )
 
 # Streams derived from a hand's seed. The deck uses the seed itself, whose first outputs these must avoid.
-_SEATING_STREAM, _LUCK_STREAM = 1000, 1001
+_RUNOUT_STREAM, _SEATING_STREAM, _LUCK_STREAM = 999, 1000, 1001
 
 
 @rule
@@ -50,9 +50,20 @@ def start_table(table: Table, settings: Settings, seed: Any, number: int, first_
 
 
 @rule
+def runout_seed(table: Table) -> Any:
+    """For the expected value of this hand's all-in.
+
+    Duplicates of a deal share it, so that its noise cancels.
+    """
+    return derive(derive(table.key, table.hand_number - 1), _RUNOUT_STREAM)
+
+
+@rule
 def _fresh_stacks(hand: Hand, settings: Settings, state: Any) -> Any:
     for seat in each(first(settings.num_players)):
         hand.stack[seat] = settings.stack[seat]
+    if settings.spot:  # the pot's odd chip is a big-blind ante, which the button does not pay
+        hand.stack[hand.button] -= settings.big_blind_ante
     if settings.stack_spread or settings.shuffle_seats:
         for seat in each(first(settings.num_players)):
             state, extra = draw_wide(state, settings.stack_spread + 1)

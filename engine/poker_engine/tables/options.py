@@ -224,4 +224,7 @@ class TableOptions:
             deck = make_deck([None] * self.num_players, board, button, 0, variant=self.variant)
         elif self.spot and tuple(as_deck(deck)[4:][: len(self.spot.board)].tolist()) != self.spot.board:
             raise ValueError(f"the deck does not deal the board of {self.spot}")
-        return new_hand(self.config, self.smallest_stacks, button, deck)
+        stacks = self.smallest_stacks
+        if self.spot:
+            stacks[whole("button", button, 0, 1)] -= self.config.big_blind_ante
+        return new_hand(self.config, stacks, button, deck)

@@ -113,8 +113,8 @@ def _first_hand(tables: Tables, row: int, setup: Mapping[str, Any]) -> State:
     stacks, button = seating(stacks, button)
     if len(stacks) != players:
         raise ValueError(f"stacks has {len(stacks)} values for num_players={players}")
-    state = new_hand(options.config, stacks, button, _deck(options, setup, stacks, button, seed))
-    require_same_table(state, options.config, options, "the deal")
+    deck = _deck(options, setup, stacks, button, seed)
+    state = options.new_hand(button, deck) if options.spot else new_hand(options.config, stacks, button, deck)
     if is_terminal(state):
         raise no_decision(stacks)
     return state
