@@ -24,6 +24,7 @@ lint: .venv-dev/ready
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/speed.py
 	.venv-bench/bin/python benchmarks/release.py
+	.venv-bench/bin/python benchmarks/solver.py
 	.venv-bench/bin/python benchmarks/footprint.py
 
 .venv-dev/ready: EXTRA = [dev]
@@ -32,3 +33,5 @@ bench: .venv-bench/ready
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --editable ".$(EXTRA)"
 	touch $@
+
+include integrations/libraries.mk

@@ -4,9 +4,13 @@ from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv, Step
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
 from .envs.learner import Pool
+from .evaluation.exploitability import Exploitability, exploitability
 from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
 from .evaluation.push_fold import PushFoldResult, push_fold_exploitability
+from .evaluation.reviewing import Review, review
+from .evaluation.river import RiverResult, river_exploitability
+from .evaluation.solving import Solution, solve
 from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
@@ -20,6 +24,7 @@ __version__: str
 __all__ = [
     "BatchEnv",
     "Dataset",
+    "Exploitability",
     "FewLargePotsWarning",
     "HistoryWriter",
     "HoldemEnv",
@@ -32,16 +37,23 @@ __all__ = [
     "Pool",
     "PushFoldResult",
     "ReplayedHand",
+    "Review",
+    "RiverResult",
     "RoundRobin",
     "SimulationResult",
+    "Solution",
     "Step",
     "TableOptions",
     "env",
+    "exploitability",
     "load_dataset",
     "local_best_response",
     "match",
     "push_fold_exploitability",
     "read_hands",
+    "review",
+    "river_exploitability",
     "round_robin",
     "simulate",
+    "solve",
 ]

@@ -4,10 +4,14 @@ from poker_agents.bots.agents import CallBot, EquityBot, FoldBot, ManiacBot, Ran
 from poker_agents.human import Human, Quit
 from poker_agents.loading import BUILT_IN_AGENTS, make_agent
 from poker_agents.neural.checkpoint import Checkpoint
+from poker_agents.neural.critic_features import critic_features
 from poker_agents.neural.features import features
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent, BatchAgent, Policy
+from poker_agents.search.agent import Search
+from poker_agents.search.solution import Solution
+from poker_agents.text import TextAgent, parse_action
 
 __all__ = [
     "BUILT_IN_AGENTS",
@@ -23,8 +27,13 @@ __all__ = [
     "Quit",
     "RandomBot",
     "SB3Agent",
+    "Search",
+    "Solution",
+    "TextAgent",
     "TightBot",
     "TrainedAgent",
+    "critic_features",
     "features",
     "make_agent",
+    "parse_action",
 ]

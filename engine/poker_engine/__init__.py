@@ -25,6 +25,7 @@ from poker_engine.hand.recording import events, replay
 from poker_engine.hand.state import State, apply, legal_actions
 from poker_engine.hand.transitions import is_terminal, payouts, pots
 from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.text import describe
 from poker_engine.observations.views import (
     BetRoundData,
     GameData,
@@ -81,6 +82,7 @@ __all__ = [
     "check_chip_conservation",
     "check_no_negative_stacks",
     "check_pot_correctness",
+    "describe",
     "describe_strength",
     "equity",
     "evaluate",

@@ -27,7 +27,9 @@ TABLES = {
 def pokerkit_stacks(path):
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return [[*history][-1].stacks for history in pytest.importorskip("pokerkit").HandHistory.load_all(file)]
+        return [
+            [*history][-1].stacks for history in pytest.importorskip("pokerkit").HandHistory.load_all(file)
+        ]
 
 
 @pytest.mark.parametrize("options", TABLES.values(), ids=TABLES)
@@ -51,7 +53,9 @@ def test_a_dataset_holds_what_the_table_showed(tmp_path, name):
         hands.apply(actions)
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(hands.state(0))
     data = poker_env.load_dataset(tmp_path / "h.phhs")
-    assert np.column_stack([data.observations, data.action_masks, data.actions]) == pytest.approx(np.array(rows))
+    assert np.column_stack([data.observations, data.action_masks, data.actions]) == pytest.approx(
+        np.array(rows)
+    )
 
 
 def test_any_mix_of_forced_bets_is_read_back_finished_or_not(tmp_path):
@@ -100,8 +104,12 @@ def test_a_variant_that_phh_lacks_is_refused_by_name(tmp_path, variant):
 )
 def test_what_limit_does_not_allow_is_named(tmp_path, change, cause):
     path = tmp_path / "h.phhs"
-    poker_env.HistoryWriter(path).write(hand([100, 100], "raise 20", "raise 30", "raise 40", "call", config=LIMIT))
-    assert {"variant": "FT", "small_bet": 10, "big_bet": 20}.items() <= tomllib.loads(path.read_text())["1"].items()
+    poker_env.HistoryWriter(path).write(
+        hand([100, 100], "raise 20", "raise 30", "raise 40", "call", config=LIMIT)
+    )
+    assert {"variant": "FT", "small_bet": 10, "big_bet": 20}.items() <= tomllib.loads(path.read_text())[
+        "1"
+    ].items()
     path.write_text(path.read_text().replace(*change))
     assert cause in next(poker_env.read_hands(path)).error
 

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 
-AGENTS = "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, or module:Class"
+AGENTS = (
+    "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, module:Class, or NAME+search"
+)
 RAY: dict[str, Any] = {
     "nargs": "?",
     "const": True,
