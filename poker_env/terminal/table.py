@@ -1,4 +1,4 @@
-"""The one table of a sitting. Nothing else in this package knows how tables are run."""
+"""The one table of a sitting. The rest of the package sees only its states."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,23 +1,28 @@
 """A private hand before the sitting, so that a first start compiles in plain view and not in mid-hand."""
 
+import gc
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 import poker_engine as pe
 from poker_agents import Human
+from poker_agents.bots.agents import BOTS
 from poker_agents.loading import AgentSpec, agent_name
 from poker_engine.compiled.jit import on_compile
 from poker_env.display.scene import closing_scenes, scene_of
 from poker_env.display.text import printable
 from poker_env.running.seating import seat_agents
+from poker_env.terminal.second_core import SecondCore
 from poker_env.terminal.table import LiveTable
 
 _NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
+_Step: TypeAlias = tuple[str, Callable[[], object]]
 
 
 def in_words(function: str) -> str:
@@ -25,7 +30,8 @@ def in_words(function: str) -> str:
     return function.strip("_").replace("_", " ")
 
 
-def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> list[tuple[str, Callable[[], object]]]:
+def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_Step], list[_Step]]:
+    """Those of the table, and those of the opponents."""
     seats = options.num_players
 
     def table() -> LiveTable:
@@ -47,20 +53,32 @@ def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> list[tuple[s
 
     # A user's own `module:Class` is left alone: making a second one may be slow, or have effects.
     ours = [s for s in dict.fromkeys(specs) if ":" not in agent_name(s) or Path(agent_name(s)).is_file()]
-    return [
+    table_steps: list[_Step] = [
         ("the deal", table),
         ("the pots", lambda: scene_of(table().state(), [""] * seats)),
         ("the betting", fold_round),
         ("the next hand", settle),
-        *((f"the opponent {printable(Path(agent_name(spec)).stem)}", ask(spec)) for spec in ours),
     ]
+    return table_steps, [(f"the opponent {printable(Path(agent_name(s)).stem)}", ask(s)) for s in ours]
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The compiler makes so many objects that searching them takes seconds."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Report:
     """Says nothing until something is compiled. Then it is a bar in a terminal, and else a line a step."""
 
     def __init__(self, steps: int) -> None:
-        self._steps, self._done, self._step, self._told = steps, 0, "", ""
+        self._steps, self._done, self._step, self._told = steps, -1, "", ""
         columns = (
             BarColumn(20),
             MofNCompleteColumn(),
@@ -70,8 +88,8 @@ class _Report:
         self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2)
         self._task = self._bar.add_task("", total=steps)
 
-    def begin(self, done: int, step: str) -> None:
-        self._done, self._step = done, step
+    def begin(self, step: str) -> None:
+        self._done, self._step = self._done + 1, step
 
     def compiling(self, function: str) -> None:
         if not self._told:
@@ -92,8 +110,23 @@ class _Report:
 
 def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
     """What only some hands need (an all-in's odds, a hint, search) is compiled when it is first used."""
-    steps = _steps(options, specs)
-    with closing(_Report(len(steps))) as report, on_compile(report.compiling):
-        for done, (name, step) in enumerate(steps):
-            report.begin(done, name)
-            step()
+    table_steps, opponent_steps = _steps(options, specs)
+    report = _Report(len(table_steps) + len(opponent_steps))
+    second_core = SecondCore(wanted=any(spec not in BOTS for spec in specs))
+
+    def compiling_the_table(function: str) -> None:
+        second_core.start()
+        report.compiling(function)
+
+    with closing(report), closing(second_core), _no_garbage_collection():
+        with on_compile(compiling_the_table):
+            for name, step in table_steps:
+                report.begin(name)
+                step()
+        with on_compile(report.compiling):
+            for name, step in opponent_steps:
+                report.begin(name)
+                if second_core.busy():
+                    report.compiling("network")
+                    second_core.wait()
+                step()

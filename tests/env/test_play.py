@@ -4,6 +4,7 @@ import contextlib
 import io
 import re
 
+import numba
 import numpy as np
 import pytest
 
@@ -13,6 +14,8 @@ import poker_env
 from poker_env.cli import main
 from poker_env.terminal.advice import Adviser
 from poker_env.terminal.ledger import FinishedHand, Ledger
+from poker_env.terminal.second_core import SecondCore
+from poker_env.terminal.warm_up import warm_up
 from support import CALL, hand, run_python, stacked_deck
 
 HEADS_UP = "play", "--players", 2, "--opponents", "call", "--seed", 1
@@ -266,3 +269,40 @@ def test_in_kuhn_the_hint_is_the_equilibrium():
         state = options.new_hand(0, pe.make_deck([card, "Qs"], variant="kuhn", seed=1))
         pe.apply(state, pe.Action(pe.Kind.RAISE, 1))
         assert Adviser(options, []).hint(state) == f"solver would: {best} (100%)"
+
+
+@pytest.mark.slow
+def test_heads_up_the_opponent_searches_the_river(poker):
+    out = poker("play", "--board", "Ks9d5c2h7s", "--pot", 200, "--stack", 100, "--hands", 2, typed="\n" * 4)
+    assert re.search("trained\\+search 1 (checks|bets|calls)", out) and "Totals after 2" in out
+
+
+def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(capsys, monkeypatch):
+    options = pe.TableOptions()
+    warm_up(options, ["call"])
+    capsys.readouterr()
+    warm_up(options, ["call"])
+    assert capsys.readouterr().err == ""
+
+    def nothing():
+        pass
+
+    nothing.__module__ = "poker_engine.rules"
+    monkeypatch.setattr("poker_env.terminal.warm_up.scene_of", lambda *_: numba.njit(nothing)())
+    warm_up(options, ["call"])
+    assert re.fullmatch(r"Compiling poker-env .*\n  2/5: the pots\n", capsys.readouterr().err)
+
+
+@pytest.mark.slow
+def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
+    monkeypatch.setattr("poker_env.terminal.second_core.thread_count", lambda _: 2)
+    finished, stopped = SecondCore(wanted=True), SecondCore(wanted=True)
+    finished.start()
+    stopped.start()
+    stopped.close()
+    assert finished.wait() == 0 and stopped.wait() != 0
+
+
+def test_save_refuses_a_variant_that_no_history_can_hold(poker, tmp_path):
+    out = poker("play", "--variant", "kuhn", "--opponents", "call", typed=f"\nsave {tmp_path / 'x'}\n")
+    assert "Cannot save" in out and "kuhn" in out.partition("Cannot save")[2] and not list(tmp_path.iterdir())
