@@ -46,6 +46,16 @@ class OffMenu:
         return grew
 
 
+def _spread(
+    probabilities: Array, decisions: list[Decision], numbers: Array, columns: Array, weights: Array
+) -> None:
+    """Row i of `probabilities` is the decision `numbers[i]` with the holding `columns[i]`. Numbers ascend."""
+    asked, starts = np.unique(numbers, return_index=True)
+    for number, start, stop in zip(asked, starts, [*starts[1:], len(numbers)], strict=True):
+        decision = decisions[number]
+        weights[decision.edges, columns[start:stop]] = probabilities[start:stop, list(decision.menu)].T
+
+
 class Answers:
     """A `Strategy` that asks an agent, about just the holdings that can get to each round."""
 
@@ -72,35 +82,25 @@ class Answers:
             return weights
         if (board.depth, player) not in self._hands:
             self._hands[board.depth, player] = self._asker.hands([decision.state for decision in decisions])
-        hands, shown = self._hands[board.depth, player], np.array(board.cards, np.uint8)
+        hands = self._hands[board.depth, player]
         live = np.broadcast_to(reach * board.possible[player] > 0, (betting.num_entries, held.width))
         numbers, columns = np.nonzero(live[[decision.entry for decision in decisions]])
 
         share = len(betting.decisions) / self._work
         for start in range(0, len(numbers), _ROWS):
-            part = numbers[start : start + _ROWS], columns[start : start + _ROWS]
-            dealt = hands[part[0]].with_cards(held.cards[part[1]], np.tile(shown, (len(part[0]), 1)))
-            self._fill(weights, decisions, dealt, *part)
+            rows, part = numbers[start : start + _ROWS], columns[start : start + _ROWS]
+            question = hands, rows, held.places[part], board.cards
+            if self._asker.one_by_one:
+                for sample in self._asker.actions(self._asker.dealt(*question)):
+                    for row, column, (kind, amount) in zip(rows, part, sample.tolist(), strict=True):
+                        self._count(weights[:, column], decisions[row], Action(KINDS[kind], amount))
+            else:
+                _spread(self._asker.rows_with(*question), decisions, rows, part, weights)
             if self._progress:
-                self._progress(share * len(part[0]) / len(numbers))
+                self._progress(share * len(rows) / len(numbers))
         if self._progress and not len(numbers):
             self._progress(share)
         return weights
-
-    def _fill(
-        self, weights: Array, decisions: list[Decision], hands: Hands, numbers: Array, columns: Array
-    ) -> None:
-        """Row i of `hands` is the decision `numbers[i]` with the holding `columns[i]`; `numbers` ascend."""
-        if self._asker.one_by_one:
-            for sample in self._asker.actions(hands):
-                for number, column, (kind, amount) in zip(numbers, columns, sample.tolist(), strict=True):
-                    self._count(weights[:, column], decisions[number], Action(KINDS[kind], amount))
-            return
-        probabilities = self._asker.rows(hands)
-        asked, starts = np.unique(numbers, return_index=True)
-        for number, start, stop in zip(asked, starts, [*starts[1:], len(numbers)], strict=True):
-            decision = decisions[number]
-            weights[decision.edges, columns[start:stop]] = probabilities[start:stop, list(decision.menu)].T
 
     def _count(self, weights: Array, decision: Decision, action: Action) -> None:
         actions = list(decision.menu.values())

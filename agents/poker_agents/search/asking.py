@@ -10,9 +10,12 @@ from poker_agents.bots.agents import NOT_COMPILED, choose_bot_actions, strategy_
 from poker_agents.bots.strategies import RANDOM
 from poker_agents.calling import ask_batch, ask_each, call, checked_probabilities
 from poker_engine.branching import menu
+from poker_engine.cards.evaluator import card_set
+from poker_engine.compiled.jit import kernel
 from poker_engine.hand.state import State
-from poker_engine.rules.records import Array
-from poker_engine.solver.boards import all_holdings
+from poker_engine.observations.flat import observe, write_mask
+from poker_engine.rules.records import Array, Records, Settings, Table
+from poker_engine.solver.boards import all_holdings, card_sets
 from poker_engine.tables.hands import Hands, tables_of
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
@@ -29,6 +32,23 @@ def table_menu(options: TableOptions) -> Callable[[State], Mapping[int, Action]]
     return lambda state: menu(state, sizes, push_fold=push_fold)
 
 
+@kernel
+def _observe_with(
+    tables: Records[Table], settings: Records[Settings], rows: Array, cards: Any, out: Array, masks: Array
+) -> None:
+    """What the seat to act would see with other cards. They are left in the records, clashes and all."""
+    holes, board = cards
+    for i in range(len(rows)):
+        table = tables[rows[i]]
+        seat = table.hand.to_act
+        for place in range(holes.shape[1]):
+            table.hand.hole[seat, place] = holes[i, place]
+        for place in range(len(board)):
+            table.hand.board[place] = board[place]
+        observe(table, settings[0], seat, out[i])
+        write_mask(table, seat, masks[i])
+
+
 class Asker:
     """Reads an agent's strategy at a table: exactly if the agent states it, otherwise from `samples` choices.
 
@@ -42,6 +62,7 @@ class Asker:
         rules = options.config.rules
         #: The rows of `probabilities`: `HOLE_PAIRS`, or in Kuhn and Leduc the cards of the deck.
         self.holdings = all_holdings(rules.deck, rules.hole_cards)
+        self._sets = card_sets(self.holdings)
         self._bot, self._by_range = strategy_of(agent), hasattr(agent, "range_probabilities")
         self._states_them = (
             hasattr(agent, "action_probabilities")
@@ -74,14 +95,31 @@ class Asker:
 
     def probabilities(self, state: State) -> Array:
         """float64 `[holding, menu index]` for the seat to act. A holding that the board blocks gets zeros."""
+        if state.to_act < 0:
+            raise ValueError("the hand is over, so no seat is to act")
         if self._by_range:
             stated: Array = call(self.agent, "range_probabilities", state, self.options)
             return stated
-        possible = np.flatnonzero(~np.isin(self.holdings, state.board).any(axis=1))
-        hands = self.hands([state])[np.zeros_like(possible)].with_cards(hole=self.holdings[possible])
+        possible = np.flatnonzero(self._sets & np.uint64(card_set(state.board)) == 0)
         probabilities = np.zeros((len(self.holdings), self.options.num_actions))
-        probabilities[possible] = self.rows(hands)
+        probabilities[possible] = self.rows_with(self.hands([state]), np.zeros_like(possible), possible)
         return probabilities
+
+    def dealt(self, hands: Hands, rows: Array, holdings: Array, board: Sequence[int] = ()) -> Hands:
+        """Copies of some rows, each with one of `self.holdings`, and all with this start of a board."""
+        return hands[rows].with_cards(
+            self.holdings[holdings], np.tile(np.array(board, np.uint8), (len(rows), 1))
+        )
+
+    def rows_with(self, hands: Hands, rows: Array, holdings: Array, board: Sequence[int] = ()) -> Array:
+        """`rows(dealt(...))`. Where observations are enough, it copies no hand for each row."""
+        if self._by_range or not self._states_them:
+            return self.rows(self.dealt(hands, rows, holdings, board))
+        tables, cards = tables_of(hands[:]), (self.holdings[holdings], np.array(board, np.uint8))
+        observations = np.empty((len(rows), tables.options.layout.size), np.float32)
+        masks = np.empty((len(rows), tables.options.num_actions), np.int8)
+        _observe_with(tables.records, tables.settings, tables.all_rows()[rows], cards, observations, masks)
+        return checked_probabilities(self.agent, observations, masks)
 
     def rows(self, hands: Hands) -> Array:
         """`[row, menu index]` for the seat to act in each of some unfinished hands with the agent's menu."""
