@@ -1,31 +1,38 @@
-"""A small search: try each action on copies of the hand whose hidden cards are dealt anew."""
+"""Two kinds of search: one written on `State` in a few lines, and `Search` on top of a policy of your own."""
 
+import numpy as np
+
+import poker_agents
 import poker_engine as pe
+import poker_env
 
-
-def check_or_call(state: pe.State) -> pe.Action:
-    return pe.Action(pe.Kind.CALL if pe.legal_actions(state).can_call else pe.Kind.CHECK)
+CHECK_OR_CALL = 1
 
 
 def value(state: pe.State, action: pe.Action, samples: int) -> float:
     """The seat's mean result if it plays `action`, and everyone then checks or calls."""
     seat, total = state.to_act, 0
     for seed in range(samples):
-        world = pe.resample(state, seat, seed)  # the real hidden cards have no part in this copy
-        pe.apply(world, action)
+        world = pe.resample(state, seat, seed).child(action)  # the real hidden cards have no part in it
         while not pe.is_terminal(world):
-            pe.apply(world, check_or_call(world))
+            pe.apply(world, pe.menu(world)[CHECK_OR_CALL])
         total += pe.payouts(world)[seat] - world.committed[seat]
     return total / samples
 
 
 def search(state: pe.State, samples: int = 30) -> pe.Action:
-    legal = pe.legal_actions(state)
-    actions = [check_or_call(state), pe.Action(pe.Kind.FOLD)]
-    if legal.can_raise:
-        total = min(max(state.current_bet + state.pot, legal.min_raise_to), legal.max_raise_to)
-        actions.append(pe.Action(pe.Kind.RAISE, total))
+    menu = pe.menu(state, bet_sizes=[1.0])
+    actions = [menu[index] for index in (0, 1, 2) if index in menu]  # fold, call, or raise the pot
     return max(actions, key=lambda action: value(state, action, samples))
+
+
+class Caller:
+    """Any object that states its probabilities can be searched on."""
+
+    def action_probabilities(self, observations: np.ndarray, action_masks: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros(action_masks.shape)
+        probabilities[:, CHECK_OR_CALL] = 1
+        return probabilities
 
 
 if __name__ == "__main__":
@@ -33,6 +40,10 @@ if __name__ == "__main__":
     for number in range(hands):
         state = pe.new_hand(pe.TableConfig(5, 10), [1000, 1000], number % 2, pe.shuffled_deck(1000 + number))
         while not pe.is_terminal(state):
-            pe.apply(state, search(state) if state.to_act == 0 else check_or_call(state))
+            pe.apply(state, search(state) if state.to_act == 0 else pe.menu(state)[CHECK_OR_CALL])
         won += pe.payouts(state)[0] - state.committed[0]
     print(f"against call: {100 * won / 10 / hands:+.0f} bb/100 over {hands} hands")
+
+    river = pe.Spot(board="Ks9d5c2h7s", ranges=("random", "random"), pot=200, stack=200)
+    for name, agent in (("a caller", Caller()), ("with search", poker_agents.Search(Caller()))):
+        print(f"{name}: exploitable by {poker_env.exploitability(agent, spot=river).exploitability:.2f} bb")

@@ -7,11 +7,10 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_agents import make_agent
-from poker_agents.search.agent import Search
+from poker_agents import Search, make_agent
 from poker_agents.search.asking import Asker
 from poker_engine.cards.ranges import range_weights
-from poker_env.evaluation.exploitability import exploitability
+from poker_env import exploitability
 from support import action, hand
 
 BOARD = "Ks9d5c2h7s"

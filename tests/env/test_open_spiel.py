@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import poker_engine as pe
-from poker_env.evaluation.exploitability import exploitability
-from poker_env.evaluation.solving import solve
+from poker_env import exploitability, solve
 
 pyspiel = pytest.importorskip("pyspiel")
 GAMES = pytest.mark.parametrize("variant", ["kuhn", "leduc"])

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import poker_engine as pe
-from poker_agents.search.agent import Search
-from poker_env.evaluation.exploitability import exploitability
-from poker_env.evaluation.river import river_exploitability
+from poker_agents import Search
+from poker_env import exploitability, river_exploitability
 
 SPOT = pe.Spot("Ks9d5c2h7s", ("22+, A2s+, 86s", "55+, AT+, K9s+, 65s:0.5"), 200, 300)
 

@@ -11,8 +11,7 @@ from poker_agents import make_agent
 from poker_agents.neural.tensor_files import metadata_of, write_tensors
 from poker_agents.search.asking import Asker
 from poker_engine.cards.ranges import range_weights
-from poker_env.evaluation.exploitability import exploitability
-from poker_env.evaluation.solving import solve
+from poker_env import exploitability, solve
 from support import ROOT, raise_to
 
 SPOTS = json.loads((ROOT / "tests" / "data" / "spots.json").read_text())["spots"]
