@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from poker_agents.abilities import is_stateless
+from poker_agents.abilities import concurrency, is_stateless
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
+from poker_env.evaluation.aivat import take_off_luck
 from poker_env.evaluation.duplicates import Recollection, casts_for
 from poker_env.running.lineup import Lineup
 from poker_env.running.recording import record_hands
@@ -19,7 +20,13 @@ from poker_env.running.style import NUM_COUNTS, blank_styles
 
 _HANDS_OF_GAMES = 200  # where stacks carry over and there is no max_hands, a deal is a run of this many hands
 _TABLES = 4096
+_AIVAT_TABLES = 16  # a hand then takes milliseconds, and progress is only seen between jobs
 _OTHER_DEALS = 2**40  # added to a table's number for each rotation that must not be a duplicate
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """The names, with each that repeats given its place in the list."""
+    return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
 
 
 class Played(NamedTuple):
@@ -37,12 +44,15 @@ class DealPlayer:
     rotations: int
     all_in_ev: bool
     writer: Any = None
+    aivat: bool = False
 
     def __post_init__(self) -> None:
         options = self.options
         self.hands_a_deal = 1 if options.hands_stand_alone else options.max_hands or _HANDS_OF_GAMES
         self.stateless = all(is_stateless(agent) for agent in self.agents)
         most = _TABLES if self.hands_a_deal == 1 else _TABLES // 8
+        if self.aivat:
+            most = _AIVAT_TABLES * max([concurrency(agent) for agent in self.agents])
         #: How many deals are played side by side.
         self.width = tables_at_once(self.agents, most // self.rotations)
         self._casts = None if self.stateless else casts_for(self.agents, self.rotations)
@@ -86,11 +96,14 @@ class DealPlayer:
         lineup.seating.reshape(len(deals), len(rotations), players)[:] = (
             np.add.outer(rotations, range(players)) % players
         )
-        record_hands(tables, self.writer, lambda row: [self.names[index] for index in lineup.seating[row]])
+        names = told_apart(self.names)
+        record_hands(tables, self.writer, lambda row: [names[index] for index in lineup.seating[row]])
 
         chips, styles = np.zeros((len(deal), players)), blank_styles(len(deal), players)
+        if self.aivat:
+            take_off_luck(tables, agents, lineup.seating, chips)
         tables.start_episodes(tables.all_rows())
-        lineup.run(tables.all_rows(), chips, all_in_ev=self.all_in_ev, styles=styles)
+        lineup.run(tables.all_rows(), chips, all_in_ev=self.all_in_ev and not self.aivat, styles=styles)
 
         def by_agent(values: Array) -> Array:
             """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""

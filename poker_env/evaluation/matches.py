@@ -1,8 +1,8 @@
 """`match`: win rates with honest intervals."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from poker_engine.memory import require_memory
 from poker_engine.rules.records import Array
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
+from poker_env.evaluation.aivat import check_aivat
 from poker_env.evaluation.deals import DealPlayer, Played
 from poker_env.running import style
 from poker_env.running.intervals import FewLargePotsWarning, Moments
@@ -43,6 +44,19 @@ class MatchResult:
     failures: list[int] = field(default_factory=list)  #: how far the match raised each agent's `failures`
     #: With `keep_deals`, big blinds a hand as `[deals, agents]`.
     deal_results: Array | None = field(default=None, compare=False, repr=False)
+
+
+@contextmanager
+def quiet_intervals() -> Iterator[None]:
+    """For a caller that passes a result's `warning` on in its own way."""
+    with warnings.catch_warnings(action="ignore", category=FewLargePotsWarning):
+        yield
+
+
+def warn_caller(warning: str | None) -> None:
+    """Give a result's `warning` to the code that called the function that calls this."""
+    if warning:
+        warnings.warn(warning, FewLargePotsWarning, stacklevel=3)
 
 
 def _failures(agents: Sequence[Agent]) -> Array:
@@ -102,12 +116,16 @@ def match(
     threads: int | None = None,
     keep_deals: bool = False,
     history: PathLike | None = None,
+    aivat: bool = False,
     **options: Any,
 ) -> MatchResult:
     """Measure 2 to 10 agents at one table, over `hands` hands rounded up to whole deals (two at least).
 
     With `duplicate`, each deal is played once for each rotation of the agents round the seats. With
-    `all_in_ev`, an all-in is paid its expected value. Both narrow the intervals, and neither adds bias.
+    `all_in_ev`, an all-in is paid its expected value. Heads-up, `aivat` goes further: it takes off the luck
+    of all the cards, and of the choices of each agent that states its strategy. All three narrow the
+    intervals, and none adds bias.
+
     The result does not depend on `threads` (by default every core) or on `ray` (a cluster's address, or True
     for a local one). `history` appends every hand to a `.phhs` file. Other keywords are table options.
 
@@ -120,6 +138,8 @@ def match(
     hands, seed, threads = whole("hands", hands, 1, 2**62), seed_or_entropy(seed), thread_count(threads)
     rotations = table.num_players if flag("duplicate", duplicate) else 1
     all_in_ev, keep_deals = flag("all_in_ev", all_in_ev), flag("keep_deals", keep_deals)
+    if aivat := flag("aivat", aivat):
+        check_aivat(table)
     if ray and history is not None:
         raise ValueError("ray takes no history")
     if keep_deals:
@@ -127,7 +147,7 @@ def match(
     writer, names = open_history(history, table), [agent_name(spec) for spec in agents]
     if table.episode == "hand":
         start_sessions(seated)
-    player = DealPlayer(seated, names, table, seed, rotations, all_in_ev, writer)
+    player = DealPlayer(seated, names, table, seed, rotations, all_in_ev, writer, aivat)
 
     a_deal = rotations * player.hands_a_deal
     deals = max(-(-hands // a_deal), 2)
@@ -148,6 +168,5 @@ def match(
         vars(error)["partial_result"] = score.result() if score.moments.count > 1 else None
         raise
     result = score.result()
-    if result.warning:
-        warnings.warn(result.warning, FewLargePotsWarning, stacklevel=2)
+    warn_caller(result.warning)
     return result

@@ -1,19 +1,24 @@
 """A heads-up round robin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from inspect import signature
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poker_agents.loading import AgentSpec, agent_name, make_agent
+from poker_agents.abilities import agent_name, is_stateless
+from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
-from poker_env.evaluation.matches import match
+from poker_env.evaluation.deals import told_apart
+from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.extras import require
 from poker_env.running.cluster import cluster
+from poker_env.running.seating import table_for
 
+_MATCH_KEYWORDS = frozenset(signature(match).parameters)
 _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read equally well
 
 
@@ -42,6 +47,8 @@ class RoundRobin:
     aggression: list[float]
     hands: int  #: in each match
     seed: int
+    warning: str | None = None  #: which matches may have too narrow an interval, and why
+    failures: list[int] = field(default_factory=list)  #: each agent's, summed over its matches
 
     def plot(self, path: PathLike) -> None:
         """Save the results as a heat map, in the format that the file's suffix names."""
@@ -59,12 +66,43 @@ class RoundRobin:
             text = f"{rates[row, column]:+.0f}\n±{self.ci95[row][column]:.0f}"
             colour = "white" if dark[row, column] else "black"
             axes.text(column, row, text, ha="center", va="center", fontsize=9, color=colour)
-        axes.set_xticks(range(count), self.agents)
-        axes.set_yticks(range(count), self.agents)
+        axes.set_xticks(range(count), told_apart(self.agents))
+        axes.set_yticks(range(count), told_apart(self.agents))
         axes.set_title(
             f"bb/100 won by each row, with 95% intervals\n{self.hands:,} hands a pair", fontsize=10
         )
         figure.savefig(path, dpi=110)
+
+
+def _tabulate(names: list[str], seed: int, results: dict[tuple[int, int], MatchResult]) -> RoundRobin:
+    """A pair that has not played has NaN."""
+    count = len(names)
+    rates, intervals = np.where(np.eye(count), 0, np.full((2, 1, 1), np.nan))
+    styles, matches, failures = np.zeros((3, count)), np.zeros(count), np.zeros(count, np.int64)
+    for (a, b), result in results.items():
+        rates[[a, b], [b, a]], intervals[[a, b], [b, a]] = result.bb_per_100, result.ci95
+        styles[:, [a, b]] += result.vpip, result.pfr, result.aggression
+        matches[[a, b]] += 1
+        failures[[a, b]] += result.failures
+    vpip, pfr, aggression = (styles / np.maximum(matches, 1)).tolist()
+
+    warning, labels = None, told_apart(names)
+    if doubted := [pair for pair, result in results.items() if result.warning]:
+        pairs = "; ".join(f"{labels[a]} against {labels[b]}" for a, b in doubted)
+        warning = f"{results[doubted[0]].warning} (Doubtful: {pairs}.)"
+    hands = next(iter(results.values())).hands
+    return RoundRobin(
+        names,
+        rates.tolist(),
+        intervals.tolist(),
+        vpip,
+        pfr,
+        aggression,
+        hands,
+        seed,
+        warning,
+        failures.tolist(),
+    )
 
 
 def round_robin(
@@ -75,16 +113,30 @@ def round_robin(
     ray: str | bool | None = None,
     **options: Any,
 ) -> RoundRobin:
-    """A heads-up `match` between every pair of agents, all on the same deals. Keywords go to `match`."""
+    """A heads-up `match` between every pair of agents. Keywords go to `match`.
+
+    Pairs of stateless agents all get the same deals. An agent that may have a memory never meets a deal that
+    it, or another such agent, has played in an earlier match.
+
+    After Ctrl-C or an error, the exception's `partial_result` has the matches that were finished, or None.
+    """
     specs = ordered("agents", agents)
     count, seed = whole("the number of agents", len(specs), 2), seed_or_entropy(seed)
-    players = [make_agent(spec) for spec in specs]
-    rates, intervals, styles = np.zeros((count, count)), np.zeros((count, count)), np.zeros((3, count))
-    with cluster(ray):
-        for a, b in combinations(range(count), 2):
-            result = match([players[a], players[b]], hands, seed=seed, ray=ray, **options)
-            rates[[a, b], [b, a]], intervals[[a, b], [b, a]] = result.bb_per_100, result.ci95
-            styles[:, [a, b]] += np.array([result.vpip, result.pfr, result.aggression]) / (count - 1)
-    vpip, pfr, aggression = styles.tolist()
-    names = list(map(agent_name, specs))
-    return RoundRobin(names, rates.tolist(), intervals.tolist(), vpip, pfr, aggression, result.hands, seed)
+    players, names = [make_agent(spec) for spec in specs], [agent_name(spec) for spec in specs]
+    for player in players:  # an agent that refuses the table should not wait for the others' matches
+        table_for([player, player], {name: options[name] for name in options.keys() - _MATCH_KEYWORDS})
+    unseen, other_seeds = seed, np.random.default_rng(seed)
+    results: dict[tuple[int, int], MatchResult] = {}
+    try:
+        with cluster(ray), quiet_intervals():
+            for a, b in combinations(range(count), 2):
+                deals = seed
+                if not (is_stateless(players[a]) and is_stateless(players[b])):
+                    deals, unseen = unseen, int(other_seeds.integers(2**63))
+                results[a, b] = match([players[a], players[b]], hands, seed=deals, ray=ray, **options)
+    except BaseException as error:
+        vars(error)["partial_result"] = _tabulate(names, seed, results) if results else None
+        raise
+    result = _tabulate(names, seed, results)
+    warn_caller(result.warning)
+    return result

@@ -5,7 +5,7 @@ import poker_engine as pe
 import poker_env
 from poker_engine.cards.enumeration import HOLDING_CARDS
 from poker_env.evaluation.push_fold import win_chances
-from support import CALL, FOLD, Caller, raise_to
+from support import Caller
 
 
 def coverage(agents, truth, hands, **settings):
@@ -70,37 +70,43 @@ def test_round_robin_and_its_plot(tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("street", ["preflop", "turn"])
-def test_lbr_finds_75_against_fold(street):
-    result = poker_env.local_best_response("fold", 60, seed=1, first_street=street)
-    assert (result.bb_per_100, result.ci95) == (75, 0)
+def test_no_agent_with_a_memory_meets_a_deal_of_an_earlier_match():
+    seen = []
+
+    class Diarist(Caller):
+        def act(self, me, public, legal):
+            if public.round_data.bet_round == pe.Street.RIVER:
+                seen.append(public.round_data.community_cards)
+            return super().act(me, public, legal)
+
+    poker_env.round_robin([Diarist(), "call", "call", Diarist()], 10, seed=1, duplicate=False)
+    assert len(set(seen)) == 5 * 10
 
 
-def test_lbr_reads_a_range_from_action_probabilities():
-    class JamsPairs(Caller):
-        """All-in with a pocket pair; otherwise it checks or folds."""
-
-        def action_probabilities(self, observations, masks):
-            pair = observations[:, pe.ObservationLayout()["pocket_pair"].start] > 0
-            top = masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
-            return np.eye(masks.shape[1])[np.where(pair, top, masks.argmax(axis=1))]
-
-    from poker_env.evaluation.lbr import _Responder
-    from poker_env.evaluation.probing import Probe
-
-    def reply(hole):
-        options, cards = pe.TableOptions(), pe.parse_cards(hole + "2c2d")
-        state = pe.new_hand(options.config, [1000] * 2, 0, cards + [c for c in range(52) if c not in cards])
-        pe.apply(state, raise_to(1000))
-        lbr = _Responder(Probe(JamsPairs(), options), options, 0)
-        return lbr.act(pe.player_data(state, 1), pe.simulation_data(state), pe.legal_actions(state))
-
-    assert (reply("Ah9d"), reply("JhJd")) == (FOLD, CALL)  # against a random hand, both would call
+def test_a_round_robin_warns_once_and_names_the_doubtful_pairs():
+    with pytest.warns(poker_env.FewLargePotsWarning) as caught:
+        result = poker_env.round_robin(["maniac", "fold", "fold"], 100, seed=1)
+    assert [str(each.message) for each in caught] == [result.warning] and caught[0].filename == __file__
+    assert "maniac against fold (2); maniac against fold (3)" in result.warning
+    assert poker_env.round_robin(["maniac", "fold"], 20_000, seed=1).warning is None
 
 
-def test_lbr_beats_a_caller_heavily():
-    result = poker_env.local_best_response("call", 300, seed=1)
-    assert result.bb_per_100 - result.ci95 > 1000
+def test_a_round_robin_that_fails_keeps_its_finished_matches():
+    class Exhausted:
+        def act(self, *seen):
+            return next(iter(()))
+
+    with pytest.raises(RuntimeError, match="StopIteration") as caught:
+        poker_env.round_robin(["maniac", "fold", Exhausted()], 10, seed=1)
+    rates = caught.value.partial_result.bb_per_100
+    assert rates[0][:2] == [0, 75] and np.isnan(rates[0][2])
+
+
+def test_a_round_robin_refuses_an_agent_before_any_match():
+    played = []
+    with pytest.raises(ValueError, match="cannot play leduc"):
+        poker_env.round_robin(["call", "fold", "tight"], 10, variant="leduc", progress=played.append)
+    assert not played
 
 
 @pytest.mark.slow

@@ -1,0 +1,158 @@
+"""AIVAT (Burch and others, 2018): how much of a heads-up result was luck.
+
+A hand is replayed with a range in place of the cards of each player whose strategy is known. Wherever chance
+or a known strategy made a choice, the luck is what that choice was worth, less what was to be expected. Its
+mean is zero however poorly worth is judged, so taking it off the result adds no bias.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from poker_agents.abilities import agent_name
+from poker_agents.protocol import Agent
+from poker_engine.hand.dealing import make_deck, new_hand
+from poker_engine.hand.state import State
+from poker_engine.rules.menu import MENU_FOLD
+from poker_engine.rules.records import Array
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
+from poker_engine.terms import Action, Kind, Outcome
+from poker_env.evaluation.reader import Reader
+from poker_env.evaluation.responder import Responder
+from poker_env.evaluation.runouts import Runouts, at_risk, place_of, stake_if_called
+from poker_env.running.jobs import stop_if_abandoned
+
+_GROWTH_A_ROUND = 1 / 3  # of the stake: good cards also win some of the bets to come
+_WORTH_ASKING = 0.5  # about the answer to a raise: its chance, times the square of its stake in big blinds
+_FEWEST_RUNOUTS, _RUNOUTS_A_BIG_BLIND, _MOST_RUNOUTS = 64, 12, 400  # more where more is at stake
+_DECIMALS = 9  # of a chip; what is left is rounding
+
+
+def check_aivat(options: TableOptions) -> None:
+    if options.num_players != 2:
+        raise ValueError(f"aivat is for heads-up play, got {options.num_players} players")
+    if options.episode != "hand":
+        raise ValueError(
+            f'aivat needs episode="hand": in a {options.episode}, a strategy may depend on earlier hands'
+        )
+
+
+class _Replay:
+    """One finished hand. Values are chips for seat 0, and each seat has the reader of its agent."""
+
+    def __init__(self, finished: State, readers: Sequence[Reader], generator: np.random.Generator) -> None:
+        self.finished, self.readers, self.generator = finished, readers, generator
+        config, button = finished.config, finished.button
+        deck = make_deck([None, None], finished.board, button, 0, variant=config.variant)
+        self.state = new_hand(config, finished.starting_stacks, button, deck)
+        asker = readers[0].asker
+        self.ranges = np.array([asker.starting_range(self.state, seat) for seat in (0, 1)])
+        self.held = [place_of(asker.holdings, finished.hole(seat)) for seat in (0, 1)]
+        self.runouts = self._runouts(finished.board[: config.rules.board_sizes[config.first_street]])
+
+    def _runouts(self, board: Sequence[int]) -> Runouts:
+        """The sample's size must not depend on how the hand goes on."""
+        config = self.state.config
+        wanted = int(_RUNOUTS_A_BIG_BLIND * min(at_risk(self.state)) / config.big_blind)
+        return Runouts(
+            config.variant, board, min(max(wanted, _FEWEST_RUNOUTS), _MOST_RUNOUTS), self.generator
+        )
+
+    def _edge(self) -> float:
+        """Seat 0's chance to win a showdown, less its chance to lose."""
+        mine, theirs = self.ranges[0], self.ranges[1:]
+        return float(mine @ self.runouts.margins(theirs)[0] / (mine @ self.runouts.unblocked(theirs)[0]))
+
+    def _cards_turned(self, seats: Sequence[int], board: Sequence[int] | None) -> float:
+        """The luck of these seats' own cards, and of the board's growing to `board`."""
+        before = self._edge()
+        for seat in seats:
+            self.ranges[seat] = np.arange(self.ranges.shape[1]) == self.held[seat]
+        if board is not None:
+            self.runouts = self._runouts(board)
+        state = self.state
+        stake, rounds = min(at_risk(state)), len(state.config.rules.board_sizes) - state.street
+        implied = min(stake * _GROWTH_A_ROUND * rounds, *state.stacks) if state.to_act >= 0 else 0
+        return (stake + implied) * (self._edge() - before)
+
+    def _worths(self, actions: Sequence[Action], ranges: Array) -> tuple[Array, Array]:
+        """Each action's chance, and its worth to the seat to act times that, given the range that takes it.
+
+        The other player folds or calls a raise, and the rest is checked down. Where it is not known which
+        holdings fold, each is taken to do what is better for it.
+        """
+        state, seat = self.state, self.state.to_act
+        other, theirs, risked = self.readers[1 - seat], self.ranges[1 - seat], at_risk(state)
+        unblocked = self.runouts.unblocked(ranges)
+        weights = unblocked @ theirs
+        chances = weights / weights.sum()
+        wins = risked[seat] * unblocked  # what each of the other's holdings wins, so far from a fold
+        staying = [row for row, action in enumerate(actions) if action.kind is not Kind.FOLD]
+        for row, margins in zip(staying, self.runouts.margins(ranges[staying]), strict=True):
+            stake = stake_if_called(state, actions[row])
+            wins[row] = called = stake * margins
+            if actions[row].kind is Kind.RAISE:
+                folded, raised = -risked[1 - seat] * unblocked[row], state.child(actions[row])
+                matters = chances[row] * (stake / state.config.big_blind) ** 2 > _WORTH_ASKING
+                folds = (
+                    other.strategy(raised)[:, MENU_FOLD]
+                    if matters and other.comes_cheap(raised)
+                    else folded > called
+                )
+                wins[row] = called + folds * (folded - called)
+        return chances, -wins @ theirs / weights.sum()
+
+    def _choice_made(self, action: Action) -> float:
+        """The luck of a known strategy's having chosen this action."""
+        seat = self.state.to_act
+        asker, strategy = self.readers[seat].asker, self.readers[seat].strategy(self.state)
+        menu = {each: index for index, each in asker.menu(self.state).items()}
+        if action not in menu or not strategy[self.held[seat], menu[action]]:
+            raise ValueError(
+                f"aivat cannot use the strategy of {agent_name(asker.agent)}: it played '{action}', "
+                "to which it gives no chance when it is asked again"
+            )
+        ranges = strategy.T * self.ranges[seat]
+        actions = [each for each, index in menu.items() if ranges[index].any()]
+        if len(actions) == 1:
+            return 0.0
+        ranges, taken = ranges[[menu[each] for each in actions]], actions.index(action)
+        chances, worths = self._worths(actions, ranges)
+        self.ranges[seat] = ranges[taken] / ranges[taken].max()
+        return float(worths[taken] / chances[taken] - worths.sum()) * (1 - 2 * seat)
+
+    def luck(self) -> float:
+        unknown = [seat for seat in (0, 1) if not self.readers[seat].known]
+        luck = self._cards_turned(unknown, None) if unknown else 0.0
+        for acted in self.finished.history:
+            if acted.seat not in unknown:
+                luck += self._choice_made(acted.action)
+            self.state = self.state.child(acted.action)
+            if self.state.to_act >= 0 and self.state.street is not acted.street:
+                luck += self._cards_turned([], self.state.board)
+        if self.finished.outcome is Outcome.SHOWDOWN:
+            luck += self._cards_turned([0, 1], self.finished.board)
+        return round(luck, _DECIMALS)
+
+
+def take_off_luck(tables: Tables, agents: Sequence[Agent], seating: Array, chips: Array) -> None:
+    """From now on, take each hand's luck off `chips[row]`. `seating[row, player]` is an index of `agents`."""
+    if isinstance(agents[0], Responder):
+        readers = agents[0].readers()
+    else:
+        readers = [Reader(agent, tables.options) for agent in agents]
+
+    def listen(rows: Array) -> None:
+        for row in rows.tolist():
+            stop_if_abandoned()
+            table, players = tables.records[row], tables.players[row]
+            # The same hand always gets the same sample of runouts, which has nothing to do with its play.
+            numbers = [int(table[name]) for name in ("key", "hand_number", "luck_stream")]
+            seated = [readers[index] for index in seating[row, players]]
+            luck = _Replay(tables.state(row), seated, np.random.default_rng(numbers)).luck()
+            chips[row, players] -= luck, -luck
+            for reader in readers:
+                reader.hand_over()
+
+    tables.listeners.insert(0, listen)  # before `end_hand`, which may change a strategy
