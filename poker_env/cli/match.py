@@ -1,104 +1,297 @@
 """`poker match`."""
 
+import warnings
 from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
-from math import comb
+from math import comb, isnan
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from poker_agents.loading import make_agent
 from poker_engine.validation import whole
-from poker_env.cli.common import fill_seats, print_json, print_table, progress_bar, seat_count, table_options
-from poker_env.evaluation.lbr import local_best_response
-from poker_env.evaluation.matches import MatchResult, match
-from poker_env.evaluation.push_fold import push_fold_exploitability
+from poker_env.cli.common import (
+    fill_seats,
+    is_heads_up,
+    print_json,
+    print_table,
+    progress_bar,
+    seat_count,
+    table_options,
+)
+from poker_env.display.text import printable
+from poker_env.evaluation.deals import told_apart
+from poker_env.evaluation.exploitability import Exploitability, exploitability
+from poker_env.evaluation.lbr import LBRResult, local_best_response
+from poker_env.evaluation.matches import MatchResult, match, quiet_intervals
+from poker_env.evaluation.push_fold import PushFoldResult, push_fold_exploitability
+from poker_env.evaluation.river import RiverResult, river_exploitability
+from poker_env.evaluation.strategy import solved_table
 from poker_env.evaluation.tournament import RoundRobin, check_plot_path, round_robin
 from poker_env.running.cluster import cluster
 
+Result = TypeVar("Result")
 _STYLE = ["played", "raised preflop", "aggression"]
+_PLAYING = ("match", "round_robin", "lbr")
+#: The flags that only some measures take.
+_TAKEN_BY = {
+    "lbr_from": ("lbr",),
+    "lbr_sizes": ("lbr",),
+    "plot": ("round_robin",),
+    "spots": ("river",),
+    "aivat": _PLAYING,
+    "history": _PLAYING,
+    **dict.fromkeys(
+        ("threads", "hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")
+    ),
+}
+
+
+def _labels(names: Sequence[str]) -> list[str]:
+    return told_apart([printable(name) for name in names])
 
 
 def _style(result: MatchResult | RoundRobin, agent: int) -> list[str]:
     return [f"{shares[agent]:.0%}" for shares in (result.vpip, result.pfr, result.aggression)]
 
 
-def _one_table(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
-    agents = fill_seats(args.agents, seat_count(args, len(args.agents)))
-    with progress_bar(hands, "playing") as advance:
-        result = match(agents, hands, progress=advance, **settings)
+def _print_doubts(names: Sequence[str], failures: Sequence[int], warning: str | None) -> None:
+    for name, count in zip(names, failures, strict=True):
+        if count:
+            print(f"Failures: {name} gave no usable reply at {count:,} of its decisions.")
+    if warning:
+        print(f"Warning: {printable(warning)}")
+
+
+def _stopped(args: Namespace) -> dict[str, bool]:
+    """Marks a partial result: on the screen at once, and in JSON by the field that this returns."""
+    if not args.json:
+        print("Stopped early. These are the results so far.\n")
+    return {"partial": True}
+
+
+@contextmanager
+def _showing_partial(args: Namespace, show: Callable[..., None]) -> Iterator[None]:
+    """After Ctrl-C or an error, show what was finished before the usual exit."""
+    try:
+        yield
+    except BaseException as error:
+        if (partial := vars(error).get("partial_result")) is not None:
+            show(args, partial, **_stopped(args))
+        raise
+
+
+def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
     if args.json:
-        print_json(result)
+        print_json(result, **more)
         return
+    names = _labels(result.agents)
     rows = [
-        [agent, f"{result.bb_per_100[i]:+,.1f}", f"± {result.ci95[i]:,.1f}", *_style(result, i)]
-        for i, agent in enumerate(result.agents)
+        [name, f"{result.bb_per_100[i]:+z,.1f}", f"± {result.ci95[i]:,.1f}", *_style(result, i)]
+        for i, name in enumerate(names)
     ]
     print_table(["agent", "bb/100", "95%", *_STYLE], rows)
-    print(f"\n{result.hands:,} hands from {result.deals:,} independent deals, with seed {result.seed}")
+    deals = f"{result.deals:,} independent deals"
+    print(f"\n{result.hands:,} hands from {deals}, with {'AIVAT and ' * args.aivat}seed {result.seed}")
+    _print_doubts(names, result.failures, result.warning)
+
+
+def _one_table(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
+    agents = fill_seats(args.agents, seat_count(args, max(len(args.agents), 2 * is_heads_up(args))))
+    with _showing_partial(args, _show_match), progress_bar(hands, "playing") as advance:
+        result = match(agents, hands, progress=advance, **settings)
+    _show_match(args, result)
+
+
+def _show_round_robin(args: Namespace, result: RoundRobin, **more: bool) -> None:
+    if args.json:  # which has no NaN, for a pair that has not played
+        tables = {
+            name: [[None if isnan(value) else value for value in row] for row in getattr(result, name)]
+            for name in ("bb_per_100", "ci95")
+        }
+        print_json(result, **tables, **more)
+        return
+
+    def cell(a: int, b: int) -> str:
+        rate = result.bb_per_100[a][b]
+        return "" if a == b or isnan(rate) else f"{rate:+z.0f}±{result.ci95[a][b]:.0f}"
+
+    names = _labels(result.agents)
+    rows = [[name, *[cell(a, b) for b in range(len(names))]] for a, name in enumerate(names)]
+    print_table(["bb/100 from", *names], rows)
+    print()
+    print_table(
+        ["agent", *_STYLE], [[names[a], *_style(result, a)] for a, row in enumerate(rows) if any(row[1:])]
+    )
+    print(f"\n{result.hands:,} hands a pair, with seed {result.seed}")
+    _print_doubts(names, result.failures, result.warning)
 
 
 def _round_robin(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
     if args.plot:
         check_plot_path(Path(args.plot))
-    with progress_bar(hands * max(comb(len(args.agents), 2), 1), "playing") as advance:
+    total = hands * max(comb(len(args.agents), 2), 1)
+    with _showing_partial(args, _show_round_robin), progress_bar(total, "playing") as advance:
         result = round_robin(args.agents, hands, progress=advance, **settings)
+    _show_round_robin(args, result)
     if args.plot:
         result.plot(args.plot)
-    if args.json:
-        print_json(result)
-        return
-    places = range(len(result.agents))
-    cells = [
-        ["" if a == b else f"{result.bb_per_100[a][b]:+.0f}±{result.ci95[a][b]:.0f}" for b in places]
-        for a in places
+
+
+def _each_agent(
+    args: Namespace,
+    work: float,
+    measure: Callable[[str, Callable[[float], None]], Result],
+    show: Callable[[list[Result], list[str]], None],
+) -> None:
+    """Measure the agents one by one. `work` is what the progress of each adds up to."""
+
+    def report(results: list[Any], **more: bool) -> None:
+        if args.json:
+            print_json({"results": [asdict(result) for result in results]}, **more)
+        else:
+            show(results, _labels(args.agents)[: len(results)])
+
+    for agent in args.agents:  # a wrong name should not wait for the others' results
+        make_agent(agent)
+    results: list[Result] = []
+    try:
+        with progress_bar(work * len(args.agents), "responding") as advance:
+            for agent in args.agents:
+                results.append(measure(agent, advance))
+    except BaseException as error:
+        if (partial := vars(error).get("partial_result")) is not None:
+            results.append(partial)
+        if results:
+            report(results, **_stopped(args))
+        raise
+    report(results)
+
+
+def _show_lbr(results: list[LBRResult], names: list[str]) -> None:
+    rows = [
+        [name, f"{result.bb_per_100:+z,.1f}", f"± {result.ci95:,.1f}", f"{result.hands:,}", str(result.seed)]
+        for name, result in zip(names, results, strict=True)
     ]
-    print_table(["bb/100 from", *result.agents], [[result.agents[a], *cells[a]] for a in places])
-    print()
-    print_table(["agent", *_STYLE], [[result.agents[a], *_style(result, a)] for a in places])
-    print(f"\n{result.hands:,} hands a pair, with seed {result.seed}")
+    print_table(["agent", "LBR wins, bb/100", "95%", "hands", "seed"], rows)
+    print(f"\nLBR starts to respond on the {results[0].first_street} round. A best response wins no less.")
+    _print_doubts(names, [result.failures for result in results], None)
+    for warning in dict.fromkeys(result.warning for result in results if result.warning):
+        doubted = [name for name, result in zip(names, results, strict=True) if result.warning == warning]
+        print(f"Warning: {warning}" + f" (Doubtful: {'; '.join(doubted)}.)" * (len(names) > 1))
 
 
 def _lbr(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
-    street = args.lbr_from or "turn"
-    for agent in args.agents:  # a wrong name should not wait for the others' matches
-        make_agent(agent)
-    with cluster(args.ray), progress_bar(hands * len(args.agents), "responding") as advance:
-        results = [
-            local_best_response(agent, hands, first_street=street, progress=advance, **settings)
-            for agent in args.agents
-        ]
-    if args.json:
-        print_json({"results": list(map(asdict, results))})
-        return
-    rows = [[result.agent, f"{result.bb_per_100:+,.1f}", f"± {result.ci95:,.1f}"] for result in results]
-    print_table(["agent", "LBR wins, bb/100", "95%"], rows)
-    print(f"\n{results[0].hands:,} hands each, responding from the {street}. A best response wins no less.")
+    settings |= {"lbr_sizes": args.lbr_sizes, "aivat": not args.no_aivat}
+    settings["first_street"] = args.lbr_from or ("flop" if args.variant == "flop" else "turn")
+
+    def measure(agent: str, advance: Callable[[float], None]) -> LBRResult:
+        return local_best_response(agent, hands, progress=advance, **settings)
+
+    with cluster(args.ray):
+        _each_agent(args, hands, measure, _show_lbr)
 
 
-def _exploitability(args: Namespace) -> None:
-    args.push_fold = True
-    results = [push_fold_exploitability(agent, **table_options(args)) for agent in args.agents]
-    if args.json:
-        print_json({"results": list(map(asdict, results))})
-        return
+def _print_sampled(results: Sequence[RiverResult | Exploitability], names: list[str]) -> None:
+    for name, result in zip(names, results, strict=True):
+        if not result.exact:
+            print(f"Warning: {name} does not state how it mixes, so it was sampled. That overstates this.")
+
+
+def _show_rivers(results: list[RiverResult], names: list[str]) -> None:
     rows = [
-        [r.agent, f"{r.exploitability:.4f}", f"{r.jam:.1%}", f"{r.call:.1%}", f"{r.small_blind_value:+.4f}"]
-        for r in results
+        [
+            name,
+            f"{r.bb_per_100:+z,.1f}",
+            f"± {r.ci95:,.1f}",
+            f"{r.share_of_pot:.1%}",
+            f"{r.hands:,}",
+            str(r.seed),
+        ]
+        for name, r in zip(names, results, strict=True)
+    ]
+    print_table(["agent", "a best response wins, bb/100", "95%", "share of the pot", "hands", "seed"], rows)
+    print(f"\nAn exact best response on {results[0].spots:,} rivers of each agent's own play.")
+    _print_sampled(results, names)
+
+
+def _rivers(args: Namespace) -> None:
+    spots, options = 200 if args.spots is None else whole("--spots", args.spots, 2), table_options(args)
+
+    def measure(agent: str, advance: Callable[[float], None]) -> RiverResult:
+        return river_exploitability(agent, spots, seed=args.seed, progress=advance, **options)
+
+    _each_agent(args, spots, measure, _show_rivers)
+
+
+def _show_push_fold(results: list[PushFoldResult], names: list[str]) -> None:
+    rows = [
+        [name, f"{r.exploitability:.4f}", f"{r.jam:.1%}", f"{r.call:.1%}", f"{r.small_blind_value:+.4f}"]
+        for name, r in zip(names, results, strict=True)
     ]
     print_table(["agent", "exploitability, bb/hand", "jam", "call", "small blind's value"], rows)
 
 
+def _exploitability(args: Namespace) -> None:
+    """Where the flags name no game, a solution is measured in its own, and any other agent in push/fold."""
+    names_a_game = args.push_fold or args.variant or args.board or args.pot or args.ranges
+    solved = [] if names_a_game else [solved_table(make_agent(agent)) for agent in args.agents]
+    own_games = bool(solved) and all(table and not table["push_fold"] for table in solved)
+    args.push_fold = args.push_fold or not (own_games or args.board or args.variant not in (None, "no-limit"))
+    options = table_options(args)
+    if solved and all(solved) and args.stack is None:
+        options.pop("stack", None)
+
+    def push_fold(agent: str, _: object) -> PushFoldResult:
+        return push_fold_exploitability(agent, **solved_table(make_agent(agent)) | options)
+
+    def measure(agent: str, advance: Callable[[float], None]) -> Exploitability:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* mixes its actions")  # which is printed under the table
+            return exploitability(agent, threads=args.threads, progress=advance, **options)
+
+    def show(results: list[Exploitability], names: list[str]) -> None:
+        rows = [
+            [name, f"{r.exploitability:z.6f}", *[f"{value:+z.6f}" for value in r.best_response]]
+            for name, r in zip(names, results, strict=True)
+        ]
+        print_table(["agent", "exploitability", "a best response wins, first to act", "and second"], rows)
+        print("\nIn big blinds a hand, or antes in Kuhn and Leduc.")
+        _print_sampled(results, names)
+
+    if args.push_fold:
+        _each_agent(args, 1, push_fold, _show_push_fold)
+    else:
+        _each_agent(args, 1, measure, show)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _chosen_measure(args: Namespace) -> str:
+    """What is to be measured, once the flags are known to make sense for it."""
+    modes = [mode for mode in ("round_robin", "lbr", "river", "exploitability") if getattr(args, mode)]
+    if modes and seat_count(args, 2) != 2:
+        raise ValueError(f"{_flag(modes[0])} is heads-up, so --players must be 2")
+    alone = args.push_fold and len(args.agents) == 1 and not args.players
+    mode = modes[0] if modes else "exploitability" if alone else "match"
+    for name, takers in _TAKEN_BY.items():
+        if mode not in takers and getattr(args, name) is not None and getattr(args, name) is not False:
+            cause = f"needs {_flag(takers[0])}" if len(takers) == 1 else f"does not apply to {_flag(mode)}"
+            raise ValueError(f"{_flag(name)} {cause}")
+    return mode
+
+
 def run_match(args: Namespace) -> None:
-    if args.lbr_from and not args.lbr:
-        raise ValueError("--lbr-from needs --lbr")
-    if args.plot and not args.round_robin:
-        raise ValueError("--plot needs --round-robin")
-    if (args.round_robin or args.lbr or args.exploitability) and seat_count(args, 2) != 2:
-        raise ValueError("--round-robin, --lbr and --exploitability are heads-up, so --players must be 2")
-    if args.exploitability or (args.push_fold and len(args.agents) == 1 and not (args.lbr or args.players)):
-        _exploitability(args)
+    mode = _chosen_measure(args)
+    if mode not in _PLAYING:
+        (_rivers if mode == "river" else _exploitability)(args)
         return
-    hands = (2000 if args.lbr else 100_000) if args.hands is None else whole("--hands", args.hands, 1)
-    settings = table_options(args) | {"seed": args.seed, "ray": args.ray}
-    settings |= {"duplicate": not args.no_duplicate, "all_in_ev": not args.no_all_in_ev}
-    (_lbr if args.lbr else _round_robin if args.round_robin else _one_table)(args, hands, settings)
+    default = 2000 if args.lbr or args.aivat else 100_000
+    hands = default if args.hands is None else whole("--hands", args.hands, 1)
+    settings = table_options(args) | {"duplicate": not args.no_duplicate, "all_in_ev": not args.no_all_in_ev}
+    settings |= {name: getattr(args, name) for name in ("seed", "ray", "threads", "history", "aivat")}
+    with quiet_intervals():
+        {"match": _one_table, "round_robin": _round_robin, "lbr": _lbr}[mode](args, hands, settings)

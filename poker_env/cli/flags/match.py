@@ -1,23 +1,44 @@
 """The flags of `poker match`."""
 
-from poker_env.cli.flags.common import AGENTS, RAY, Commands, add_command, whole_number
+from poker_env.cli.flags.common import AGENTS, HISTORY, RAY, Commands, add_command, whole_number
 from poker_env.cli.flags.table import add_table
 
 
 def add_commands(commands: Commands) -> None:
     sub = add_command(commands, "match", "match", "measure agents against each other", seed=True)
-    sub.add_argument("agents", nargs="+", metavar="AGENT", help=f"{AGENTS}; the last fills the table")
-    sub.add_argument("--hands", type=whole_number, metavar="N", help="default: 100,000, or 2,000 with --lbr")
-    sub.add_argument("--no-duplicate", action="store_true", help="play each deal once, in fixed seats")
-    sub.add_argument("--no-all-in-ev", action="store_true", help="pay all-ins as the cards fall")
-    mode = sub.add_mutually_exclusive_group().add_argument
+    add = sub.add_argument
+    add("agents", nargs="+", metavar="AGENT", help=f"{AGENTS}; the last fills the table")
+    add("--hands", type=whole_number, metavar="N", help="default: 100,000, or 2,000 with --lbr or --aivat")
+    add("--no-duplicate", action="store_true", help="play each deal once, in fixed seats")
+    add("--no-all-in-ev", action="store_true", help="pay all-ins as the cards fall")
+    luck = sub.add_mutually_exclusive_group().add_argument
+    luck("--aivat", action="store_true", help="heads-up, take luck out of the results; for slow agents")
+    luck("--no-aivat", action="store_true", help="leave the luck in the results of --lbr")
+    add("--threads", type=whole_number, metavar="N", help="default: every core")
+    add("--history", **HISTORY)
+    add("--ray", **RAY)
+
+    others = sub.add_argument_group("other measures")
+    mode, add = others.add_mutually_exclusive_group().add_argument, others.add_argument
     mode("--round-robin", action="store_true", help="a heads-up match between every pair")
     mode("--lbr", action="store_true", help="play local best response against each agent")
-    mode("--exploitability", action="store_true", help="each agent's exact exploitability in push/fold")
-    sub.add_argument("--plot", metavar="FILE", help="save a picture of the round robin")
-    streets = ("preflop", "flop", "turn", "river")
-    sub.add_argument(
-        "--lbr-from", choices=streets, help="LBR checks and calls before this street (default: turn)"
+    mode(
+        "--river", action="store_true", help="the exact best response on the rivers of each agent's own play"
     )
-    sub.add_argument("--ray", **RAY)
+    mode(
+        "--exploitability",
+        action="store_true",
+        help="each agent's exact exploitability in a --variant or a spot; without either, in push/fold",
+    )
+    add("--plot", metavar="FILE", help="save a picture of the round robin")
+    streets = ("preflop", "flop", "turn", "river")
+    add("--lbr-from", choices=streets, help="LBR checks and calls before this street (default: turn)")
+    add(
+        "--lbr-sizes",
+        type=float,
+        nargs="*",
+        metavar="F",
+        help="LBR's own raises besides all-in, as shares of the pot (default: the table's)",
+    )
+    add("--spots", type=whole_number, metavar="N", help="the rivers of --river (default: 200)")
     add_table(sub, "one for each agent")
