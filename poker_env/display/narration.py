@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import poker_engine as pe
 from poker_engine.hand.transitions import uncalled_bet
-from poker_env.display.text import printable as printable
 
 YOU = "You"
 RESULT = "Result"

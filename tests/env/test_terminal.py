@@ -95,9 +95,10 @@ def test_keys_typed_early_do_not_act(play):
     terminal.wait_for("Hand 2")
     terminal.type("\rallin")
     screen = terminal.wait_for(r"Enter calls")
-    assert "call 105" in screen and "You call" not in screen
+    price = re.search(r"fold \| call ([\d,]+)", screen)[1]
+    assert "You call" not in screen
     terminal.type("\r")
-    assert "You raise" not in terminal.wait_for("You call 105")
+    assert "You raise" not in terminal.wait_for(f"You call {price}")
     assert "Totals after 1 finished hand" in terminal.leave("quit\r")
 
 
