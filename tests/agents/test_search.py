@@ -113,6 +113,27 @@ def test_a_bet_outside_the_tree_is_answered_at_its_own_price():
     assert calls == sorted(calls, reverse=True)
 
 
+def test_on_the_turn_it_counts_the_rivers_to_come():
+    state = state_after(
+        "raise 200", "call", "check", "check", "raise 100", board="Kh9h5c2d", stacks=(300, 300)
+    )
+    folds = strategy(quick(Passive(), turn_iterations=20), state)[:, 0]
+    draw, no_draw = (range_weights(hand).argmax() for hand in ("7h6h", "7s3s"))
+    assert folds[draw] < 0.05 and folds[no_draw] > 0.95  # both are seven high
+
+
+def test_it_takes_over_a_line_that_it_would_not_have_played():
+    chances = strategy(quick(streets=["river"]), state_after(*TO_THE_RIVER, "check", "raise 11", "raise 99"))
+    assert chances.sum() == pytest.approx(1081) and chances[range_weights("8h6h").argmax(), 2:].sum() > 0.9
+
+
+def test_a_hand_with_forced_bets_of_its_own_is_left_to_the_policy():
+    posts = [*pe.forced_bets(TABLE.config, [1000] * 2, 0), pe.Posted(0, pe.PostKind.DEAD_ANTE, 7)]
+    state = hand([1000] * 2, *TO_THE_RIVER, posts=posts)
+    assert np.array_equal(strategy(quick(), state), strategy(make_agent("trained"), state))
+    assert pe.legal_actions(state).allows(quick().act(*views(state)))
+
+
 def test_what_it_was_asked_before_changes_nothing():
     first, second = (state_after(*TO_THE_RIVER, *more) for more in (["check"], ["raise 77"]))
     used = quick(streets=["river"])
