@@ -13,7 +13,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import poker_env
-from poker_agents.text import TextAgent
+from poker_agents import TextAgent
 
 BUSY = (429, 500, 502, 503, 504)
 PAUSES = (0.5, 2, 8, 30)  # seconds before each new try

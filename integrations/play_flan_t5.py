@@ -6,7 +6,7 @@ from collections import Counter
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import poker_env
-from poker_agents.text import TextAgent
+from poker_agents import TextAgent
 
 PLAYED, REPLIES = Counter(), Counter()
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 import poker_engine as pe
-from poker_agents.text.replies import parse_action
+from poker_agents import parse_action
 from support import action, hand
 
 FACING = hand([1000, 1000], "raise 30")  # the big blind owes 20, and may raise to 50-1000

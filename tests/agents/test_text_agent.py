@@ -12,7 +12,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_agents.text import TextAgent
+from poker_agents import TextAgent
 from support import CHECK, FOLD, ROOT, hand, raise_to
 
 pytestmark = pytest.mark.filterwarnings("ignore::poker_env.FewLargePotsWarning")

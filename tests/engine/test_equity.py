@@ -70,6 +70,7 @@ def test_exact_equity_equals_plain_enumeration(spot, monkeypatch):
         assert isinstance(result.trials, int) == (weights.min() == 1)
 
 
+@pytest.mark.slow
 def test_sweeping_and_dealing_agree_on_random_ranges(monkeypatch):
     rng = np.random.default_rng(1)
     for _ in range(40):

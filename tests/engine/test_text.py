@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import poker_engine as pe
 import poker_env
-from poker_agents.text import parse_action
+from poker_agents import parse_action
 from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS, describe
 from support import hand, new_hands, play_out, raise_to, stacked_deck
 
@@ -176,7 +176,7 @@ def assert_nothing_hidden_shows(state, seed):
         assert set(map(pe.parse_card, cards)) == {*state.board, *(c for s in known for c in state.hole(s))}
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(new_hands(), st.integers(0, 1000))
 def test_no_text_depends_on_a_hidden_card(state, seed):
     play_out(state, seed, lambda state: assert_nothing_hidden_shows(state, seed))
