@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from poker_agents.search.games import small_table, solvable_game
-from poker_agents.search.solution import Solution
+from poker_agents.search.solution import Solution as Solution
 from poker_engine.solver.cfr import Solver
 from poker_engine.tables.options import TableOptions
 from poker_engine.threads import thread_count
