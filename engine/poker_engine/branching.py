@@ -4,7 +4,6 @@ They are called millions of times, so each is one short kernel and little else.
 """
 
 import functools
-import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from poker_engine.compiled.jit import quick_kernel
 from poker_engine.hand.state import State
 from poker_engine.observations import flat
 from poker_engine.observations.keys import information_key
+from poker_engine.rules.betting import legal_actions
 from poker_engine.rules.menu import menu_action, open_menu
 from poker_engine.rules.records import TABLE, Array, hand_in, settings_in, table_in
 from poker_engine.tables.options import TableOptions
@@ -22,33 +22,47 @@ from poker_engine.tables.settings import settings_of
 from poker_engine.terms import KINDS, Action
 from poker_engine.validation import instance, ordered, whole
 
-_TO_ACT = -1
+_TO_ACT, _MENUS_KEPT = -1, 2**15
 
 
-@functools.lru_cache(maxsize=256)
-def _table(
-    variant: str, players: int, bet_sizes: tuple[float, ...] | None, push_fold: bool
-) -> tuple[bytearray, int, int]:
-    """A table's settings, the bytes that its menu takes, and the size of its observation."""
-    sizes: dict[str, Any] = {} if bet_sizes is None else {"bet_sizes": bet_sizes}
-    options = TableOptions(players, push_fold=push_fold, variant=variant, **sizes)
-    return bytearray(settings_of(options).tobytes()), 8 * options.num_actions, options.layout.size
+class _Table:
+    """What these functions need of a table's options, with the menus that have come up there."""
+
+    def __init__(
+        self, variant: str, players: int, bet_sizes: tuple[float, ...] | None, push_fold: bool
+    ) -> None:
+        sizes: dict[str, Any] = {} if bet_sizes is None else {"bet_sizes": bet_sizes}
+        self.options = TableOptions(players, push_fold=push_fold, variant=variant, **sizes)
+        self.settings = bytearray(settings_of(self.options).tobytes())
+        self.menus: dict[tuple[int, ...], dict[int, Action]] = {}
+
+    def work_out_menu(self, state: State) -> dict[int, Action]:
+        if len(self.menus) >= _MENUS_KEPT:
+            self.menus.clear()
+        rows = np.empty((self.options.num_actions, 3), np.int64)
+        count = _write_menu(state._record, self.settings, rows)
+        return {index: Action(KINDS[kind], amount) for index, kind, amount in rows[:count].tolist()}
+
+
+_table = functools.lru_cache(maxsize=32)(_Table)
 
 
 @quick_kernel
-def _write_menu(record: bytearray, settings: bytearray, out: bytearray) -> None:
-    """For each unmasked action, eight bytes: its kind plus 1, and then its amount."""
-    hand = hand_in(record)
+def _write_menu(record: bytearray, settings: bytearray, rows: Array) -> int:
+    hand, count = hand_in(record), 0
     for index in each(open_menu(hand, settings_in(settings)) if hand.to_act >= 0 else 0):
-        kind, amount = menu_action(hand, settings_in(settings), index)
-        for byte in range(8):
-            out[8 * index + byte] = (amount << 8 | kind + 1) >> 8 * byte & 255
+        rows[count, 0] = index
+        rows[count, 1], rows[count, 2] = menu_action(hand, settings_in(settings), index)
+        count += 1
+    return count
 
 
-@functools.lru_cache(maxsize=2**14)
-def _read_menu(packed: bytes) -> dict[int, Action]:
-    words = enumerate(struct.iter_unpack("<q", packed))
-    return {index: Action(KINDS[(word & 255) - 1], word >> 8) for index, (word,) in words if word}
+@quick_kernel
+def _menu_inputs(record: bytearray) -> tuple[int, int, int, int, int]:
+    """All that the menu of a hand depends on."""
+    hand = hand_in(record)
+    cost, low, high = legal_actions(hand) if hand.to_act >= 0 else (-1, 0, 0)
+    return cost, low, high, hand.pot, hand.current_bet
 
 
 def menu(
@@ -63,10 +77,11 @@ def menu(
         instance("state", state, State)
     if bet_sizes is not None and type(bet_sizes) is not tuple:
         bet_sizes = tuple(ordered("bet_sizes", bet_sizes))
-    settings, size, _ = _table(state._config.variant, 2, bet_sizes, push_fold)
-    packed = bytearray(size)
-    _write_menu(state._record, settings, packed)
-    return _read_menu(bytes(packed)).copy()
+    table, inputs = _table(state._config.variant, 2, bet_sizes, push_fold), _menu_inputs(state._record)
+    actions = table.menus.get(inputs)
+    if actions is None:
+        actions = table.menus[inputs] = table.work_out_menu(state)
+    return actions.copy()
 
 
 def _seat(state: State, seat: int | None) -> int:
@@ -109,7 +124,7 @@ def _observe(record: bytearray, settings: bytearray, seat: int, table: bytearray
 def observe(state: State, seat: int | None = None) -> Array:
     """The flat vector that an env of single hands gives a seat; by default, the seat to act."""
     seat = _seat(state, seat)
-    settings, _, size = _table(state._config.variant, state.num_seats, None, False)
-    out = np.empty(size, np.float32)
-    _observe(state._record, settings, seat, bytearray(TABLE.itemsize), out)
+    table = _table(state._config.variant, state.num_seats, None, False)
+    out = np.empty(table.options.layout.size, np.float32)
+    _observe(state._record, table.settings, seat, bytearray(TABLE.itemsize), out)
     return out

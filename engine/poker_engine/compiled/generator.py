@@ -26,6 +26,13 @@ def derive(seed: Any, index: int) -> Any:
 
 
 @rule
+def extend_hash(digest: Any, value: int) -> Any:
+    """A cheap running hash of a sequence."""
+    product = (u64(digest) ^ u64(value + 1)) * _GAMMA
+    return product ^ product >> u64(32)
+
+
+@rule
 def draw_bits(state: Any) -> tuple[Any, Any]:
     state += _GAMMA
     return state, mix(state)

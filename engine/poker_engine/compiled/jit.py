@@ -21,14 +21,24 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _RULE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": not numba.config.ENABLE_CUDASIM}
 
 
+def _building_block(function: F, **options: Any) -> F:
+    dispatcher = numba.njit(**_RULE_OPTIONS, **options)(function)
+    if resolve := getattr(dispatcher, "get_call_template", None):
+        # numba would compile it again for each constant that it is called with. LLVM folds those anyway.
+        dispatcher.get_call_template = lambda args, keywords: resolve(
+            tuple(map(numba.types.unliteral, args)), keywords
+        )
+    return cast(F, dispatcher)
+
+
 def rule(function: F) -> F:
     """Compile a function into each of its callers, on the CPU or on a GPU. Python cannot call it."""
-    return cast(F, numba.njit(forceinline=True, **_RULE_OPTIONS)(function))
+    return _building_block(function, forceinline=True)
 
 
 def routine(function: F) -> F:
     """A `rule` that is too large to be worth copying into its callers."""
-    return cast(F, numba.njit(**_RULE_OPTIONS)(function))
+    return _building_block(function)
 
 
 def _entry_point(function: F, **options: Any) -> F:

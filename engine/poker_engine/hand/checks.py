@@ -139,6 +139,11 @@ class CheckedState(State):
     def copy(self) -> "CheckedState":
         return CheckedState(self._record.copy(), self._config, self._posts, self._earlier, self._good.copy())
 
+    def child(self, action: Action) -> State:
+        child = self.copy()
+        child._play(action)
+        return child
+
     def _play(self, action: Action) -> None:
         earlier, row = self._earlier, np.zeros(1, np.int64)
         try:

@@ -201,14 +201,21 @@ class State:
 
     def child(self, action: Action) -> "State":
         """A new state, in which the seat to act has played `action`."""
-        child = self.copy()
-        child._play(action)
+        # This is `copy` and `_play` in one, as a tree walk spends most of its time here.
+        record = self._record.copy()
+        child = State(record, self._config, self._posts, self._earlier)
+        result = _try_action(record, action.kind._value_, action.amount) if type(action) is Action else None
+        if result is None:
+            child._play(action)
+        elif result != _PLAYED:
+            child._follow_up(action, result)
         return child
 
     def _play(self, action: Action) -> None:
-        if type(action) is not Action:
-            instance("action", action, Action)
-        result = _try_action(self._record, action.kind._value_, action.amount)
+        instance("action", action, Action)
+        self._follow_up(action, _try_action(self._record, action.kind._value_, action.amount))
+
+    def _follow_up(self, action: Action, result: int) -> None:
         if result == _FILLED_RING:
             self._earlier = self.history
         elif result == _REFUSED:

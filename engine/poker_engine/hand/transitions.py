@@ -1,15 +1,19 @@
 """How a hand ends: its pots and payouts."""
 
+from struct import Struct
+
 import numpy as np
 
 from poker_engine.compiled.jit import kernel
-from poker_engine.hand.state import READ, State, members
+from poker_engine.hand.state import State, members
 from poker_engine.rules.pots import MAIN_POT, award_pots, best_hands, next_pot, split_pot
-from poker_engine.rules.records import CONTINUES, MAX_SEATS, Array, Hand, Records
+from poker_engine.rules.records import CONTINUES, HAND, MAX_SEATS, Array, Hand, Records
 from poker_engine.terms import Pot
 from poker_engine.validation import instance
 
-_read_outcome, _read_payouts, _read_seats = READ["outcome"], READ["payout"], READ["num_seats"]
+# A tree walk asks about every node, so these are read straight from the record's bytes.
+_OUTCOME, _SEATS, _PAYOUT = (HAND.fields[name][1] for name in ("outcome", "num_seats", "payout"))  # type: ignore[index]
+_READ_PAYOUTS = [Struct(f"{_PAYOUT}x{seats}q").unpack_from for seats in range(MAX_SEATS + 1)]
 
 
 @kernel
@@ -35,14 +39,17 @@ def _award(hands: Records[Hand]) -> None:
 def is_terminal(state: State) -> bool:
     if type(state) is not State:
         instance("state", state, State)
-    return _read_outcome(state._record)[0] != CONTINUES  # type: ignore[no-any-return]
+    return state._record[_OUTCOME] != CONTINUES
 
 
 def payouts(state: State) -> list[int]:
     """The gross chips that each seat takes from the pot of a finished hand."""
-    if not is_terminal(state):
+    if type(state) is not State:
+        instance("state", state, State)
+    record = state._record
+    if record[_OUTCOME] == CONTINUES:
         raise ValueError("the hand is not over, so there are no payouts yet")
-    return [*_read_payouts(state._record)[: _read_seats(state._record)[0]]]
+    return [*_READ_PAYOUTS[record[_SEATS]](record)]
 
 
 def pots(state: State) -> list[Pot]:

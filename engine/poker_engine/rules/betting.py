@@ -1,7 +1,7 @@
 """Betting: what the seat to act may do, what an action does, and whose turn is next."""
 
 from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat, u64
-from poker_engine.compiled.generator import derive
+from poker_engine.compiled.generator import extend_hash
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import award_pots, rank_hands
@@ -177,5 +177,5 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
     hand.history[hand.actions_played % u64(RECENT_ACTIONS)] = entry
     hand.actions_played += u64(1)
-    hand.line_hash = derive(hand.line_hash, entry >> 4)  # without the seat, which follows from the line
+    hand.line_hash = extend_hash(hand.line_hash, entry >> 4)  # without the seat, which follows from the line
     pass_turn(hand, seat)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from poker_engine.compiled.bits import i64
+from poker_engine.compiled.bits import i64, u64
 from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.expectation import left_to_chance, sum_runouts
@@ -11,6 +11,14 @@ from poker_engine.rules.records import HAND_OVER, MAX_SEATS, PLAYING, Settings, 
 from poker_engine.rules.table import has_busted, next_hand, runout_seed
 
 _chips_by_seat = scratch_array("i8", MAX_SEATS)
+
+
+@rule
+def _column(table: Table, seat: int, by_player: bool) -> Any:
+    """An itemised table has a set of columns for each hand that it has left to play, the last hand first."""
+    if not by_player:
+        return u64(seat)
+    return u64(table.player[seat] + table.itemised * (table.hands_left - 1) * i64(table.hand.num_seats))
 
 
 @rule
@@ -26,10 +34,10 @@ def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | Non
             runouts = sum_runouts(hand, runout_seed(table), totals)
             for seat in each(hand.seated):
                 result = (totals[seat] - runouts * hand.committed[seat]) / runouts
-                chips[i64(table.player[seat]) if by_player else seat] += result
+                chips[_column(table, seat, by_player)] += result
             return
     for seat in each(hand.seated):
-        chips[i64(table.player[seat]) if by_player else seat] += net_chips(hand, seat)
+        chips[_column(table, seat, by_player)] += net_chips(hand, seat)
 
 
 @rule

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_engine import recycling
 from poker_engine.cards.text import card_str
 from poker_engine.hand.state import State
 from poker_engine.memory import require_memory
@@ -89,9 +90,8 @@ class Hands:
     @property
     def rewards(self) -> Array:
         """float64 `[n, seats]`, in big blinds: 0 until the hand is over."""
-        hands, seats = self._tables.hands, self.options.num_players
-        chips = (hands["payout"][:, :seats] - hands["committed"][:, :seats]) * self.done[:, None]
-        rewards: Array = chips / self.options.big_blind
+        rewards = np.empty((len(self), self.options.num_players))
+        kernels.write_rewards(self._tables.records, self.options.big_blind, rewards)
         return rewards
 
     def _seats_in(self, field: str) -> Array:
@@ -177,7 +177,7 @@ class Hands:
         count = int(np.bitwise_count(tables.records["menu"]).sum(dtype=np.int64))
         require_memory(count * (TABLE.itemsize + 16), f"expanding {len(self):,} hands into {count:,}")
         parents, actions = np.empty(count, np.int64), np.empty(count, np.int64)
-        records = np.empty(count, TABLE)
+        records = recycling.empty((count,), TABLE)
         any_full = kernels.expand(tables.records, tables.settings, records, parents, actions)
         children = tables.offspring(records, parents)
         if any_full:

@@ -10,6 +10,7 @@ from poker_engine.observations.flat import observe, write_mask
 from poker_engine.observations.keys import information_key
 from poker_engine.rules.decks import redeal, swap_cards
 from poker_engine.rules.menu import nearest_index, offered_actions, open_menu
+from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import (
     CONTINUES,
     EPISODE_OVER,
@@ -180,6 +181,14 @@ def observe_rows(
 def write_masks(tables: Records[Table], masks: Array) -> None:
     for row in range(len(tables)):
         write_mask(tables[row], tables[row].hand.to_act, masks[row])
+
+
+@kernel
+def write_rewards(tables: Records[Table], big_blind: int, rewards: Array) -> None:
+    for row in range(len(tables)):
+        hand = tables[row].hand
+        for seat in each(first(rewards.shape[1])):
+            rewards[row, seat] = (hand.to_act < 0) * net_chips(hand, seat) / big_blind
 
 
 @kernel

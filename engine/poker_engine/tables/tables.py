@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_engine import recycling
 from poker_engine.hand.checks import checked_change
 from poker_engine.hand.events import Acted, Posted, history_with
 from poker_engine.hand.state import State
@@ -53,8 +54,9 @@ class Tables:
     ) -> None:
         require_a_decision(options)
         require_memory(count * TABLE.itemsize, f"{count:,} tables")
-        self._set(np.zeros(count, TABLE), options)
-        self._stops = one_episode, learner
+        self._set(recycling.empty((count,), TABLE), options)
+        self.records.view(np.uint8).fill(0)
+        self._stops, self._blank = (one_episode, learner), True
 
     def _set(self, records: Array, options: TableOptions) -> None:
         self.records, self.options, self.settings = records, options, settings_of(options)
@@ -62,7 +64,7 @@ class Tables:
         #: Each is called with the rows whose hands are over, just before those are settled.
         self.listeners: list[Callable[[Array], object]] = []
         self.seeding = -1  # changes whenever the deals start over
-        self._stops = False, False
+        self._stops, self._blank = (False, False), False
         self._earlier: dict[
             int, tuple[Acted, ...]
         ] = {}  # the history of a long hand when its ring last filled
@@ -104,7 +106,9 @@ class Tables:
     def take(self, rows: Array, options: TableOptions | None = None) -> "Tables":
         """Copies of these tables, without the listeners. Other `options` give them another menu."""
         require_memory(len(rows) * TABLE.itemsize, f"{len(rows):,} hands")
-        copies = self.offspring(self.records.view(_BYTES).take(rows).view(TABLE), rows, options)
+        records = recycling.empty((len(rows),), TABLE)
+        self.records.view(_BYTES).take(rows, out=records.view(_BYTES), mode="clip")
+        copies = self.offspring(records, rows, options)
         if options is not None:
             kernels.set_menus(copies.records, copies.settings, copies.all_rows())
         copies.trust()
@@ -131,6 +135,7 @@ class Tables:
     def become(self, other: "Tables") -> None:
         """Take over all that a copy of these tables now holds."""
         self.records.view(_BYTES)[:] = other.records.view(_BYTES)
+        self._blank = False
         self.seeding, self._earlier, self._posts = other.seeding, other._earlier, other._posts
         self.trust()
 
@@ -182,7 +187,9 @@ class Tables:
 
         A table stops after `hands` hands, unless that is 0. Each argument is one value, or one a row.
         """
-        self.records.view(np.uint8).reshape(len(self), -1)[slice(None) if rows is None else rows] = 0
+        if not self._blank:
+            self.records.view(np.uint8).reshape(len(self), -1)[slice(None) if rows is None else rows] = 0
+        self._blank = False
         rows = self.all_rows() if rows is None else rows
         plans = np.empty((4, len(rows)), np.int64)
         plans[0], plans[1], plans[2], plans[3] = (
@@ -275,7 +282,7 @@ class Tables:
 
     def observe(self, rows: Array, seats: Array | None = None) -> tuple[Array, Array]:
         """New observations and masks for these seats, by default those to act."""
-        observations = np.empty((len(rows), self.options.layout.size), np.float32)
+        observations = recycling.empty((len(rows), self.options.layout.size), np.float32)
         masks = np.empty((len(rows), self.options.num_actions), np.int8)
         seats = np.full(len(rows), -1) if seats is None else seats
         kernels.observe_rows(self.records, self.settings, rows, seats, observations, masks)

@@ -1,0 +1,55 @@
+"""Arrays whose memory is used again once nothing refers to them.
+
+The allocator hands large blocks back to the system, which then supplies the next one page by page. For arrays
+that are made and dropped in a loop, that costs more than filling them.
+"""
+
+import math
+import weakref
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from poker_engine.compiled.structs import Array
+
+_SMALLEST, _MOST_KEPT = 2**16, 2**28  # bytes
+
+
+class _Spares:
+    """Only whole deque operations are used, which are safe from any thread and from a finaliser."""
+
+    def __init__(self) -> None:
+        self.blocks: deque[Array] = deque(maxlen=32)  # the latest last
+
+    def take(self, size: int) -> Array:
+        for _ in range(len(self.blocks)):
+            try:
+                block = self.blocks.pop()
+            except IndexError:
+                break
+            if size <= len(block) <= 2 * size:
+                return block
+            self.blocks.appendleft(block)
+        return np.empty(size + size // 4, np.uint8)
+
+    def give(self, block: Array) -> None:
+        self.blocks.append(block)
+        if sum(map(len, self.blocks.copy())) > _MOST_KEPT:
+            self.blocks.clear()
+
+
+_SPARES = _Spares()
+
+
+def empty(shape: tuple[int, ...], dtype: Any) -> Array:
+    """`np.empty`, for arrays of plain numbers or records."""
+    count = math.prod(shape)
+    size = count * np.dtype(dtype).itemsize
+    if not _SMALLEST <= size <= _MOST_KEPT // 2:
+        return np.empty(shape, dtype)
+    block = _SPARES.take(size)
+    # Every view of `owner` keeps it alive, as it lies on a buffer and not on another array.
+    owner = np.frombuffer(block.data, dtype, count)
+    weakref.finalize(owner, _SPARES.give, block).atexit = False
+    return owner.reshape(shape)
