@@ -20,6 +20,7 @@ lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
+	.venv-dev/bin/lint-imports
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/speed.py

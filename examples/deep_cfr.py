@@ -77,6 +77,5 @@ if __name__ == "__main__":
         regrets.fit(60)
         if iteration % 10 == 0:
             average.fit(300)
-            print(
-                f"{iteration} iterations: exploitability {poker_env.exploitability(average, variant=variant).exploitability:.4f}"
-            )
+            gap = poker_env.exploitability(average, variant=variant).exploitability
+            print(f"{iteration} iterations: exploitability {gap:.4f}")

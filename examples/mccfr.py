@@ -45,6 +45,5 @@ if __name__ == "__main__":
     for done in range(iterations, 5 * iterations, iterations):
         for _ in range(iterations):
             solver.iterate()
-        print(
-            f"{done} iterations: exploitability {poker_env.exploitability(solver, variant=variant).exploitability:.4f}"
-        )
+        gap = poker_env.exploitability(solver, variant=variant).exploitability
+        print(f"{done} iterations: exploitability {gap:.4f}")

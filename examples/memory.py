@@ -71,6 +71,5 @@ if __name__ == "__main__":
             model, VecMonitor(tables(memory, 2)), arguments.sessions, return_episode_rewards=True
         )
         rates = 100 * np.array(won) / HANDS
-        print(
-            f"{'with' if memory else 'without'} memory: {rates.mean():+.0f} ± {1.96 * rates.std() / len(rates) ** 0.5:.0f} bb/100"
-        )
+        error = 1.96 * rates.std() / len(rates) ** 0.5
+        print(f"{'with' if memory else 'without'} memory: {rates.mean():+.0f} ± {error:.0f} bb/100")

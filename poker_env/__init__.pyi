@@ -10,12 +10,12 @@ from .evaluation.matches import MatchResult, match
 from .evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from .evaluation.reviewing import Review, review
 from .evaluation.river import RiverResult, river_exploitability
-from .evaluation.solving import Solution, solve
+from .evaluation.solving import solve
 from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
-from .reexports import MaskedActionWarning, ObservationLayout, TableOptions
+from .reexports import MaskedActionWarning, ObservationLayout, Solution, TableOptions
 from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
 

@@ -1,6 +1,7 @@
-"""The engine's names that `poker_env` offers too."""
+"""The other packages' names that `poker_env` offers too."""
 
+from poker_agents import Solution
 from poker_engine import ObservationLayout, TableOptions
 from poker_engine.tables.actions import MaskedActionWarning
 
-__all__ = ["MaskedActionWarning", "ObservationLayout", "TableOptions"]
+__all__ = ["MaskedActionWarning", "ObservationLayout", "Solution", "TableOptions"]

@@ -40,3 +40,16 @@ def test_imitation_learns_a_bots_play(example, tmp_path):
     poker_env.simulate(["tight"] * 3, 1500, seed=1, history=tmp_path / "h.phhs")
     accuracy, guess = map(float, re.findall(r"([\d.]+)%", example("imitate.py", "h.phhs")))
     assert accuracy > guess + 10
+
+
+@pytest.mark.parametrize("name", ["mccfr.py", "deep_cfr.py"])
+def test_the_cfr_examples_come_close_to_solving_kuhn(example, name):
+    pytest.importorskip("torch")
+    assert float(example(name).split()[-1]) < 0.1
+
+
+def test_the_memory_example_measures_both_learners(example):
+    pytest.importorskip("sb3_contrib")
+    assert re.fullmatch(
+        r"without memory: .*\nwith memory: .*\n", example("memory.py", "--steps", 1, "--sessions", 8)
+    )

@@ -181,17 +181,18 @@ class BatchEnv:
         if self._gpu is not None:
             self._gpu.step(actions)
             return self._result
-        tables, outputs = self._tables, self._outputs
+        tables = self._tables
         indices = as_indices(actions, self._count, self._options.num_actions)
         if tables.listeners or self._options.check_invariants:
             self._step_in_stages(indices)
             return self._result
         tables.refuse_masked(self._rows, indices)
 
-        arguments: Any = tables.records, tables.settings, indices, *outputs, self._all_in_ev
+        observations, masks, seats, rewards, flags = self._outputs
+        arrays = tables.records, tables.settings, indices, observations, masks, seats, rewards, flags
 
         def work(start: int, stop: int) -> int:
-            return step_tables(*arguments, start, stop)
+            return step_tables(*arrays, self._all_in_ev, start, stop)
 
         notices = run_split(work, self._count, self._threads, _TABLES_PER_THREAD)
         if any(notices):
