@@ -52,7 +52,8 @@ class DealPlayer:
         self.stateless = all(is_stateless(agent) for agent in self.agents)
         most = _TABLES if self.hands_a_deal == 1 else _TABLES // 8
         if self.aivat:
-            most = _AIVAT_TABLES * max([concurrency(agent) for agent in self.agents])
+            most = _AIVAT_TABLES if self.hands_a_deal == 1 else self.rotations
+            most *= max([concurrency(agent) for agent in self.agents])
         #: How many deals are played side by side.
         self.width = tables_at_once(self.agents, most // self.rotations)
         self._casts = None if self.stateless else casts_for(self.agents, self.rotations)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -94,6 +96,13 @@ def test_a_python_agent_is_read_as_its_compiled_twin_is():
 )
 def test_lbr_plays_the_other_games_of_holdem(table):
     assert poker_env.local_best_response("fold", 4, seed=1, **table).bb_per_100 == 75
+
+
+def test_lbr_can_be_sent_to_a_cluster_in_the_middle_of_its_work():
+    options = pe.TableOptions(spot=RIVER)
+    lbr, state = Responder(poker_agents.make_agent("call"), options, 2, options.bet_sizes), options.new_hand()
+    chances = lbr.range_probabilities(state, options)
+    assert np.array_equal(pickle.loads(pickle.dumps(lbr)).range_probabilities(state, options), chances)
 
 
 def test_a_short_run_warns_once():
