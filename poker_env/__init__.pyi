@@ -11,6 +11,7 @@ from .evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from .evaluation.reviewing import Review, review
 from .evaluation.river import RiverResult, river_exploitability
 from .evaluation.solving import solve
+from .evaluation.strategy import strategy
 from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
@@ -56,4 +57,5 @@ __all__ = [
     "round_robin",
     "simulate",
     "solve",
+    "strategy",
 ]
