@@ -198,6 +198,3 @@ def cards_at_showdown(hand: Hand) -> Any:
 def cards_shown(street: int) -> int:
     """The size of a hold'em board."""
     return street + 2 * (street > 0)
-
-
-board_size = rule(cards_shown)
