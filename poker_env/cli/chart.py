@@ -12,7 +12,7 @@ from poker_agents.human import HELP_WORDS, QUIT_WORDS, parse_command
 from poker_agents.loading import make_agent
 from poker_agents.search.asking import Asker
 from poker_agents.search.line import Line
-from poker_engine.observations.text import _positions as positions
+from poker_engine.observations.text import positions
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import require_a_decision
 from poker_env.cli.common import print_json, print_table, seat_count, table_options

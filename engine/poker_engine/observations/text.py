@@ -30,7 +30,7 @@ def _has_blinds(public: SimulationData) -> bool:
     return VARIANTS[public.variant].blinds and public.round_data.first_street == Street.PREFLOP
 
 
-def _positions(public: SimulationData) -> dict[int, str]:
+def positions(public: SimulationData) -> dict[int, str]:
     """The seats that were dealt in, from the button's left, with their positions."""
     hand, n = public.round_data, public.num_players
     around = [(hand.dealer + step) % n for step in range(1, n + 1)]
@@ -161,7 +161,7 @@ def describe(
     instance("simulation_data", simulation_data, SimulationData)
     public, hand, to_act = simulation_data, simulation_data.round_data, simulation_data.bet_round_data.to_act
     viewer = whole("the seat of player_data", player_data.seat, 0, public.num_players - 1)
-    names = {seat: f"Seat {seat} ({position})" for seat, position in _positions(public).items()}
+    names = {seat: f"Seat {seat} ({position})" for seat, position in positions(public).items()}
     if to_act < 0:
         ending = list(_result(public, names, viewer))
     elif to_act != viewer:
