@@ -13,6 +13,7 @@ from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.validation import PathLike, instance, whole
 from poker_env.display.narration import YOU
 from poker_env.evaluation.differences import Comparison, Difference, StreetChoices
+from poker_env.evaluation.style import Style
 from poker_env.histories.playing import ReplayedHand
 from poker_env.histories.replaying import hand_texts, replay_text
 from poker_env.running.intervals import t_975
@@ -49,7 +50,8 @@ class _Record:
         self.results: list[float] = []
         self.paid = 0.0
         self.money: dict[str, Decimal] = defaultdict(Decimal)
-        self.counts: Counter[str] = Counter()
+        self.style = Style()
+        self.showdowns: list[bool] = []  # whether each brought a gain
 
     def add(self, hand: ReplayedHand, state: pe.State, seat: int) -> None:
         assert hand.net is not None
@@ -62,18 +64,9 @@ class _Record:
         if symbol := hand.fields.get("currency_symbol") or hand.fields.get("currency"):
             self.money[str(symbol)] += paid
 
-        own = [acted for acted in state.history if acted.seat == seat]
-        first = {acted.kind for acted in own if acted.street is pe.Street.PREFLOP}
-        later = [acted.kind for acted in own if acted.street is not pe.Street.PREFLOP]
-        shown = state.outcome is pe.Outcome.SHOWDOWN and not state.folded[seat]
-        self.counts.update(
-            played=int(pe.Kind.CALL in first or pe.Kind.RAISE in first),
-            raised=int(pe.Kind.RAISE in first),
-            later_raises=later.count(pe.Kind.RAISE),
-            later_choices=len(later) - later.count(pe.Kind.CHECK),
-            showdowns=int(shown),
-            showdowns_won=int(shown and won > 0),
-        )
+        self.style.add(state, seat)
+        if state.outcome is pe.Outcome.SHOWDOWN and not state.folded[seat]:
+            self.showdowns.append(won > 0)
 
     @property
     def half_width(self) -> float | None:
@@ -137,7 +130,7 @@ def review(
     if not names:
         raise _nobody(path, player, seen, first_fault)
 
-    hands, counts, (streets, differences) = names.total(), record.counts, comparison.results()
+    hands, style, (streets, differences) = names.total(), record.style, comparison.results()
     return Review(
         player=", ".join(name for name, _ in names.most_common()),
         agent=agent_name(agent),
@@ -149,11 +142,11 @@ def review(
         ci95=record.half_width,
         paid_bb_per_100=100 * record.paid / hands,
         money={symbol: float(total) for symbol, total in record.money.items()},
-        vpip=counts["played"] / hands,
-        pfr=counts["raised"] / hands,
-        aggression=counts["later_raises"] / max(counts["later_choices"], 1),
-        showdowns=counts["showdowns"],
-        showdowns_won=counts["showdowns_won"],
+        vpip=style.vpip,
+        pfr=style.pfr,
+        aggression=style.aggression,
+        showdowns=len(record.showdowns),
+        showdowns_won=sum(record.showdowns),
         streets=streets,
         differences=differences,
         refusals=dict(comparison.refusals),

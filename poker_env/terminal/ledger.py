@@ -9,6 +9,7 @@ import poker_engine as pe
 from poker_env.display.all_in import all_in_luck
 from poker_env.display.graph import line_graph
 from poker_env.display.screen import REPORT_WIDTH
+from poker_env.evaluation.style import Style
 
 _GRAPH_ROWS = 7
 
@@ -33,10 +34,6 @@ class FinishedHand:
     @cached_property
     def luck(self) -> float | None:
         return all_in_luck(self.state, 0)
-
-    @cached_property
-    def own_actions(self) -> list[pe.Acted]:
-        return [acted for acted in self.state.history if acted.seat == 0]
 
     def in_big_blinds(self, chips: float) -> float:
         return chips / self.state.config.big_blind
@@ -83,14 +80,12 @@ class Ledger:
         ]
 
     def _style(self) -> list[str]:
-        """As `match` counts it."""
-        first = [{a.kind for a in hand.own_actions if a.street is pe.Street.PREFLOP} for hand in self.hands]
-        later = [a.kind for hand in self.hands for a in hand.own_actions if a.street is not pe.Street.PREFLOP]
-        played = sum(bool(kinds & {pe.Kind.CALL, pe.Kind.RAISE}) for kinds in first)
-        raised = sum(pe.Kind.RAISE in kinds for kinds in first)
-        parts = [f"VPIP {played / len(first):.0%}", f"PFR {raised / len(first):.0%}"] if any(first) else []
-        if choices := len(later) - later.count(pe.Kind.CHECK):
-            parts.append(f"aggression {later.count(pe.Kind.RAISE) / choices:.0%}")
+        style = Style()
+        for hand in self.hands:
+            style.add(hand.state, 0)
+        parts = [f"VPIP {style.vpip:.0%}", f"PFR {style.pfr:.0%}"] if style.preflop_turns else []
+        if style.later_choices:
+            parts.append(f"aggression {style.aggression:.0%}")
         return [f"Your style: {', '.join(parts)}"] if parts else []
 
     def place(self, over: bool) -> str:
