@@ -128,7 +128,6 @@ def test_a_solution_acts_from_views_too():
     [
         ({}, "solved for spot=Spot"),
         ({"variant": "leduc"}, "variant='no-limit', and this table has variant='leduc'"),
-        (RIVER | {"bet_sizes": (1.0,)}, r"bet_sizes=\(0.5, 1.0\), and this table has bet_sizes=\(1.0,\)"),
         (RIVER | {"big_blind": 20}, "big_blind=10"),
         (TURN, "this table has spot=Spot"),
     ],
@@ -136,6 +135,16 @@ def test_a_solution_acts_from_views_too():
 def test_a_solution_refuses_other_tables(river, table, message):
     with pytest.raises(ValueError, match=message):
         poker_env.match([river, "call"], 10, **table)
+
+
+def test_a_solution_keeps_its_bet_sizes_at_a_table_with_others(river):
+    own, default = (
+        poker_env.simulate([river, "call"], 200, seed=1, **table).winnings
+        for table in (RIVER, {"spot": RIVER["spot"]})
+    )
+    assert own == default
+    wider = exploitability(river, bet_sizes=(0.25, 0.5, 1.0)).exploitability
+    assert wider > river.exploitability
 
 
 def test_a_solution_refuses_observations_of_another_game(river):
@@ -185,8 +194,16 @@ def test_ctrl_c_keeps_what_was_found():
 
 @pytest.mark.parametrize(("board", "stack"), [("Ks9d5c", 900), ("Ks9d5c2h", 10**6), ("Ks9d5c2h7s", 10**9)])
 def test_a_tree_that_cannot_fit_is_refused_with_its_size(board, stack):
-    with pytest.raises(MemoryError, match=r"about [\d,]{9,} decisions would take [\d,.]+ GB"):
+    with pytest.raises(MemoryError, match=r"(about|over) [\d,]{9,} decisions would take [\d,.]+ GB"):
         solve(spot=pe.Spot(board, ("random", "random"), 20, stack))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"), [((1e-6,), "over 1,000 actions"), ((1e-6, 0.01, 0.02), r"over [\d,]+ decisions")]
+)
+def test_tiny_bets_from_a_deep_stack_are_refused_at_once(sizes, message):
+    with pytest.raises(MemoryError, match=message):
+        solve(spot=pe.Spot("Ks9d5c2h7s", ("AA", "KK"), 20, 10**9), bet_sizes=sizes)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def _name(depth: int, player: int) -> str:
 
 
 class Solution(MenuPolicy):
-    """What `solve` found. It plays both seats of the table that was solved, and of no other.
+    """What `solve` found. It plays both seats of the game that was solved, with its own bet sizes.
 
     Amounts are in big blinds a hand, or antes in Kuhn and Leduc. `weights[round][player]` is the strategy as
     `[board, action, holding]`, in the order of the game's tree; actions are played in proportion to them.
@@ -69,11 +69,11 @@ class Solution(MenuPolicy):
             raise ValueError(
                 f"{self.name} was solved for fixed stacks, so it plays no game and no rebuy table"
             )
+        same_stacks = self.options.smallest_stacks == options.smallest_stacks
         for name in GAME_OPTIONS:
-            ours, theirs = getattr(self.options, name), getattr(options, name)
-            if ours != theirs and not (
-                name == "stack" and self.options.smallest_stacks == options.smallest_stacks
-            ):
+            if name == "bet_sizes" or (name == "stack" and same_stacks):
+                continue
+            if (ours := getattr(self.options, name)) != (theirs := getattr(options, name)):
                 raise ValueError(
                     f"{self.name} was solved for {name}={ours!r}, and this table has {name}={theirs!r}"
                 )

@@ -12,16 +12,19 @@ _SAMPLE = 60
 _SURE_TO_BE_QUICK = 10_000  # actions
 _SURE_TO_FIT = 1 << 26  # bytes
 _BYTES_A_STATE = 1800
+_LONGEST_LINE = 1000  # actions
+_BEYOND_COUNTING = 1e15  # decisions
 
 
 def estimate_tree(root: State, menu: Menu, rounds: int) -> tuple[list[float], list[float]]:
     """About how many decisions and actions each round has on one board.
 
-    It goes down the tree a level at a time, and lets a sample of each level stand for the whole.
+    It goes down the tree a level at a time, and lets a sample of each level stand for the whole. The count
+    stops at `_BEYOND_COUNTING`.
     """
     decisions, actions = [0.0] * rounds, [0.0] * rounds
     level, stands_for, generator = [root], 1.0, random.Random(0)
-    while level:
+    for _ in range(_LONGEST_LINE):
         children = []
         for state in level:
             offered = menu(state).values()
@@ -30,7 +33,11 @@ def estimate_tree(root: State, menu: Menu, rounds: int) -> tuple[list[float], li
             children += [child for child in map(state.child, offered) if child.to_act >= 0]
         level = generator.sample(children, min(len(children), _SAMPLE))
         stands_for *= len(children) / max(len(level), 1)
-    return decisions, actions
+        if not level or sum(decisions) > _BEYOND_COUNTING:
+            return decisions, actions
+    raise TooLargeError(
+        f"the betting can go on for over {_LONGEST_LINE:,} actions: use larger bet sizes or a smaller stack"
+    )
 
 
 class Budget:
@@ -58,8 +65,9 @@ class Budget:
         decisions, actions = estimate_tree(self._root, self._menu, len(self._costs))
         nodes = sum(count * boards for count, boards in zip(decisions, self._boards, strict=True))
         needed = sum(count * cost for count, cost in zip(actions, self._costs, strict=True))
+        size = f"{'over' if sum(decisions) > _BEYOND_COUNTING else 'about'} {float(f'{nodes:.2g}'):,.0f}"
         try:
-            require_memory(max(needed, self._used), f"a tree of about {float(f'{nodes:.2g}'):,.0f} decisions")
+            require_memory(max(needed, self._used), f"a tree of {size} decisions")
         except TooLargeError as error:
             raise TooLargeError(f"{error}: use fewer bet sizes, a smaller stack or a later street") from None
         self._limit = free_memory() or inf
