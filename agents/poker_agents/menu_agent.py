@@ -95,7 +95,6 @@ class MenuPolicy(MenuAgent):
     def _choose(self, tables: Array, options: TableOptions) -> int:
         observations = np.empty((1, options.layout.size), np.float32)
         masks = np.empty((1, options.num_actions), np.int8)
-        single.observe(
-            tables, settings_of(options), int(tables["hand"]["to_act"][0]), observations[0], masks[0]
-        )
+        record, settings = tables.view(np.uint8), settings_of(options).view(np.uint8)
+        single.observe(record, settings, int(tables["hand"]["to_act"][0]), observations[0], masks[0])
         return int(self.act_batch(observations, masks)[0])

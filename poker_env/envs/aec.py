@@ -156,7 +156,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             restart(tables, FIRST_ROW, seed, {0: setup})
             player = self._turn()
         else:
-            player = single.start_episode(tables.records, tables.settings)
+            player = single.start_episode(*tables.as_bytes)
 
         if table.shuffle_seats:
             self._seats = {everyone[who]: seat for seat, who in enumerate(tables.players[0].tolist())}
@@ -194,7 +194,8 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
                 masked = tables.play_indices(FIRST_ROW, np.array([action]))[0]
                 result = self._turn() | int(masked) * MASKED
             else:
-                result = single.step(tables.records, tables.settings, action)
+                record, settings = tables.as_bytes
+                result = single.step(record, settings, action)
 
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
@@ -214,7 +215,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _turn(self) -> int:
-        return single.turn(self._tables.records)
+        return single.turn(self._tables.as_bytes[0])
 
     def _play_exactly(self, action: Action) -> int:
         legal = self._tables.legal_actions(0)
@@ -242,7 +243,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         if tables.listeners or self._checks:
             status = tables.settle(FIRST_ROW, totals, all_in_ev=self._all_in_ev)[0]
         else:
-            status = single.settle(tables.records, tables.settings, totals, self._all_in_ev)
+            status = single.settle(*tables.as_bytes, totals, self._all_in_ev)
 
         rewards, cumulative = self.rewards, self._cumulative_rewards
         for agent, chips in zip(self.possible_agents, totals[0].tolist(), strict=True):
@@ -287,7 +288,8 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
 
     def _look(self, seat: int) -> tuple[Array, Array]:
         observation, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        single.observe(self._tables.records, self._tables.settings, seat, observation, mask)
+        record, settings = self._tables.as_bytes
+        single.observe(record, settings, seat, observation, mask)
         return observation, mask
 
     def observe(self, agent: str) -> Any:
@@ -297,9 +299,9 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             seat = self._seat(agent)
             self._require_reset()
         observation, mask = self._look(seat)
-        if self._kind == "box":
-            return observation
         if self._kind != "flat":
+            if self._kind == "box":
+                return observation
             observation = readable_observation(self._kind, self._tables, seat, self.previous_hand)
         return {"observation": observation, "action_mask": mask}
 

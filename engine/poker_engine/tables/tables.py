@@ -161,6 +161,11 @@ class Tables:
         return self.records["hand"]
 
     @functools.cached_property
+    def as_bytes(self) -> tuple[Array, Array]:
+        """The records and the settings, for the kernels in `single.py`."""
+        return self.records.view(np.uint8), self.settings.view(np.uint8)
+
+    @functools.cached_property
     def status(self) -> Array:
         return self.records["status"]
 
