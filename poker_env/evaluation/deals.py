@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poker_agents.abilities import concurrency, is_stateless
+from poker_agents.bots.agents import NOT_COMPILED, strategy_of
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
@@ -20,6 +21,8 @@ from poker_env.running.style import NUM_COUNTS, blank_styles
 
 _HANDS_OF_GAMES = 200  # where stacks carry over and there is no max_hands, a deal is a run of this many hands
 _TABLES = 4096
+# Bots play a hand sooner than a table can be set up, so each of their tables plays several deals in a row.
+_BOT_TABLES, _IN_A_ROW = 512, 32
 _AIVAT_TABLES = 16  # a hand then takes milliseconds, and progress is only seen between jobs
 _OTHER_DEALS = 2**40  # added to a table's number for each rotation that must not be a duplicate
 
@@ -56,12 +59,17 @@ class DealPlayer:
             most *= max([concurrency(agent) for agent in self.agents])
         #: How many deals are played side by side.
         self.width = tables_at_once(self.agents, most // self.rotations)
+        only_bots = all(strategy_of(agent) != NOT_COMPILED for agent in self.agents)
+        watched = self.aivat or self.writer or options.check_invariants
+        self._in_a_row = 1
+        if only_bots and self.stateless and options.hands_stand_alone and not watched:
+            self._in_a_row, self.width = _IN_A_ROW, _BOT_TABLES // self.rotations * _IN_A_ROW
         self._casts = None if self.stateless else casts_for(self.agents, self.rotations)
 
     def __call__(self, deals: range) -> Played:
-        parts = [
-            self._rotate(deals[start : start + self.width]) for start in range(0, len(deals), self.width)
-        ]
+        whole = len(deals) - len(deals) % self._in_a_row
+        pieces = [deals[start : min(start + self.width, whole)] for start in range(0, whole, self.width)]
+        parts = [self._rotate(piece) for piece in (*pieces, deals[whole:]) if piece]
         results, styles, dealt_in = zip(*parts, strict=True)
         return Played(np.concatenate(results), np.sum(styles, axis=0), np.sum(dealt_in, axis=0))
 
@@ -80,44 +88,37 @@ class DealPlayer:
     def _play(self, deals: range, rotations: range, agents: Sequence[Agent], duplicate: bool) -> Played:
         """These rotations' share of the results."""
         players = self.options.num_players
-        deal, rotation = (
-            np.repeat(np.arange(deals.start, deals.stop), len(rotations)),
-            np.tile(rotations, len(deals)),
-        )
+        in_a_row = 1 if len(deals) % self._in_a_row else self._in_a_row
+        firsts = np.arange(deals.start, deals.stop, in_a_row)
+        deal, rotation = np.repeat(firsts, len(rotations)), np.tile(rotations, len(firsts))
         tables, apart = Tables(len(deal), self.options), 0 if duplicate else rotation * _OTHER_DEALS
         numbers, first_hands = (apart, deal) if self.options.hands_stand_alone else (apart + deal, 0)
-        tables.seed(
-            self.seed,
-            numbers=numbers,
-            first_hands=first_hands,
-            luck_streams=rotation,
-            hands=self.hands_a_deal,
-        )
+        hands = in_a_row * self.hands_a_deal
+        tables.seed(self.seed, numbers=numbers, first_hands=first_hands, luck_streams=rotation, hands=hands)
+        if in_a_row > 1:
+            tables.records["itemised"] = True
         lineup = Lineup(tables, agents, new_opponents=False)
-        lineup.seating.reshape(len(deals), len(rotations), players)[:] = (
-            np.add.outer(rotations, range(players)) % players
-        )
+        seating = lineup.seating.reshape(len(firsts), len(rotations), players)
+        seating[:] = np.add.outer(rotations, range(players)) % players
         names = told_apart(self.names)
         record_hands(tables, self.writer, lambda row: [names[index] for index in lineup.seating[row]])
 
-        chips, styles = np.zeros((len(deal), players)), blank_styles(len(deal), players)
+        chips, styles = np.zeros((len(deal), in_a_row * players)), blank_styles(len(deal), players)
         if self.aivat:
             take_off_luck(tables, agents, lineup.seating, chips)
         tables.start_episodes(tables.all_rows())
         lineup.run(tables.all_rows(), chips, all_in_ev=self.all_in_ev and not self.aivat, styles=styles)
 
-        def by_agent(values: Array) -> Array:
+        def by_agent(values: Array, axis: int) -> Array:
             """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
-            grouped = values.reshape(-1, len(rotations), *values.shape[1:])
-            total: Array = np.sum([np.roll(grouped[:, i], turn, 1) for i, turn in enumerate(rotations)], 0)
+            grouped = values.reshape(len(firsts), len(rotations), *values.shape[1:])
+            total: Array = np.sum([np.roll(grouped[:, i], turn, axis) for i, turn in enumerate(rotations)], 0)
             return total
 
-        def over_deals(values: Array) -> Array:
-            summed: Array = by_agent(
-                values.reshape(len(deals), len(rotations), *values.shape[1:]).sum(axis=0)
-            )[0]
-            return summed
-
-        results = by_agent(chips) / (self.rotations * self.hands_a_deal * self.options.big_blind)
-        missed = over_deals(tables.records["hands_missed"][:, :players].astype(np.int64))
-        return Played(results, over_deals(styles)[:, :NUM_COUNTS], len(deal) * self.hands_a_deal - missed)
+        by_deal = by_agent(chips.reshape(-1, in_a_row, players)[:, ::-1], 2).reshape(-1, players)
+        missed = by_agent(tables.records["hands_missed"][:, :players].astype(np.int64), 1).sum(axis=0)
+        return Played(
+            by_deal / (self.rotations * self.hands_a_deal * self.options.big_blind),
+            by_agent(styles, 1).sum(axis=0)[:, :NUM_COUNTS],
+            len(deal) * hands - missed,
+        )

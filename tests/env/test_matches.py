@@ -204,3 +204,11 @@ def test_an_all_in_is_paid_its_expected_value(board, stacks):
     )
     # No less precise than 128 separate runouts would be.
     assert np.std(rewards) < 1.1 * stacks[0] * len(stacks) * (share * (1 - share) / 128) ** 0.5
+
+
+def test_bots_that_play_deals_in_a_row_get_the_results_of_single_tables():
+    quick, checked = (
+        poker_env.match(["tight", "random", "maniac"], 330, seed=1, keep_deals=True, check_invariants=check)
+        for check in (False, True)
+    )
+    assert quick == checked and np.array_equal(quick.deal_results, checked.deal_results)
