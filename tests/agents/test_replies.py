@@ -32,7 +32,8 @@ CALLS = [
     "Action: call\nIf he bets the flop I will fold.",
     "Options:\n- Fold: gives up the pot\n- Raise: too thin\n\nI call.",
     "Action: fold\nHmm.\nFinal answer: call", "He raised to 30 and I have a playable hand. **Call**",
-    "The answer is: call", "I have fair equity.\n\nDecision: I call",
+    "The answer is: call", "I have fair equity.\n\nDecision: I call", "\u2705 Call",
+    "call<|im_end|>", "Assistant: call", "Decision \u2192 Call",
 ]  # fmt: skip
 RAISES = [
     "raise 60", "Raise to 60.", "**Raise to 60**", "raise to **60**", "[raise 60]", "[Raise] 60", "raise(60)",
@@ -45,6 +46,8 @@ RAISES = [
     "I raise. Raise to 60.", "Raise to 60 for value",
     "Calling 20 is fine, and he may fold to a raise to 90.\n\nAction: Raise to 60 (twice his bet)",
     "Action: raise, amount: 60", "Raise to 60 (6bb)", "Raising to 60", "raise to 60 total",
+    '{"action": "bet", "bet_size": 60}', "Action: Raise\nRaise amount: 60", "I raise the bet to 60",
+    "Let me check the odds. I raise to 60.", "\U0001f449 **Raise to 60**",
 ]  # fmt: skip
 ALL_INS = [
     "all-in", "All in!", "allin", "ALL_IN", "I shove", "I'm all in", "go all-in", "raise to 1,000",
@@ -52,7 +55,7 @@ ALL_INS = [
 ]  # fmt: skip
 FOLDS = [
     "fold", "I can't call. Fold.", "Call is wrong here, so I fold.", "I won't **call**.\n\n**Fold**",
-    "I fold my hand",
+    "I fold my hand", "Fold - my hand is too weak to call",
 ]  # fmt: skip
 
 
@@ -85,6 +88,7 @@ UNUSABLE = [
     "raise 3x", "raise 60%", "raise 60 % of the pot", "bet 1/2 pot", "raise to 50-1000", "raise 50 to 1000",
     "raise to 60 or 90", "raise 1e2", "raise 1,00", "raise 1 000", "raise " + "9" * 5000, "check",
     "Raise to 60. Raise to 90.", '{"action": "raise", "amount": 60, "size": 90}',
+    "I raise to 60. Make that 90.", "\u274c Call",
 ]  # fmt: skip
 
 
@@ -111,6 +115,12 @@ def test_an_empty_ambiguous_or_illegal_reply_is_refused():
 def test_a_refusal_gives_its_reason(reply, reason):
     with pytest.raises(ValueError, match=reason):
         read(reply)
+
+
+def test_checking_the_odds_is_no_check():
+    assert read("I check the flop.", FREE) == action("check")
+    with pytest.raises(ValueError, match="does not decide"):
+        read("Check the pot odds first.", FREE)
 
 
 def test_with_nothing_to_pay_a_call_is_a_check():

@@ -11,7 +11,7 @@ _NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,6})?"
 _ALL_IN = r"(?:(?:go|going|move|moving|push|shove|jam|raise|bet|raise to) )?all[- ]?in|shove|jam|push"
 #: A move, in lower case. `amount` takes in whatever starts with a digit, so that none is read in part.
 MOVE = (
-    rf"(?P<verb>{_ALL_IN}|fold|check|call|(?:min[- ]?|re-?|[3-5]-?)?(?:raise|bet)|open|make it)"
+    rf"(?P<verb>{_ALL_IN}|fold|check|call|(?:min[- ]?|re-?|[3-5]-?)?(?:raise|bet)|open|make (?:it|that))"
     r"(?:(?:(?: it)?(?: up)?(?: (?P<way>to|by|for|of))?(?: a total of)?[:,=]? ?)"
     r"(?P<amount>[-.]?[0-9](?:[\w%/]|[-.,](?=[0-9]))*(?: (?:to |- )?[0-9][0-9,.]*(?<![,.]))?"
     r"(?: (?:chips?|bbs?|big blinds?|more|x|times|k|thousand|%|percent|pots?|of the pot)(?!\w))*))?"

@@ -20,9 +20,14 @@ _PLAIN = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2018\u2019\u201c\u
 _THOUGHT = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>")
 _ANSWER_OPENS = re.compile(r"<(?:answer|action|move|final_answer)>|\\boxed")
 _KEY = re.compile(r"""["'](\w[\w ]{0,20})["']\s{0,9}:\s{0,9}""")  # of JSON, or of a Python dict
+#: A model's end tokens, and the emoji that point at an answer. Others, such as a cross, may deny it.
+_TRIMMINGS = re.compile(r"<\|\w{1,20}\|>|[\u2705\u2714\u27a1\u2b50\ufe0f\U0001f3af\U0001f449]")
 _MARKUP = re.compile(r"""</?\w{1,20}>|\\[a-z]{1,9}|```\w*|[*_`#<>\[\]{}()"$|\\]|(?<!\w)'|'(?!\w)""")
 _REMARK = re.compile(r"(?<=[\w*\]]) \((?!(?:to )?[$0-9,.]+\))")  # "call (good odds)", but not "raise (60)"
-_BEFORE_AMOUNT = re.compile(r"\b(raise|bet),? (?:(?:amount|size|total) ?[:=]? ?)?(?=[0-9])")
+_BEFORE_AMOUNT = re.compile(  # at the start of a line, "raise amount: 60" is a label
+    r"(?!^\w+ (?:amount|size|total) ?[:=])"
+    r"\b(raise|bet),? (?:(?:amount|size|total) ?[:=]? ?|(?:the|my) bet to )?(?=[0-9])"
+)
 _STEMS = {"fold": "fold", "check": "check", "call": "call", "rais": "raise", "bet": "bet", "bett": "bet"}
 _INFLECTED = re.compile(  # "I'm calling", or a whole line such as "raises to 60"
     r"\bi(?:'m| am) ({0})ing|^({0})(?:ing|e?s)(?=(?: to)?(?: [0-9,]+)?[.!]?$)".format("|".join(_STEMS))
@@ -30,14 +35,16 @@ _INFLECTED = re.compile(  # "I'm calling", or a whole line such as "raises to 60
 _BULLET = re.compile(r"(?:[-+•=→]|\d{1,2}\.) ")
 _LABEL = re.compile(
     r"(?:^|(?<=[.!;,] ))(?:(?:so|here's|here is|my|the|your|best|chosen|selected|recommended) )*(final )?"
-    r"(?:action(?: type)?|answer|decision|move|choice|(play|response|type|kind))(?: is)? ?[:=] ?"
+    r"(?:action(?: type)?|answer|decision|move|choice|(play|response|type|kind|assistant))(?: is)? ?[:=→] ?"
 )
 _AMOUNT = re.compile(r"(?:(?:raise|bet) ?)?(?:amount|to|size|total|chips|value) ?[:=] ?(?!null|none)(\S.*)")
 _SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
-_REASON = re.compile(r",? (?:because|since) ")
+_REASON = re.compile(r",? (?:because|since) | too \w+ to (?=call|raise|bet|fold|check)(?=\w+\.?$)")
 _CLAUSE_END = re.compile(r", | - | (?:so|but|therefore|and) ")
 _IN_DOUBT = re.compile(rf"\b(?:if|unless|whether|either|maybe|perhaps)\b|\?|\bor (?:\w+ ){{0,3}}{MENTION}")
 _SECOND_THOUGHT = re.compile(r"\b(?:actually|wait|instead|maybe|perhaps|second thoughts?)\b|^(?:or|no)\b")
+#: What follows "check" in "check the odds", which is no move.
+_OTHER_CHECK = re.compile(r" (?:the|my|our|his|her|their|your|what|how) (?!flop|turn|river|option)")
 _AGAINST = re.compile(r"n't\b|\b(?:not|no|never|bad|wrong|mistake|is|would)\b")
 _DISMISSED = re.compile(r"\b(?:bad|wrong|mistake|worst|never)\b")
 _SUBJECT = (
@@ -93,7 +100,7 @@ def _tidied(line: str) -> str:
 def _lines(reply: str) -> list[str]:
     """The reply in lower case without markup, with each key of JSON as a label on a line of its own."""
     text = _without_thoughts(unicodedata.normalize("NFKC", reply).translate(_PLAIN).lower())
-    text = _KEY.sub(r"\n\1: ", _ANSWER_OPENS.sub("\nfinal answer: ", text))
+    text = _KEY.sub(r"\n\1: ", _ANSWER_OPENS.sub("\nfinal answer: ", _TRIMMINGS.sub(" ", text)))
     return [line for line in map(_tidied, text.splitlines()) if line]
 
 
@@ -104,6 +111,8 @@ def _moves_in(line: str) -> Iterator[tuple[_Rank, Move]]:
         for clause in clauses:
             found = _DECISION.fullmatch(clause)
             if not found or found["rest"].startswith(("/", "-")) or _AGAINST.search(found["rest"]):
+                continue
+            if found["verb"] == "check" and _OTHER_CHECK.match(found["rest"]):
                 continue
             if found["subject"] or (len(clauses) == 1 and len(found["rest"]) < 2):
                 yield _Rank.SENTENCE, read_move(found)
