@@ -186,6 +186,8 @@ def play_out(written: Written, hand: ReplayedHand) -> None:
             replay.follow(move)
         except ValueError as error:
             raise move.fault(error) from None
+    if 0 < hand.board_size < 3:
+        raise written.moves[-1].fault(ValueError(f"the flop has three cards, got {hand.board_size}"))
     hand.incomplete = replay.why_unsettled()
     if hand.incomplete:
         return

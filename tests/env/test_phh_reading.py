@@ -195,6 +195,7 @@ def test_a_lone_player_may_also_fold_or_check_on_the_river(read):
         (text(f"{DEAL}, 'p3 sm QhQd'"), "betting is not over"),
         (text(f"{DEAL}, 'p3 f', 'p1 f', 'p2 cc'"), "betting is over"),
         (text(f"{DEAL}, 'p3 cc', 'p1 cc', 'p2 cc', 'p1 cc'"), "flop has not been dealt"),
+        (text(f"{ALL_IN}, 'd db 2c3c'"), "three cards, got 2"),
         (text(f"{ALL_IN}, 'd db 2c3c', 'd db 4c5c'"), "three cards, got 4"),
         (text(f"{ALL_IN}, 'd db 2c3c4c', 'd db 5c6c'"), "one card, got 2"),
         (text(f"{DEAL}, 'p3 cc', 'p1 cc', 'p2 cc', 'd db 2c3c', 'p1 cc'"), "flop has not been dealt"),
