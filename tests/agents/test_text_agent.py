@@ -149,3 +149,19 @@ def test_the_example_plays_through_an_endpoint_on_loopback(monkeypatch, capsys):
     assert len(requests) == 8 * 4 + 2
     assert {request[:2] for request in requests} == {("/v1/chat/completions", "Bearer not-a-real-key")}
     assert all("Legal actions" in body["messages"][0]["content"] for *_, body in requests)
+
+
+def test_a_model_that_keeps_its_chat_is_not_dealt_the_same_cards_again():
+    class Chat:
+        def __init__(self):
+            self.boards = []
+
+        def ask(self, prompt):
+            if "River" in prompt:
+                self.boards.append(prompt.partition("Board: ")[2][:14])
+            return "call"
+
+    chat = Chat()
+    poker_env.match([TextAgent(chat.ask), "call"], 20, seed=1)
+    assert len(set(chat.boards)) == len(chat.boards) == 20
+    assert poker_env.match([TextAgent(lambda prompt: "call"), "call"], 20, seed=1).ci95 == [0, 0]

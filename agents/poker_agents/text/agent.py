@@ -1,8 +1,9 @@
 """An agent made of any function from a prompt to a reply."""
 
+import copy
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from poker_agents.text.replies import parse_action
 from poker_engine.observations.text import describe
@@ -15,18 +16,15 @@ _MOST_REQUESTS = 1024
 _QUOTED_CHARACTERS = 200
 
 
-class _Model:
-    """What an agent has in common with its copies: the function, the limit on requests, and the count."""
+class _Shared:
+    """What an agent has in common with its copies, beside `ask`: the limit on requests, and the count."""
 
-    def __init__(self, ask: Callable[[str], str | None], concurrency: int, failures: int = 0) -> None:
-        self.ask, self.concurrency, self.failures = ask, concurrency, failures
+    def __init__(self, concurrency: int, failures: int = 0) -> None:
+        self.concurrency, self.failures = concurrency, failures
         self.requests, self.counting = threading.Semaphore(concurrency), threading.Lock()
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Model":
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Model, (self.ask, self.concurrency, self.failures)  # locks cannot be pickled
+        return _Shared, (self.concurrency, self.failures)  # locks cannot be pickled
 
 
 class TextAgent:
@@ -43,21 +41,24 @@ class TextAgent:
         if not callable(ask):
             raise TypeError(f"ask must be a function from a prompt to a reply, got {ask!r}")
         self.retries = whole("retries", retries, 0)
-        self._model = _Model(ask, whole("concurrency", concurrency, 1, _MOST_REQUESTS))
+        self.ask = ask  # an attribute of the agent's own, which is where `match` looks for a shared memory
+        self._shared = _Shared(whole("concurrency", concurrency, 1, _MOST_REQUESTS))
 
-    @property
-    def ask(self) -> Callable[[str], str | None]:
-        return self._model.ask
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        own = {name: value for name, value in vars(self).items() if name not in ("ask", "_shared")}
+        vars(twin).update(copy.deepcopy(own, memo))
+        return twin
 
     @property
     def concurrency(self) -> int:
         """How many tables `match` may ask this agent about at once."""
-        return self._model.concurrency
+        return self._shared.concurrency
 
     @property
     def failures(self) -> int:
         """The decisions so far that had no usable reply."""
-        return self._model.failures
+        return self._shared.failures
 
     def prompt(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
@@ -70,8 +71,8 @@ class TextAgent:
     ) -> Action:
         prompt, correction = self.prompt(player_data, simulation_data, legal_actions), ""
         for _ in range(1 + self.retries):
-            with self._model.requests:
-                reply = self._model.ask(prompt + correction)
+            with self._shared.requests:
+                reply = self.ask(prompt + correction)
             if not isinstance(reply, str | None):  # chat APIs give None for a refusal or a cut-off reply
                 raise TypeError(f"ask must return the reply as a str, got {type(reply).__name__}")
             try:
@@ -79,6 +80,6 @@ class TextAgent:
             except ValueError as error:
                 ending = (reply or "").strip()[-_QUOTED_CHARACTERS:]
                 correction = f"\n\nYour last reply ended with {ending!r}. It was refused: {error}. Try again."
-        with self._model.counting:
-            self._model.failures += 1
+        with self._shared.counting:
+            self._shared.failures += 1
         return Action(Kind.CHECK if legal_actions.can_check else Kind.FOLD)
