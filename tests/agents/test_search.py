@@ -178,3 +178,15 @@ def test_a_seed_repeats_a_match_at_any_table(table):
             for threads in (1, 2)
         )
     assert one.bb_per_100 == other.bb_per_100 and one.hands >= 12
+
+
+def test_it_plays_a_hand_whose_board_rules_out_the_spots_ranges():
+    env = poker_env.env(spot=pe.Spot("Ks9d5c", ("AsAh", "KdKh"), 100, 50))
+    env.reset(seed=1, options={"hole": ["2c2d", "3c3d"], "board": "Ks9d5cAsKd"})
+    agent = Search(streets=("river",), river_iterations=5)
+    agent.check_table(env.options)
+    for _ in range(4):
+        env.step(1)
+    assert env.legal_actions().allows(
+        agent.act(env.player_data(), env.simulation_data(), env.legal_actions())
+    )

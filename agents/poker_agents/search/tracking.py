@@ -79,7 +79,9 @@ class Tracker:
         """The range that `seat` really has at the end of the line, and the one that it gives its opponent."""
         other = sum(_players(line.now)) - seat
         possible = ~np.isin(HOLE_PAIRS, line.now.board).any(axis=1)
-        mine, theirs = (self.policy.starting_range(line.states[0], each) * possible for each in (seat, other))
+        starts = (self.policy.starting_range(line.states[0], each) * possible for each in (seat, other))
+        # A hand that was set up with cards from outside a spot's range can leave nothing of that range.
+        mine, theirs = (start if start.any() else possible.astype(float) for start in starts)
         dealt = theirs / theirs.sum()
         for count, state in enumerate(line.states[:-1]):
             if state.to_act == other:
