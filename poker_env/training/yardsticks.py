@@ -1,5 +1,7 @@
 """How a run measures its policy: exactly where the game allows, and otherwise by matches."""
 
+import logging
+import time
 import warnings
 from typing import Any
 
@@ -10,6 +12,7 @@ from poker_env.evaluation.exploitability import exploitability as exact
 from poker_env.training.config import TrainConfig
 
 _BOTS = ("random", "call", "maniac", "tight", "equity")
+_SECONDS_OF_SILENCE = 10
 
 
 def is_solvable(options: TableOptions) -> bool:
@@ -19,7 +22,16 @@ def is_solvable(options: TableOptions) -> bool:
 
 
 def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConfig) -> float:
-    return exact(agent, threads=config.threads, **options.as_dict()).exploitability
+    done, spoke = 0.0, time.monotonic()
+
+    def advance(share: float) -> None:
+        nonlocal done, spoke
+        done += share
+        if time.monotonic() - spoke > _SECONDS_OF_SILENCE:
+            spoke = time.monotonic()
+            logging.getLogger("poker_env").warning(f"measuring exploitability: {done:.0%}")
+
+    return exact(agent, threads=config.threads, progress=advance, **options.as_dict()).exploitability
 
 
 def _plays(bot: str, options: TableOptions) -> bool:
