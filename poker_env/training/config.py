@@ -14,7 +14,10 @@ def _setting(default: Any, help: str, low: float = 0, high: float = math.inf) ->
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Training stops at whichever budget runs out first. Rates decay over that budget."""
+    """Training stops at whichever budget runs out first. Rates decay over that budget.
+
+    The small games, which have defaults of their own, are kuhn, leduc, flop and the spots.
+    """
 
     minutes: float | None = _setting(None, "the time budget; 10 if no budget is given", 1e-6)
     steps: int | None = _setting(None, "the budget in decisions", 1)
@@ -33,7 +36,7 @@ class TrainConfig:
     gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
     entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
     final_entropy: float | None = _setting(
-        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
+        None, "the bonus at the end; by default 0.02, 0.025 in small games, 0.002 in push/fold or --against"
     )
 
     snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
@@ -51,11 +54,14 @@ class TrainConfig:
         None, "the critic's hidden layers; by default half as wide as the policy's, and at least 64", 1, 2**16
     )
     averaging: float | None = _setting(
-        None, "the share of the run so far that the saved weights average; by default 0.1", 0, 1
+        None,
+        "the share of the run so far that the saved weights average; by default 0.1, or 0.2 in small games",
+        0,
+        1,
     )
     magnet: float | None = _setting(
         None,
-        "the pull towards that average, in pots; by default 0.1 in kuhn, leduc, flop and spots, or else 0",
+        "the pull towards that average, in pots; by default 0.15 in small games, or else 0",
     )
     short_share: float = _setting(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
@@ -89,15 +95,15 @@ class TrainConfig:
         if self.short_share and options.stack_range is None:
             raise ValueError("short_share needs a stack_range")
         if options.push_fold or not self_play:  # the answer is almost a pure strategy
-            final_entropy, magnet = 0.002, 0.0
+            final_entropy, magnet, averaging = 0.002, 0.0, 0.1
         elif options.variant in ("kuhn", "leduc", "flop") or options.spot:  # small enough to converge
-            final_entropy, magnet = 0.02, 0.1
+            final_entropy, magnet, averaging = 0.025, 0.15, 0.2
         else:
-            final_entropy, magnet = 0.02, 0.0
+            final_entropy, magnet, averaging = 0.02, 0.0, 0.1
         defaults: dict[str, Any] = {
             "final_entropy": final_entropy,
             "magnet": magnet,
-            "averaging": 0.1,
+            "averaging": averaging,
             "critic_hidden": tuple(max(width // 2, min(width, 64)) for width in self.hidden),
         }
         return replace(self, **{name: x for name, x in defaults.items() if getattr(self, name) is None})

@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents import Agent, features
-from poker_agents.neural.critic_features import critic_features
+from poker_agents import Agent, critic_features, features
 from poker_engine import TableOptions
 from poker_env.training.config import TrainConfig
 from poker_env.training.networks import Network, log_policy
@@ -67,10 +66,11 @@ class Learner:
         secrets = critic_features(first.env.hands()).shape[1]
 
         assert config.critic_hidden is not None
+        few = options.variant in ("kuhn", "leduc")
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would reseed the caller's GPUs
-            self.policy = Network([inputs, *config.hidden, options.num_actions], config.bfloat16)
-            self.critic = Network([inputs + secrets, *config.critic_hidden, 1], config.bfloat16)
+            self.policy = Network([inputs, *config.hidden, options.num_actions], config.bfloat16, few)
+            self.critic = Network([inputs + secrets, *config.critic_hidden, 1], config.bfloat16, few)
         self.parameters = list(nn.ModuleList([self.policy, self.critic]).to(self.device).parameters())
         groups = [{"params": network.parameters()} for network in (self.policy, self.critic)]
         self.optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)

@@ -7,8 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from poker_agents import Agent, features
-from poker_agents.neural.critic_features import critic_features
+from poker_agents import Agent, critic_features, features
 from poker_engine import TableOptions
 from poker_env import BatchEnv
 from poker_env.training.config import TrainConfig

@@ -8,7 +8,6 @@ from typing import Any
 import poker_env
 from poker_agents import TrainedAgent, make_agent
 from poker_engine import TableOptions
-from poker_env.evaluation.exploitability import exploitability as exact
 from poker_env.training.config import TrainConfig
 
 _BOTS = ("random", "call", "maniac", "tight", "equity")
@@ -31,7 +30,9 @@ def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConf
             spoke = time.monotonic()
             logging.getLogger("poker_env").warning(f"measuring exploitability: {done:.0%}")
 
-    return exact(agent, threads=config.threads, progress=advance, **options.as_dict()).exploitability
+    return poker_env.exploitability(
+        agent, threads=config.threads, progress=advance, **options.as_dict()
+    ).exploitability
 
 
 def _plays(bot: str, options: TableOptions) -> bool:

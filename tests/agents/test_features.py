@@ -6,8 +6,7 @@ import pytest
 import poker_agents
 import poker_engine as pe
 import poker_env
-from poker_agents.neural.critic_features import critic_features
-from poker_agents.neural.features import features
+from poker_agents import critic_features, features
 from poker_agents.neural.network import distinct_rows
 
 LAYOUT = pe.ObservationLayout(2)

@@ -87,6 +87,17 @@ def test_threads_repeat_a_run_and_do_not_change_an_update(tmp_path):
     assert len(learners[0].shares) == 2 and losses[0] == pytest.approx(losses[1], abs=1e-5)
 
 
+def test_merging_equal_rows_changes_neither_outputs_nor_gradients():
+    learner = make_learner(poker_env.TableOptions(variant="leduc"))
+    rows, policy = learner.play().features, learner.policy
+    merged = policy(rows)
+    policy.salts = None
+    plain = policy(rows)
+    assert len(rows.unique(dim=0)) < len(rows) and torch.allclose(merged, plain, atol=1e-7)
+    one, other = (torch.autograd.grad(out.exp().sum(), policy[0].weight)[0] for out in (merged, plain))
+    assert torch.allclose(one, other, atol=1e-5)
+
+
 def test_a_new_run_can_start_from_anothers_networks(tmp_path):
     first = training.train(tmp_path / "a", training.TrainConfig(**SMALL, steps=1000))
     config = training.TrainConfig(**SMALL, steps=1000, seed=1, learning_rate=1e-9)
@@ -238,7 +249,7 @@ def test_a_resumed_run_keeps_its_opponent(tmp_path):
     assert not (tmp_path / "none").exists()
 
 
-def _test_the_trainer_uses_only_the_public_api():
+def test_the_trainer_uses_only_the_public_api():
     for path in Path(training.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             module = node.module if isinstance(node, ast.ImportFrom) else ""
@@ -260,8 +271,6 @@ RIVER = pe.Spot("Ks9d5c2h7s", ("AA, 43s", "QQ:0.5, JJ"), pot=100, stack=100)
     [({"variant": "kuhn"}, 0.08), ({"variant": "leduc"}, 1.0), ({"spot": RIVER, "bet_sizes": ()}, 0.5)],
 )
 def test_exact_exploitability_is_logged_and_falls(tmp_path, table, most):
-    from poker_env.evaluation.exploitability import exploitability
-
     settings = {"tables": 512, "hidden": (32,), "minibatch": 256, "learning_rate": 0.01, "exact_points": 4}
     config, reported = training.TrainConfig(**SMALL | settings, steps=2048 * 40), []
     policy = training.train(
@@ -269,8 +278,8 @@ def test_exact_exploitability_is_logged_and_falls(tmp_path, table, most):
     )
     steps, values = zip(*training.read_curves(tmp_path)["exploitability"], strict=True)
     assert steps == (20480, 40960, 61440, 81920) and values == tuple(filter(None, reported))
-    assert values[-1] == pytest.approx(exploitability(policy, **table).exploitability)
-    assert values[-1] < most < exploitability("random", **table).exploitability / 2
+    assert values[-1] == pytest.approx(poker_env.exploitability(policy, **table).exploitability)
+    assert values[-1] < most < poker_env.exploitability("random", **table).exploitability / 2
     assert TrainedAgent(policy).options == pe.TableOptions(**table)
 
 
