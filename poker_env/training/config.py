@@ -36,7 +36,7 @@ class TrainConfig:
     gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
     entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
     final_entropy: float | None = _setting(
-        None, "the bonus at the end; by default 0.02, 0.025 in small games, 0.002 in push/fold or --against"
+        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
     )
 
     snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
@@ -62,6 +62,9 @@ class TrainConfig:
     magnet: float | None = _setting(
         None,
         "the pull towards that average, in pots; by default 0.15 in small games, or else 0",
+    )
+    entropy_decay: float | None = _setting(
+        None, "the bonus falls as the budget left, to this power; by default 2, or 4 in small games", 0, 100
     )
     short_share: float = _setting(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
@@ -94,18 +97,17 @@ class TrainConfig:
             )
         if self.short_share and options.stack_range is None:
             raise ValueError("short_share needs a stack_range")
-        if options.push_fold or not self_play:  # the answer is almost a pure strategy
-            final_entropy, magnet, averaging = 0.002, 0.0, 0.1
-        elif options.variant in ("kuhn", "leduc", "flop") or options.spot:  # small enough to converge
-            final_entropy, magnet, averaging = 0.025, 0.15, 0.2
-        else:
-            final_entropy, magnet, averaging = 0.02, 0.0, 0.1
         defaults: dict[str, Any] = {
-            "final_entropy": final_entropy,
-            "magnet": magnet,
-            "averaging": averaging,
-            "critic_hidden": tuple(max(width // 2, min(width, 64)) for width in self.hidden),
+            "final_entropy": 0.02,
+            "entropy_decay": 2.0,
+            "magnet": 0.0,
+            "averaging": 0.1,
         }
+        if options.push_fold or not self_play:  # the answer is almost a pure strategy
+            defaults["final_entropy"] = 0.002
+        elif options.variant in ("kuhn", "leduc", "flop") or options.spot:  # small enough to converge
+            defaults |= {"entropy_decay": 4.0, "magnet": 0.15, "averaging": 0.2}
+        defaults["critic_hidden"] = tuple(max(width // 2, min(width, 64)) for width in self.hidden)
         return replace(self, **{name: x for name, x in defaults.items() if getattr(self, name) is None})
 
 

@@ -97,8 +97,9 @@ class Learner:
     def update(self, batch: Batch, progress: float) -> dict[str, float]:
         """Learn from a batch, and return the means of the losses. `progress` is the budget's share spent."""
         config, size = self.config, len(batch.actions)
-        assert config.final_entropy is not None
-        bonus = config.final_entropy + (config.entropy - config.final_entropy) * (1 - progress) ** 2
+        assert config.final_entropy is not None and config.entropy_decay is not None
+        left = (1 - progress) ** config.entropy_decay
+        bonus = config.final_entropy + (config.entropy - config.final_entropy) * left
         for group, pace in zip(self.optimizer.param_groups, (1, _CRITIC_PACE), strict=True):
             group["lr"] = pace * config.learning_rate * (1 - progress)
 

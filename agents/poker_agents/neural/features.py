@@ -17,6 +17,7 @@ from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
 
 FEATURES_VERSION = 1
+_ONE_CARD_SCALE = np.float32(4)  # so few values are set that, as ones, they would train a network slowly
 
 
 def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
@@ -29,7 +30,7 @@ def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
     paired = np.einsum("ij,ij->i", hole, board)[:, None]
     amounts = observations[:, layout["pot"].start : layout["call_cost"].stop] * np.float32(layout.unit / 8)
     flags = (observations[:, layout[name]] for name in ("bet_round", "dealer", "turns"))
-    return np.hstack([hole, board, paired, amounts, *flags])
+    return np.hstack([hole, board, paired, amounts, *flags]) * _ONE_CARD_SCALE
 
 
 def num_features(layout: ObservationLayout) -> int:
