@@ -30,7 +30,8 @@ def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
     paired = np.einsum("ij,ij->i", hole, board)[:, None]
     amounts = observations[:, layout["pot"].start : layout["call_cost"].stop] * np.float32(layout.unit / 8)
     flags = (observations[:, layout[name]] for name in ("bet_round", "dealer", "turns"))
-    return np.hstack([hole, board, paired, amounts, *flags]) * _ONE_CARD_SCALE
+    scaled: Array = np.hstack([hole, board, paired, amounts, *flags]) * _ONE_CARD_SCALE
+    return scaled
 
 
 def num_features(layout: ObservationLayout) -> int:
