@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ _BOARDS_A_THREAD = 24  # at a time, as their values wait to be summed in order
 
 
 class Task(NamedTuple):
-    """What to walk for. In LEARN mode the strategy is the regrets, and the last three fields count."""
+    """What to walk for. In LEARN mode the strategy is the regrets, and `sums` to `keep` count."""
 
     player: int
     mode: int
@@ -31,6 +32,7 @@ class Task(NamedTuple):
     sums: Strategy | None = None
     share: float = 0.0  #: of the opponent's present strategy, to add to its sums
     keep: float = 0.0  #: of the player's positive regrets
+    failed: Event | None = None  #: set once another thread of this walk has raised
 
 
 class Walker:
@@ -80,7 +82,7 @@ class Walker:
 
     def _visit(self, task: Task, board: Board, entering: Array, threads: int) -> Array:
         """The values at the entries of one round on one board, given the opponent's reach there."""
-        player, mode, strategy, sums, share, keep = task
+        player, mode, strategy, sums, share, keep, _ = task
         other, depth = 1 - player, board.depth
         betting, spare = self.game.rounds[depth], self._spare_rows[depth][player]
         try:
@@ -120,6 +122,8 @@ class Walker:
         ways = min(threads, len(board.following) * betting.num_rows * total.shape[1] // _WORTH_A_THREAD)
         step = _BOARDS_A_THREAD * ways if ways > 1 else 1
         for first in range(0, len(board.following), step):
+            if task.failed and task.failed.is_set():
+                break  # the values will not be used
             boards = board.following[first : first + step]
             for later, values in zip(boards, self._visit_all(task, boards, reach, ways), strict=True):
                 collect(values, later.possible[player], later.images[player], total)
@@ -129,15 +133,15 @@ class Walker:
     def _visit_all(self, task: Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
         if threads < 2:
             return [self._visit(task, board, reach, 1) for board in boards]
-        results, failed = [reach] * len(boards), False
+        results, failed = [reach] * len(boards), Event()
+        task = task._replace(failed=failed)
 
         def visit_some(start: int, stop: int) -> None:
-            nonlocal failed
             try:
-                if not failed:
+                if not failed.is_set():
                     results[start:stop] = self._visit_all(task, boards[start:stop], reach, 1)
             except BaseException:  # only one thread hears Ctrl-C, and it must not wait for the other boards
-                failed = True
+                failed.set()
                 raise
 
         run_split(visit_some, len(boards), threads, pieces=len(boards))
