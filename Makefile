@@ -11,10 +11,11 @@ sim: .venv/ready
 play: .venv/ready
 	.venv/bin/poker play
 
-# Compiled code checks no bounds, so the quick tests run a second time with the checks compiled in.
+# Compiled code checks no bounds, so the quick tests run a second time with the checks compiled in,
+# and with less optimising, which compiles sooner.
 test: .venv-dev/ready
 	$(PYTEST)
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow"
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(PYTEST) -m "not slow"
 
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .

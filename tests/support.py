@@ -161,6 +161,9 @@ def slow_action(masks, rng):
     return liking.argmax(axis=-1)
 
 
+NOTES = {}  # for an agent that keeps its memory in another module
+
+
 class Python:
     """A user's agent whose `act` is any function of the three views."""
 

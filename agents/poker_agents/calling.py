@@ -1,7 +1,10 @@
 """Calling an agent's own code, and checking what it answers."""
 
+import contextlib
+import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -65,12 +68,25 @@ def ask_each(agent: Any, tables: Tables, rows: Array) -> Array:
     """What `act` plays at each table, as rows of kind and amount."""
     if concurrency(agent) == 1 or len(rows) == 1:
         return np.array([ask_one(agent, tables, row) for row in rows.tolist()], np.int64)
-    pool = ThreadPoolExecutor(concurrency(agent), "poker-env-ask")
+    answers: list[Future[tuple[int, int]]] = [Future() for _ in rows]
+    waiting = deque(zip(rows.tolist(), answers, strict=True))
+
+    def work() -> None:
+        with contextlib.suppress(IndexError):  # nothing is left to ask
+            while True:
+                row, answer = waiting.popleft()
+                try:
+                    answer.set_result(ask_one(agent, tables, row))
+                except BaseException as error:
+                    answer.set_exception(error)
+
     try:
-        answers = [pool.submit(ask_one, agent, tables, row) for row in rows.tolist()]
+        # A pool's threads would keep the process alive after Ctrl-C for as long as a server took to answer.
+        for _ in range(min(concurrency(agent), len(rows))):
+            threading.Thread(target=work, name="poker-env-ask", daemon=True).start()
         return np.array([answer.result() for answer in answers], np.int64)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        waiting.clear()
 
 
 def ask_batch(agent: Any, tables: Tables, rows: Array, memory: Callable[[], tuple[Array, Array]]) -> Array:

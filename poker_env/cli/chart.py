@@ -17,9 +17,9 @@ from poker_engine.rules.records import Array
 from poker_engine.tables.tables import require_a_decision
 from poker_env.cli.common import print_json, print_table, seat_count, table_options
 from poker_env.display.grid import Grid
+from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
 from poker_env.evaluation.strategy import solved_table
-from poker_env.evaluation.tournament import check_plot_path
 from poker_env.running.seating import seat_agents
 
 _SHORT_NAMES = {

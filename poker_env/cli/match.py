@@ -20,6 +20,7 @@ from poker_env.cli.common import (
     seat_count,
     table_options,
 )
+from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
 from poker_env.evaluation.deals import told_apart
 from poker_env.evaluation.exploitability import Exploitability, exploitability
@@ -28,7 +29,7 @@ from poker_env.evaluation.matches import MatchResult, match, quiet_intervals
 from poker_env.evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from poker_env.evaluation.river import RiverResult, river_exploitability
 from poker_env.evaluation.strategy import solved_table
-from poker_env.evaluation.tournament import RoundRobin, check_plot_path, round_robin
+from poker_env.evaluation.tournament import RoundRobin, round_robin
 from poker_env.running.cluster import cluster
 
 Result = TypeVar("Result")

@@ -14,7 +14,6 @@ from poker_env.cli.common import (
     seat_count,
     table_options,
 )
-from poker_env.running.intervals import missing_stack
 from poker_env.running.seating import table_for
 from poker_env.running.simulation import simulate
 
@@ -53,7 +52,7 @@ def run_sim(args: Namespace) -> None:
         for seat, (agent, chips) in enumerate(zip(agents, result.winnings, strict=True))
     ]
     print_table(["agent", "chips", "bb/100", "95%", *["games won"] * args.game], rows)
-    if result.ci95 and (doubt := missing_stack(table, hands, min(result.ci95) / 100)):
-        print(f"\nWarning: {doubt}")
+    if result.warning:
+        print(f"\nWarning: {result.warning}")
     checked = "; the invariants held after every action" if args.check else ""
     print(f"\nThe winnings sum to {sum(result.winnings)}{checked}.")

@@ -18,8 +18,8 @@ from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import TableOptions
 from poker_env.cli.common import print_json, print_table, table_options
 from poker_env.display.grid import Grid
+from poker_env.display.plots import check_plot_path
 from poker_env.evaluation.solving import solve
-from poker_env.evaluation.tournament import check_plot_path
 
 _SECONDS_BETWEEN_LINES = 5
 _INTERRUPTED = 130

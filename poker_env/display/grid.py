@@ -15,7 +15,7 @@ from poker_engine.cards.text import RANKS
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
-from poker_env.evaluation.tournament import check_plot_path
+from poker_env.display.plots import check_plot_path
 
 _SIDE = len(RANKS)
 _CELL = 5  # characters, so that the grid fits 80 columns

@@ -148,7 +148,7 @@ def take_off_luck(tables: Tables, agents: Sequence[Agent], seating: Array, chips
             stop_if_abandoned()
             table, players = tables.records[row], tables.players[row]
             # The same hand always gets the same sample of runouts, which has nothing to do with its play.
-            numbers = [int(table[name]) for name in ("key", "hand_number", "luck_stream")]
+            numbers = [int(table[name]) for name in ("key", "hand_number", "generator_stream")]
             seated = [readers[index] for index in seating[row, players]]
             luck = _Replay(tables.state(row), seated, np.random.default_rng(numbers)).luck()
             chips[row, players] -= luck, -luck

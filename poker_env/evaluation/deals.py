@@ -94,7 +94,9 @@ class DealPlayer:
         tables, apart = Tables(len(deal), self.options), 0 if duplicate else rotation * _OTHER_DEALS
         numbers, first_hands = (apart, deal) if self.options.hands_stand_alone else (apart + deal, 0)
         hands = in_a_row * self.hands_a_deal
-        tables.seed(self.seed, numbers=numbers, first_hands=first_hands, luck_streams=rotation, hands=hands)
+        tables.seed(
+            self.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands
+        )
         if in_a_row > 1:
             tables.records["itemised"] = True
         lineup = Lineup(tables, agents, new_opponents=False)

@@ -4,11 +4,16 @@ The agents that were passed in play the first rotation, and each other rotation 
 cannot be copied, or a memory turns out to be shared between the copies, the rotations get different deals.
 """
 
+import contextlib
 import copy
+import functools
+import site
 import sys
+import sysconfig
 from collections import deque
-from collections.abc import Iterator, Sequence
-from types import CodeType, FunctionType, MethodType, SimpleNamespace
+from collections.abc import Iterator, Reversible, Sequence
+from itertools import islice
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -44,37 +49,58 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
+@functools.cache
+def _is_users(package: str) -> bool:
+    """Whether a package is the user's own source, and not an installed library or a part of poker-env."""
+    file = getattr(sys.modules.get(package), "__file__", None)
+    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    return bool(file) and not package.startswith("poker_") and not str(file).startswith(tuple(installed))
+
+
+def _items(values: Any) -> list[Any]:
+    """All of a small collection, and the ends of a large one."""
+    if len(values) <= _MOST_ITEMS:
+        return list(values)
+    return [*islice(values, 8), *(islice(reversed(values), 8) if isinstance(values, Reversible) else ())]
+
+
+def _attributes(value: Any) -> list[Any]:
+    slots = [vars(kind).get("__slots__", ()) for kind in type(value).__mro__]
+    named = [name for names in slots for name in ([names] if isinstance(names, str) else names)]
+    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in named)]
+
+
 def _parts(value: Any, own: set[str]) -> Sequence[Any]:
-    """What a value holds or can reach. Only the code of the packages `own` is looked into."""
+    """What a value holds or can reach. Only the user's code, and the packages `own`, are looked into."""
+
+    def is_own(thing: Any) -> bool:
+        return _package(thing) in own or _is_users(_package(thing))
+
     if isinstance(value, list | tuple | set | deque | dict):
-        small = len(value) <= _MOST_ITEMS
-        return [
-            len(value),
-            *(value if small else ()),
-            *(value.values() if small and isinstance(value, dict) else ()),
-        ]
+        return [len(value), *_items(value), *(_items(value.values()) if isinstance(value, dict) else ())]
     if isinstance(value, np.ndarray):
         return [value.tobytes()] if value.nbytes <= _MOST_BYTES else []
+    if isinstance(value, functools.partial):
+        return [value.func, value.args, value.keywords]
     if isinstance(value, MethodType | staticmethod | classmethod):
         return [value.__func__, getattr(value, "__self__", None)]
     if isinstance(value, FunctionType):
-        if _package(value) not in own:
+        if not is_own(value):
             return []
-        used = [value.__globals__.get(name) for name in _names(value.__code__)]
-        cells = [cell.cell_contents for cell in value.__closure__ or () if "empty" not in repr(cell)[-7:]]
-        return [*used, *cells, value.__defaults__]
+        names = [*_names(value.__code__)]
+        used = [value.__globals__.get(name) for name in names]
+        for cell in value.__closure__ or ():
+            with contextlib.suppress(ValueError):  # it may not have been assigned yet
+                used.append(cell.cell_contents)
+        modules = [part for part in used if isinstance(part, ModuleType) and _is_users(part.__name__)]
+        return [*used, *(vars(module).get(name) for module in modules for name in names), value.__defaults__]
     if isinstance(value, type):
-        kinds = [kind for kind in value.__mro__ if _package(kind) in own]
-        return [
-            member
-            for kind in kinds
-            for name, member in vars(kind).items()
-            if not name.startswith("__") or name == "__call__"
-        ]
-    if _package(type(value)) in own or isinstance(value, SimpleNamespace):
-        return [type(value), *getattr(value, "__dict__", {}).values()]
+        members = [item for kind in value.__mro__ if is_own(kind) for item in vars(kind).items()]
+        return [member for name, member in members if not name.startswith("__") or name == "__call__"]
+    if is_own(type(value)) or isinstance(value, SimpleNamespace):
+        return [type(value), *_attributes(value)]
     if _package(type(value)) == "poker_agents":  # such as a TextAgent, around a user's function
-        return [member for member in getattr(value, "__dict__", {}).values() if callable(member)]
+        return [member for member in _attributes(value) if callable(member)]
     return []
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from poker_agents.abilities import agent_name, is_stateless
 from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
+from poker_env.display.plots import check_plot_path
 from poker_env.evaluation.deals import told_apart
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
-from poker_env.extras import require
 from poker_env.running.cluster import cluster
 from poker_env.running.seating import table_for
 
@@ -25,14 +25,6 @@ _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read 
 def _luminance(colours: Any) -> Any:
     """How bright each sRGB colour looks, from 0 to 1."""
     return colours[..., :3] ** 2.2 @ (0.2126, 0.7152, 0.0722)
-
-
-def check_plot_path(path: Path) -> None:
-    require("matplotlib", "plot", "a plot")
-    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
-        raise ValueError(f"a plot's name must end in .png, .svg, .pdf or .jpg, got {path}")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"there is no folder {path.parent} for the plot")
 
 
 @dataclass(frozen=True, slots=True)

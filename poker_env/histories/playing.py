@@ -9,7 +9,6 @@ from typing import Any
 import poker_engine as pe
 from poker_engine.hand.state import apply as play
 from poker_engine.hand.state import turn
-from poker_engine.rules.records import cards_shown
 from poker_env.histories.dealing import deal
 from poker_env.histories.fields import SiteRecord, Written
 from poker_env.histories.moves import PLAYERS, Amount, Move, cards_text
@@ -81,7 +80,7 @@ class _Replay:
 
     def _deal_board(self, move: Move) -> None:
         state, size = self.state, self.hand.board_size
-        if size == cards_shown(state.street):
+        if size == self.state.config.rules.board_sizes[state.street]:
             over = state.to_act < 0
             raise ValueError("the hand is over" if over else f"it is {self.label(state.to_act)}'s turn")
         if not size < size + len(move.cards) <= max(size + 1, 3):
@@ -93,7 +92,7 @@ class _Replay:
         state, (to_act, street, cost, low, high) = self.state, turn(self.state)
         if to_act < 0:
             self._take_idle_turn(move)
-        elif self.hand.board_size != cards_shown(street):
+        elif self.hand.board_size != self.state.config.rules.board_sizes[street]:
             missing = state.street.name.lower()
             raise ValueError(f"{self.label(move.seat)} acted, but the {missing} has not been dealt")
         elif move.seat != to_act:
@@ -142,7 +141,9 @@ class _Replay:
         has_chips = not state.folded[move.seat] and not state.all_in[move.seat]
         street = state.history[-1].street if state.history else state.config.first_street
         acted = any(acted.seat == move.seat and acted.street == street for acted in state.history)
-        is_due = self.written.site or not (self.had_idle_turn or acted or size != cards_shown(street))
+        is_due = self.written.site or not (
+            self.had_idle_turn or acted or size != self.state.config.rules.board_sizes[street]
+        )
         if not (move.verb != "cbr" and has_chips and state.outcome is pe.Outcome.SHOWDOWN and is_due):
             raise ValueError(f"{player} acted, but the betting is over")
         if move.verb == "f":

@@ -17,7 +17,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import PIECES, thread_count
 from poker_engine.validation import PathLike, choice, seed_or_entropy, whole
-from poker_env.running.intervals import t_975
+from poker_env.running.intervals import missing_stack, t_975
 from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
 from poker_env.running.lineup import Lineup
 from poker_env.running.memories import start_sessions
@@ -41,6 +41,7 @@ class SimulationResult:
     #: The half-width of the 95% interval of each agent's bb/100. It is empty after a single hand, session or
     #: run.
     ci95: list[float] = field(default_factory=list)
+    warning: str | None = None  #: why the intervals may be too narrow, if they may
 
 
 def _power_of_two(at_least: int) -> int:
@@ -181,4 +182,5 @@ def simulate(
             if progress:
                 progress(min(firsts.step, hands - first))
     intervals = _intervals(blocks / table.big_blind, block, hands)
-    return SimulationResult(hands, decisions, winnings.tolist(), wins.tolist(), seed, intervals)
+    doubt = missing_stack(table, hands, min(intervals) / 100) if intervals else None
+    return SimulationResult(hands, decisions, winnings.tolist(), wins.tolist(), seed, intervals, doubt)

@@ -26,8 +26,8 @@ def test_first_run_says_it_compiles_and_a_changed_callee_is_noticed(engine):
     assert first.stdout == second.stdout == "[20, 1, 47]\n"
 
     callee = engine / "compiled/generator.py"
-    callee.write_text(callee.read_text().replace("deck[card] = card", "deck[card] = 51 - card"))
-    assert run_python("-c", SHUFFLE, cwd=engine.parent).stdout == "[31, 50, 4]\n"
+    callee.write_text(callee.read_text().replace("draw(state, size - i)", "draw(state, 1)"))
+    assert run_python("-c", SHUFFLE, cwd=engine.parent).stdout == "[0, 1, 2]\n"
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """The rules of the fixed-limit variants, of spots, and their observations."""
 
+import dataclasses
 import itertools
 import json
 from collections import Counter
@@ -171,6 +172,13 @@ def test_a_spot_starts_with_its_pot_and_stacks():
     while not hands.done.all():
         hands.apply(slow_action(hands.action_mask(), rng))
     assert not hands.rewards.sum(axis=1).round(9).any()
+
+
+def test_a_spot_can_be_varied_and_compares_by_what_it_deals():
+    assert dataclasses.replace(SPOT, pot=300) == pe.Spot(SPOT.board, SPOT.weights, 300, 900) != SPOT
+    weighted = pe.Spot("Ks9d5c", (np.ones(1326), "AA"), 10, 10)
+    assert pe.Spot(**weighted.as_dict()) == weighted
+    assert dataclasses.replace(weighted, board="2c3c4c") == pe.Spot("2c3c4c", ("random", "AA"), 10, 10)
 
 
 def shares(hands, seats, *wanted):

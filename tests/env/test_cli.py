@@ -99,4 +99,4 @@ def test_bad_input_gets_one_line_and_status_2(poker, line, cause):
 @pytest.mark.slow
 def test_help_imports_neither_numba_nor_pettingzoo():
     done = run_python("-X", "importtime", "-m", "poker_env", "--help")
-    assert "replay" in done.stdout and not re.search("numba|pettingzoo|numpy", done.stderr)
+    assert "replay" in done.stdout and not re.search(r" (numba|pettingzoo|numpy)\b", done.stderr)

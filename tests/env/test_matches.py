@@ -1,6 +1,7 @@
 """A match never tells more than its hands show."""
 
 import dataclasses
+import functools
 import itertools
 import threading
 import warnings
@@ -10,6 +11,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
+import support
 from support import Caller, Python, check_or_fold, jam, stay
 
 BOTS = ["random", "call", "fold", "maniac", "tight", "equity"]
@@ -59,12 +61,36 @@ class InAClosure(Cheat):
         self.recall = lambda: memory
 
 
+class InAModule(Cheat):
+    def recall(self):
+        return support.NOTES
+
+
+class Slotted:
+    __slots__ = ("memory",)
+
+
+class InSlots(Cheat):
+    notes = Slotted()
+    notes.memory = {}  # noqa: RUF012
+
+    def recall(self):
+        return self.notes.memory
+
+
+class InAPartial(Cheat):
+    recall = staticmethod(functools.partial(lambda memory: memory, {}))
+
+
 class ItsOwnCopy(Cheat):
     def __deepcopy__(self, memo):
         return self
 
 
-@pytest.mark.parametrize("cheat", [Cheat, Uncopyable, InItsClass, InAGlobal, InAClosure, ItsOwnCopy])
+@pytest.mark.parametrize(
+    "cheat",
+    [Cheat, Uncopyable, InItsClass, InAGlobal, InAClosure, InAModule, InSlots, InAPartial, ItsOwnCopy],
+)
 def test_no_agent_can_recall_another_rotation_of_a_deal(cheat):
     result = poker_env.match([cheat(), "call"], 200, seed=1, all_in_ev=False)
     assert result.pfr[0] < 0.02 and abs(result.bb_per_100[0]) < 150
@@ -181,6 +207,7 @@ def test_ordinary_matches_get_no_warning_and_short_ones_do():
 
 
 def test_the_interval_of_simulate_is_that_of_a_plain_match():
+    assert "too few large pots" in poker_env.simulate(["fold", "tight"], 1000, seed=1, stack=10_000).warning
     plain = poker_env.match(["tight", "random"], 50_000, seed=1, duplicate=False, all_in_ev=False)
     assert poker_env.simulate(["tight", "random"], 50_000, seed=1).ci95 == pytest.approx(plain.ci95, rel=0.15)
 

@@ -35,7 +35,7 @@ class Bot(MenuAgent):
 
     def _choose(self, tables: Array, options: TableOptions) -> int:
         Bot.check_table(self, options)
-        tables["luck"] = self._rng.bit_generator.random_raw()
+        tables["generator"] = self._rng.bit_generator.random_raw()
         out = np.empty(1, np.int64)
         choose_bot_actions(tables, settings_of(options), np.zeros(1, np.int64), self._strategy, out)
         return int(out[0])

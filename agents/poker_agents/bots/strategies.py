@@ -31,7 +31,7 @@ _NOTHING, _DRAW, _WEAK_PAIR, _TOP_PAIR, _MONSTER = range(5)
 
 @rule
 def _random(table: Table, settings: Settings) -> int:
-    table.luck, skip = draw(table.luck, i64(popcount(table.menu)))
+    table.generator, skip = draw(table.generator, i64(popcount(table.menu)))
     index = passed = 0
     for bit in each(first(all_in_index(settings))):
         passed += has(table.menu, bit)
@@ -157,7 +157,7 @@ def _equity_against_random(hand: Hand, opponents: int, state: Any) -> tuple[Any,
 def _equity(table: Table, settings: Settings) -> int:
     hand = table.hand
     opponents = i64(popcount(hand.live)) - 1
-    table.luck, equity = _equity_against_random(hand, opponents, u64(table.luck))
+    table.generator, equity = _equity_against_random(hand, opponents, u64(table.generator))
     fair = 1 / (opponents + 1)
     edge = (equity - fair) / (1 - fair)  # 0 for an average hand, 1 for the nuts
     raised = hand.current_bet > (hand.big_blind if hand.street == PREFLOP else 0)

@@ -164,7 +164,7 @@ class Asker:
     def _bot_answers(self, hands: Hands) -> list[Array]:
         tables = tables_of(hands)
         rows = tables.all_rows()
-        tables.records["luck"] = hands.info_keys()  # so that an answer does not depend on its batch
+        tables.records["generator"] = hands.info_keys()  # so that an answer does not depend on its batch
 
         def ask() -> Array:
             indices = np.empty(len(rows), np.int64)

@@ -83,7 +83,13 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
 
 def fingerprint(function: Callable[..., Any], *context: Any) -> str:
     """A hash of a function, of every function and constant that it reaches, and of the compiler."""
-    compiler = numba.__version__, llvmlite.__version__, sys.version, numba.config.BOUNDSCHECK
+    compiler = (
+        numba.__version__,
+        llvmlite.__version__,
+        sys.version,
+        numba.config.BOUNDSCHECK,
+        int(numba.config.OPT),
+    )
     parts = _describe((function, compiler, context), [], set())
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:24]
 

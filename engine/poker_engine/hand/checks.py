@@ -134,10 +134,14 @@ class CheckedState(State):
 
     @staticmethod
     def of(state: State) -> "CheckedState":
-        return CheckedState(state._record, state._config, state._posts, state._earlier, state._hands.copy())
+        return CheckedState(
+            state._record, state._config, state._posts, state._saved_history, state._hands.copy()
+        )
 
     def copy(self) -> "CheckedState":
-        return CheckedState(self._record.copy(), self._config, self._posts, self._earlier, self._good.copy())
+        return CheckedState(
+            self._record.copy(), self._config, self._posts, self._saved_history, self._good.copy()
+        )
 
     def child(self, action: Action) -> State:
         child = self.copy()
@@ -145,13 +149,13 @@ class CheckedState(State):
         return child
 
     def _play(self, action: Action) -> None:
-        earlier, row = self._earlier, np.zeros(1, np.int64)
+        earlier, row = self._saved_history, np.zeros(1, np.int64)
         try:
             checked_change(
                 self._hands, self._good, row, lambda: State._play(self, action), lambda: _replays(self)
             )
         except InvariantError:
-            self._earlier = earlier
+            self._saved_history = earlier
             raise
 
     def _cards_changed(self) -> None:

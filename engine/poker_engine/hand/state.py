@@ -73,7 +73,7 @@ class State:
     _record: bytearray  # one HAND record
     _config: TableConfig
     _posts: tuple[Posted, ...] | None  # None for the forced bets that the config implies
-    _earlier: tuple[Acted, ...]  # the actions that the record's ring has had to give up
+    _saved_history: tuple[Acted, ...]  # the actions that the record's ring has had to give up
 
     @property
     def _hands(self) -> Array:
@@ -182,7 +182,9 @@ class State:
     @property
     def history(self) -> tuple[Acted, ...]:
         """Every action so far, oldest first."""
-        return history_with(self._earlier, READ["history"](self._record), self._number("actions_played"))
+        return history_with(
+            self._saved_history, READ["history"](self._record), self._number("actions_played")
+        )
 
     def hole(self, seat: int) -> list[int]:
         """A seat's cards, or none if it was not dealt in."""
@@ -191,7 +193,7 @@ class State:
         return [] if NO_CARD in cards else list(cards)
 
     def copy(self) -> "State":
-        return State(self._record.copy(), self._config, self._posts, self._earlier)
+        return State(self._record.copy(), self._config, self._posts, self._saved_history)
 
     def __copy__(self) -> "State":
         return self.copy()
@@ -203,7 +205,7 @@ class State:
         """A new state, in which the seat to act has played `action`."""
         # This is `copy` and `_play` in one, as a tree walk spends most of its time here.
         record = self._record.copy()
-        child = State(record, self._config, self._posts, self._earlier)
+        child = State(record, self._config, self._posts, self._saved_history)
         result = _try_action(record, action.kind._value_, action.amount) if type(action) is Action else None
         if result is None:
             child._play(action)
@@ -217,7 +219,7 @@ class State:
 
     def _follow_up(self, action: Action, result: int) -> None:
         if result == _FILLED_RING:
-            self._earlier = self.history
+            self._saved_history = self.history
         elif result == _REFUSED:
             if self.to_act >= 0:
                 raise refusal(action, self.to_act, legal_actions(self))
@@ -229,13 +231,15 @@ class State:
 
     def to_bytes(self) -> bytes:
         """The record and the whole history. Two states are equal when these are."""
-        earlier = [join_action(acted.seat, acted.kind, acted.street, acted.amount) for acted in self._earlier]
+        earlier = [
+            join_action(acted.seat, acted.kind, acted.street, acted.amount) for acted in self._saved_history
+        ]
         return bytes(self._record) + np.array(earlier, np.int64).tobytes()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return self._record == other._record and self._earlier == other._earlier
+        return self._record == other._record and self._saved_history == other._saved_history
 
     def __repr__(self) -> str:
         over = self.outcome is not Outcome.CONTINUES

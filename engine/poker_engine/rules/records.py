@@ -102,7 +102,7 @@ class Table:
 
     key: U64  # with `hand_number`, decides every deal
     hand_number: I64  # of the next hand
-    luck: U64  # the generator that agents draw from
+    generator: U64  # agents draw their random numbers from it
     hands_left: I64  # the table stops dealing when this has counted down to 0; from 0, it never does
     decisions: I64  # in the hands settled so far
     episode_hands: U32  # hands dealt in this episode
@@ -112,7 +112,7 @@ class Table:
     one_episode: Flag  # the table stops dealing at the end of an episode
     has_learner: Flag  # and also when player 0 has busted
     itemised: Flag  # each hand's results go in columns of their own: see `settling.py`
-    luck_stream: U8  # lets duplicates of one deal draw differently
+    generator_stream: U8  # lets duplicates of one deal draw differently
     player: Annotated[Array, "u1", MAX_SEATS]  # by seat
     hand: Hand
     # By player, so that they follow a player to a new seat.
@@ -193,8 +193,3 @@ def cards_on_board(hand: Hand) -> Any:
 @rule
 def cards_at_showdown(hand: Hand) -> Any:
     return np.int64(hand.structure.board[hand.structure.last_street])
-
-
-def cards_shown(street: int) -> int:
-    """The size of a hold'em board."""
-    return street + 2 * (street > 0)

@@ -32,7 +32,7 @@ from poker_engine.rules.records import (
 )
 
 # Streams derived from a hand's seed. The deck uses the seed itself, whose first outputs these must avoid.
-_RUNOUT_STREAM, _SEATING_STREAM, _LUCK_STREAM = 999, 1000, 1001
+_RUNOUT_STREAM, _SEATING_STREAM, _AGENTS_STREAM = 999, 1000, 1001
 
 
 @rule
@@ -106,7 +106,7 @@ def seat_players(table: Table, settings: Settings) -> Any:
     hand, players = table.hand, settings.num_players
     seed = derive(table.key, table.hand_number)
     table.hand_number += 1
-    table.luck = derive(seed, _LUCK_STREAM + table.luck_stream)
+    table.generator = derive(seed, _AGENTS_STREAM + table.generator_stream)
     new_episode = table.status != HAND_OVER
     if new_episode:  # only a cash game of single hands carries stacks from one episode into the next
         carries = settings.rebuy and hand.seated != 0 and not (settings.game or settings.session)

@@ -44,11 +44,11 @@ from poker_engine.rules.table import (
 def start_tables(
     tables: Records[Table], settings: Records[Settings], rows: Array, seeds: Array, plans: Array
 ) -> None:
-    """`plans` has the rows of `Tables.seed`: numbers, first hands, luck streams and hands to play."""
+    """`plans` has the rows of `Tables.seed`: numbers, first hands, generator streams and hands to play."""
     for i in range(len(rows)):
         table = tables[rows[i]]
         start_table(table, settings[0], seeds[i], plans[0, i], plans[1, i])
-        table.luck_stream, table.hands_left = plans[2, i], plans[3, i]
+        table.generator_stream, table.hands_left = plans[2, i], plans[3, i]
 
 
 @kernel
@@ -216,7 +216,7 @@ def find_busted(tables: Records[Table], settings: Records[Settings], rows: Array
 @kernel
 def draw_uniforms(tables: Records[Table], rows: Array, out: Array) -> None:
     for i in range(len(rows)):
-        tables[rows[i]].luck, out[i] = draw_fraction(tables[rows[i]].luck)
+        tables[rows[i]].generator, out[i] = draw_fraction(tables[rows[i]].generator)
 
 
 @quick_kernel

@@ -1,7 +1,7 @@
 """`Spot`: a heads-up hand that starts after the flop, with ranges in place of hole cards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,9 +29,11 @@ class Spot:
     """
 
     board: tuple[int, ...]
+    #: Each range as the text that it was given in, or else as its weights.
+    ranges: tuple[Any, ...] = field(compare=False)
     pot: int
     stack: int
-    _weights: bytes
+    _weights: bytes = field(init=False)
 
     def __init__(self, board: str | Sequence[int], ranges: Sequence[Any], pot: int, stack: int) -> None:
         cards, given = as_cards("the board", board), ordered("ranges", ranges)
@@ -53,18 +55,15 @@ class Spot:
             pot=pot,
             stack=whole("stack", stack, 1, MAX_CHIPS - (pot + 1) // 2),
             _weights=weights.tobytes(),
-            _written=tuple(hands if isinstance(hands, str) else None for hands in given),
+            ranges=tuple(
+                hands if isinstance(hands, str) else tuple(range_weights(hands).tolist()) for hands in given
+            ),
         )
 
     @property
     def weights(self) -> Array:
         """Read-only float64 `[2, 1326]`, in the order of `HOLE_PAIRS`. A hand that the board blocks has 0."""
         return np.frombuffer(self._weights).reshape(2, -1)
-
-    @property
-    def ranges(self) -> tuple[Any, ...]:
-        """Each range as the text that it was given in, or else as its weights."""
-        return tuple(text or row for text, row in zip(vars(self)["_written"], self.weights, strict=True))
 
     @property
     def street(self) -> Street:
@@ -78,7 +77,7 @@ class Spot:
 
     def as_dict(self) -> dict[str, Any]:
         """The constructor's arguments, in types that JSON has."""
-        ranges = [hands if isinstance(hands, str) else hands.tolist() for hands in self.ranges]
+        ranges = [hands if isinstance(hands, str) else list(hands) for hands in self.ranges]
         return {"board": cards_str(self.board), "ranges": ranges, "pot": self.pot, "stack": self.stack}
 
     def __deepcopy__(self, memo: Any) -> "Spot":

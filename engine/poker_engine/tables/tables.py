@@ -65,7 +65,7 @@ class Tables:
         self.listeners: list[Callable[[Array], object]] = []
         self.seeding = -1  # changes whenever the deals start over
         self._stops, self._blank = (False, False), False
-        self._earlier: dict[
+        self._saved_history: dict[
             int, tuple[Acted, ...]
         ] = {}  # the history of a long hand when its ring last filled
         self._posts: dict[
@@ -96,8 +96,8 @@ class Tables:
         self.hands[rows] = np.frombuffer(b"".join([state._record for state in states]), HAND)
         self.hands["num_seats"][rows] = self.options.num_players
         for row, state in zip(rows.tolist(), states, strict=True):
-            if state._earlier:
-                self._earlier[row] = state._earlier
+            if state._saved_history:
+                self._saved_history[row] = state._saved_history
             if state._posts is not None:
                 self._posts[row] = int(self.records["hand_number"][row]), state._posts
         kernels.set_menus(self.records, self.settings, rows)
@@ -123,11 +123,11 @@ class Tables:
             self._stops,
             self._warned,
         )
-        if self._earlier or self._posts:
-            for child in np.flatnonzero(np.isin(parents, [*self._earlier, *self._posts])).tolist():
+        if self._saved_history or self._posts:
+            for child in np.flatnonzero(np.isin(parents, [*self._saved_history, *self._posts])).tolist():
                 parent = int(parents[child])
-                if parent in self._earlier:
-                    copies._earlier[child] = self._earlier[parent]
+                if parent in self._saved_history:
+                    copies._saved_history[child] = self._saved_history[parent]
                 if parent in self._posts:
                     copies._posts[child] = self._posts[parent]
         return copies
@@ -136,14 +136,14 @@ class Tables:
         """Take over all that a copy of these tables now holds."""
         self.records.view(_BYTES)[:] = other.records.view(_BYTES)
         self._blank = False
-        self.seeding, self._earlier, self._posts = other.seeding, other._earlier, other._posts
+        self.seeding, self._saved_history, self._posts = other.seeding, other._saved_history, other._posts
         self.trust()
 
     def __deepcopy__(self, memo: Any) -> "Tables":
         return self.take(self.all_rows())
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("records", "options", "config", "_stops", "_earlier", "_posts", "_good", "_warned")
+        kept = ("records", "options", "config", "_stops", "_saved_history", "_posts", "_good", "_warned")
         return {name: getattr(self, name) for name in kept}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -185,7 +185,7 @@ class Tables:
         rows: Array | None = None,
         numbers: Any = None,
         first_hands: Any = 0,
-        luck_streams: Any = 0,
+        generator_streams: Any = 0,
         hands: Any = 0,
     ) -> None:
         """Start tables afresh: each is its seed's table of that number, by default that of its row.
@@ -200,7 +200,7 @@ class Tables:
         plans[0], plans[1], plans[2], plans[3] = (
             rows if numbers is None else numbers,
             first_hands,
-            luck_streams,
+            generator_streams,
             hands,
         )
         kernels.start_tables(self.records, self.settings, rows, np.full(len(rows), seed, np.uint64), plans)
@@ -220,7 +220,9 @@ class Tables:
         if self._good is None:
             kernel(self.records, self.settings, rows, *arguments)
         else:
-            self._good["luck"][rows] = self.records["luck"][rows]  # agents draw from it between changes
+            self._good["generator"][rows] = self.records["generator"][
+                rows
+            ]  # agents draw from it between changes
             checked_change(
                 self.records, self._good, rows, lambda: kernel(self.records, self.settings, rows, *arguments)
             )
@@ -231,7 +233,7 @@ class Tables:
         if len(rows) and counts.max() >= RECENT_ACTIONS:
             for row in rows[(counts % RECENT_ACTIONS == 0) & (counts > 0)].tolist():
                 ring, count = self.hands["history"][row].tolist(), int(self.hands["actions_played"][row])
-                self._earlier[row] = history_with(self._earlier.get(row, ()), ring, count)
+                self._saved_history[row] = history_with(self._saved_history.get(row, ()), ring, count)
 
     def start_episodes(self, rows: Array) -> None:
         """Deal the first hand of a new episode, whatever was being played."""
@@ -326,9 +328,9 @@ class Tables:
         """A copy of one table's hand."""
         state = State(bytearray(HAND.itemsize), self.config, None, ())
         kernels.copy_hand(self.records, row, state._record)
-        if row in self._earlier:
+        if row in self._saved_history:
             count = state._number("actions_played")
-            state._earlier = self._earlier[row][: count - count % RECENT_ACTIONS]
+            state._saved_history = self._saved_history[row][: count - count % RECENT_ACTIONS]
         if row in self._posts and self._posts[row][0] == self.records["hand_number"][row]:
             state._posts = self._posts[row][1]
         blinds = state._number("small_blind"), state._number("big_blind")
