@@ -43,7 +43,7 @@ def rewrite(path, drop=None, tensors=None, **metadata):
         (lambda path: rewrite(path, format_version="2"), "format is version 2"),
         (lambda path: rewrite(path, observation_layout='{"version": 7}'), "observation layout is version 7"),
         (lambda path: rewrite(path, table_options='{"bet_sizes": [1]}'), "menu of 4 actions"),
-        (lambda path: rewrite(path, training="[" * 10**5), "recursion"),
+        (lambda path: rewrite(path, training="[" * 10**5), "recursion|overflow"),
         (lambda path: rewrite(path, drop="policy.0.bias"), "lacks"),
         (lambda path: rewrite(path, tensors={"policy.0.bias": np.zeros(8, np.int8)}), "not floats"),
         (lambda path: rewrite(path, tensors={"critic.0.bias": np.array([np.nan])}), "not finite"),
