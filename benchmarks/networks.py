@@ -1,4 +1,4 @@
-"""Networks beside an earlier checkout: a match, a whole range, and `poker train` with the policy it makes.
+"""Networks beside an earlier checkout: a whole range, and `poker train` with the policy it makes.
 
     python benchmarks/networks.py PATH_TO_CHECKOUT
 
@@ -21,13 +21,6 @@ import poker_agents
 import poker_env
 
 ROOT = Path(__file__).parent.parent
-
-
-def match_rate(policy: str) -> float:
-    agents = [poker_agents.make_agent(policy)] * 2
-    poker_env.match(agents, 1000, seed=0)
-    start = time.process_time()
-    return poker_env.match(agents, 60_000, seed=1).hands / (time.process_time() - start)
 
 
 def range_rate(policy: str) -> float:
@@ -80,8 +73,10 @@ def main() -> None:
     sides, rounds = {"now": ROOT, "then": args.checkout}, range(args.rounds)
 
     policy = ROOT / "tests/release/data/heads_up.safetensors"
-    for label, work in (("match, hands a CPU second", match_rate), ("ranges a CPU second", range_rate)):
-        report(label, [[rate_in(side, work, policy) for side in sides.values()] for _ in rounds])
+    report(
+        "ranges a CPU second",
+        [[rate_in(side, range_rate, policy) for side in sides.values()] for _ in rounds],
+    )
 
     with tempfile.TemporaryDirectory() as runs:
         pairs = [

@@ -48,7 +48,7 @@ class TrainedAgent(MenuPolicy):
         if variant != self.options.variant:
             raise ValueError(
                 f"{self.name} has learned {self.options.variant}, so it cannot play {variant}: "
-                f"poker train --variant {variant} makes an agent that can"
+                f"pass --variant {self.options.variant}, or train an agent with --variant {variant}"
             )
 
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
