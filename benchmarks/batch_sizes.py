@@ -22,8 +22,8 @@ if __name__ == "__main__":
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     for axes, seats in zip(figure.subplots(1, 2, sharey=True), (2, 6), strict=True):
         for threads in (1, 2):
-            rates = [median_rate(workloads.batch_step(seats, size, threads)) for size in SIZES]
-            axes.loglog(SIZES, rates, marker="o", label=f"BatchEnv.step, threads={threads}")
+            rates = [median_rate(workloads.batch_loop(seats, size, threads=threads)) for size in SIZES]
+            axes.loglog(SIZES, rates, marker="o", label=f"BatchEnv, threads={threads}")
         loops = {
             "OpenSpiel": (workloads.openspiel, "C3"),
             "poker_env.env": (workloads.our_aec, "C2"),

@@ -106,9 +106,11 @@ def batch_step(seats: int, tables: int = 1024, threads: int = 1) -> Work:
     return work
 
 
-def batch_loop(seats: int, tables: int = 1024, device: str = "cpu", **more) -> Work:
+def batch_loop(seats: int, tables: int = 1024, device: str = "cpu", threads: int = 1, **more) -> Work:
     """`step`, and drawing the random actions."""
-    batch = poker_env.BatchEnv(tables, num_players=seats, seed=1, threads=1, device=device, **TABLE, **more)
+    batch = poker_env.BatchEnv(
+        tables, num_players=seats, seed=1, threads=threads, device=device, **TABLE, **more
+    )
     batch.reset()
 
     def work() -> int:
