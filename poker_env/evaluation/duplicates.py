@@ -11,15 +11,16 @@ import site
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Iterator, Reversible, Sequence
+from collections.abc import Reversible, Sequence
 from itertools import islice
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from poker_agents.abilities import is_stateless
 from poker_agents.protocol import Agent
+from poker_engine.compiled.cache import names_in
 
 _DEEPEST, _MOST_ITEMS, _MOST_BYTES = 7, 64, 2**16
 
@@ -40,13 +41,6 @@ def casts_for(agents: Sequence[Agent], rotations: int) -> list[list[Agent]] | No
 
 def _package(value: Any) -> str:
     return str(getattr(value, "__module__", None)).partition(".")[0]
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 @functools.cache
@@ -87,7 +81,7 @@ def _parts(value: Any, own: set[str]) -> Sequence[Any]:
     if isinstance(value, FunctionType):
         if not is_own(value):
             return []
-        names = [*_names(value.__code__)]
+        names = names_in(value.__code__)
         used = [value.__globals__.get(name) for name in names]
         for cell in value.__closure__ or ():
             with contextlib.suppress(ValueError):  # it may not have been assigned yet

@@ -33,9 +33,10 @@ def _source(module: str) -> bytes:
     return Path(inspect.getfile(sys.modules[module])).read_bytes()
 
 
-def _names(code: CodeType) -> list[str]:
+def names_in(code: CodeType) -> list[str]:
+    """The globals and attributes that some code, or code nested in it, looks up."""
     inner = (
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in _names(constant)
+        name for constant in code.co_consts if isinstance(constant, CodeType) for name in names_in(constant)
     )
     return [*code.co_names, *inner]
 
@@ -56,7 +57,7 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
         yield value.__module__, value.__name__
         if value not in seen:
             seen.add(value)
-            used = _names(value.__code__)
+            used = names_in(value.__code__)
             found = [value.__globals__[name] for name in used if name in value.__globals__]
             captured = [cell.cell_contents for cell in value.__closure__ or ()]
             yield from _describe((value.__code__, value.__defaults__, *found, *captured), used, seen)
