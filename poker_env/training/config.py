@@ -69,6 +69,7 @@ class TrainConfig:
     short_share: float = _setting(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
     )
+    barrier: float = _setting(0.0, "the weight, in pots, of a term that keeps every action in use; try 0.001")
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:

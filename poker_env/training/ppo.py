@@ -141,6 +141,8 @@ class Learner:
         forecasts = self.critic(torch.hstack([batch.features, batch.secrets]))[:, 0]
         value_loss = (forecasts - batch.outcomes).square().mean()
         loss = policy_loss - bonus * entropy + value_loss
+        if config.barrier:  # unlike the entropy's, its gradient does not vanish as an action dies out
+            loss -= config.barrier * (logs * batch.masks).sum() / len(logs)
         if config.magnet:
             with torch.no_grad():
                 magnet = log_policy(self.average, batch.features, batch.masks)

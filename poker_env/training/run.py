@@ -144,7 +144,8 @@ class _Run:
         if not math.isfinite(report.losses.get("gradient_norm", 0.0)):
             raise ValueError(
                 f"training diverged after {report.steps:,} steps: the gradient is not finite. Lower entropy, "
-                f"final_entropy, magnet or learning_rate. The last good checkpoint is in {self.folder}"
+                f"final_entropy, magnet, barrier or learning_rate. "
+                f"The last good checkpoint is in {self.folder}"
             )
         report.steps += config.tables * config.rollout
         report.updates += 1

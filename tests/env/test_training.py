@@ -151,6 +151,7 @@ def test_a_short_run_learns_push_fold(tmp_path, capsys):
         {"critic_hidden": (0,)},
         {"averaging": 2},
         {"magnet": -1},
+        {"barrier": -1},
         {"minutes": -1},
         {"steps": 1.5},
         {"hidden": 5},
@@ -194,6 +195,19 @@ def test_the_magnet_holds_the_policy_near_the_average():
         return (now.exp() - then.exp()).abs().mean().item()
 
     assert drift(100) < drift(0) / 3
+
+
+def test_the_barrier_revives_an_action_that_the_entropy_bonus_cannot():
+    from poker_env.training.networks import log_policy
+
+    def all_in(**settings):
+        learner = make_learner(poker_env.TableOptions(), learning_rate=0.03, minibatch=32, **settings)
+        learner.policy[-1].bias.data[-1] = -30
+        for _ in range(5):
+            learner.update(batch := learner.play(), 0)
+        return log_policy(learner.policy, batch.features, batch.masks)[batch.masks[:, -1], -1].mean().item()
+
+    assert all_in(barrier=0.1) > -10 and all_in(entropy=1.0) < -20
 
 
 def test_kl_and_the_clipped_share_are_measured_and_logged(tmp_path):

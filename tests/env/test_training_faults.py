@@ -21,7 +21,7 @@ def one_line(error):
     return error
 
 
-@pytest.mark.parametrize("flag", ["--entropy", "--final-entropy", "--magnet"])
+@pytest.mark.parametrize("flag", ["--entropy", "--final-entropy", "--magnet", "--barrier"])
 @pytest.mark.parametrize("value", [1e300, 1e36])
 def test_a_run_that_diverges_fails_and_keeps_its_last_good_checkpoint(poker, tmp_path, flag, value):
     error = poker(
