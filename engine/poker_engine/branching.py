@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from poker_engine.compiled.intrinsics import copy_record, each
-from poker_engine.compiled.jit import quick_kernel
+from poker_engine.compiled.jit import DirectKernel, quick_kernel
 from poker_engine.hand.state import State
 from poker_engine.observations import flat
 from poker_engine.observations.keys import information_key
@@ -26,7 +26,7 @@ _TO_ACT, _MENUS_KEPT = -1, 2**15
 
 
 class _Table:
-    """What these functions need of a table's options, with the menus that have come up there."""
+    """What these functions need of a table's options."""
 
     def __init__(
         self, variant: str, players: int, bet_sizes: tuple[float, ...] | None, push_fold: bool
@@ -34,17 +34,15 @@ class _Table:
         sizes: dict[str, Any] = {} if bet_sizes is None else {"bet_sizes": bet_sizes}
         self.options = TableOptions(players, push_fold=push_fold, variant=variant, **sizes)
         self.settings = bytearray(settings_of(self.options).tobytes())
-        self.menus: dict[tuple[int, ...], dict[int, Action]] = {}
 
     def work_out_menu(self, state: State) -> dict[int, Action]:
-        if len(self.menus) >= _MENUS_KEPT:
-            self.menus.clear()
         rows = np.empty((self.options.num_actions, 3), np.int64)
         count = _write_menu(state._record, self.settings, rows)
         return {index: Action(KINDS[kind], amount) for index, kind, amount in rows[:count].tolist()}
 
 
 _table = functools.lru_cache(maxsize=32)(_Table)
+_menus: dict[tuple[Any, ...], dict[int, Action]] = {}  # those that have come up
 
 
 @quick_kernel
@@ -57,7 +55,7 @@ def _write_menu(record: bytearray, settings: bytearray, rows: Array) -> int:
     return count
 
 
-@quick_kernel
+@DirectKernel
 def _menu_inputs(record: bytearray) -> tuple[int, int, int, int, int]:
     """All that the menu of a hand depends on."""
     hand = hand_in(record)
@@ -77,10 +75,11 @@ def menu(
         instance("state", state, State)
     if bet_sizes is not None and type(bet_sizes) is not tuple:
         bet_sizes = tuple(ordered("bet_sizes", bet_sizes))
-    table, inputs = _table(state._config.variant, 2, bet_sizes, push_fold), _menu_inputs(state._record)
-    actions = table.menus.get(inputs)
-    if actions is None:
-        actions = table.menus[inputs] = table.work_out_menu(state)
+    key = state._config.variant, bet_sizes, push_fold, _menu_inputs.call(state._record)
+    if (actions := _menus.get(key)) is None:
+        if len(_menus) >= _MENUS_KEPT:
+            _menus.clear()
+        actions = _menus[key] = _table(key[0], 2, bet_sizes, push_fold).work_out_menu(state)
     return actions.copy()
 
 
@@ -96,7 +95,7 @@ def _seat(state: State, seat: int | None) -> int:
     return to_act
 
 
-@quick_kernel
+@DirectKernel
 def _key(record: bytearray, seat: int) -> Any:
     hand = hand_in(record)
     seat = hand.to_act if seat == _TO_ACT else seat
@@ -108,10 +107,10 @@ def info_key(state: State, seat: int | None = None) -> int:
 
     By default, the seat to act. It is a 64-bit hash, the same in every process. Seats count from the button.
     """
-    key: int = _key(state._record, _TO_ACT) if seat is None and type(state) is State else 0
+    key: int = _key.call(state._record, _TO_ACT) if seat is None and type(state) is State else 0
     if not key:
         seat = _seat(state, seat)
-        key = _key(state._record, seat)
+        key = _key.call(state._record, seat)
     return key
 
 

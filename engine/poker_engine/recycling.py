@@ -1,7 +1,8 @@
 """Arrays whose memory is used again once nothing refers to them.
 
 The allocator hands large blocks back to the system, which then supplies the next one page by page. For arrays
-that are made and dropped in a loop, that costs more than filling them.
+that are made and dropped in a loop, that costs more than filling them. Large blocks also lie on huge pages
+where the system has them, which spares a pass over the array most of its address look-ups.
 """
 
 import math
@@ -14,6 +15,15 @@ import numpy as np
 from poker_engine.compiled.structs import Array
 
 _SMALLEST, _MOST_KEPT = 2**16, 2**28  # bytes
+_HUGE_PAGE, _CACHE_LINE = 2**21, 64
+
+
+def _new_block(size: int) -> Array:
+    """numpy asks for huge pages from twice their size up. The spare part is never touched, so it is free."""
+    unit = _HUGE_PAGE if size >= _HUGE_PAGE // 4 else _CACHE_LINE
+    room = np.empty((-(-size // unit) + 1) * unit, np.uint8)
+    start = -room.ctypes.data % unit
+    return room[start : start + size]
 
 
 class _Spares:
@@ -31,7 +41,7 @@ class _Spares:
             if size <= len(block) <= 2 * size:
                 return block
             self.blocks.appendleft(block)
-        return np.empty(size + size // 4, np.uint8)
+        return _new_block(size + size // 4)
 
     def give(self, block: Array) -> None:
         self.blocks.append(block)
@@ -47,9 +57,15 @@ def empty(shape: tuple[int, ...], dtype: Any) -> Array:
     count = math.prod(shape)
     size = count * np.dtype(dtype).itemsize
     if not _SMALLEST <= size <= _MOST_KEPT // 2:
-        return np.empty(shape, dtype)
+        return np.ndarray(shape, dtype, np.empty(size, np.uint8))  # `np.empty` is slow with many fields
     block = _SPARES.take(size)
     # Every view of `owner` keeps it alive, as it lies on a buffer and not on another array.
     owner = np.frombuffer(block.data, dtype, count)
     weakref.finalize(owner, _SPARES.give, block).atexit = False
     return owner.reshape(shape)
+
+
+def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    array = empty(shape, dtype)
+    array.view(np.uint8).fill(0)
+    return array

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from poker_engine import recycling
 from poker_engine.hand.state import State
 from poker_engine.memory import require_memory
 from poker_engine.observations.layout import ObservationLayout
@@ -102,7 +103,7 @@ class BatchEnv:
         self._tables = Tables(count, table)
         record_hands(self._tables, open_history(history, table))
         self._bind(
-            np.zeros((count, table.layout.size), np.float32),
+            recycling.zeros((count, table.layout.size), np.float32),
             np.zeros((count, table.num_actions), np.int8),
             np.zeros(count, np.int64),
             np.zeros((count, table.num_players), np.float32),

@@ -4,6 +4,8 @@ from typing import Any
 
 from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.bots.strategies import bot_action
+from poker_engine.compiled.bits import first
+from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table, ring_is_full
 from poker_engine.rules.settling import settle
@@ -14,6 +16,15 @@ from poker_env.running.style import count_action
 @rule
 def bot_to_act(table: Table, seating: Any, bots: Any) -> Any:
     return bots[seating[table.player[table.hand.to_act & 15]]]
+
+
+@rule
+def _common_bot(settings: Settings, seating: Any, bots: Any) -> Any:
+    """The bot that has every seat, or NOT_COMPILED."""
+    bot = bots[seating[0]]
+    for player in each(first(settings.num_players)):
+        bot = pick(bots[seating[player]] == bot, bot, NOT_COMPILED)
+    return bot
 
 
 @rule
@@ -33,9 +44,10 @@ def play_table(
     It stops for any other agent. If Python has `watched` set, it also stops at a full ring and at a hand's
     end.
     """
+    same = _common_bot(settings, seating, bots)
     while moves > 0:
         if table.status == PLAYING:
-            bot = bot_to_act(table, seating, bots)
+            bot = bot_to_act(table, seating, bots) if same == NOT_COMPILED else same
             if bot == NOT_COMPILED:
                 break
             play_index(table, settings, bot_action(bot, table, settings))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from poker_agents.abilities import acts_in_batches
-from poker_agents.bots.agents import NOT_COMPILED, strategy_of
+from poker_agents.bots.agents import NOT_COMPILED, choose_bot_actions, strategy_of
 from poker_agents.bots.strategies import EQUITY
 from poker_agents.calling import ask_batch, ask_each
 from poker_agents.protocol import Agent
@@ -37,6 +37,7 @@ class Lineup:
         strategies = [strategy_of(agent) for agent in agents]
         self._bots = np.array([*strategies, NOT_COMPILED])  # LEARNER indexes the last
         self._any_bots, self._only_bots = set(strategies) != {NOT_COMPILED}, NOT_COMPILED not in strategies
+        self._one_bot = self._only_bots and len(agents) == 1
         self._moves = _SLOW_MOVES if EQUITY in strategies else _MOVES
         # An agent that fills several places is asked once for all of them.
         first = {id(agent): i for i, agent in reversed(list(enumerate(agents)))}
@@ -123,9 +124,11 @@ class Lineup:
         tables, indices = self.tables, np.zeros(len(rows), np.int64)
         for start in range(0, len(rows) if self._any_bots else 0, self._moves):
             part = slice(start, start + self._moves)
-            choose_for_bots(
-                tables.records, tables.settings, rows[part], self.seating, self._bots, indices[part]
-            )
+            arrays = tables.records, tables.settings, rows[part]
+            if self._one_bot:
+                choose_bot_actions(*arrays, self._bots[0], indices[part])
+            else:
+                choose_for_bots(*arrays, self.seating, self._bots, indices[part])
         if not self._only_bots:
             who = self.agents_to_act(rows)
             for index in self._to_ask(who):

@@ -8,7 +8,7 @@ from poker_agents.bots import strategies
 from poker_agents.bots.strategies import bot_action
 from poker_agents.menu_agent import MenuAgent
 from poker_engine.compiled.jit import kernel
-from poker_engine.rules.records import Array, Records, Settings, Table
+from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import settings_of
 
@@ -20,7 +20,9 @@ def choose_bot_actions(
     tables: Records[Table], settings: Records[Settings], rows: Array, bot: int, out: Array
 ) -> None:
     for i in range(len(rows)):
-        out[i] = bot_action(bot, tables[rows[i]], settings[0])
+        table = tables[rows[i]]
+        if table.status == PLAYING:
+            out[i] = bot_action(bot, table, settings[0])
 
 
 class Bot(MenuAgent):

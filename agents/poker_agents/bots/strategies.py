@@ -3,12 +3,12 @@
 from typing import Any
 
 from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
-from poker_engine.compiled.bits import first, has, i64, next_seat, u64
+from poker_engine.compiled.bits import has, i64, member, next_seat, u64
 from poker_engine.compiled.generator import draw
 from poker_engine.compiled.intrinsics import each, popcount
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.menu import all_in_index, menu_action, nearest_index, stand_in
+from poker_engine.rules.menu import menu_action, nearest_index, stand_in
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import (
     CALL,
@@ -30,12 +30,9 @@ _NOTHING, _DRAW, _WEAK_PAIR, _TOP_PAIR, _MONSTER = range(5)
 
 
 @rule
-def _random(table: Table, settings: Settings) -> int:
+def _random(table: Table) -> int:
     table.generator, skip = draw(table.generator, i64(popcount(table.menu)))
-    index = passed = 0
-    for bit in each(first(all_in_index(settings))):
-        passed += has(table.menu, bit)
-        index += passed <= skip
+    index: int = member(table.menu, skip)
     return index
 
 
@@ -170,7 +167,7 @@ def _equity(table: Table, settings: Settings) -> int:
 def simple_bot_action(bot: int, table: Table, settings: Settings) -> int:
     """The choice of a bot up to MANIAC, none of which looks at a card."""
     if bot == RANDOM:
-        return _random(table, settings)
+        return _random(table)
     if bot == MANIAC:
         return _raise(table, settings, 1.0, True)
     return _call(table, settings) if bot == CALLER else stand_in(table.menu)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.intrinsics import pick, trailing_zeros
+from poker_engine.compiled.intrinsics import pick, popcount, trailing_zeros
 from poker_engine.compiled.jit import rule
 
 # numba widens integer arithmetic to 64 bits and turns uint64 + int64 into a float. These casts
@@ -13,6 +13,13 @@ i64: Any = np.int64
 u32: Any = np.uint32
 u64: Any = np.uint64
 f32: Any = np.float32
+
+_PART_BITS = 9  # the default menu is one part
+_PART = 2**_PART_BITS - 1
+#: For each set of that many bits, its members in order.
+_MEMBERS = np.array(
+    [np.argsort(~part >> np.arange(_PART_BITS) & 1, kind="stable") for part in range(_PART + 1)], np.uint8
+)
 
 
 @rule
@@ -35,6 +42,16 @@ def at_most_one(seats: int) -> bool:
 def lowest(seats: int) -> Any:
     """The lowest member of a set that is not empty."""
     return trailing_zeros(i64(seats))
+
+
+@rule
+def member(members: int, place: int) -> Any:
+    """The member of a set that has `place` others below it."""
+    members, passed = i64(members), 0
+    while members > _PART and place >= popcount(members & _PART):
+        place -= popcount(members & _PART)
+        members, passed = members >> _PART_BITS, passed + _PART_BITS
+    return passed + i64(_MEMBERS[u64(members & _PART), u64(place)])
 
 
 @rule

@@ -100,18 +100,19 @@ def _copy_record(typing: Any, target: Any, source: Any) -> Any:
     return (types.none(target, source), build) if target == source else None
 
 
-def _prefetch(typing: Any, record: Any, start: Any, stop: Any) -> Any:
+def _prefetch(typing: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        rows = context.make_array(array)(context, builder, args[0])
+        skip = builder.mul(args[1], builder.extract_value(rows.strides, 0))
+        first = builder.gep(builder.bitcast(rows.data, pointer), [skip])
         kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        with cgutils.for_range_slice(builder, args[1], args[2], cgutils.intp_t(64)) as (offset, _):
-            builder.call(
-                fetch, [builder.gep(builder.bitcast(args[0], pointer), [offset]), word(1), word(3), word(1)]
-            )
+        with cgutils.for_range_slice(builder, args[2], args[3], cgutils.intp_t(64)) as (offset, _):
+            builder.call(fetch, [builder.gep(first, [offset]), word(0), word(3), word(1)])
         return context.get_dummy_value()
 
-    return types.none(record, types.intp, types.intp), build
+    return types.none(array, types.intp, types.intp, types.intp), build
 
 
 def record_reader(record: type[R], dtype: Any) -> Callable[[Any], R]:
@@ -175,7 +176,7 @@ multiply_high = intrinsic(_multiply_high)
 pick = intrinsic(_pick)
 #: `copy_record(target, source)`. An assignment would be compiled into a load and a store for each byte.
 copy_record = intrinsic(_copy_record)
-#: `prefetch(record, start, stop)` asks for those bytes to be brought into the cache. CPU only.
+#: `prefetch(array, row, start, stop)` brings those bytes of a row, which need not exist, nearer. CPU only.
 prefetch = intrinsic(_prefetch)
 #: Room for 52 cards on the stack of the calling function, valid until that function returns.
 scratch_cards = intrinsic(_scratch_cards)

@@ -58,6 +58,24 @@ def quick_kernel(function: F) -> F:
     return _entry_point(function)
 
 
+class DirectKernel:
+    """A `quick_kernel` that is always given the same types, as `kernel.call(...)`.
+
+    After the first call it skips numba's choice of a signature, which takes as long as the call itself.
+    """
+
+    __slots__ = ("call", "dispatcher")
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.dispatcher: Any = quick_kernel(function)
+        self.call: Callable[..., Any] = self._first_call
+
+    def _first_call(self, *arguments: Any) -> Any:
+        jit = hasattr(self.dispatcher, "compile")
+        self.call = self.dispatcher.compile(tuple(map(numba.typeof, arguments))) if jit else self.dispatcher
+        return self.call(*arguments)
+
+
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once a process, when a kernel is not in the cache."""
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from poker_engine.cards.text import cards_str
-from poker_engine.compiled.jit import quick_kernel
+from poker_engine.compiled.jit import DirectKernel
 from poker_engine.compiled.structs import readers_of
 from poker_engine.hand.events import Acted, Posted, history_with
 from poker_engine.rules import betting
@@ -29,10 +29,10 @@ from poker_engine.validation import instance, whole
 #: `READ[field](record)` has the values of one field of a hand's record.
 READ = readers_of(HAND)
 _REFUSED, _PLAYED, _FILLED_RING = range(3)
-_read_to_act = READ["to_act"]
+_read_to_act, _new = READ["to_act"], object.__new__
 
 
-@quick_kernel
+@DirectKernel
 def _try_action(record: bytearray, kind: int, amount: int) -> int:
     hand = hand_in(record)
     if hand.to_act < 0 or not betting.is_legal(hand, kind, amount):
@@ -41,7 +41,7 @@ def _try_action(record: bytearray, kind: int, amount: int) -> int:
     return _FILLED_RING if ring_is_full(hand) else _PLAYED
 
 
-@quick_kernel
+@DirectKernel
 def _turn(record: bytearray) -> tuple[int, int, int, int, int]:
     hand = hand_in(record)
     cost, low, high = betting.legal_actions(hand) if hand.to_act >= 0 else (0, 0, 0)
@@ -204,18 +204,18 @@ class State:
     def child(self, action: Action) -> "State":
         """A new state, in which the seat to act has played `action`."""
         # This is `copy` and `_play` in one, as a tree walk spends most of its time here.
-        record = self._record.copy()
-        child = State(record, self._config, self._posts, self._saved_history)
-        result = _try_action(record, action.kind._value_, action.amount) if type(action) is Action else None
-        if result is None:
-            child._play(action)
-        elif result != _PLAYED:
+        if type(action) is not Action:
+            instance("action", action, Action)
+        child = _new(State)
+        child._config, child._posts, child._saved_history = self._config, self._posts, self._saved_history
+        child._record = record = self._record.copy()
+        if (result := _try_action.call(record, action.kind._value_, action.amount)) != _PLAYED:
             child._follow_up(action, result)
         return child
 
     def _play(self, action: Action) -> None:
         instance("action", action, Action)
-        self._follow_up(action, _try_action(self._record, action.kind._value_, action.amount))
+        self._follow_up(action, _try_action.call(self._record, action.kind._value_, action.amount))
 
     def _follow_up(self, action: Action, result: int) -> None:
         if result == _FILLED_RING:
@@ -264,13 +264,14 @@ class State:
 
 def turn(state: State) -> tuple[int, int, int, int, int]:
     """In one call: the seat to act, the street, the cost of a call and the bounds of a raise."""
-    return _turn(state._record)
+    found: tuple[int, int, int, int, int] = _turn.call(state._record)
+    return found
 
 
 def legal_actions(state: State) -> LegalActions:
     """What the seat to act may do. In a finished hand, nothing."""
     instance("state", state, State)
-    seat, _, cost, low, high = _turn(state._record)
+    seat, _, cost, low, high = _turn.call(state._record)
     return NO_ACTIONS if seat < 0 else legal_from(True, cost, low, high)
 
 

@@ -155,7 +155,6 @@ def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out:
 
 @rule
 def _write_holdem(hand: Hand, observer: int, unit: Any, out: Any) -> None:
-    _write_cards(hand, observer, out)
     cost = call_cost(hand) if hand.to_act >= 0 else 0
     out[u64(BET_ROUND + hand.street)] = 1
     out[POT] = f32(hand.pot) * unit
@@ -166,6 +165,7 @@ def _write_holdem(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     out[SMALL_BLIND] = f32(hand.small_blind) * unit
     _write_seats(hand, observer, unit, out)
     _write_history(hand, observer, unit, out)
+    _write_cards(hand, observer, out)
 
 
 @rule

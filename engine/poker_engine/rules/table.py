@@ -59,16 +59,19 @@ def runout_seed(table: Table) -> Any:
 
 
 @rule
-def _fresh_stacks(hand: Hand, settings: Settings, state: Any) -> Any:
-    for seat in each(first(settings.num_players)):
+def _fresh_stacks(table: Table, settings: Settings, seed: Any, new_episode: bool) -> None:
+    hand, players = table.hand, settings.num_players
+    for seat in each(first(players)):
         hand.stack[seat] = settings.stack[seat]
     if settings.spot:  # the pot's odd chip is a big-blind ante, which the button does not pay
         hand.stack[hand.button] -= settings.big_blind_ante
     if settings.stack_spread or settings.shuffle_seats:
-        for seat in each(first(settings.num_players)):
+        state = derive(seed, _SEATING_STREAM)
+        for seat in each(first(players)):
             state, extra = draw_wide(state, settings.stack_spread + 1)
             hand.stack[seat] += extra
-    return state
+        if new_episode and settings.shuffle_seats:
+            shuffle_front(table.player, players, players - 1, state)
 
 
 @rule
@@ -117,9 +120,7 @@ def seat_players(table: Table, settings: Settings) -> Any:
     else:
         hand.small_blind, hand.big_blind = settings.small_blind, settings.big_blind
         hand.button = next_seat(first(players), hand.button)
-        state = _fresh_stacks(hand, settings, derive(seed, _SEATING_STREAM))
-        if new_episode and settings.shuffle_seats:
-            shuffle_front(table.player, players, players - 1, state)
+        _fresh_stacks(table, settings, seed, new_episode)
     table.episode_hands = 1 if new_episode else table.episode_hands + 1
     if new_episode and settings.session:
         table.last_hand.outcome = CONTINUES

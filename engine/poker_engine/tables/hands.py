@@ -174,7 +174,7 @@ class Hands:
     def expand(self) -> tuple["Hands", Array, Array]:
         """The children by every unmasked action of every unfinished row, their parents, and the actions."""
         tables = self._tables
-        count = int(np.bitwise_count(tables.records["menu"]).sum(dtype=np.int64))
+        count = kernels.count_children(tables.records)
         require_memory(count * (TABLE.itemsize + 16), f"expanding {len(self):,} hands into {count:,}")
         parents, actions = np.empty(count, np.int64), np.empty(count, np.int64)
         records = recycling.empty((count,), TABLE)

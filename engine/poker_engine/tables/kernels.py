@@ -4,7 +4,7 @@ from typing import Any
 
 from poker_engine.compiled.bits import first, has, i64, u64
 from poker_engine.compiled.generator import derive, draw_fraction
-from poker_engine.compiled.intrinsics import copy_record, each, scratch_cards
+from poker_engine.compiled.intrinsics import copy_record, each, popcount, scratch_cards
 from poker_engine.compiled.jit import kernel, quick_kernel
 from poker_engine.observations.flat import observe, write_mask
 from poker_engine.observations.keys import information_key
@@ -38,6 +38,7 @@ from poker_engine.rules.table import (
     seat_players,
     start_table,
 )
+from poker_engine.tables.ahead import AHEAD, fetch_hand, fetch_row
 
 
 @kernel
@@ -95,6 +96,14 @@ def settle_rows(
         statuses[row] = max(statuses[row], settle(tables[row], settings[0], chips[row], by_player, all_in_ev))
 
 
+@quick_kernel
+def count_children(tables: Records[Table]) -> int:
+    count = 0
+    for row in range(len(tables)):
+        count += popcount(tables[row].menu)
+    return count
+
+
 @kernel
 def expand(
     tables: Records[Table],
@@ -107,6 +116,7 @@ def expand(
     child, any_full = 0, False
     for row in range(len(tables)):
         for index in each(tables[row].menu):
+            fetch_row(children, child + AHEAD)
             copy_record(children[child], tables[row])
             play_index(children[child], settings[0], index)
             parents[child], actions[child] = row, index
@@ -168,6 +178,8 @@ def observe_rows(
     """A seat of -1 is the seat to act. Where there is none, the row is all zeros."""
     for i in range(len(rows)):
         table = tables[rows[i]]
+        fetch_hand(tables, rows[min(i + AHEAD, len(rows) - 1)])
+        fetch_row(out, i + AHEAD)
         seat = seats[i] if seats[i] >= 0 else table.hand.to_act
         write_mask(table, seat, masks[i])
         if seat >= 0:

@@ -3,14 +3,12 @@
 from typing import Any
 
 from poker_engine.compiled.bits import first, i64, u64
-from poker_engine.compiled.intrinsics import each, prefetch
+from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.observations.flat import observe, write_mask
 from poker_engine.rules.records import (
     EPISODE_OVER,
-    HAND,
     PLAYING,
-    TABLE,
     TRUNCATED,
     Array,
     Records,
@@ -20,14 +18,12 @@ from poker_engine.rules.records import (
 )
 from poker_engine.rules.settling import settle_all
 from poker_engine.rules.table import play_index
+from poker_engine.tables.ahead import AHEAD, fetch_hand, fetch_results, fetch_row
 
 #: The rows of a batch's array of flags.
 DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS = range(5)
 #: What a step leaves for Python to do, a bit each.
 ANY_MASKED, ANY_FULL_RING = 1, 2
-# A batch outgrows the nearest caches, so each table is fetched while the ones before it are played.
-_AHEAD, _OFTEN_USED = 2, TABLE.fields["hand"][1] + HAND.fields["history"][1] + 64  # type: ignore[index]
-_LAST_HAND, _SIZE = TABLE.fields["last_hand"][1], TABLE.itemsize  # type: ignore[index]
 
 
 def status_flags(status: Any) -> tuple[Any, Any, Any]:
@@ -76,12 +72,11 @@ def step_tables(
 ) -> int:
     notices = 0
     for row in range(u64(start), u64(stop)):
-        table = tables[row]
-        coming = tables[min(row + u64(_AHEAD), u64(stop - 1))]
-        prefetch(coming, 0, _OFTEN_USED)
-        if settings[0].session:
-            prefetch(coming, _LAST_HAND, _SIZE)
+        table, coming = tables[row], i64(row) + AHEAD
+        fetch_hand(tables, coming)
+        fetch_results(tables, coming, settings[0].session)
         step_table(table, settings[0], actions[row], rewards[row], flags[:, row], all_in_ev)
+        fetch_row(observations, coming)
         seats[row] = show_turn(table, settings[0], observations[row], masks[row])
         notices |= flags[MASKED, row] * ANY_MASKED | ring_is_full(table.hand) * ANY_FULL_RING
     return notices

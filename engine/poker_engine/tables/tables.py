@@ -54,8 +54,7 @@ class Tables:
     ) -> None:
         require_a_decision(options)
         require_memory(count * TABLE.itemsize, f"{count:,} tables")
-        self._set(recycling.empty((count,), TABLE), options)
-        self.records.view(np.uint8).fill(0)
+        self._set(recycling.zeros((count,), TABLE), options)
         self._stops, self._blank = (one_episode, learner), True
 
     def _set(self, records: Array, options: TableOptions) -> None:
