@@ -46,20 +46,19 @@ def play_table(
     """
     same = _common_bot(settings, seating, bots)
     while moves > 0:
-        if table.status == PLAYING:
+        while table.status == PLAYING:
             bot = bot_to_act(table, seating, bots) if same == NOT_COMPILED else same
             if bot == NOT_COMPILED:
-                break
+                return moves
             play_index(table, settings, bot_action(bot, table, settings))
             if styles is not None:
                 count_action(table, styles)
             moves -= 1
-            if watched and ring_is_full(table.hand):
-                break
-        elif table.unsettled and not watched:
-            settle(table, settings, chips, True, all_in_ev)
-        else:
+            if not moves or (watched and ring_is_full(table.hand)):
+                return moves
+        if watched or not table.unsettled:
             break
+        settle(table, settings, chips, True, all_in_ev)
     return moves
 
 

@@ -257,3 +257,13 @@ def test_hands_keep_their_own_forced_bets():
         posts=[*pe.forced_bets(config, stacks, 0), pe.Posted(0, pe.PostKind.LIVE_POST, 2)],
     )
     assert pe.events(pe.Hands.of([state]).expand()[0].state(1)) == pe.events(state.child(CALL))
+
+
+def test_a_key_remembers_actions_that_have_left_the_ring():
+    def key(*first_raises):
+        state = pe.TableOptions(stack=10**6).new_hand()
+        for amount in (*first_raises, *range(200, 6000, 100)):
+            state = state.child(pe.Action(pe.Kind.RAISE, amount))
+        return pe.info_key(state)
+
+    assert key(20, 100) == key(20, 100) != key(30, 100)

@@ -7,9 +7,10 @@ from poker_engine.compiled.generator import derive
 from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import rule
 from poker_engine.observations.extras import place_from
+from poker_engine.rules.betting import line_hash
 from poker_engine.rules.decks import shown_down
 from poker_engine.rules.pots import board_cards, hole_cards
-from poker_engine.rules.records import Hand
+from poker_engine.rules.records import RECENT_ACTIONS, Hand
 
 
 @rule
@@ -19,7 +20,7 @@ def information_key(hand: Hand, observer: int) -> Any:
     rules = hand.structure
     game = rules.fixed_limit | rules.deck_size << 1 | rules.first_street << 7 | rules.last_street << 9
     key = derive(
-        hand.line_hash,
+        line_hash(hand, i64(hand.actions_played) % RECENT_ACTIONS),
         game << 10 | (hand.to_act >= 0) << 8 | players << 4 | place_from(button, observer, players),
     )
     key = derive(derive(derive(key, hand.big_blind), hand.small_blind), hand.current_bet)

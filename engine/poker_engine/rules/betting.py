@@ -1,6 +1,8 @@
 """Betting: what the seat to act may do, what an action does, and whose turn is next."""
 
-from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat, u64
+from typing import Any
+
+from poker_engine.compiled.bits import at_most_one, first, has, i64, lowest, next_seat, u64
 from poker_engine.compiled.generator import extend_hash
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import rule
@@ -156,6 +158,15 @@ def _count_limit_turn(hand: Hand, seat: int, kind: int) -> None:
 
 
 @rule
+def line_hash(hand: Hand, slots: int) -> Any:
+    """A hash of every action before these slots of the ring, and in them. The seats follow from the rest."""
+    digest = u64(hand.earlier_hash)
+    for slot in each(first(slots)):
+        digest = extend_hash(digest, hand.history[slot] >> 4)
+    return digest
+
+
+@rule
 def apply(hand: Hand, kind: int, raise_to: int) -> None:
     """Play a legal action for the seat to act. The kinds share one path, as branches on them mispredict."""
     seat = i64(hand.to_act) & 15
@@ -174,8 +185,9 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     hand.waiting = pick(raised, hand.active, hand.waiting) & ~(1 << seat)
     hand.acted |= 1 << seat
 
-    entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
-    hand.history[hand.actions_played % u64(RECENT_ACTIONS)] = entry
+    slot = hand.actions_played % u64(RECENT_ACTIONS)
+    hand.history[slot] = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
     hand.actions_played += u64(1)
-    hand.line_hash = extend_hash(hand.line_hash, entry >> 4)  # without the seat, which follows from the line
+    if slot == RECENT_ACTIONS - 1:
+        hand.earlier_hash = line_hash(hand, RECENT_ACTIONS)
     pass_turn(hand, seat)

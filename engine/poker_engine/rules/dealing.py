@@ -35,10 +35,11 @@ def open_hand(hand: Hand) -> None:
     for seat in each(first(hand.num_seats)):
         total += hand.stack[seat]
         seated |= (hand.stack[seat] > 0) << seat
+    for seat in range(MAX_SEATS):
         hand.bet[seat] = hand.committed[seat] = hand.dead[seat] = hand.payout[seat] = 0
     hand.total_chips = total
     hand.seated = hand.live = hand.active = seated
-    hand.waiting = hand.acted = hand.actions_played = hand.line_hash = 0
+    hand.waiting = hand.acted = hand.actions_played = hand.earlier_hash = 0
     hand.pot = hand.current_bet = hand.big_blind_bet = 0
     hand.outcome, hand.to_act = CONTINUES, -1
     open_street(hand, i64(hand.structure.first_street))

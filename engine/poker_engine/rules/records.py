@@ -52,7 +52,7 @@ class Hand:
     big_blind_bet: I64  # what the big blind could really post
     total_chips: I64
     actions_played: U64
-    line_hash: U64  # of every action so far
+    earlier_hash: U64  # of the actions up to when `history` last filled
     # Sets of seats, one bit each.
     seated: U16  # dealt in
     live: U16  # has not folded

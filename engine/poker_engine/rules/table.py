@@ -61,7 +61,7 @@ def runout_seed(table: Table) -> Any:
 @rule
 def _fresh_stacks(table: Table, settings: Settings, seed: Any, new_episode: bool) -> None:
     hand, players = table.hand, settings.num_players
-    for seat in each(first(players)):
+    for seat in range(MAX_SEATS):
         hand.stack[seat] = settings.stack[seat]
     if settings.spot:  # the pot's odd chip is a big-blind ante, which the button does not pay
         hand.stack[hand.button] -= settings.big_blind_ante
@@ -210,7 +210,7 @@ def fill_deck(hand: Hand, settings: Settings, deck: Any, seed: Any) -> None:
         shuffle_deck(hand.structure, deck, seed, cards_needed(hand))
 
 
-@routine
+@rule
 def next_hand(table: Table, settings: Settings) -> None:
     seed = seat_players(table, settings)
     open_hand(table.hand)
