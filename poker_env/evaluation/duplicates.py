@@ -7,9 +7,7 @@ cannot be copied, or a memory turns out to be shared between the copies, the rot
 import contextlib
 import copy
 import functools
-import site
 import sys
-import sysconfig
 from collections import deque
 from collections.abc import Reversible, Sequence
 from itertools import islice
@@ -21,6 +19,7 @@ import numpy as np
 from poker_agents.abilities import is_stateless
 from poker_agents.protocol import Agent
 from poker_engine.compiled.cache import names_in
+from poker_env.running.user_code import OUR_PACKAGES, users_file
 
 _DEEPEST, _MOST_ITEMS, _MOST_BYTES = 7, 64, 2**16
 
@@ -45,10 +44,7 @@ def _package(value: Any) -> str:
 
 @functools.cache
 def _is_users(package: str) -> bool:
-    """Whether a package is the user's own source, and not an installed library or a part of poker-env."""
-    file = getattr(sys.modules.get(package), "__file__", None)
-    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return bool(file) and not package.startswith("poker_") and not str(file).startswith(tuple(installed))
+    return users_file(package) is not None
 
 
 def _items(values: Any) -> list[Any]:
@@ -105,7 +101,7 @@ class Recollection:
         self._agents = [agent for agent in agents if not is_stateless(agent)]
         members = [member for agent in self._agents for member in getattr(agent, "__dict__", {}).values()]
         code = [*(kind for agent in self._agents for kind in type(agent).__mro__), *filter(callable, members)]
-        libraries = {*sys.stdlib_module_names, "poker_engine", "poker_agents", "poker_env", "numpy", "torch"}
+        libraries = {*sys.stdlib_module_names, *OUR_PACKAGES, "numpy", "torch"}
         self._own = {_package(part) for part in code} - libraries
         self._then = self._reach()
 

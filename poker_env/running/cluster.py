@@ -5,7 +5,6 @@ import ipaddress
 import os
 import site
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,6 +15,7 @@ from unittest.mock import patch
 
 from poker_engine.validation import instance
 from poker_env.extras import require
+from poker_env.running.user_code import users_file
 
 _REAL_HOME = "POKER_ENV_REAL_HOME"
 _QUIET = {"logging_level": "ERROR", "log_to_driver": False}
@@ -82,12 +82,10 @@ def cluster(ray: str | bool | None) -> Iterator[Any]:
 
 def _own_modules(agents: Sequence[object]) -> list[ModuleType]:
     """The loaded modules that lie beside the agents' own source files, and are not installed packages."""
-    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
 
     def file_of(name: str) -> Path | None:
-        path = Path(vars(sys.modules.get(name, site)).get("__file__") or site.__file__)
-        is_own = path.suffix == ".py" and not any(path.is_relative_to(folder) for folder in installed)
-        return path if is_own and not name.startswith(("poker_engine", "poker_agents", "poker_env")) else None
+        path = users_file(name)
+        return path if path and path.suffix == ".py" else None
 
     homes = {kind.__module__ for agent in agents for kind in type(agent).__mro__}
     folders = {path.parents[name.count(".")] for name in homes if (path := file_of(name))}

@@ -147,15 +147,14 @@ def simulate(
     choice("device", device, "cpu", "cuda")
     if ray and (history is not None or device != "cpu"):
         raise ValueError('ray takes neither history nor device="cuda"')
-    if device == "cuda" and history is not None:
-        raise ValueError('device="cuda" runs built-in bots only, without history or check_invariants')
+    names = [agent_name(spec) for spec in agents]
     run = _Simulation(
-        seated, [agent_name(spec) for spec in agents], table, seed, device, open_history(history, table)
+        seated, names, table, seed, device, open_history(history, table) if device == "cpu" else None
     )
     if device == "cuda":
         from poker_env.cuda import require_cuda
 
-        if not run.compiled:
+        if history is not None or not run.compiled:
             raise ValueError('device="cuda" runs built-in bots only, without history or check_invariants')
         require_cuda()
     shareable = all(is_stateless(agent) for agent in seated)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import importlib
 import itertools
 import threading
 import warnings
@@ -94,6 +95,18 @@ class ItsOwnCopy(Cheat):
 def test_no_agent_can_recall_another_rotation_of_a_deal(cheat):
     result = poker_env.match([cheat(), "call"], 200, seed=1, all_in_ev=False)
     assert result.pfr[0] < 0.02 and abs(result.bb_per_100[0]) < 150
+
+
+def test_a_users_module_is_looked_into_even_if_its_name_starts_like_ours(tmp_path, monkeypatch):
+    (tmp_path / "poker_env_notes.py").write_text("NOTES = {}")
+    monkeypatch.syspath_prepend(tmp_path)
+    notes = importlib.import_module("poker_env_notes")
+
+    class InSuchAModule(Cheat):
+        def recall(self):
+            return notes.NOTES
+
+    test_no_agent_can_recall_another_rotation_of_a_deal(InSuchAModule)
 
 
 def test_the_cheat_wins_if_it_is_trusted():
