@@ -48,5 +48,5 @@ if __name__ == "__main__":
     for big_blinds in (3, 5, 10):
         result = against_the_best_shover(agent, big_blinds)
         print(
-            f"{big_blinds:2} bb: {result.bb_per_100[0]:+.1f} ± {result.ci95[0]:.1f} from {result.agents[1]}"
+            f"{big_blinds:2} bb: {result.bb_per_100[0]:+.2f} ± {result.ci95[0]:.2f} from {result.agents[1]}"
         )

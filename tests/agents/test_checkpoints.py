@@ -55,7 +55,7 @@ def test_a_bad_checkpoint_says_why(tmp_path, damage, cause):
         poker_agents.make_agent(tmp_path / "bad.safetensors")
 
 
-@pytest.mark.parametrize("name", [None, "heads_up", "multi_seat"])
+@pytest.mark.parametrize("name", [None, "heads_up", "multi_seat", "short_stack"])
 def test_a_checkpoint_whose_second_half_is_zeroed_is_refused(saved, name):
     content = (SHIPPED / f"{name}.safetensors" if name else saved).read_bytes()
     saved.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))

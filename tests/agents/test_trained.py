@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import poker_agents
+import poker_engine as pe
 import poker_env
 
 SHIPPED = Path(poker_agents.__file__).with_name("shipped")
@@ -21,7 +22,31 @@ def test_the_shipped_agents_beat_the_bots(opponents):
 
 
 def test_the_shipped_agents_are_small():
-    assert [path.stat().st_size < 2_000_000 for path in SHIPPED.glob("*.safetensors")] == [True, True]
+    assert [path.stat().st_size < 2_000_000 for path in SHIPPED.glob("*.safetensors")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "stacks"),
+    [
+        ("heads_up", (151, 1000)),
+        ("heads_up", (1000, 0, 500)),
+        ("short_stack", (150, 1000)),
+        ("short_stack", (1000, 0, 50)),
+        ("multi_seat", (50, 50, 50)),
+    ],
+)
+def test_one_shipped_policy_plays_a_whole_hand(name, stacks):
+    state = pe.new_hand(pe.TableConfig(5, 10), stacks, 0, list(range(52)))
+    agents = "trained", SHIPPED / f"{name}.safetensors"
+    while state.to_act >= 0:
+        assert np.array_equal(*(poker_env.strategy(agent, state) for agent in agents))
+        state = state.child(pe.menu(state)[1])
+
+
+def test_a_batch_of_mixed_stacks_gets_each_hands_own_policy():
+    step, agent = poker_env.BatchEnv(20, stack_range=(30, 400), seed=1).reset(), poker_agents.TrainedAgent()
+    alone = [agent.action_probabilities(step.observation[[i]], step.action_mask[[i]])[0] for i in range(20)]
+    assert np.allclose(agent.action_probabilities(step.observation, step.action_mask), alone, atol=1e-5)
 
 
 @pytest.mark.parametrize(
