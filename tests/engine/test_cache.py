@@ -92,3 +92,25 @@ def test_a_cache_that_is_damaged_or_cannot_be_written_only_costs_a_compile(toy):
     damaged, mended = (run_python("-c", RUN_BOTH, cwd=toy.parent) for _ in range(2))
     assert damaged.stdout == mended.stdout == "111 111\n"
     assert "compiling" in damaged.stderr and "compiling" not in mended.stderr
+
+
+NAME_EVERY_KERNEL = """
+import gc, importlib, pkgutil
+import poker_agents, poker_engine, poker_env.evaluation, poker_env.running
+from poker_engine.compiled.cache import KernelCache, fingerprint
+for package in (poker_engine, poker_agents, poker_env.evaluation, poker_env.running):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        importlib.import_module(module.name)
+for cache in gc.get_objects():
+    if type(cache) is KernelCache:
+        print(cache._py_func.__name__, fingerprint(cache._dispatcher))
+"""
+
+
+@pytest.mark.slow
+def test_every_kernel_has_the_same_name_in_the_cache_in_every_process():
+    first, second = (
+        set(run_python("-c", NAME_EVERY_KERNEL, env={"PYTHONHASHSEED": seed}).stdout.splitlines())
+        for seed in "12"
+    )
+    assert len(first) > 50 and first == second
