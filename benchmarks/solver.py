@@ -75,6 +75,7 @@ def search() -> None:
             if not seat and street in times:
                 times[street].append(time.process_time() - start)
     for street, seconds in times.items():
+        del seconds[0]  # it may include compiling
         mean, most = statistics.mean(seconds), max(seconds)
         print(
             f"search, {street.name.lower()}: {len(seconds)} decisions, mean {mean:.2f} s, most {most:.2f} s"
