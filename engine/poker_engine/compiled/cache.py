@@ -78,7 +78,7 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
         yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     elif isinstance(value, type) and _is_ours(value.__module__):
         yield _source(value.__module__), value.__name__
-    elif type(value).__repr__ is object.__repr__:  # its address differs in each process
+    elif repr(value) == object.__repr__(value):  # its address differs in each process
         yield type(value).__name__
     else:
         yield getattr(value, "__name__", value)
