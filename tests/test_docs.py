@@ -6,6 +6,7 @@ import io
 import re
 import shlex
 from dataclasses import asdict
+from string import Template
 
 import pytest
 
@@ -21,8 +22,13 @@ BLOCK = re.compile(r"(<!-- not run: .* -->\n)?```(python|sh)\n((?s:.*?))```")
 
 
 def commands(block):
-    lines = block.replace("python -m poker_env.play", "poker play").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("poker ")]
+    """The arguments of each `poker` command, with continued lines joined and variables filled in."""
+    variables = {}
+    for line in block.replace("\\\n", " ").replace("python -m poker_env.play", "poker play").splitlines():
+        if assignment := re.fullmatch(r'(\w+)="(.*)"', line):
+            variables[assignment[1]] = Template(assignment[2]).substitute(variables)
+        elif line.startswith("poker "):
+            yield shlex.split(Template(line).substitute(variables), comments=True)[1:]
 
 
 @pytest.mark.slow
