@@ -44,9 +44,7 @@ def names_in(code: CodeType) -> list[str]:
 def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
     """All that compiled code can learn from a value. `names` are the attributes that it may look up."""
     if isinstance(value, numba.core.dispatcher.Dispatcher):
-        options = dict(value.targetoptions)
-        if "no_cpython_wrapper" in options:  # the CUDA simulator changes this, but not the code
-            options["no_cpython_wrapper"] = True
+        options = dict(value.targetoptions, no_cpython_wrapper=None)  # the CUDA simulator changes this
         yield sorted(options.items(), key=str), value.locals
         value = value.py_func
     elif hasattr(value, "_defn"):  # an intrinsic, which Python code anywhere in its file may help to build

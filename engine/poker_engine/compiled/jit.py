@@ -7,22 +7,44 @@ everything that reaches it must have been checked in Python first.
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 from poker_engine.compiled.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# The CUDA simulator runs device code as Python, so there the rules need Python entry points too.
-_RULE_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": not numba.config.ENABLE_CUDASIM}
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A rule's LLVM code, which is optimised and turned into machine code only as part of a kernel.
+
+    numba would do both for every rule, each time with all that it calls, which is half of LLVM's time.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, env: None)  # the code is never loaded
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _RuleCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 def _building_block(function: F, **options: Any) -> F:
-    dispatcher = numba.njit(**_RULE_OPTIONS, **options)(function)
+    if not numba.config.ENABLE_CUDASIM:  # the simulator runs device code as Python, which calls the rules
+        options |= {"no_cpython_wrapper": True, "pipeline_class": _RuleCompiler}
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     if resolve := getattr(dispatcher, "get_call_template", None):
         # numba would compile it again for each constant that it is called with. LLVM folds those anyway.
         dispatcher.get_call_template = lambda args, keywords: resolve(
@@ -43,8 +65,9 @@ def routine(function: F) -> F:
 
 def _entry_point(function: F, **options: Any) -> F:
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(OSError, RuntimeError, AttributeError):  # no source, no folder to write to, or no JIT
-        dispatcher._cache = KernelCache(dispatcher)
+    if not numba.config.DISABLE_JIT:
+        with suppress(OSError, RuntimeError):  # no source, or no folder to write to
+            dispatcher._cache = KernelCache(dispatcher)
     return cast(F, dispatcher)
 
 
