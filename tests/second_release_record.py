@@ -1,4 +1,4 @@
-"""What the second release added to its promises. `tests/release/test_second_release.py` compares it with today's.
+"""What the second release promised. `tests/release/test_second_release.py` compares it with today's.
 
 To record it, run this file with that release on the path, and give it a folder to write to.
 """

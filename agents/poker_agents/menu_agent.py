@@ -3,40 +3,21 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from poker_engine.compiled.jit import quick_kernel
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.menu import menu_action, menu_for
-from poker_engine.rules.records import Array, Records, Settings, Table
-from poker_engine.tables import single
-from poker_engine.tables.from_views import table_from_views
+from poker_engine.rules.records import Array
+from poker_engine.tables.from_views import tables_from_views
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.settings import settings_of
+from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import KINDS, Action, LegalActions
 from poker_engine.validation import instance, seed_value
-
-
-@quick_kernel
-def _set_menu(tables: Records[Table], settings: Records[Settings], cost: int, low: int, high: int) -> None:
-    tables[0].menu = menu_for(tables[0].hand, settings[0], cost, low, high)
-
-
-@quick_kernel
-def _action_of(tables: Records[Table], settings: Records[Settings], index: int) -> tuple[int, int]:
-    return menu_action(tables[0].hand, settings[0], index)
 
 
 @functools.lru_cache(maxsize=64)
 def _options(num_players: int, bet_sizes: tuple[float, ...], variant: str) -> TableOptions:
     return TableOptions(num_players, bet_sizes=bet_sizes, variant=variant)
-
-
-@functools.lru_cache(maxsize=64)
-def _as_push_fold(options: TableOptions) -> TableOptions:
-    return replace(options, push_fold=True)
 
 
 def sample_rows(probabilities: Array, uniforms: Array) -> Array:
@@ -60,23 +41,19 @@ class MenuAgent(ABC):
         return _options(public.num_players, bet_sizes, public.variant)
 
     @abstractmethod
-    def _choose(self, tables: Array, options: TableOptions) -> int:
+    def _choose(self, tables: Tables) -> int:
         """A menu action for the seat to act at the one table given."""
 
     def act(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
     ) -> Action:
-        instance("legal_actions", legal_actions, LegalActions)
-        tables, legal = table_from_views(player_data, simulation_data), legal_actions
+        instance("simulation_data", simulation_data, SimulationData)
         sizes = simulation_data.bet_sizes if self.bet_sizes is None else self.bet_sizes
         options = self._own_table(simulation_data, tuple(sizes))
         if (options.num_players, options.variant) != (simulation_data.num_players, simulation_data.variant):
             raise ValueError(f"this agent plays {options.variant} at {options.num_players} seats only")
-        if not (legal.can_check or legal.can_call):
-            options = _as_push_fold(options)
-        settings = settings_of(options)
-        _set_menu(tables, settings, legal.call_cost, legal.min_raise_to, legal.max_raise_to)
-        kind, amount = _action_of(tables, settings, self._choose(tables, options))
+        tables = tables_from_views(player_data, simulation_data, legal_actions, options)
+        kind, amount = tables.actions_of(FIRST_ROW, np.array([self._choose(tables)]))[0].tolist()
         return Action(KINDS[kind], amount)
 
 
@@ -92,9 +69,5 @@ class MenuPolicy(MenuAgent):
         probabilities = self.action_probabilities(observations, action_masks)
         return sample_rows(probabilities, self._rng.random(len(probabilities)))
 
-    def _choose(self, tables: Array, options: TableOptions) -> int:
-        observations = np.empty((1, options.layout.size), np.float32)
-        masks = np.empty((1, options.num_actions), np.int8)
-        record, settings = tables.view(np.uint8), settings_of(options).view(np.uint8)
-        single.observe(record, settings, int(tables["hand"]["to_act"][0]), observations[0], masks[0])
-        return int(self.act_batch(observations, masks)[0])
+    def _choose(self, tables: Tables) -> int:
+        return int(self.act_batch(*tables.observe(FIRST_ROW))[0])

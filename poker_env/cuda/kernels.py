@@ -117,6 +117,6 @@ def play_rows(
     if row < len(tables):
         if first:
             next_hand(tables[row], settings[0])
-        play_table(tables[row], settings[0], seating, bots, chips[row], None, None, False, moves)
+        play_table(tables[row], settings[0], seating, bots, chips[row : row + 1], None, None, False, moves)
         if tables[row]["status"] == PLAYING or tables[row]["unsettled"]:
             unfinished[0] = 1

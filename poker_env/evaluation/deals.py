@@ -97,15 +97,14 @@ class DealPlayer:
         tables.seed(
             self.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands
         )
-        if in_a_row > 1:
-            tables.records["itemised"] = True
         lineup = Lineup(tables, agents, new_opponents=False)
         seating = lineup.seating.reshape(len(firsts), len(rotations), players)
         seating[:] = np.add.outer(rotations, range(players)) % players
         names = told_apart(self.names)
         record_hands(tables, self.writer, lambda row: [names[index] for index in lineup.seating[row]])
 
-        chips, styles = np.zeros((len(deal), in_a_row * players)), blank_styles(len(deal), players)
+        chips = np.zeros((len(deal), in_a_row, players) if in_a_row > 1 else (len(deal), players))
+        styles = blank_styles(len(deal), players)
         if self.aivat:
             take_off_luck(tables, agents, lineup.seating, chips)
         tables.start_episodes(tables.all_rows())
@@ -117,8 +116,8 @@ class DealPlayer:
             total: Array = np.sum([np.roll(grouped[:, i], turn, axis) for i, turn in enumerate(rotations)], 0)
             return total
 
-        by_deal = by_agent(chips.reshape(-1, in_a_row, players)[:, ::-1], 2).reshape(-1, players)
-        missed = by_agent(tables.records["hands_missed"][:, :players].astype(np.int64), 1).sum(axis=0)
+        by_deal = by_agent(chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
+        missed = by_agent(tables.tally("hands_missed"), 1).sum(axis=0)
         return Played(
             by_deal / (self.rotations * self.hands_a_deal * self.options.big_blind),
             by_agent(styles, 1).sum(axis=0)[:, :NUM_COUNTS],

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from poker_agents.bots.agents import NOT_COMPILED
+import numpy as np
+
+from poker_agents.bots.agents import NOT_COMPILED, moves_a_call
 from poker_agents.bots.strategies import bot_action
 from poker_engine.compiled.bits import first
 from poker_engine.compiled.intrinsics import each, pick
@@ -10,6 +12,7 @@ from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table, ring_is_full
 from poker_engine.rules.settling import settle
 from poker_engine.rules.table import play_index
+from poker_engine.tables.tables import Tables
 from poker_env.running.style import count_action
 
 
@@ -45,25 +48,26 @@ def play_table(
     end.
     """
     same = _common_bot(settings, seating, bots)
-    while moves > 0:
+    while True:
         while table.status == PLAYING:
             bot = bot_to_act(table, seating, bots) if same == NOT_COMPILED else same
-            if bot == NOT_COMPILED:
+            if bot == NOT_COMPILED or moves <= 0:
                 return moves
             play_index(table, settings, bot_action(bot, table, settings))
             if styles is not None:
                 count_action(table, styles)
             moves -= 1
-            if not moves or (watched and ring_is_full(table.hand)):
+            if watched and ring_is_full(table.hand):
                 return moves
         if watched or not table.unsettled:
-            break
-        settle(table, settings, chips, True, all_in_ev)
-    return moves
+            return moves
+        settle(
+            table, settings, chips[max(len(chips) - table.hands_left, 0) * (len(chips) > 1)], True, all_in_ev
+        )
 
 
 @kernel
-def play_bots(
+def _play_bots(
     tables: Records[Table],
     settings: Records[Settings],
     rows: Array,
@@ -91,7 +95,7 @@ def play_bots(
 
 
 @kernel
-def choose_for_bots(
+def _choose_for_bots(
     tables: Records[Table], settings: Records[Settings], rows: Array, seating: Array, bots: Array, out: Array
 ) -> None:
     for i in range(len(rows)):
@@ -99,3 +103,34 @@ def choose_for_bots(
         bot = bot_to_act(table, seating[rows[i]], bots) if table.status == PLAYING else NOT_COMPILED
         if bot != NOT_COMPILED:
             out[i] = bot_action(bot, table, settings[0])
+
+
+def play_bots(
+    tables: Tables,
+    rows: Array,
+    seating: Array,
+    bots: Array,
+    chips: Array,
+    styles: Array | None,
+    all_in_ev: bool | None,
+    watched: bool,
+) -> None:
+    """Let the bots play for a tenth of a second or so. `bots[seating[row, player]]` is a player's strategy.
+
+    Unless they are `watched`, they settle their own hands into `chips`: `[tables, players]` for totals, or
+    `[tables, hands, players]` for each of the hands that the tables were seeded with.
+    """
+    moves, by_hand = moves_a_call(bots.tolist()), chips.reshape(len(chips), -1, chips.shape[-1])
+    most_a_table = 1 if tables.options.check_invariants else moves
+    run = tables.change if watched else tables.call
+    run(_play_bots, rows, seating, bots, by_hand, styles, all_in_ev, watched, moves, most_a_table)
+
+
+def choose_for_bots(tables: Tables, rows: Array, seating: Array, bots: Array) -> Array:
+    """The menu action of the bot to act at each of these tables, and 0 where another agent is to act."""
+    indices, step = np.zeros(len(rows), np.int64), moves_a_call(bots.tolist())
+    for start in range(0, len(rows), step):
+        tables.call(
+            _choose_for_bots, rows[start : start + step], seating, bots, indices[start : start + step]
+        )
+    return indices

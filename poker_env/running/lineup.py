@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from poker_agents.abilities import acts_in_batches
-from poker_agents.bots.agents import NOT_COMPILED, choose_bot_actions, strategy_of
-from poker_agents.bots.strategies import EQUITY
+from poker_agents.bots.agents import NOT_COMPILED, bot_choices, strategy_of
 from poker_agents.calling import ask_batch, ask_each
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import PLAYING, Array
@@ -17,8 +16,6 @@ from poker_env.running.memories import Memories
 from poker_env.running.style import count_actions
 
 LEARNER = -1  # in `seating`: a player whose actions come from outside
-# The moves of one compiled call, which take a tenth of a second or so. The equity bot thinks for longer.
-_MOVES, _SLOW_MOVES = 2**20, 2**13
 
 
 class Lineup:
@@ -38,7 +35,6 @@ class Lineup:
         self._bots = np.array([*strategies, NOT_COMPILED])  # LEARNER indexes the last
         self._any_bots, self._only_bots = set(strategies) != {NOT_COMPILED}, NOT_COMPILED not in strategies
         self._one_bot = self._only_bots and len(agents) == 1
-        self._moves = _SLOW_MOVES if EQUITY in strategies else _MOVES
         # An agent that fills several places is asked once for all of them.
         first = {id(agent): i for i, agent in reversed(list(enumerate(agents)))}
         self._same_as = np.array([first[id(agent)] for agent in agents] + [LEARNER])
@@ -75,20 +71,7 @@ class Lineup:
         while len(rows):
             stop_if_abandoned()
             if self._any_bots:
-                arguments = (
-                    self.seating,
-                    self._bots,
-                    chips,
-                    styles,
-                    all_in_ev,
-                    watched,
-                    self._moves,
-                    1 if checked else self._moves,
-                )
-                if watched:
-                    tables.change(play_bots, rows, *arguments)
-                else:
-                    play_bots(tables.records, tables.settings, rows, *arguments)
+                play_bots(tables, rows, self.seating, self._bots, chips, styles, all_in_ev, watched)
             if len(over := rows[tables.records["unsettled"][rows]]):
                 tables.settle(over, chips, all_in_ev=all_in_ev)
                 if after_settling:
@@ -100,7 +83,7 @@ class Lineup:
                 asked = rows[who == index]
                 tables.play_actions(asked, self._actions(index, asked))
                 if styles is not None:
-                    count_actions(tables.records, asked, styles)
+                    tables.call(count_actions, asked, styles)
 
     def _to_ask(self, who: Array) -> list[int]:
         """The agents among these that are not compiled."""
@@ -121,14 +104,12 @@ class Lineup:
 
     def choose(self, rows: Array) -> Array:
         """The menu actions nearest to what the agents would play, without playing them."""
-        tables, indices = self.tables, np.zeros(len(rows), np.int64)
-        for start in range(0, len(rows) if self._any_bots else 0, self._moves):
-            part = slice(start, start + self._moves)
-            arrays = tables.records, tables.settings, rows[part]
-            if self._one_bot:
-                choose_bot_actions(*arrays, self._bots[0], indices[part])
-            else:
-                choose_for_bots(*arrays, self.seating, self._bots, indices[part])
+        tables = self.tables
+        if self._one_bot:
+            return bot_choices(tables, rows, self._bots[0])
+        indices = np.zeros(len(rows), np.int64)
+        if self._any_bots:
+            indices = choose_for_bots(tables, rows, self.seating, self._bots)
         if not self._only_bots:
             who = self.agents_to_act(rows)
             for index in self._to_ask(who):

@@ -37,6 +37,6 @@ def count_action(table: Table, styles: Any) -> None:
 
 
 @kernel
-def count_actions(tables: Records[Table], rows: Array, styles: Array) -> None:
+def count_actions(tables: Records[Table], settings: Any, rows: Array, styles: Array) -> None:
     for row in rows:
         count_action(tables[row], styles[row])

@@ -1,5 +1,6 @@
 """The baseline bots as agents. Tables run them compiled; `act` calls the same code."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -10,19 +11,30 @@ from poker_agents.menu_agent import MenuAgent
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.settings import settings_of
+from poker_engine.tables.tables import FIRST_ROW, Tables
 
 NOT_COMPILED = -1
 
 
 @kernel
-def choose_bot_actions(
-    tables: Records[Table], settings: Records[Settings], rows: Array, bot: int, out: Array
-) -> None:
+def _choose(tables: Records[Table], settings: Records[Settings], rows: Array, bot: int, out: Array) -> None:
     for i in range(len(rows)):
         table = tables[rows[i]]
         if table.status == PLAYING:
             out[i] = bot_action(bot, table, settings[0])
+
+
+def bot_choices(tables: Tables, rows: Array, bot: int) -> Array:
+    """The menu action of a compiled bot at each of these tables, drawn with the table's own generator."""
+    indices, step = np.zeros(len(rows), np.int64), moves_a_call([bot])
+    for start in range(0, len(rows), step):
+        tables.call(_choose, rows[start : start + step], bot, indices[start : start + step])
+    return indices
+
+
+def moves_a_call(bots: Sequence[int]) -> int:
+    """How many moves take a tenth of a second or so, after which Ctrl-C should be heard."""
+    return 2**13 if strategies.EQUITY in bots else 2**20
 
 
 class Bot(MenuAgent):
@@ -35,12 +47,10 @@ class Bot(MenuAgent):
                 f"the bot {self.name!r} judges hold'em hands, so it cannot play {options.variant}"
             )
 
-    def _choose(self, tables: Array, options: TableOptions) -> int:
-        Bot.check_table(self, options)
-        tables["generator"] = self._rng.bit_generator.random_raw()
-        out = np.empty(1, np.int64)
-        choose_bot_actions(tables, settings_of(options), np.zeros(1, np.int64), self._strategy, out)
-        return int(out[0])
+    def _choose(self, tables: Tables) -> int:
+        Bot.check_table(self, tables.options)
+        tables.seed_agents(self._rng.bit_generator.random_raw())
+        return int(bot_choices(tables, FIRST_ROW, self._strategy)[0])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

@@ -34,8 +34,8 @@ class _Decision(MenuAgent):
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
         return self._tracker.policy.options
 
-    def _choose(self, tables: Array, options: TableOptions) -> int:
-        tracker, hands = self._tracker, Hands(Tables.around(tables, options))
+    def _choose(self, tables: Tables) -> int:
+        tracker, hands = self._tracker, Hands(tables)
         seen = hands.state(0)
         if tracker.searches(seen) and (line := Line.of_view(self._public)):
             chances = tracker.strategy(line)[np.isin(HOLE_PAIRS, seen.hole(seen.to_act)).all(axis=1)]

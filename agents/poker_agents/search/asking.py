@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from poker_agents.abilities import acts_in_batches, agent_menu
-from poker_agents.bots.agents import NOT_COMPILED, choose_bot_actions, strategy_of
+from poker_agents.bots.agents import NOT_COMPILED, bot_choices, strategy_of
 from poker_agents.bots.strategies import RANDOM
 from poker_agents.calling import ask_batch, ask_each, call, checked_probabilities
 from poker_engine.branching import menu
 from poker_engine.cards.evaluator import card_set
-from poker_engine.compiled.jit import kernel
 from poker_engine.hand.state import State
-from poker_engine.observations.flat import observe, write_mask
-from poker_engine.rules.records import Array, Records, Settings, Table
+from poker_engine.rules.records import Array
 from poker_engine.solver.boards import all_holdings, card_sets
 from poker_engine.tables.hands import Hands, tables_of
 from poker_engine.tables.options import TableOptions
@@ -23,30 +21,12 @@ from poker_engine.terms import Action
 from poker_engine.validation import whole
 
 _ENOUGH_TO_SHOW_MIXING = 500  # rows that got the same answer twice
-_BOT_ROWS = 4096  # in one compiled call, so that Ctrl-C is heard
 
 
 def table_menu(options: TableOptions) -> Callable[[State], Mapping[int, Action]]:
     """What a table with these options offers in any state."""
     sizes, push_fold = tuple(options.bet_sizes), options.push_fold
     return lambda state: menu(state, sizes, push_fold=push_fold)
-
-
-@kernel
-def _observe_with(
-    tables: Records[Table], settings: Records[Settings], rows: Array, cards: Any, out: Array, masks: Array
-) -> None:
-    """What the seat to act would see with other cards. They are left in the records, clashes and all."""
-    holes, board = cards
-    for i in range(len(rows)):
-        table = tables[rows[i]]
-        seat = table.hand.to_act
-        for place in range(holes.shape[1]):
-            table.hand.hole[seat, place] = holes[i, place]
-        for place in range(len(board)):
-            table.hand.board[place] = board[place]
-        observe(table, settings[0], seat, out[i])
-        write_mask(table, seat, masks[i])
 
 
 class Asker:
@@ -115,11 +95,8 @@ class Asker:
         """`rows(dealt(...))`. Where observations are enough, it copies no hand for each row."""
         if self._by_range or not self._states_them:
             return self.rows(self.dealt(hands, rows, holdings, board))
-        tables, cards = tables_of(hands[:]), (self.holdings[holdings], np.array(board, np.uint8))
-        observations = np.empty((len(rows), tables.options.layout.size), np.float32)
-        masks = np.empty((len(rows), tables.options.num_actions), np.int8)
-        _observe_with(tables.records, tables.settings, tables.all_rows()[rows], cards, observations, masks)
-        return checked_probabilities(self.agent, observations, masks)
+        tables = tables_of(hands).with_cards(rows, self.holdings[holdings], board)
+        return checked_probabilities(self.agent, *tables.observe(tables.all_rows()))
 
     def rows(self, hands: Hands) -> Array:
         """`[row, menu index]` for the seat to act in each of some unfinished hands with the agent's menu."""
@@ -164,16 +141,8 @@ class Asker:
     def _bot_answers(self, hands: Hands) -> list[Array]:
         tables = tables_of(hands)
         rows = tables.all_rows()
-        tables.records["generator"] = hands.info_keys()  # so that an answer does not depend on its batch
-
-        def ask() -> Array:
-            indices = np.empty(len(rows), np.int64)
-            for start in range(0, len(rows), _BOT_ROWS):
-                part = slice(start, start + _BOT_ROWS)
-                choose_bot_actions(tables.records, tables.settings, rows[part], self._bot, indices[part])
-            return indices
-
-        return self._repeated(ask)
+        tables.seed_agents(hands.info_keys())  # so that an answer does not depend on its batch
+        return self._repeated(lambda: bot_choices(tables, rows, self._bot))
 
     def _rows_by_range(self, hands: Hands) -> Array:
         """Rows that differ only in the hole cards share one question."""

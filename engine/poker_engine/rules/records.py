@@ -111,7 +111,6 @@ class Table:
     unsettled: Flag  # the hand is over, and its result has not been handed out
     one_episode: Flag  # the table stops dealing at the end of an episode
     has_learner: Flag  # and also when player 0 has busted
-    itemised: Flag  # each hand's results go in columns of their own: see `settling.py`
     generator_stream: U8  # lets duplicates of one deal draw differently
     player: Annotated[Array, "u1", MAX_SEATS]  # by seat
     hand: Hand

@@ -15,10 +15,7 @@ _chips_by_seat = scratch_array("i8", MAX_SEATS)
 
 @rule
 def _column(table: Table, seat: int, by_player: bool) -> Any:
-    """An itemised table has a set of columns for each hand that it has left to play, the last hand first."""
-    if not by_player:
-        return u64(seat)
-    return u64(table.player[seat] + table.itemised * (table.hands_left - 1) * i64(table.hand.num_seats))
+    return u64(table.player[seat] if by_player else seat)
 
 
 @rule

@@ -1,17 +1,32 @@
 """From the typed views back to a table, so that an agent's `act` can use compiled code."""
 
+import functools
+from dataclasses import replace
+
 import numpy as np
 
+from poker_engine.compiled.jit import quick_kernel
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.betting import with_turn
-from poker_engine.rules.records import MAX_SEATS, RECENT_ACTIONS, TABLE, Array, join_action
+from poker_engine.rules.menu import menu_for
+from poker_engine.rules.records import (
+    MAX_SEATS,
+    RECENT_ACTIONS,
+    TABLE,
+    Array,
+    Records,
+    Settings,
+    Table,
+    join_action,
+)
 from poker_engine.rules.variants import VARIANTS, structure_of
-from poker_engine.terms import MAX_TABLE_CHIPS
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
+from poker_engine.terms import MAX_TABLE_CHIPS, LegalActions
 from poker_engine.validation import choice, instance, whole
 
 
-def table_from_views(player: PlayerData, public: SimulationData) -> Array:
-    """A table that holds just what the seat to act can see."""
+def _record(player: PlayerData, public: SimulationData) -> Array:
     instance("player_data", player, PlayerData)
     instance("simulation_data", public, SimulationData)
     choice("variant", public.variant, *VARIANTS)
@@ -60,4 +75,25 @@ def table_from_views(player: PlayerData, public: SimulationData) -> Array:
         hand["history"][number % RECENT_ACTIONS] = join_action(seat, acted.kind, acted.street, acted.amount)
         if rules.fixed_limit:
             hand["turns"][acted.street, seat] = with_turn(int(hand["turns"][acted.street, seat]), acted.kind)
+    return tables
+
+
+@quick_kernel
+def _set_menu(tables: Records[Table], settings: Records[Settings], cost: int, low: int, high: int) -> None:
+    tables[0].menu = menu_for(tables[0].hand, settings[0], cost, low, high)
+
+
+@functools.lru_cache(maxsize=64)
+def _as_push_fold(options: TableOptions) -> TableOptions:
+    return replace(options, push_fold=True)
+
+
+def tables_from_views(
+    player: PlayerData, public: SimulationData, legal: LegalActions, options: TableOptions
+) -> Tables:
+    """One table that holds just what the seat to act can see, with the menu of `options`."""
+    instance("legal_actions", legal, LegalActions)
+    must_push = not (legal.can_check or legal.can_call)
+    tables = Tables.around(_record(player, public), _as_push_fold(options) if must_push else options)
+    tables.call(_set_menu, legal.call_cost, legal.min_raise_to, legal.max_raise_to)
     return tables

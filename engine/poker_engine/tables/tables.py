@@ -4,11 +4,12 @@ import functools
 import itertools
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from poker_engine import recycling
+from poker_engine.cards.text import card_str
 from poker_engine.hand.checks import checked_change
 from poker_engine.hand.events import Acted, Posted, history_with
 from poker_engine.hand.state import State
@@ -22,6 +23,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import settings_of
 from poker_engine.terms import NO_ACTIONS, LegalActions, legal_from, risen_blinds
 
+T = TypeVar("T")
 FIRST_ROW = np.zeros(1, np.int64)
 _BYTES = np.dtype((np.void, TABLE.itemsize))  # numpy copies this whole, and a record field by field
 _SEEDINGS = itertools.count()
@@ -213,6 +215,33 @@ class Tables:
         """In checked mode, take the records as they now are to be good."""
         if self.options.check_invariants:
             self._good = self.records.copy()
+
+    def call(self, kernel: Callable[..., T], *arguments: Any) -> T:
+        """Run a kernel on the records and the settings. It must play no action: `change` is for that."""
+        return kernel(self.records, self.settings, *arguments)
+
+    def seed_agents(self, seeds: Any) -> None:
+        """Set the generators that agents draw from: one uint64, or one a table."""
+        self.records["generator"] = seeds
+
+    def tally(self, name: str) -> Array:
+        """`[tables, players]`: one of the counters."""
+        counts: Array = self.records[name][:, : self.options.num_players].astype(np.int64)
+        return counts
+
+    def with_cards(self, rows: Array, holes: Array | None, board: Any = ()) -> "Tables":
+        """Copies of unfinished rows, in which the seat to act holds `holes[i]` and the board starts so.
+
+        `board` is one for all, or one a row. Hidden cards that are in the way are swapped out.
+        """
+        copies, board = self.take(rows), np.asarray(board, np.uint8)
+        holes = np.empty((len(rows), 0), np.uint8) if holes is None else np.array(holes, np.uint8, order="C")
+        boards = np.broadcast_to(board, (len(rows), board.shape[-1])).copy()
+        row, card = kernels.place_cards(copies.records, holes, boards)
+        if row >= 0:
+            raise ValueError(f"duplicate card {card_str(card)} in row {row}")
+        copies.trust()
+        return copies
 
     def change(self, kernel: Callable[..., object], rows: Array, *arguments: Any) -> None:
         """Run a kernel that moves `rows` on, by no more actions than fill their rings."""
