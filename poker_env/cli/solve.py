@@ -12,14 +12,14 @@ import numpy as np
 from rich.console import Console
 
 from poker_agents.search.asking import Asker
-from poker_agents.search.solution import Solution
+from poker_agents.solving.solution import Solution
+from poker_agents.solving.solve import solve
 from poker_engine.cards.text import card_str, cards_str
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import TableOptions
 from poker_env.cli.common import print_json, print_table, table_options
 from poker_env.display.grid import Grid
 from poker_env.display.plots import check_plot_path
-from poker_env.evaluation.solving import solve
 
 _SECONDS_BETWEEN_LINES = 5
 _INTERRUPTED = 130

@@ -5,7 +5,7 @@ import pytest
 
 import poker_agents
 import poker_engine as pe
-from poker_env.evaluation.solving import solve
+from poker_agents.solving.solve import solve
 from poker_env.evaluation.strategy import strategy
 from support import CALL, Caller, raise_to
 

@@ -1,0 +1,1 @@
+"""Solving a game: `solve`, the `Solution` that it returns, and the games that are small enough."""
