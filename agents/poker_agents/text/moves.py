@@ -1,4 +1,4 @@
-"""The words for one move, such as `call`, `raise to 1,200` or `shove`, and the action that they mean."""
+"""The words for one move, such as `call`, `raise to 1,200` or `bet 75% (45)`, and the action they mean."""
 
 import re
 from fractions import Fraction
@@ -7,59 +7,138 @@ from typing import NamedTuple
 from poker_engine.observations.views import SimulationData
 from poker_engine.terms import Action, Kind, LegalActions
 
-_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,6})?"
-_ALL_IN = r"(?:(?:go|going|move|moving|push|shove|jam|raise|bet|raise to) )?all[- ]?in|shove|jam|push"
+_ALL_IN = (
+    r"(?:(?:go|going|move|moving|push|shove|jam|raise|bet|raise to) )?all[- ]?in|shove|jam"
+    r"|push(?! (?!(?:here|now|it|my|for|with|to|all)\b)[a-z])"  # but not "push back"
+)
 #: A move, in lower case. `amount` takes in whatever starts with a digit, so that none is read in part.
 MOVE = (
     rf"(?P<verb>{_ALL_IN}|fold|check|call|(?:min[- ]?|re-?|[3-5]-?)?(?:raise|bet)|open|make (?:it|that))"
-    r"(?:(?:(?: it)?(?: up)?(?: (?P<way>to|by|for|of))?(?: a total of)?[:,=]? ?)"
+    r"(?:(?: it)?(?: up)?(?: (?P<way>to|by|for|of))?(?P<total> a total of)?[:,=]? ?"
     r"(?P<amount>[-.]?[0-9](?:[\w%/]|[-.,](?=[0-9]))*(?: (?:to |- )?[0-9][0-9,.]*(?<![,.]))?"
-    r"(?: (?:chips?|bbs?|big blinds?|more|x|times|k|thousand|%|percent|pots?|of the pot)(?!\w))*))?"
+    r"(?: (?:chips?|bbs?|(?:big )?blinds?|more|extra|on top|over|above|in total|x|times|k|thousand|%"
+    r"|percent|(?:of )?(?:the )?pots?|[0-9,.]*[0-9])(?!\w))*))?"
 )
-#: Any form of a word for a move.
-MENTION = r"\b(?:fold|check|call|rais|bet(?!ter|ween)|all[- ]?in|shov|jam)"
-_CHIPS = re.compile(rf"(?:({_NUMBER}) to )?({_NUMBER}) ?(?:chips?|(bbs?|big blinds?))?( ?more)?")
+
+_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,6})?"
+_PAUSE = r"$|[.,;:!](?: |$)| [-=] "
+_UNIT = r"(?:in )?(?:chips?|bbs?|(?:big )?blinds?)"
+_THEIR_BET = r"(?: of)? (?:his|her|their|the|your)(?: [\w']+)?? (?:bet|raise|open|big blind|[0-9]+)\b"
+_ON_TOP = r"more|extra|additional|on top|over|above"
+_AFTER = rf"(?:{_ON_TOP})(?:{_THEIR_BET})?|(?:in )?total|in all"
+_TOTAL = r"(?:(?:for|to) )?(?:a |the |my )?total(?: bet)?(?: of| to| is|:| =)?|mak(?:es?|ing)(?: it)?"
+#: One statement of a size. A unit after a comma was in brackets, and counts only if it stands alone.
+_SIZE = re.compile(
+    rf"(?P<about>(?:about|around|roughly|approx\w*\.?|~|≈) ?)?(?:(?P<before>{_TOTAL}|to|by) )?"
+    rf"(?P<number>{_NUMBER})(?:/(?P<parts>[1-9][0-9]?))?(?![.,]?[0-9])"
+    r"(?: ?(?P<factor>%|percent\b|x\b|times\b))?(?P<pot>(?: of)?(?: the)?[ -]pots?(?:[ -]sized?)?\b)?"
+    rf"(?:(?<=[xs]){_THEIR_BET})?"
+    rf"(?:(?: ?|, (?={_UNIT}(?:{_PAUSE})))(?P<unit>{_UNIT})\b)?"
+    rf"(?:(?: |, (?=(?:{_AFTER})(?:{_PAUSE})))(?P<after>{_AFTER})\b)?"
+)
+_NEXT_SIZE = re.compile(r"(?:[,:]| [-=])? (?:(?:i\.e\.,?|that is,?|which is) )?")
+#: Words after a size that leave it as it is. Any others might change it, as "hundred" would.
+_HARMLESS = re.compile(
+    rf"{_PAUSE}| (?:to [a-z]+|for|with|as|because|since|given|so|and|but|while|which|here|now|this|into"
+    r"|in order|in position|against|from|on the|preflop|instead|rather|please|all[- ]?in|[a-z]+ing)\b"
+)
+_ROUNDING, _ROUGHLY = Fraction(1, 20), Fraction(3, 20)  # of the pot, or of the bet that is multiplied
 
 
 class Move(NamedTuple):
     """What a reply asks for, legal or not."""
 
     verb: str  # fold, check, call, raise, min-raise or all-in
-    amount: str = ""
-    on_top: bool = False  # "raise by 40"
-
-    @classmethod
-    def mentioned(cls, stem: str) -> "Move":
-        """The move for a match of `MENTION`."""
-        return cls(
-            stem if stem in ("fold", "check", "call") else "raise" if stem in ("rais", "bet") else "all-in"
-        )
+    amount: str = ""  # for a raise, all the words from its size to the end of the line
 
     def __str__(self) -> str:
-        return f"{self.verb} {self.amount[:20]}".strip()
+        size = _SIZE.match(self.amount)
+        return f"{self.verb} {size[0] if size else self.amount[:20]}".strip()
 
 
-def read_move(found: re.Match[str]) -> Move:
-    """The move in a match of `MOVE`."""
-    verb = found["verb"]
-    if verb not in ("fold", "check", "call"):
-        verb = "all-in" if re.fullmatch(_ALL_IN, verb) else "min-raise" if verb.startswith("min") else "raise"
-    amount = found["amount"] or ""
-    return Move(verb, "" if amount == "0" and verb != "raise" else amount, found["way"] == "by")
+def read_move(found: re.Match[str], after: str) -> Move:
+    """The move in a match of `MOVE`. `after` is the rest of its line, from the end of the amount."""
+    verb, amount = found["verb"], found["amount"] or ""
+    if verb in ("fold", "check", "call") or re.fullmatch(_ALL_IN, verb):
+        return Move(verb if verb in ("fold", "check", "call") else "all-in", "" if amount == "0" else amount)
+    is_total = found["way"] == "to" or found["total"] or verb.startswith("make")
+    way = "by " if found["way"] == "by" else "to " if is_total else ""
+    return Move("min-raise" if verb.startswith("min") else "raise", amount and way + amount + after)
+
+
+class _Size:
+    """A match of `_SIZE`, as chips at this table."""
+
+    def __init__(self, found: re.Match[str], public: SimulationData) -> None:
+        street, self.big_blind = public.bet_round_data, public.round_data.big_blind
+        self.found, self.pot = found, public.round_data.pot
+        self.current_bet, self.own_bet = street.current_bet, street.bets[street.to_act]
+        self.value = Fraction(found["number"].replace(",", "")) / int(found["parts"] or 1)
+        self.is_share = bool(found["factor"] or found["pot"] or found["parts"])
+        self.unit = self.big_blind if "b" in (found["unit"] or "") else 1
+        self.is_on_top = bool(re.match(_ON_TOP, found["after"] or "")) or found["before"] == "by"
+        self.is_total = not self.is_on_top and bool(found["before"] or found["after"])
+
+    @property
+    def total(self) -> Fraction:
+        return self.value * self.unit + self.current_bet * self.is_on_top
+
+    def agrees_with(self, other: "_Size") -> bool:
+        """Whether this could be another way to say `other`, but for rounding."""
+        decimals = len(self.found["number"].partition(".")[2])
+        last_digit = Fraction(other.unit if self.is_share else self.unit, 2 * 10**decimals)
+        starts = [self.current_bet, self.own_bet] if self.is_on_top else [0]
+        if not self.is_total and (self.is_share or other.is_total):
+            starts += [self.current_bet, self.own_bet]
+        if not self.is_share:
+            return any(abs(start + self.value * self.unit - other.total) <= last_digit for start in starts)
+        # People measure a raise against the pot before or after calling, the bet, or the big blind.
+        is_multiple = self.found["factor"] in ("x", "times") and not self.found["pot"]
+        called = self.pot + self.current_bet - self.own_bet
+        bases = [self.current_bet, self.big_blind, self.pot] if is_multiple else [self.pot, called]
+        share = self.value / 100 if self.found["factor"] in ("%", "percent") else self.value
+        slack = _ROUGHLY if self.found["about"] else _ROUNDING
+        return any(
+            abs(start + share * base - other.total) <= max(slack * base * max(share, 1), last_digit)
+            for start in ([0] if is_multiple else starts)
+            for base in bases
+        )
+
+
+def _sizes(words: str, public: SimulationData) -> list[_Size]:
+    """Each statement of a move's size, as in "60 (total 90)". None if other words might change it."""
+    first = _SIZE.match(words)
+    if not first:
+        return []
+    sizes, end = [_Size(first, public)], first.end()
+    while (gap := _NEXT_SIZE.match(words, end)) and (found := _SIZE.match(words, gap.end())):
+        if not re.match(_PAUSE, words[found.end() :]):
+            break  # a figure in a remark, such as "55% equity"
+        sizes.append(_Size(found, public))
+        end = found.end()
+    if not _HARMLESS.match(words, end):
+        return []
+    if not any(size.is_total for size in sizes):  # "raise 60 for value, which makes it 90"
+        later = [_Size(found, public) for found in _SIZE.finditer(words, end)]
+        sizes += [size for size in later if size.is_total and size.found["before"] != "to"]
+        if len(sizes) == 1 and not sizes[0].is_on_top and "on top" in words:
+            return []
+    return sizes
 
 
 def _total(move: Move, public: SimulationData) -> int:
-    """The chips that an amount stands for."""
-    found, current = _CHIPS.fullmatch(move.amount), public.bet_round_data.current_bet
-    if found:
-        chips = Fraction(found[2].replace(",", "")) * (public.round_data.big_blind if found[3] else 1)
-        chips += current if move.verb == "raise" and (move.on_top or found[4]) else 0
-        # Hand histories say "raises 40 to 60". Any other two numbers are a span.
-        if chips.denominator == 1 and not (
-            found[1] and Fraction(found[1].replace(",", "")) != chips - current
-        ):
-            return int(chips)
-    raise ValueError(f"{move.amount[:20]!r} is not one whole number of chips")
+    """The chips that an amount stands for. A share of the pot only confirms a size in chips or blinds."""
+    sizes = _sizes(move.amount, public)
+    exact = [size for size in sizes if not size.is_share]
+    best = min(exact, key=lambda size: (not size.is_total, size.unit), default=None)
+    if best and move.verb != "raise":
+        best.is_on_top = False  # "call 20 more"
+    if best is None or best.total.denominator != 1:
+        raise ValueError(f"{move.amount.removeprefix('to ')[:20]!r} is not one whole number of chips")
+    for size in sizes:
+        if size is not best and not size.agrees_with(best):
+            raise ValueError(f"the sizes {best.found[0]!r} and {size.found[0]!r} disagree: give one total")
+    return int(best.total)
 
 
 def _all_in(public: SimulationData, legal: LegalActions) -> Action:

@@ -5,10 +5,12 @@ import pytest
 
 import poker_engine as pe
 from poker_agents import parse_action
+from reply_samples import samples
 from support import action, hand
 
 FACING = hand([1000, 1000], "raise 30")  # the big blind owes 20, and may raise to 50-1000
 FREE = hand([1000, 1000], "call", "check")
+FLOP = hand([1000, 1000], "raise 30", "call")  # a pot of 60
 
 
 def read(reply, state=FACING):
@@ -33,6 +35,9 @@ CALLS = [
     "Options:\n- Fold: gives up the pot\n- Raise: too thin\n\nI call.",
     "Action: fold\nHmm.\nFinal answer: call", "He raised to 30 and I have a playable hand. **Call**",
     "The answer is: call", "I have fair equity.\n\nDecision: I call", "\u2705 Call",
+    "The price is fair, and his range is wide. Folding would be too tight. I'll call.",
+    "Given the pot odds, I call. If he bets the flop, I will fold.", '{"fold": false, "call": true}',
+    "Seat 0 raised, and it costs 20 to call. With a suited king, I call.", "I would call here.",
     "call<|im_end|>", "Assistant: call", "Decision \u2192 Call",
 ]  # fmt: skip
 RAISES = [
@@ -63,12 +68,6 @@ FOLDS = [
     ("replies", "meant"), [(CALLS, "call"), (RAISES, "raise 60"), (ALL_INS, "raise 1000"), (FOLDS, "fold")]
 )
 def test_replies_as_models_write_them(replies, meant):
-    def outcome(reply):
-        try:
-            return read(reply)
-        except ValueError as error:
-            return error
-
     assert {reply: outcome(reply) for reply in replies if outcome(reply) != action(meant)} == {}
 
 
@@ -115,6 +114,92 @@ def test_an_empty_ambiguous_or_illegal_reply_is_refused():
 def test_a_refusal_gives_its_reason(reply, reason):
     with pytest.raises(ValueError, match=reason):
         read(reply)
+
+
+def outcome(reply, state=FACING):
+    try:
+        return read(reply, state)
+    except ValueError:
+        return None
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant", "state"),
+    [
+        ("I have to call 20 to stay in. Folding is best.", "fold", FACING),
+        ("I'd like to call, but the odds aren't there.", "fold", FACING),
+        ("With a worse hand, I would fold. Calling is clearly right here.", "call", FACING),
+        ("Answer: I'd like to call, but the odds aren't there.", "fold", FACING),
+        ("I push back with a raise to 90.", "raise 90", FACING),
+        ("Action: I push back with a raise to 90.", "raise 90", FACING),
+        ("We should jam less often here, so calling is right.", "call", FACING),
+        ("Checking keeps the pot small, and I'll fold to a large bet.", "check", FREE),
+        ("I raise to 60. Raising to 90 is better.", "raise 90", FACING),
+        ("Response: I have to call 20 to stay in. Folding is best.", "fold", FACING),
+        ('{"fold": false}', None, FACING),
+        ('{"fold": 0}', None, FACING),
+        ('{"fold": 0.1, "call": 0.9}', "call", FACING),
+        ('{"fold": "too weak"}', None, FACING),
+        ("Action: raise 6 hundred", "raise 600", FACING),
+        ("Action: I raise 60 plus the call", "raise 90", FACING),
+        ("Action: raise 60 for value, on top of his bet", "raise 90", FACING),
+        ('{"action": "bet", "amount": 50, "unit": "percent"}', "raise 30", FLOP),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_move_that_is_only_mentioned_is_never_played(reply, meant, state):
+    assert outcome(reply, state) in (None, meant and action(meant))
+
+
+@pytest.mark.parametrize(
+    ("replies", "meant", "state"),
+    [
+        (
+            ["Action: raise 60 (total 90)", "I raise 60 on top.", "raise 60 (90 total)", "raise by 60 (90)",
+             "Action: raise 60, making it 90", "Action: Raise 60 over his bet", "Action: raise to 90 (3x)",
+             "Action: raise 60 for value, for a total of 90", "Action: raise to 90 (80 more)",
+             '{"action": "raise", "amount": 60, "total": 90}', '{"action": "raise", "raise_by": 60}',
+             "Action: raise 3x (90)", "Action: raise to 90 (pot-sized)", "Action: raise to 90, BB is wide",
+             "Action: raise to 90 (3x the open)", "Action: raise to 90 (100% pot)", "Action: raise 6bb more",
+             "Action: raise to 90 (or any total for this round from 50 to 1000)"],
+            "raise 90", FACING,
+        ),
+        (
+            ["Action: bet 10 (BB)", '{"action":"bet","amount":10,"unit":"bb"}', "bet 10 (in big blinds)",
+             '{"action": "bet", "amount_bb": 10}', '{"unit": "big_blinds", "action": "bet 10"}',
+             "Action: bet\nAmount (BB): 10", "I bet 100 on the flop."],
+            "raise 100", FLOP,
+        ),
+        (
+            ["**Best Action: Bet 75% (4.5bb)**", "Action: bet 75% (45)", "Action: bet 45 (3/4 pot)",
+             "Action: bet \u00be pot (45 chips)", "Action: bet 45 (~70% of the pot)", "bet 45 (4.5 BB)",
+             "Action: bet three-quarters pot (45)", '{"action": "bet", "size": "75%", "amount": 45}'],
+            "raise 45", FLOP,
+        ),
+        (["Action: bet 33% (20)", "Action: bet 1/3 pot (2bb)"], "raise 20", FLOP),
+    ],
+    ids=["on top", "blinds", "shares", "rounded"],
+)  # fmt: skip
+def test_the_words_after_an_amount_count(replies, meant, state):
+    assert [reply for reply in replies if outcome(reply, state) != action(meant)] == []
+
+
+@pytest.mark.parametrize(
+    "size", ["75% (30)", "30 (75% pot)", "45 (6bb)", "45 (half pot)", "to 45 (total 60)"]
+)
+def test_two_sizes_that_disagree_are_refused_for_that_reason(size):
+    with pytest.raises(ValueError, match="disagree"):
+        read(f"Action: bet {size}", FLOP)
+
+
+@pytest.mark.parametrize(("style", "least"), [("prose", 0.01), ("labelled", 1), ("json", 1)])
+def test_reasoning_about_other_moves_never_gives_a_wrong_move(style, least):
+    results = [
+        (reply, outcome(reply, FREE if free else FACING), meant)
+        for free, reply, meant in samples(style, 1500)
+    ]
+    assert [reply for reply, found, meant in results if found not in (None, meant)] == []
+    assert sum(found is not None for _, found, _ in results) >= least * len(results)
 
 
 def test_checking_the_odds_is_no_check():

@@ -110,43 +110,59 @@ def test_errors_are_not_taken_for_bad_replies():
             TextAgent(*arguments)
 
 
+CALLS = "The price is good.\n\n**Action:** call"
+
+
 class Endpoint(BaseHTTPRequestHandler):
-    """Is busy at the first request, refuses the second, and then calls."""
+    """Goes through the troubles of `server.script`, one a request, and from then on calls."""
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
-        number = next(self.server.numbers)
-        content = None if number == 1 else "The price is good.\n\n**Action:** call"
-        self.send_response(404 if body["model"] != "tiny" else 429 if number == 0 else 200)
+        trouble = next(self.server.script, None)
+        if trouble == "dropped":
+            return
+        parts = [{"type": "thinking", "thinking": "Action: fold"}, {"type": "text", "text": CALLS}]
+        content = {"refusal": None, "cut off": "Action: fold", "parts": parts}.get(trouble, CALLS)
+        choice = {
+            "message": {"content": content},
+            "finish_reason": "length" if trouble == "cut off" else "stop",
+        }
+        self.send_response({"busy": 429, "gone": 404}.get(trouble, 200))
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After", "0.01")
         self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+        self.wfile.write(json.dumps({"choices": [choice]}).encode())
 
     def log_message(self, *_):
         pass
 
 
-def test_the_example_plays_through_an_endpoint_on_loopback(monkeypatch, capsys):
+@pytest.fixture
+def example(monkeypatch):
+    """Runs the example against an endpoint on loopback, and returns the requests that it made."""
+    pytest.importorskip("openai")
+    monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.requests, server.numbers = [], itertools.count()
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        monkeypatch.setenv("OPENAI_API_KEY", "not-a-real-key")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-        def run(model):
+        def run(script, flags):
+            server.requests, server.script = [], iter(script)
             url = f"http://127.0.0.1:{server.server_port}/v1/"
-            monkeypatch.setattr("sys.argv", f"x --url {url} --model {model} --hands 8 --against call".split())
+            monkeypatch.setattr("sys.argv", f"x --url {url} --model tiny --against call {flags}".split())
             runpy.run_path(str(ROOT / "examples" / "language_model.py"), run_name="__main__")
+            return server.requests
 
-        try:
-            run("tiny")
-            requests = server.requests.copy()
-            with pytest.raises(Exception, match="answered 404"):
-                run("missing")
-        finally:
-            server.shutdown()
+        yield run
+        server.shutdown()
+
+
+@pytest.mark.slow
+def test_the_example_plays_on_through_an_endpoints_troubles(example, capsys):
+    requests = example(["busy", "dropped", "refusal", "cut off", "parts"], "--hands 8 --concurrency 1")
     assert capsys.readouterr().out.endswith("no usable reply: 0\n")
-    assert len(requests) == 8 * 4 + 2
+    assert len(requests) == 8 * 4 + 4  # it never folded
     assert {request[:2] for request in requests} == {("/v1/chat/completions", "Bearer not-a-real-key")}
     assert all("Legal actions" in body["messages"][0]["content"] for *_, body in requests)
 
