@@ -14,7 +14,7 @@ from poker_env.cli.common import progress_bar
 from poker_env.display.narration import Narrator
 from poker_env.display.text import printable
 from poker_env.histories.files import history_files, total_size
-from poker_env.histories.moves import Amount
+from poker_env.histories.phh import Amount
 from poker_env.histories.playing import ReplayedHand
 from poker_env.histories.replaying import hand_texts, replay_text
 from poker_env.histories.writer import HistoryWriter, UnwritableHand

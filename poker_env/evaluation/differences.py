@@ -13,8 +13,7 @@ from poker_agents.search.asking import Asker
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_env.display.narration import Narrator
-from poker_env.histories.decisions import known_decisions
-from poker_env.histories.playing import ReplayedHand
+from poker_env.histories.playing import ReplayedHand, known_decisions
 
 _BATCH = 256
 _CHOICE = {pe.Kind.FOLD: 0, pe.Kind.CHECK: 1, pe.Kind.CALL: 1, pe.Kind.RAISE: 2}

@@ -11,8 +11,8 @@ from poker_engine.rules.records import MAX_SEATS, Array
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import PathLike, choice, flag, instance, whole
-from poker_env.histories.decisions import known_decisions
-from poker_env.histories.fields import VARIANTS
+from poker_env.histories.phh import VARIANTS
+from poker_env.histories.playing import known_decisions
 from poker_env.histories.replaying import read_hands
 
 

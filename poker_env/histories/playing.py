@@ -1,18 +1,195 @@
 """Playing a written hand through the engine. Nothing is repaired: what does not fit is reported."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import poker_engine as pe
+from poker_engine.cards.text import ALL_CARDS, distinct
 from poker_engine.hand.state import apply as play
 from poker_engine.hand.state import turn
-from poker_env.histories.dealing import deal
-from poker_env.histories.fields import SiteRecord, Written
-from poker_env.histories.moves import PLAYERS, Amount, Move, cards_text
-from poker_env.histories.settling import Showdown, agrees_after_rake
+from poker_engine.hand.transitions import with_ranking
+from poker_engine.rules.records import MAX_CHIPS
+from poker_env.histories.phh import PLAYERS, Amount, Cards, Move, SiteRecord, Written, cards_text
+
+
+def _news(written: Written, move: Move, held: list[int]) -> list[int]:
+    """The cards of a deal or a show that are news about a player who is known to hold `held`."""
+    if not 1 <= len(move.cards) <= 2:
+        raise ValueError(f"a player has two cards, got {len(move.cards)}")
+    new = [card for card in move.cards if card is not None]
+    if held and move.verb == "sm":
+        new = [card for card in distinct("the hand", new) if card not in held]
+    if len(held) + len(new) > 2:
+        raise ValueError(f"{written.label(move.seat)} already holds {pe.cards_str(held)}")
+    return new
+
+
+def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
+    """A deck that deals this hand, with stand-ins for the cards that the file lacks; and those it gives."""
+    holes: list[list[int]] = [[] for _ in written.stacks]
+    board: list[int | None] = []
+    known: set[int] = set()
+    for move in written.moves:
+        if not (move.cards or move.verb == "dh"):
+            continue
+        try:
+            if move.verb == "db":
+                board += move.cards
+                new = [card for card in move.cards if card is not None]
+            else:
+                new = _news(written, move, holes[move.seat])
+                holes[move.seat] += new
+            for card in new:
+                if card in known:
+                    raise ValueError(f"duplicate card {pe.card_str(card)} in this hand")
+                known.add(card)
+        except ValueError as error:
+            raise move.fault(error) from None
+    spare = sorted(ALL_CARDS - known, reverse=True)
+    places = [card for hole in holes for card in [*hole, None, None][:2]] + [*board, *[None] * 5][:5]
+    dealt = [spare.pop() if card is None else card for card in places]
+    return [*dealt, *ALL_CARDS.difference(dealt)], frozenset(known)
+
+
+def _new_hand(
+    config: pe.TableConfig, stacks: list[int], deck: list[int], posts: Sequence[pe.Posted]
+) -> pe.State:
+    button = len(stacks) - 1
+    if max(stacks) <= MAX_CHIPS:
+        return pe.new_hand(config, stacks, button, deck, posts=posts)
+    # A stack that has grown in a game can be larger than any that a new hand may start with.
+    started = pe.Started(config, tuple(stacks), button, tuple(deck[2 * len(stacks) :][:5]))
+    holes = [pe.Dealt(seat, tuple(deck[2 * seat : 2 * seat + 2])) for seat in range(len(stacks))]
+    return pe.replay([started, *posts, *holes])
+
+
+def deal(written: Written) -> tuple[pe.State, frozenset[int]]:
+    """The state before anyone acts, and the cards that the file gives.
+
+    The rules have no house, so what a site adds to the pot is lent to the button to post as a dead ante.
+    """
+    deck, known = _deck(written)
+    stacks, posts, site = written.stacks, written.posts, written.site
+    if site and site.cap:
+        stacks = [min(stack, written.chips(site.cap)) for stack in stacks]
+    if site and site.added:
+        added = written.chips(site.added)
+        stacks = [*stacks[:-1], stacks[-1] + added]
+        posts = (pe.Posted(len(stacks) - 1, pe.PostKind.DEAD_ANTE, added), *posts)
+    return _new_hand(written.config, stacks, deck, posts), known
+
+
+_UNSHOWN = 100  # as a strength: above every muck, and far below any real hand
+
+
+class Showdown:
+    """What the players did with their cards once the betting was over."""
+
+    def __init__(self, written: Written, known: frozenset[int]) -> None:
+        self.written, self.known = written, known
+        self.mucked: list[int] = []
+        self.shown: set[int] = set()
+        self.hidden: set[int] = set()  # stayed in without showing
+        self.half_shown: dict[int, int] = {}  # the one card of a seat that has shown no other
+
+    def muck(self, seat: int) -> None:
+        if seat not in self.mucked:
+            self.mucked.append(seat)
+
+    def follow(self, move: Move) -> None:
+        cards = [card for card in move.cards if card is not None]
+        if move.verb == "muck":
+            self.muck(move.seat)
+        elif move.cards and not cards:
+            self.hidden.add(move.seat)
+        elif len(cards) != 1 or self.half_shown.get(move.seat, cards[0]) != cards[0]:
+            self.shown.add(move.seat)
+            self.half_shown.pop(move.seat, None)
+        elif move.seat not in self.shown:
+            self.half_shown[move.seat] = cards[0]
+
+    def _unknown(self, state: pe.State) -> set[int]:
+        seats = set(range(state.num_seats)).difference(self.half_shown)
+        return {seat for seat in seats if not self.known.issuperset(state.hole(seat))}
+
+    def why_unsettled(self, state: pe.State, board_size: int) -> str | None:
+        """Why the file does not say who gets the pots of a finished hand, if it does not."""
+        if state.outcome is pe.Outcome.UNCONTESTED:
+            return None
+        unknown = self._unknown(state)
+        face_up = self.shown.union(self.half_shown) - unknown
+        for pot in pe.pots(state):
+            left = set(pot.contenders).difference(self.mucked)
+            if len(left) < 2:
+                continue
+            if board_size < 5:
+                return "the actions stop before the whole board is dealt"
+            if not self.known.issuperset(state.board):
+                return "a card of the board is unknown"
+            # A player who chose not to show loses to any hand that was shown.
+            if left & unknown and not (left & unknown <= self.hidden and left & face_up):
+                needed = ", ".join(map(self.written.label, sorted(left & unknown)))
+                return f"the showdown needs the cards of {needed}"
+        return None
+
+    def _paid_on(self, state: pe.State, board: list[int] | None = None) -> pe.State:
+        """The showdown on the state's own board, or on another."""
+        unknown, ranking = self._unknown(state), dict[int, int]()
+        if board:
+            seats = set(range(state.num_seats)) - unknown
+            ranking |= {seat: pe.evaluate(state.hole(seat) + board) for seat in seats - set(self.half_shown)}
+        ranking |= {
+            seat: pe.evaluate([card, *(board or state.board)]) for seat, card in self.half_shown.items()
+        }
+        # A pot that everyone mucks goes to the last to do so.
+        ranking |= dict.fromkeys(unknown, _UNSHOWN) | {seat: order for order, seat in enumerate(self.mucked)}
+        return with_ranking(state, ranking) if ranking else state
+
+    def _other_board(self, state: pe.State, cards: Cards) -> list[int]:
+        board = [card for card in cards if card is not None]
+        if len(cards) != 5 or len(board) != 5:
+            raise ValueError("each board of a hand that is run more than once needs five known cards")
+        held = [card for seat in range(state.num_seats) for card in state.hole(seat) if card in self.known]
+        distinct("this hand", held + board)
+        return board
+
+    def pay(self, state: pe.State) -> tuple[pe.State, list[int]]:
+        """The state with its pots paid, and the chips that each seat won or lost."""
+        site, runs = self.written.site, [state]
+        if state.outcome is pe.Outcome.SHOWDOWN:
+            boards = [self._other_board(state, cards) for cards in site.other_boards] if site else []
+            runs = [self._paid_on(state, board) for board in (None, *boards)]
+        payouts = _shared(list(map(pe.payouts, runs))) if len(runs) > 1 else pe.payouts(runs[0])
+        net = [won - spent for won, spent in zip(payouts, state.committed, strict=True)]
+        if site:
+            net[-1] += self.written.chips(site.added)  # which the button posted on loan
+        return runs[0], net
+
+
+def _shared(runs: list[list[int]]) -> list[int]:
+    """Each board is played for an equal share of every pot. Odd chips go with the first."""
+    totals = [sum(payouts) for payouts in zip(*runs, strict=True)]
+    shares = [total // len(runs) for total in totals]
+    claims = sorted(range(len(totals)), key=lambda seat: (-(totals[seat] % len(runs)), -runs[0][seat]))
+    for seat in claims[: sum(runs[0]) - sum(shares)]:
+        shares[seat] += 1
+    return shares
+
+
+def agrees_after_rake(written: Written, state: pe.State, stacks: list[Amount]) -> bool:
+    """Whether a site paid these stacks, less just the rake that it states, taken only from those who won."""
+    site, recorded = written.site, written.recorded
+    if site is None or site.rake is None or recorded is None:
+        return False
+    odd_chips = site.chip * len(pe.pots(state)) * (1 + len(site.other_boards))  # sites share them otherwise
+    taken = [ours - paid + sold for ours, paid, sold in zip(stacks, recorded, site.cash_outs, strict=True)]
+    return sum(taken) == site.rake and all(
+        part >= -odd_chips if won else not part for part, won in zip(taken, site.winnings, strict=True)
+    )
+
 
 _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
@@ -201,3 +378,16 @@ def play_out(written: Written, hand: ReplayedHand) -> None:
     hand.finishing_stacks = stacks
     if written.recorded is not None:
         hand.as_recorded = stacks == written.recorded or agrees_after_rake(written, hand.state, stacks)
+
+
+def known_decisions(hand: ReplayedHand, seats: Container[int]) -> Iterator[tuple[pe.State, pe.Acted]]:
+    """The state before each action of these seats, where the file gives their cards and the board."""
+    if hand.state is None:
+        return
+    log = pe.events(hand.state)
+    opening = sum(isinstance(event, pe.Started | pe.Posted | pe.Dealt) for event in log)
+    state = pe.replay(log[:opening])
+    for acted in hand.state.history:
+        if acted.seat in seats and hand.known_cards.issuperset(state.hole(acted.seat) + state.board):
+            yield state, acted
+        state = state.child(acted.action)

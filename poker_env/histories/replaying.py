@@ -7,12 +7,18 @@ from pathlib import Path
 from typing import TypeAlias
 
 from poker_engine.validation import PathLike
-from poker_env.histories.documents import Document, split_documents
-from poker_env.histories.fields import read_fields
-from poker_env.histories.files import PHH_SUFFIXES, history_files, open_text, read_lines
+from poker_env.histories.files import (
+    PHH_SUFFIXES,
+    Document,
+    history_files,
+    open_text,
+    read_lines,
+    split_documents,
+)
+from poker_env.histories.phh import read_fields
 from poker_env.histories.playing import ReplayedHand, play_out
 from poker_env.histories.sites.conversion import convert
-from poker_env.histories.sites.splitting import SiteText, split_site_text, starts_a_hand
+from poker_env.histories.sites.text import SiteText, split_site_text, starts_a_hand
 from poker_env.histories.sites.transcript import Cancelled
 
 __all__ = ["HandText", "ReplayedHand", "hand_texts", "read_hands", "replay_text"]

@@ -11,12 +11,15 @@ from typing import Any, BinaryIO
 import poker_engine as pe
 from poker_engine.hand.recording import deal_order, standard_posts
 from poker_engine.validation import PathLike, instance, ordered
-from poker_env.histories.documents import split_documents
-from poker_env.histories.fields import VARIANTS, read_fields
-from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, TOO_LONG, read_lines
-from poker_env.histories.forced_bets import forced_bet_fields
-from poker_env.histories.moves import PLAYERS, cards_text
-from poker_env.histories.plain import entry_text
+from poker_env.histories.files import (
+    GIVEN_UP,
+    MAX_HAND_CHARACTERS,
+    TOO_LONG,
+    entry_text,
+    read_lines,
+    split_documents,
+)
+from poker_env.histories.phh import PLAYERS, VARIANTS, cards_text, forced_bet_fields, read_fields
 from poker_env.histories.playing import ReplayedHand, play_out
 
 _CODES = {name: code for code, name in VARIANTS.items()}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import poker_engine as pe
 import poker_env
-from poker_env.histories.plain import entry_text, plain_entry, plain_value
+from poker_env.histories.files import entry_text, plain_entry, plain_value
 
 DEAL = "'d dh p1 AhAd', 'd dh p2 KhKd', 'd dh p3 QhQd'"
 BOARD = "'d db 2c7d9h', 'd db Js', 'd db 3s'"

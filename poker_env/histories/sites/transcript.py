@@ -5,10 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from poker_env.histories.moves import Amount, Cards, read_cards
-from poker_env.histories.sites.header import Header, read_header
-from poker_env.histories.sites.money import MONEY, read_money
-from poker_env.histories.sites.splitting import SiteText
+from poker_env.histories.phh import Amount, Cards, read_cards
+from poker_env.histories.sites.text import MONEY, Header, SiteText, read_header, read_money
 
 Found: TypeAlias = re.Match[str]
 
