@@ -6,9 +6,8 @@ import pytest
 import poker_engine as pe
 from poker_engine.cards.ranges import range_weights
 from poker_engine.solver.cfr import Solver
-from poker_engine.solver.game import Game
+from poker_engine.solver.game import Game, estimate_tree
 from poker_engine.solver.passes import FOLLOW, RESPOND
-from poker_engine.solver.sizing import estimate_tree
 from poker_engine.solver.tree import build_tree
 from poker_engine.solver.walk import Task, Walker
 from support import hand
@@ -32,7 +31,7 @@ def test_a_sweep_agrees_with_comparing_every_pair(board):
     game = Game(pe.TableOptions(spot=spot).new_hand(), weights, only())
     mine, theirs = game.ranges
     strengths = [
-        pe.evaluate_batch(np.hstack([held.cards, np.tile(np.uint8(spot.board), (held.size, 1))]))
+        pe.evaluate_batch(np.hstack([pe.HOLE_PAIRS[held.places], np.tile(np.uint8(spot.board), (held.size, 1))]))
         for held in game.ranges
     ]
     results = 10 * np.sign(np.subtract.outer(*strengths, dtype=float))

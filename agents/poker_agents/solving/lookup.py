@@ -25,7 +25,7 @@ class Lookup:
         self._game, self._weights, self._layout = game, weights, options.layout
         fields = self._layout.fields
         self._betting = slice(fields["bet_round"].start, self._layout.size)
-        self._deck = np.array(game.cards.deck)
+        self._deck = np.array(game.deck.cards)
 
         decisions = [(depth, each) for depth in range(len(weights)) for each in game.rounds[depth].decisions]
         tables = Tables.holding([decision.state for _, decision in decisions], options)
@@ -40,7 +40,7 @@ class Lookup:
 
         #: `[higher card, lower card]` is the holding's place in a range. One card is both.
         self._places = np.zeros((52, 52), np.int64)
-        holdings = game.cards.holdings
+        holdings = game.deck.holdings
         self._places[holdings[:, 0], holdings[:, -1]] = np.arange(len(holdings))
 
     def _kind(self, observations: Array, masks: Array) -> Array:
@@ -64,7 +64,7 @@ class Lookup:
 
     def _boards(self, observations: Array) -> Array:
         """The place of the card that came after the root's board, among those that could; 0 if none has."""
-        shown, first = observations[:, self._layout["community_cards"]] > 0, self._game.cards.board
+        shown, first = observations[:, self._layout["community_cards"]] > 0, self._game.root.cards
         known = np.isin(self._deck, first)
         if not shown[:, known].all():
             raise ValueError(f"the solution is for the board {cards_str(first)}, and this hand has another")

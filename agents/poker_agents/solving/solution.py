@@ -140,7 +140,7 @@ class Solution(MenuPolicy):
 
 def _checked(tensors: dict[str, Array], game: Game, depth: int, player: int) -> Array:
     name = _name(depth, player)
-    boards = sum(len(board.orders) for board in game.boards[depth])
+    boards = sum(1 + len(board.mirrors) for board in game.boards[depth])
     matrix, shape = tensors[name], (boards, game.rounds[depth].num_edges[player], game.ranges[player].size)
     if matrix.shape != shape or matrix.dtype != np.float32:
         raise ValueError(f"{name} is {matrix.dtype} {matrix.shape}, and its game needs float32 {shape}")

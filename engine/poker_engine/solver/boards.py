@@ -1,25 +1,38 @@
-"""The cards of a game: both ranges, the boards that can come, and who beats whom on each."""
+"""The cards of a game: its holdings, each player's range, the boards that can come, and their mirror images.
 
+An *order* is one of the 24 permutations of the suits. Where one changes neither the board nor the ranges,
+the cards that it exchanges are played alike, so only one of them is walked.
+"""
+
+import functools
 from collections.abc import Sequence
 from itertools import combinations, permutations
-from math import comb
+from typing import NamedTuple
 
 import numpy as np
 
-from poker_engine.cards.enumeration import HOLDINGS
 from poker_engine.cards.evaluator import card_set
+from poker_engine.compiled.bits import u32, u64
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.records import Array
-from poker_engine.rules.strength import strength
+from poker_engine.rules.strength import strengths
+from poker_engine.rules.variants import VARIANTS
 from poker_engine.solver.lanes import padded
-from poker_engine.solver.showdowns import CARD_ROWS
 
-#: A holding, as a sweep reads it. Its twin is the column of the same cards in the other range.
-HOLDING = np.dtype([("column", "u2"), ("twin", "u2"), ("high", "u2"), ("low", "u2")])
-_SUIT_ORDERS = np.array(list(permutations(range(4))))
-#: `[order, card]` is the card that it becomes when the suits are put in that order. Order 0 changes nothing.
-_MOVED_CARDS = np.arange(52) // 4 * 4 + _SUIT_ORDERS[:, np.arange(52) % 4]
+#: A holding on one board, as a sweep reads it. As a 64-bit number, it sorts by strength.
+RANKED = np.dtype([("high", "u1"), ("low", "u1"), ("column", "u2"), ("strength", "u4")])
+#: The strength of a holding that shares a card with the board.
+BLOCKED = 2**32 - 1
+#: The values that `high` and `low` take. A one-card holding has `card + 52` as its second card.
+CARD_ROWS = 104
+_BOARDS_KEPT = 2000  # enough for every turn and river of a flop
+
+_ORDERS = list(permutations(range(4)))
+#: `[outer][inner]` is the order that does what `inner` and then `outer` do.
+_COMPOSED = [[_ORDERS.index(tuple(outer[suit] for suit in inner)) for inner in _ORDERS] for outer in _ORDERS]
+#: `[order][card]` is the card that it becomes when the suits are put in that order. Order 0 changes nothing.
+_MOVES = [[card - card % 4 + suits[card % 4] for card in range(52)] for suits in _ORDERS]
 _CARD_SETS = np.array([card_set([card]) for card in range(52)], np.uint64)
 
 
@@ -34,121 +47,165 @@ def card_sets(cards: Array) -> Array:
     return sets
 
 
+def keeps(order: int, cards: Sequence[int]) -> bool:
+    """Whether an order of the suits maps these cards onto themselves."""
+    return {_MOVES[order][card] for card in cards} == set(cards)
+
+
+class Deck:
+    """A variant's cards, and the holdings that can be dealt from them. A holding's *place* is its row."""
+
+    def __init__(self, variant: str) -> None:
+        rules = VARIANTS[variant]
+        self.cards, self.holdings = sorted(rules.deck), all_holdings(rules.deck, rules.hole_cards)
+        self.sets = card_sets(self.holdings)
+        high, low = self.holdings[:, 0], self.holdings[:, -1]
+        #: `[place, 2]`: the `high` and `low` of each holding.
+        self.card_rows = np.column_stack([high, low if rules.hole_cards == 2 else low + CARD_ROWS // 2])
+        #: `[card, card]` is the place of that holding. A single card is both.
+        self.places = np.zeros((52, 52), np.int64)
+        self.places[high, low] = self.places[low, high] = np.arange(len(high))
+        #: `[order, place]` is the place that a holding moves to.
+        self.moved = self.places[np.take(_MOVES, high, axis=1), np.take(_MOVES, low, axis=1)]
+
+    def possible(self, board: Sequence[int]) -> Array:
+        """bool `[holdings]`: which share no card with the board."""
+        free: Array = self.sets & np.uint64(card_set(board)) == 0
+        return free
+
+    def symmetries(self, board: Sequence[int], weights: Array) -> list[int]:
+        """The orders that change neither the board nor any row of `weights`."""
+        orders = (order for order in range(len(_ORDERS)) if keeps(order, board))
+        return [
+            order
+            for order in orders
+            if keeps(order, self.cards) and np.array_equal(weights[:, self.moved[order]], weights)
+        ]
+
+
+deck_of = functools.cache(Deck)
+
+
 @kernel
-def _rank(sets: Array, board: Array, out: Array) -> None:
-    for i in range(len(sets)):
-        out[i] = 0 if sets[i] & board[0] else strength(sets[i] | board[0])
+def _write_ranked(sets: Array, cards: Array, boards: Array, ranks: Array, ranked: Array) -> None:
+    for board in range(len(boards)):
+        strengths(sets, boards[board], ranks)
+        for column in range(len(sets)):
+            strength = u32(ranks[column] - u32(1))  # a clash has the rank 0, which becomes BLOCKED
+            ranked[board, column] = u64(strength) << u64(32) | u64(column << 16) | u64(cards[column])
+        ranked[board, len(sets)] = u64(BLOCKED) << u64(32)
+
+
+def rank_holdings(sets: Array, card_rows: Array, boards: Array) -> Array:
+    """`RANKED[board, holding]`, from the weakest up. Each row ends in at least one that is `BLOCKED`."""
+    ranked = np.empty((len(boards), len(sets) + 1), np.uint64)
+    _write_ranked(sets, card_rows.view("<u2").ravel(), boards, np.empty(len(sets), np.uint32), ranked)
+    ranked.sort()
+    return ranked.view(RANKED)
+
+
+class RangeOnBoard(NamedTuple):
+    ranked: Array
+    possible: Array  #: for each column, 1 if the board leaves it and 0 if not
 
 
 class Range:
     """The holdings that one player can have. Their columns are followed by empty ones, up to whole lanes."""
 
-    def __init__(self, holdings: Array, weights: Array) -> None:
-        #: Where each column's holding is in `holdings`.
-        self.places = np.flatnonzero(weights)
-        self.cards = holdings[self.places]
-        self.sets = card_sets(self.cards)
+    def __init__(self, deck: Deck, weights: Array) -> None:
+        #: The place of each column's holding.
+        self.places = weights.nonzero()[0]
+        self.sets, self._card_rows = deck.sets[self.places], deck.card_rows.take(self.places, axis=0)
         self.size, self.width = len(self.places), padded(len(self.places))
         self.weights = np.zeros(self.width)
         self.weights[: self.size] = weights[self.places] / weights.max()
-        #: The column of each of `holdings`, or `width` if it is not in the range.
-        self.columns = np.full(len(holdings), self.width)
+        #: The column of each place, or `width` if that holding is not in the range.
+        self.columns = np.full(len(weights), self.width)
         self.columns[self.places] = np.arange(self.size)
+        self._deck = deck
+        self._on_board: dict[int, RangeOnBoard] = {}
+        self._moved: dict[tuple[int, ...], Array] = {}
 
-    def records(self, other: "Range") -> Array:
-        records = np.zeros(self.width, HOLDING)
-        records["column"], records["twin"] = np.arange(self.width), other.width
-        held = records[: self.size]
-        held["twin"], held["high"] = other.columns[self.places], self.cards[:, 0]
-        held["low"] = self.cards[:, 1] if self.cards.shape[1] == 2 else self.cards[:, 0] + CARD_ROWS // 2
-        return records
+    @property
+    def cards(self) -> Array:
+        """The cards of each column's holding."""
+        cards: Array = self._deck.holdings[self.places]
+        return cards
 
-    def moved(self, order: int) -> Array | None:
-        """Where each column goes under an order of the suits, or None if that changes the range."""
-        sets, by_set = card_sets(_MOVED_CARDS[order][self.cards]), np.argsort(self.sets)
-        columns = np.arange(self.width, dtype=np.uint16)
-        columns[: self.size] = by_set[np.searchsorted(self.sets, sets, sorter=by_set) % self.size]
-        same = np.array_equal(self.sets[columns[: self.size]], sets)
-        return columns if same and np.array_equal(self.weights[columns], self.weights) else None
+    def on(self, board: "Board") -> RangeOnBoard:
+        if (known := self._on_board.get(board.set)) is None:
+            cards, possible = np.array([board.set], np.uint64), np.zeros(self.width, np.float32)
+            possible[: self.size] = self.sets & cards == 0
+            ranked = rank_holdings(self.sets, self._card_rows, cards)[0]
+            known = RangeOnBoard(ranked, possible)
+            if len(self._on_board) < _BOARDS_KEPT:
+                self._on_board[board.set] = known
+        return known
 
-
-class Cards:
-    """A deck and two ranges. With `symmetric`, boards that are mirror images in the suits count as one."""
-
-    def __init__(
-        self, deck: Sequence[int], hole_cards: int, board: Sequence[int], weights: Array, symmetric: bool
-    ) -> None:
-        self.deck, self.hole_cards, self.board = sorted(deck), hole_cards, tuple(board)
-        self.holdings = all_holdings(deck, hole_cards)
-        sets = HOLDINGS if hole_cards == 2 else card_sets(self.holdings)
-        possible = sets & np.uint64(card_set(board)) == 0
-        if not (weights * possible).any(axis=1).all():
-            raise ValueError("a range has no holding that the board leaves possible")
-        self.ranges = [Range(self.holdings, row * possible) for row in weights]
-        self.records = [self.ranges[player].records(self.ranges[1 - player]) for player in (0, 1)]
-        #: The orders of the suits that change nothing at the root, and how they move each player's columns.
-        self.symmetries = {0: [np.arange(each.width, dtype=np.uint16) for each in self.ranges]}
-        for order in range(1, len(_SUIT_ORDERS)) if symmetric else ():
-            if keeps(order, self.deck) and keeps(order, self.board):
-                moves = [move for each in self.ranges if (move := each.moved(order)) is not None]
-                if len(moves) == 2:
-                    self.symmetries[order] = moves
-
-    def total_weight(self) -> float:
-        """The sum, over the pairs of holdings that share no card, of the product of their weights."""
-        (mine, theirs), (first, second) = self.records, (each.weights for each in self.ranges)
-        by_card = sum(np.bincount(theirs[card], second, CARD_ROWS) for card in ("high", "low"))
-        unblocked = second.sum() - np.take(by_card, mine["high"]) - np.take(by_card, mine["low"])
-        return float(first @ (unblocked + np.append(second, 0)[mine["twin"]]))
-
-    def chance(self, shown: int, more: int) -> float:
-        """The chance of any one set of `more` cards after `shown`, given both holdings."""
-        return 1 / comb(len(self.deck) - shown - 2 * self.hole_cards, more)
-
-    def runouts(self, board: tuple[int, ...], more: int) -> dict[tuple[int, ...], dict[tuple[int, ...], int]]:
-        """The distinct sets of cards that can follow `board`, each with its images and their orders."""
-        dealt = board[len(self.board) :]
-        orders = [order for order in self.symmetries if all(keeps(order, [card]) for card in dealt)]
-        moved = [(order, _MOVED_CARDS[order].tolist()) for order in reversed(orders)]
-        runouts, seen = {}, set[tuple[int, ...]]()
-        for cards in combinations([card for card in self.deck if card not in board], more):
-            if cards not in seen:
-                runouts[cards] = {tuple(sorted(move[card] for card in cards)): order for order, move in moved}
-                seen.update(runouts[cards])
-        return runouts
-
-
-def keeps(order: int, cards: Sequence[int]) -> bool:
-    """Whether an order of the suits maps these cards onto themselves."""
-    return set(_MOVED_CARDS[order][list(cards)].tolist()) == set(cards)
+    def moved(self, orders: tuple[int, ...]) -> Array:
+        """`[order, column]`: where each column goes under some orders that keep the range as it is."""
+        if (columns := self._moved.get(orders)) is None:
+            columns = np.tile(np.arange(self.width, dtype=np.uint16), (len(orders), 1))
+            columns[:, : self.size] = self.columns[self._deck.moved[np.ix_(orders, self.places)]]
+            self._moved[orders] = columns
+        return columns
 
 
 class Board:
-    """One board in one round, with what a walk needs to know about it."""
+    """One board in one round. It stands for its mirror images too."""
+
+    __slots__ = ("_ranges", "cards", "depth", "following", "mirrors", "number", "set", "symmetries")
 
     def __init__(
-        self, game: Cards, cards: tuple[int, ...], depth: int, number: int, orders: dict[tuple[int, ...], int]
+        self,
+        ranges: Sequence[Range],
+        cards: tuple[int, ...],
+        symmetries: Sequence[int],
+        depth: int = 0,
+        number: int = 0,
+        mirrors: tuple[int, ...] = (),
     ) -> None:
-        self.cards, self.depth = cards, depth
-        #: Its place among the distinct boards of its round.
-        self.number = number
-        #: The last cards of each board that this one stands for, and the order of suits that gives them.
-        self.orders = orders
+        self._ranges, self.cards, self.set = ranges, cards, card_set(cards)
+        #: The orders that change nothing here, with 0 first.
+        self.symmetries = tuple(symmetries)
+        #: Its round, counted from the root, and its place among the distinct boards of that round.
+        self.depth, self.number = depth, number
+        #: An order for each other board that it stands for, which turns its last cards into that one's.
+        self.mirrors = mirrors
         self.following: list[Board] = []
-        board = np.array([card_set(cards)], np.uint64)
-        self.possible, self.images, ordered, strengths = [], [], [], []
-        for player, held in enumerate(game.ranges):
-            possible, ranks = np.zeros(held.width, np.float32), np.zeros(held.width, np.int64)
-            possible[: held.size] = held.sets & board == 0
-            _rank(held.sets, board, ranks)
-            by_strength = np.argsort(ranks, kind="stable")
-            self.possible.append(possible)
-            images = [game.symmetries[order][player] for order in orders.values() if order]
-            self.images.append(np.array(images, np.uint16).reshape(-1, held.width))
-            ordered.append(game.records[player][by_strength])
-            strengths.append(ranks[by_strength])
-        merged = np.sort(np.concatenate([[-1], *strengths]))
-        levels = merged[np.append(merged[1:] != merged[:-1], True)]
-        ties = np.stack([np.searchsorted(each, levels, "right") for each in strengths], axis=1)
-        #: For each player: its holdings from the weakest up, the other's, and where each tie ends in both.
-        self.rankings = (ordered[0], ordered[1], ties), (ordered[1], ordered[0], ties[:, ::-1].copy())
+
+    @property
+    def possible(self) -> list[Array]:
+        """For each player and column, 1 if this board leaves the holding and 0 if not."""
+        return [held.on(self).possible for held in self._ranges]
+
+    def deal(self, deck: Deck, count: int, first_number: int) -> list["Board"]:
+        """Fill in `following`, with the distinct boards that have `count` more cards."""
+        seen = set[tuple[int, ...]]()
+        for cards in combinations([card for card in deck.cards if card not in self.cards], count):
+            if cards not in seen:
+                images: dict[tuple[int, ...], list[int]] = {}
+                for order in self.symmetries:
+                    images.setdefault(tuple(sorted(_MOVES[order][card] for card in cards)), []).append(order)
+                seen.update(images)
+                kept, number = images.pop(cards), first_number + len(self.following)
+                mirrors = tuple(orders[0] for orders in images.values())
+                self.following.append(
+                    Board(self._ranges, self.cards + cards, kept, self.depth + 1, number, mirrors)
+                )
+        return self.following
+
+    def find(self, later: Sequence[int], order: int = 0) -> tuple["Board", int]:
+        """The board that stands for this one with some `later` cards, and the order that turns it into that.
+
+        `order` is the one that turned this board into the one that they follow.
+        """
+        if not len(later):
+            return self, order
+        for board in self.following:
+            dealt = board.cards[len(self.cards) :]
+            for mirror in (0, *board.mirrors):
+                both = _COMPOSED[order][mirror]
+                if {_MOVES[both][card] for card in dealt} == set(later[: len(dealt)]):
+                    return board.find(later[len(dealt) :], both)
+        raise ValueError("those cards cannot follow this board")

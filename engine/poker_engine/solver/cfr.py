@@ -75,10 +75,10 @@ class Solver:
     def average(self) -> _Weights:
         """The average strategy, as weights."""
         # Boards stand for their mirror images only if the first round's play is symmetric to the last bit.
-        if len(self.game.cards.symmetries) > 1:
-            for player in (0, 1):
-                sums = self._sums(player, self.game.root)
-                sums[:] = sums[:, np.min([moves[player] for moves in self.game.cards.symmetries.values()], 0)]
+        if len((root := self.game.root).symmetries) > 1:
+            for player, held in enumerate(self.game.ranges):
+                sums = self._sums(player, root)
+                sums[:] = sums[:, held.moved(root.symmetries).min(axis=0)]
         return self._sums
 
     def exploitability(self) -> float:
@@ -96,21 +96,19 @@ class Solver:
         Every board has its own, in the order of the cards.
         """
         average, game = self.average, self.game
+        later = [[card] for card in game.deck.cards if card not in game.root.cards]
         rounds = []
-        for betting, boards in zip(game.rounds, game.boards, strict=False):
-            images = sorted(
-                (cards, order, board.number) for board in boards for cards, order in board.orders.items()
-            )
-            matrices = []
-            for player, held in enumerate(game.ranges):
-                matrix = np.empty((len(images), betting.num_edges[player], held.size), np.float32)
-                for target, (_, order, number) in zip(matrix, images, strict=True):
-                    source = average(player, boards[number])[:, : held.size]
-                    target[:] = (
-                        source[:, np.argsort(game.cards.symmetries[order][player])[: held.size]]
-                        if order
-                        else source
+        for depth in range(len(game.boards)):
+            images = [game.root.find(cards) for cards in (later if depth else [[]])]
+            rounds.append(
+                [
+                    np.array(
+                        [
+                            average(player, board)[:, np.argsort(held.moved((order,))[0])[: held.size]]
+                            for board, order in images
+                        ]
                     )
-                matrices.append(matrix)
-            rounds.append(matrices)
+                    for player, held in enumerate(game.ranges)
+                ]
+            )
         return rounds

@@ -14,12 +14,12 @@ from poker_engine.compiled.bits import u64
 from poker_engine.compiled.jit import kernel, routine, rule
 from poker_engine.rules.records import Array
 from poker_engine.solver.lanes import LANES, if_above, load, splat, store
-from poker_engine.solver.showdowns import settle
+from poker_engine.solver.showdowns import value_endings
 
 #: What the walking player does at its own nodes: the best action, its strategy, or that and a regret update.
 RESPOND, FOLLOW, LEARN = range(3)
 #: The steps of a visit to a board, as bits.
-DOWN, SETTLE, UP = 1, 2, 4
+DOWN, ENDINGS, UP = 1, 2, 4
 _TINY = 1e-18  # anything less counts as zero, as denormal floats are slow
 
 
@@ -134,18 +134,18 @@ def visit(
     """
     player, mode, share, keep = task
     nodes, endings = betting
-    ranking, possible = cards
+    ranked, possible = cards
     entering, theirs, their_sums, mine = weights
-    reach, values, work = rows
+    reach, values, scratch = rows
     if steps & DOWN:
         start, stop = _part_of(reach.shape[1] // LANES, part, parts)
         for entry in range(len(entering)):
             for column in range(u64(start * LANES), u64(stop * LANES)):
                 reach[entry, column] = entering[entry, column] * possible[column]
         _descend(nodes, 1 - player, (theirs, reach, their_sums), share, start * LANES, stop * LANES)
-    if steps & SETTLE:
+    if steps & ENDINGS:
         start, stop = _part_of(len(endings[0]), part, parts)
-        settle(endings, ranking, reach, values, work[part], start, stop)
+        value_endings(endings, ranked, reach, values, scratch[part], start, stop)
     if steps & UP:
         start, stop = _part_of(values.shape[1] // LANES, part, parts)
         _ascend(nodes, player, (mine, values), mode, keep, start * LANES, stop * LANES)

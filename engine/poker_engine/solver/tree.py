@@ -37,7 +37,7 @@ class Decision(NamedTuple):
 
 
 class Endings(NamedTuple):
-    """One player's folds and showdowns in a round, in blocks of eight, as `settle` reads them."""
+    """One player's folds and showdowns in a round, in blocks of eight, as `value_endings` reads them."""
 
     reach_rows: Array  #: the opponent's
     value_rows: Array

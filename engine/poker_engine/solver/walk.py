@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poker_engine.rules.records import Array
-from poker_engine.solver.boards import Board
+from poker_engine.solver.boards import CARD_ROWS, Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.lanes import LANES, aligned_zeros
-from poker_engine.solver.passes import DOWN, RESPOND, SETTLE, UP, collect, visit
-from poker_engine.solver.showdowns import CARD_ROWS
+from poker_engine.solver.passes import DOWN, ENDINGS, RESPOND, UP, collect, visit
 from poker_engine.threads import run_split
 
 #: `strategy(player, board, reach)` gives the player's weights in that board's round, `[edges, columns]`.
@@ -48,6 +47,8 @@ class Walker:
             for betting in game.rounds
         ]
         self._ranges: list[Array] = [held.weights[None].astype(dtype) for held in game.ranges]
+        #: For each player's columns, the opponent's column with the same cards.
+        self._twins = [game.ranges[1 - player].columns[game.ranges[player].places] for player in (0, 1)]
         self._spare_rows: list[list[list[tuple[Array, Array, Array]]]] = [[[], []] for _ in game.rounds]
 
     def values(self, task: Task, reach: Array | None = None) -> Array:
@@ -55,7 +56,7 @@ class Walker:
         entering = self._ranges[1 - task.player]
         if reach is not None:
             entering = reach.astype(self.dtype).reshape(entering.shape)
-        values: Array = self._visit(task, self.game.root, entering, self.threads)[0]
+        values: Array = self.entry_values(task, self.game.root, entering, self.threads)[0]
         return values
 
     def value(self, player: int, mode: int, strategy: Strategy) -> float:
@@ -71,7 +72,7 @@ class Walker:
         return at_decisions
 
     def _new_rows(self, depth: int, player: int) -> tuple[Array, Array, Array]:
-        """Room for one board's reach, values and sweeps. Each thread takes its own, and hands it back."""
+        """Scratch space for one board's reach, values and sweeps. Each thread borrows its own."""
         betting = self.game.rounds[depth]
         mine, theirs = self.game.ranges[player].width, self.game.ranges[1 - player].width
         return (
@@ -80,7 +81,7 @@ class Walker:
             aligned_zeros((self.threads, CARD_ROWS + mine + theirs + 1, LANES), self.dtype),
         )
 
-    def _visit(self, task: Task, board: Board, entering: Array, threads: int) -> Array:
+    def entry_values(self, task: Task, board: Board, entering: Array, threads: int) -> Array:
         """The values at the entries of one round on one board, given the opponent's reach there."""
         player, mode, strategy, sums, share, keep, _ = task
         other, depth = 1 - player, board.depth
@@ -89,36 +90,37 @@ class Walker:
             rows = spare.pop()
         except IndexError:
             rows = self._new_rows(depth, player)
+        my_cards, their_cards = self.game.ranges[player].on(board), self.game.ranges[other].on(board)
         theirs = strategy(other, board, entering)
-        mine = theirs if mode == RESPOND else strategy(player, board, board.possible[player])
+        mine = theirs if mode == RESPOND else strategy(player, board, my_cards.possible)
         arguments = (
             (player, mode, share, keep),
             self._betting[depth][player],
-            (board.rankings[player], board.possible[other]),
+            ((my_cards.ranked, their_cards.ranked, self._twins[player]), their_cards.possible),
             (entering, theirs, sums(other, board, entering) if sums else theirs, mine),
             rows,
         )
         reach, values, _ = rows
         parts = min(threads, values.size // _WORTH_A_THREAD)
         if betting.exits:
-            _take_steps(arguments, DOWN | SETTLE, parts)
+            _take_steps(arguments, DOWN | ENDINGS, parts)
             leaving = reach.take(betting.exit_reach_rows[other], axis=0)
-            values[betting.exit_rows] = self._deal(task, board, leaving, threads)
+            values[betting.exit_rows] = self.deal(task, board, leaving, threads)
             _take_steps(arguments, UP, parts)
         else:
-            _take_steps(arguments, DOWN | SETTLE | UP, parts)
+            _take_steps(arguments, DOWN | ENDINGS | UP, parts)
         result = values[: betting.num_entries].copy()
         spare.append(rows)
         return result
 
-    def _deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
+    def deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
         """The values at a round's exits: the mean over the cards that can come."""
         game, player = self.game, task.player
         if game.ends_before_the_flop:
             pairs = zip(reach, game.all_ins, strict=True)
             return np.array([-row @ matrix if player else matrix @ row for row, matrix in pairs])
-        betting = game.rounds[board.depth + 1]
-        total: Array = np.zeros((len(reach), game.ranges[player].width), self.dtype)
+        betting, held = game.rounds[board.depth + 1], game.ranges[player]
+        total: Array = np.zeros((len(reach), held.width), self.dtype)
         ways = min(threads, len(board.following) * betting.num_rows * total.shape[1] // _WORTH_A_THREAD)
         step = _BOARDS_A_THREAD * ways if ways > 1 else 1
         for first in range(0, len(board.following), step):
@@ -126,13 +128,13 @@ class Walker:
                 break  # the values will not be used
             boards = board.following[first : first + step]
             for later, values in zip(boards, self._visit_all(task, boards, reach, ways), strict=True):
-                collect(values, later.possible[player], later.images[player], total)
-        total *= game.cards.chance(len(board.cards), betting.board_size - len(board.cards))
+                collect(values, held.on(later).possible, held.moved(later.mirrors), total)
+        total *= game.chance(len(board.cards), betting.board_size - len(board.cards))
         return total
 
     def _visit_all(self, task: Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
         if threads < 2:
-            return [self._visit(task, board, reach, 1) for board in boards]
+            return [self.entry_values(task, board, reach, 1) for board in boards]
         results, failed = [reach] * len(boards), Event()
         task = task._replace(failed=failed)
 
@@ -157,6 +159,6 @@ def _take_steps(arguments: tuple[Any, Any, Any, Any, Any], steps: int, parts: in
         for part in range(start, stop):
             visit(*arguments, step, part, parts)
 
-    for step in (DOWN, SETTLE, UP):
+    for step in (DOWN, ENDINGS, UP):
         if steps & step:
             run_split(partial(take, step), parts, parts, pieces=1)
