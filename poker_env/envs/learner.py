@@ -6,36 +6,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from poker_agents.loading import AgentSpec, agent_name
+from poker_agents.loading import AgentSpec, seat_all
+from poker_agents.pool import Pool as Pool
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import PLAYING, TRUNCATED, Array
 from poker_engine.tables.actions import refuse_masked
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
 from poker_engine.tables.tables import Tables
-from poker_engine.validation import PathLike, flag, ordered
+from poker_engine.validation import PathLike, flag
 from poker_env.envs.rendering import render_state
 from poker_env.running.lineup import LEARNER, Lineup
 from poker_env.running.recording import open_history, record_hands
-from poker_env.running.seating import seat_agents
 
-
-class Pool:
-    """Opponents to draw from, for each seat and each hand or session; by default, with equal chances."""
-
-    def __init__(self, agents: Sequence[AgentSpec], weights: Sequence[float] | None = None) -> None:
-        self.agents = ordered("a pool's agents", agents)
-        if not self.agents:
-            raise ValueError("a pool needs at least one agent")
-        shares = np.array([1] * len(self.agents) if weights is None else ordered("weights", weights), float)
-        if shares.shape != (len(self.agents),) or not (np.all(shares >= 0) and 0 < shares.sum() < np.inf):
-            raise ValueError(
-                f"weights must be {len(self.agents)} numbers, none negative and not all 0, got {weights!r}"
-            )
-        self.weights: list[float] = (shares / shares.sum()).tolist()
-
-
-Opponents: TypeAlias = AgentSpec | Sequence[AgentSpec] | Pool
+Opponents: TypeAlias = AgentSpec | Sequence[AgentSpec]
 
 
 class LearnerTables:
@@ -65,39 +49,30 @@ class LearnerTables:
 
     def set_opponents(self, opponents: Opponents) -> None:
         seats = self.options.num_players - 1
-        pool = opponents if isinstance(opponents, Pool) else None
         by_seat = isinstance(opponents, Sequence) and not isinstance(opponents, str | os.PathLike)
-        specs: Any = pool.agents if pool else opponents if by_seat else [opponents] * seats
-        if by_seat and len(specs) != seats:
+        specs: Any = opponents if by_seat else [opponents] * seats
+        if len(specs) != seats:
             raise ValueError(
                 f"opponents has {len(specs)} agents for {seats} seats: "
                 "give one agent, one a seat, or a Pool to draw from"
             )
-        lineup = Lineup(self.tables, seat_agents(specs, self.options))
-        lineup.seating[:] = [LEARNER, *(range(seats) if pool is None else [0] * seats)]
+        lineup = Lineup(self.tables, seat_all(specs, self.options))
+        lineup.seating[:] = [LEARNER, *range(seats)]
         if self._lineup:
             self._lineup.leave()
-        self._lineup, self._names = lineup, np.array([agent_name(spec) for spec in specs], object)
-        self._thresholds = None if pool is None else np.cumsum(pool.weights)[:-1]
-        self._draw_opponents(self.tables.all_rows())
-
-    def _draw_opponents(self, rows: Array) -> None:
-        if self._thresholds is None or self._lineup is None:
-            return
-        for player in range(1, self.options.num_players):
-            self._lineup.seating[rows, player] = np.searchsorted(
-                self._thresholds, self.tables.uniforms(rows), "right"
-            )
+        self._lineup, self._one_pool = lineup, isinstance(opponents, Pool)
+        lineup.draw(self.tables.all_rows())
 
     def _draw_for_new_hands(self, rows: Array) -> None:
-        self._draw_opponents(rows[self.tables.status[rows] == PLAYING])
+        assert self._lineup is not None
+        self._lineup.draw(rows[self.tables.status[rows] == PLAYING])
 
     def drawn(self, rows: Array) -> dict[str, Array]:
         """With a `Pool`, whom it drew for players 1 and up: their names, and their places in the pool."""
-        if self._thresholds is None or self._lineup is None:
+        if not self._one_pool or self._lineup is None:
             return {}
-        places = self._lineup.seating[rows, 1:]
-        return {"opponents": self._names[places], "opponent_indices": places}
+        names, places = self._lineup.drawn(rows, slice(1, None))
+        return {"opponents": names, "opponent_indices": places}
 
     def _seats(self, rows: Array) -> Array:
         if not self.options.shuffle_seats:
@@ -114,7 +89,8 @@ class LearnerTables:
         """Start an episode at these tables. The arguments are those of `restart`."""
         restart(self.tables, rows, seed, setups)
         self._owed[rows] = 0
-        self._draw_opponents(rows)
+        assert self._lineup is not None
+        self._lineup.draw(rows)
         self._run(rows)
 
     def _run(self, rows: Array) -> None:

@@ -5,21 +5,22 @@ or a known strategy made a choice, the luck is what that choice was worth, less 
 mean is zero however poorly worth is judged, so taking it off the result adds no bias.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from poker_agents.abilities import agent_name
-from poker_agents.protocol import Agent
+from poker_agents.adapter import Adapter
+from poker_agents.ranges import StateCache, starting_range
 from poker_engine.hand.dealing import make_deck, new_hand
 from poker_engine.hand.state import State
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
+from poker_engine.solver.boards import all_holdings
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import Action, Kind, Outcome
-from poker_env.evaluation.reader import Reader
-from poker_env.evaluation.responder import Responder
+from poker_env.evaluation.responder import Responder, cached_strategy
 from poker_env.evaluation.runouts import Runouts, at_risk, place_of, stake_if_called
 from poker_env.running.jobs import stop_if_abandoned
 
@@ -38,17 +39,50 @@ def check_aivat(options: TableOptions) -> None:
         )
 
 
-class _Replay:
-    """One finished hand. Values are chips for seat 0, and each seat has the reader of its agent."""
+class Player(NamedTuple):
+    """What AIVAT may ask of one seat."""
 
-    def __init__(self, finished: State, readers: Sequence[Reader], generator: np.random.Generator) -> None:
-        self.finished, self.readers, self.generator = finished, readers, generator
+    agent: Adapter
+    strategy: StateCache
+    #: Whether it is worth asking about a decision that never arose. A search would have to solve it.
+    is_cheap: Callable[[State], bool]
+
+    @classmethod
+    def of(cls, agent: Adapter) -> "Player":
+        return cls(agent, cached_strategy(agent), lambda _: agent.known and not agent.by_range)
+
+
+def luck(
+    finished: State, table: TableOptions, players: Sequence[Player | None], generator: np.random.Generator
+) -> float:
+    """The chips that seat 0 won by luck in a heads-up hand. Both seats' cards must be in `finished`.
+
+    A seat's player is None if nothing is known of its strategy.
+    """
+    result = _Replay(finished, table, players, generator).luck()
+    for player in players:
+        if player and not player.agent.stateless:  # it may learn from this hand
+            player.strategy.clear()
+    return result
+
+
+class _Replay:
+    """One finished hand. Values are chips for seat 0."""
+
+    def __init__(
+        self,
+        finished: State,
+        table: TableOptions,
+        players: Sequence[Player | None],
+        generator: np.random.Generator,
+    ) -> None:
+        self.finished, self.players, self.generator = finished, players, generator
         config, button = finished.config, finished.button
         deck = make_deck([None, None], finished.board, button, 0, variant=config.variant)
         self.state = new_hand(config, finished.starting_stacks, button, deck)
-        asker = readers[0].asker
-        self.ranges = np.array([asker.starting_range(self.state, seat) for seat in (0, 1)])
-        self.held = [place_of(asker.holdings, finished.hole(seat)) for seat in (0, 1)]
+        self.ranges = np.array([starting_range(table, self.state, seat) for seat in (0, 1)])
+        holdings = all_holdings(config.rules.deck, config.rules.hole_cards)
+        self.held = [place_of(holdings, finished.hole(seat)) for seat in (0, 1)]
         self.runouts = self._runouts(finished.board[: config.rules.board_sizes[config.first_street]])
 
     def _runouts(self, board: Sequence[int]) -> Runouts:
@@ -83,7 +117,7 @@ class _Replay:
         holdings fold, each is taken to do what is better for it.
         """
         state, seat = self.state, self.state.to_act
-        other, theirs, risked = self.readers[1 - seat], self.ranges[1 - seat], at_risk(state)
+        other, theirs, risked = self.players[1 - seat], self.ranges[1 - seat], at_risk(state)
         unblocked = self.runouts.unblocked(ranges)
         weights = unblocked @ theirs
         chances = weights / weights.sum()
@@ -97,20 +131,19 @@ class _Replay:
                 matters = chances[row] * (stake / state.config.big_blind) ** 2 > _WORTH_ASKING
                 folds = (
                     other.strategy(raised)[:, MENU_FOLD]
-                    if matters and other.comes_cheap(raised)
+                    if matters and other and other.is_cheap(raised)
                     else folded > called
                 )
                 wins[row] = called + folds * (folded - called)
         return chances, -wins @ theirs / weights.sum()
 
-    def _choice_made(self, action: Action) -> float:
+    def _choice_made(self, player: Player, action: Action) -> float:
         """The luck of a known strategy's having chosen this action."""
-        seat = self.state.to_act
-        asker, strategy = self.readers[seat].asker, self.readers[seat].strategy(self.state)
-        menu = {each: index for index, each in asker.menu(self.state).items()}
+        seat, strategy = self.state.to_act, player.strategy(self.state)
+        menu = {each: index for index, each in player.agent.menu(self.state).items()}
         if action not in menu or not strategy[self.held[seat], menu[action]]:
             raise ValueError(
-                f"aivat cannot use the strategy of {agent_name(asker.agent)}: it played '{action}', "
+                f"aivat cannot use the strategy of {player.agent.name}: it played '{action}', "
                 "to which it gives no chance when it is asked again"
             )
         ranges = strategy.T * self.ranges[seat]
@@ -123,11 +156,12 @@ class _Replay:
         return float(worths[taken] / chances[taken] - worths.sum()) * (1 - 2 * seat)
 
     def luck(self) -> float:
-        unknown = [seat for seat in (0, 1) if not self.readers[seat].known]
+        known = {seat: player for seat, player in enumerate(self.players) if player and player.agent.known}
+        unknown = [seat for seat in (0, 1) if seat not in known]
         luck = self._cards_turned(unknown, None) if unknown else 0.0
         for acted in self.finished.history:
-            if acted.seat not in unknown:
-                luck += self._choice_made(acted.action)
+            if acted.seat in known:
+                luck += self._choice_made(known[acted.seat], acted.action)
             self.state = self.state.child(acted.action)
             if self.state.to_act >= 0 and self.state.street is not acted.street:
                 luck += self._cards_turned([], self.state.board)
@@ -136,12 +170,14 @@ class _Replay:
         return round(luck, _DECIMALS)
 
 
-def take_off_luck(tables: Tables, agents: Sequence[Agent], seating: Array, chips: Array) -> None:
+def take_off_luck(tables: Tables, agents: Sequence[Adapter], seating: Array, chips: Array) -> None:
     """From now on, take each hand's luck off `chips[row]`. `seating[row, player]` is an index of `agents`."""
-    if isinstance(agents[0], Responder):
-        readers = agents[0].readers()
-    else:
-        readers = [Reader(agent, tables.options) for agent in agents]
+    known = [Player.of(agent) for agent in agents]
+    if isinstance(lbr := agents[0].agent, Responder):  # which has already asked about each of its raises
+        known = [
+            known[0]._replace(is_cheap=lbr.only_calls),
+            Player(lbr.opponent, lbr.opponent_strategy, lambda _: True),
+        ]
 
     def listen(rows: Array) -> None:
         for row in rows.tolist():
@@ -149,10 +185,8 @@ def take_off_luck(tables: Tables, agents: Sequence[Agent], seating: Array, chips
             table, players = tables.records[row], tables.players[row]
             # The same hand always gets the same sample of runouts, which has nothing to do with its play.
             numbers = [int(table[name]) for name in ("key", "hand_number", "generator_stream")]
-            seated = [readers[index] for index in seating[row, players]]
-            luck = _Replay(tables.state(row), seated, np.random.default_rng(numbers)).luck()
-            chips[row, players] -= luck, -luck
-            for reader in readers:
-                reader.hand_over()
+            seated = [known[index] for index in seating[row, players]]
+            lucky = luck(tables.state(row), tables.options, seated, np.random.default_rng(numbers))
+            chips[row, players] -= lucky, -lucky
 
     tables.listeners.insert(0, listen)  # before `end_hand`, which may change a strategy

@@ -1,22 +1,20 @@
 """Playing the deals of a match. A deal is a hand, a session or a run of a game, once for each rotation."""
 
-from collections.abc import Sequence
+import copy
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from poker_agents.abilities import concurrency, is_stateless
-from poker_agents.bots.agents import NOT_COMPILED, strategy_of
-from poker_agents.protocol import Agent
-from poker_engine.rules.records import Array
+from poker_agents.adapter import Adapter
+from poker_agents.bots.agents import NOT_COMPILED
+from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_env.evaluation.aivat import take_off_luck
-from poker_env.evaluation.duplicates import Recollection, casts_for
-from poker_env.running.lineup import Lineup
-from poker_env.running.recording import record_hands
-from poker_env.running.seating import tables_at_once
+from poker_env.running.lineup import Lineup, players_of, tables_at_once
 from poker_env.running.style import NUM_COUNTS, blank_styles
 
 _HANDS_OF_GAMES = 200  # where stacks carry over and there is no max_hands, a deal is a run of this many hands
@@ -33,93 +31,160 @@ def told_apart(names: Sequence[str]) -> list[str]:
 
 
 class Played(NamedTuple):
+    """Some finished deals."""
+
+    deals: Array  #: their numbers, ascending
     results: Array  #: `[deals, agents]`, in big blinds a hand
     styles: Array  #: `[agents, NUM_COUNTS]`
     dealt_in: Array  #: `[agents]`, in hands
 
 
+def _copies(agents: list[Adapter]) -> list[Adapter]:
+    """Agents that share no memory in their attributes with these, or else these themselves."""
+    shared = {id(member.agent): member.agent for member in players_of(agents) if member.stateless}
+    try:
+        return copy.deepcopy(agents, shared)
+    except Exception:  # such as for a lock or a connection. The caller has vouched for the agents.
+        return agents
+
+
 @dataclass
 class DealPlayer:
-    agents: list[Agent]
+    """Plays any range of a match's deals. With `duplicate`, the rotations of a deal have the same cards."""
+
+    agents: list[Adapter]
     names: list[str]
     options: TableOptions
     seed: int
     rotations: int
+    duplicate: bool
     all_in_ev: bool
-    writer: Any = None
     aivat: bool = False
+    writer: Any = None
+    #: If it is set, it is given each deal as soon as that is over, and then the deal's hands are written.
+    report: Callable[[Played], object] | None = None
 
     def __post_init__(self) -> None:
-        options = self.options
+        options, agents = self.options, self.agents
         self.hands_a_deal = 1 if options.hands_stand_alone else options.max_hands or _HANDS_OF_GAMES
-        self.stateless = all(is_stateless(agent) for agent in self.agents)
+        self.stateless = all(agent.stateless for agent in agents)
+        concurrency = max(agent.concurrency for agent in agents)
         most = _TABLES if self.hands_a_deal == 1 else _TABLES // 8
         if self.aivat:
-            most = _AIVAT_TABLES if self.hands_a_deal == 1 else self.rotations
-            most *= max([concurrency(agent) for agent in self.agents])
+            most = (_AIVAT_TABLES if self.hands_a_deal == 1 else self.rotations) * concurrency
         #: How many deals are played side by side.
-        self.width = tables_at_once(self.agents, most // self.rotations)
-        only_bots = all(strategy_of(agent) != NOT_COMPILED for agent in self.agents)
+        self.width, self._in_a_row = tables_at_once(agents, most // self.rotations), 1
+        only_bots = all(agent.bot != NOT_COMPILED for agent in agents)
         watched = self.aivat or self.writer or options.check_invariants
-        self._in_a_row = 1
         if only_bots and self.stateless and options.hands_stand_alone and not watched:
             self._in_a_row, self.width = _IN_A_ROW, _BOT_TABLES // self.rotations * _IN_A_ROW
-        self._casts = None if self.stateless else casts_for(self.agents, self.rotations)
 
-    def __call__(self, deals: range) -> Played:
+        # The rotations that are played together, and by whom. An agent that met the same cards again would
+        # know its opponent's, so where deals repeat, each rotation has its own copy of one that may remember.
+        self._turns = [(range(self.rotations), agents)]
+        if not self.stateless and not self.duplicate and concurrency > 1 and self.width >= self.rotations:
+            self.width //= self.rotations
+        elif not self.stateless:
+            self._turns = [
+                (range(turn, turn + 1), _copies(agents) if turn and self.duplicate else agents)
+                for turn in range(self.rotations)
+            ]
+
+    def __call__(self, deals: range) -> list[Played]:
+        """The deals that did not go to `report`."""
         whole = len(deals) - len(deals) % self._in_a_row
         pieces = [deals[start : min(start + self.width, whole)] for start in range(0, whole, self.width)]
-        parts = [self._rotate(piece) for piece in (*pieces, deals[whole:]) if piece]
-        results, styles, dealt_in = zip(*parts, strict=True)
-        return Played(np.concatenate(results), np.sum(styles, axis=0), np.sum(dealt_in, axis=0))
+        unreported: list[Played] = []
+        for piece in filter(None, (*pieces, deals[whole:])):
+            in_a_row = 1 if len(piece) % self._in_a_row else self._in_a_row
+            batch = _Batch(self, piece, in_a_row, self.report or unreported.append)
+            for rotations, agents in self._turns:
+                batch.play(rotations, agents)
+        return unreported
 
-    def _rotate(self, deals: range) -> Played:
-        if self.stateless:
-            return self._play(deals, range(self.rotations), self.agents, True)
-        idle = [Recollection(cast) for cast in self._casts[1:]] if self._casts else []
-        parts = []
-        for rotation in range(self.rotations):
-            if rotation and self._casts and idle[rotation - 1].has_changed():
-                self._casts = None
-            cast = self._casts[rotation] if self._casts else self.agents
-            parts.append(self._play(deals, range(rotation, rotation + 1), cast, self._casts is not None))
-        return Played(*(np.sum(column, axis=0) for column in zip(*parts, strict=True)))
 
-    def _play(self, deals: range, rotations: range, agents: Sequence[Agent], duplicate: bool) -> Played:
-        """These rotations' share of the results."""
-        players = self.options.num_players
-        in_a_row = 1 if len(deals) % self._in_a_row else self._in_a_row
-        firsts = np.arange(deals.start, deals.stop, in_a_row)
+class _Batch:
+    """Deals that are played side by side. Each table plays one rotation of `in_a_row` of them."""
+
+    def __init__(
+        self, match: DealPlayer, deals: range, in_a_row: int, report: Callable[[Played], object]
+    ) -> None:
+        self._match, self._in_a_row, self._report = match, in_a_row, report
+        self._firsts = np.arange(deals.start, deals.stop, in_a_row)
+        self._reported = np.zeros(len(self._firsts), bool)
+        self._turns: list[tuple[range, Tables, Array, Array]] = []  # with the tables' chips and styles
+        self._hands: dict[int, list[Any]] = defaultdict(list)  # for the history, until their deal is over
+
+    def play(self, rotations: range, agents: Sequence[Adapter]) -> None:
+        match, firsts, in_a_row = self._match, self._firsts, self._in_a_row
+        options, players = match.options, match.options.num_players
         deal, rotation = np.repeat(firsts, len(rotations)), np.tile(rotations, len(firsts))
-        tables, apart = Tables(len(deal), self.options), 0 if duplicate else rotation * _OTHER_DEALS
-        numbers, first_hands = (apart, deal) if self.options.hands_stand_alone else (apart + deal, 0)
-        hands = in_a_row * self.hands_a_deal
+        tables, apart = Tables(len(deal), options), 0 if match.duplicate else rotation * _OTHER_DEALS
+        numbers, first_hands = (apart, deal) if options.hands_stand_alone else (apart + deal, 0)
+        hands = in_a_row * match.hands_a_deal
         tables.seed(
-            self.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands
+            match.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands
         )
         lineup = Lineup(tables, agents, new_opponents=False)
         seating = lineup.seating.reshape(len(firsts), len(rotations), players)
         seating[:] = np.add.outer(rotations, range(players)) % players
-        names = told_apart(self.names)
-        record_hands(tables, self.writer, lambda row: [names[index] for index in lineup.seating[row]])
-
         chips = np.zeros((len(deal), in_a_row, players) if in_a_row > 1 else (len(deal), players))
         styles = blank_styles(len(deal), players)
-        if self.aivat:
+        self._turns.append((rotations, tables, chips, styles))
+
+        def record(rows: Array) -> None:
+            names = told_apart(match.names)
+            for row in rows.tolist():
+                hand = tables.state(row), [names[i] for i in lineup.seating[row, tables.players[row]]]
+                if match.report:
+                    self._hands[row // len(rotations)].append(hand)
+                else:
+                    match.writer.write(*hand)
+
+        def report_finished(_: object = None) -> None:
+            playing = (tables.status == PLAYING) | tables.records["unsettled"]
+            self._finish(~playing.reshape(len(firsts), -1).any(axis=1))
+
+        if match.writer:
+            tables.listeners.append(record)
+        if match.aivat:
             take_off_luck(tables, agents, lineup.seating, chips)
+        last = rotations.stop == match.rotations
         tables.start_episodes(tables.all_rows())
-        lineup.run(tables.all_rows(), chips, all_in_ev=self.all_in_ev and not self.aivat, styles=styles)
-
-        def by_agent(values: Array, axis: int) -> Array:
-            """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
-            grouped = values.reshape(len(firsts), len(rotations), *values.shape[1:])
-            total: Array = np.sum([np.roll(grouped[:, i], turn, axis) for i, turn in enumerate(rotations)], 0)
-            return total
-
-        by_deal = by_agent(chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
-        missed = by_agent(tables.tally("hands_missed"), 1).sum(axis=0)
-        return Played(
-            by_deal / (self.rotations * self.hands_a_deal * self.options.big_blind),
-            by_agent(styles, 1).sum(axis=0)[:, :NUM_COUNTS],
-            len(deal) * hands - missed,
+        lineup.run(
+            tables.all_rows(),
+            chips,
+            all_in_ev=match.all_in_ev and not match.aivat,
+            styles=styles,
+            after_settling=report_finished if last and match.report else None,
         )
+        if last:
+            report_finished()
+
+    def _finish(self, over: Array) -> None:
+        """Report those of these deals that have not been yet."""
+        match, in_a_row, players = self._match, self._in_a_row, self._match.options.num_players
+        if not len(places := np.flatnonzero(over & ~self._reported)):
+            return
+        chosen = slice(None) if len(places) == len(over) else places
+        chips, styles, missed = 0, 0, 0
+
+        def by_agent(rotations: range, values: Array, axis: int) -> Any:
+            """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
+            grouped = values.reshape(len(over), len(rotations), *values.shape[1:])[chosen]
+            return sum(np.roll(grouped[:, i], turn, axis) for i, turn in enumerate(rotations))
+
+        for rotations, tables, their_chips, their_styles in self._turns:
+            chips += by_agent(rotations, their_chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
+            styles += by_agent(rotations, their_styles, 1).sum(axis=0)[:, :NUM_COUNTS]
+            missed += by_agent(rotations, tables.tally("hands_missed"), 1).sum(axis=0)
+        deals, hands = (
+            np.add.outer(self._firsts[places], range(in_a_row)).ravel(),
+            match.rotations * match.hands_a_deal,
+        )
+        self._reported[places] = True
+        results = np.divide(chips, hands * match.options.big_blind)
+        self._report(Played(deals, results, np.asarray(styles), np.subtract(len(deals) * hands, missed)))
+        for place in places.tolist() if self._hands else ():
+            for hand in self._hands.pop(place, ()):
+                match.writer.write(*hand)

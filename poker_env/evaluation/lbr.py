@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from poker_agents.abilities import agent_name
-from poker_agents.loading import AgentSpec
+from poker_agents.adapter import agent_name
+from poker_agents.loading import AgentSpec, seat
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Street
 from poker_engine.validation import PathLike, choice
-from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
+from poker_env.evaluation.matches import WHERE_SAFE, MatchResult, match, quiet_intervals, warn_caller
 from poker_env.evaluation.responder import Responder
 from poker_env.running.jobs import Progress
-from poker_env.running.seating import seat_agents
 
 STREET_NAMES = tuple(street.name.lower() for street in Street)
 
@@ -29,6 +28,7 @@ class LBRResult:
     seed: int
     warning: str | None = None  #: why the interval may be too narrow, if it may
     failures: int = 0  #: how far the match raised the agent's `failures`
+    duplicate: bool = False  #: whether LBR and the agent each played both seats of the same cards
 
 
 def _check_game(table: TableOptions, first_street: str) -> None:
@@ -62,7 +62,7 @@ def local_best_response(
     *,
     first_street: str = "turn",
     seed: int | None = None,
-    duplicate: bool = True,
+    duplicate: bool = WHERE_SAFE,
     all_in_ev: bool = True,
     ray: str | bool | None = None,
     progress: Progress | None = None,
@@ -82,13 +82,19 @@ def local_best_response(
     choice("first_street", first_street, *STREET_NAMES)
     table = TableOptions.from_keywords(options)
     _check_game(table, first_street)
-    sizes, (opponent,) = _own_sizes(table, lbr_sizes), seat_agents([agent], table)
-    responder = Responder(opponent, table, STREET_NAMES.index(first_street), sizes)
+    sizes, opponent = _own_sizes(table, lbr_sizes), seat(agent, table, samples=1)
+    responder = Responder(opponent, STREET_NAMES.index(first_street), sizes)
 
     def summary(played: MatchResult) -> LBRResult:
         won = played.bb_per_100[0], played.ci95[0], played.hands
         return LBRResult(
-            agent_name(agent), *won, first_street, played.seed, played.warning, played.failures[1]
+            agent_name(agent),
+            *won,
+            first_street,
+            played.seed,
+            played.warning,
+            played.failures[1],
+            played.duplicate,
         )
 
     try:

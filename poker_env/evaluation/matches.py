@@ -1,16 +1,21 @@
 """`match`: win rates with honest intervals."""
 
+import copy
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import count as count_from
+from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
 
-from poker_agents.bots.agents import NOT_COMPILED, strategy_of
-from poker_agents.loading import AgentSpec, agent_name
-from poker_agents.protocol import Agent
+from poker_agents.adapter import Adapter, agent_name
+from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.loading import AgentSpec
 from poker_engine.memory import require_memory
 from poker_engine.rules.records import Array
 from poker_engine.threads import thread_count
@@ -20,11 +25,22 @@ from poker_env.evaluation.deals import DealPlayer, Played
 from poker_env.running import style
 from poker_env.running.intervals import FewLargePotsWarning, Moments
 from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
-from poker_env.running.memories import start_sessions
+from poker_env.running.journal import Journal
+from poker_env.running.lineup import players_of, start_sessions, table_for
 from poker_env.running.recording import open_history
-from poker_env.running.seating import table_for
 
 _FEWEST_ON_RAY = 32  # deals in a job, so that sending it is worth while
+_CUT_OFF = "{:,} deals were finished ahead of one that was cut off, so short deals may count for too much."
+
+
+class _WhereSafe:
+    """The default of `duplicate`: it is true, but can be told from a True that was passed."""
+
+    def __repr__(self) -> str:
+        return "True"
+
+
+WHERE_SAFE: Any = _WhereSafe()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +60,7 @@ class MatchResult:
     failures: list[int] = field(default_factory=list)  #: how far the match raised each agent's `failures`
     #: With `keep_deals`, big blinds a hand as `[deals, agents]`.
     deal_results: Array | None = field(default=None, compare=False, repr=False)
+    duplicate: bool = False  #: whether the rotations of each deal had the same cards
 
 
 @contextmanager
@@ -59,35 +76,82 @@ def warn_caller(warning: str | None) -> None:
         warnings.warn(warning, FewLargePotsWarning, stacklevel=3)
 
 
-def _failures(agents: Sequence[Agent]) -> Array:
-    counts = [getattr(agent, "failures", 0) for agent in agents]
-    return np.array([count if isinstance(count, int) else 0 for count in counts])
-
-
 class _Score:
-    """The deals that have been played so far."""
+    """The deals that have been played so far, by this run and by those in its journal. Threads may add."""
 
-    def __init__(self, player: DealPlayer, keep_deals: bool) -> None:
+    def __init__(self, player: DealPlayer, keep_deals: bool, journal: Journal | None) -> None:
         count = len(player.agents)
         self.player, self.moments = player, Moments(count)
         self.styles, self.dealt_in = np.zeros((count, style.NUM_COUNTS), np.int64), np.zeros(count, np.int64)
         self.kept: list[Array] | None = [] if keep_deals else None
-        self.earlier_failures = _failures(player.agents)
+        #: The results of deals that wait for an earlier one. Sums in one order are the same to the last bit.
+        self.early: dict[int, Array] = {}
+        self._journal, self._lock, self._closed = journal, threading.Lock(), False
+        self._other_failures = -np.array([agent.failures for agent in player.agents])
+        if journal and journal.entries:
+            try:
+                for entry in journal.entries:
+                    self._count(Played(*(np.array(entry[name]) for name in Played._fields)))
+                self._other_failures += journal.entries[-1]["failures"]
+            except (KeyError, TypeError, ValueError, IndexError) as error:
+                raise ValueError(f"the journal {journal.path} has a damaged entry: {error}") from None
+
+    @property
+    def deals(self) -> int:
+        return self.moments.count + len(self.early)
+
+    def _failures(self) -> list[int]:
+        counts: list[int] = (self._other_failures + [agent.failures for agent in self.player.agents]).tolist()
+        return counts
 
     def add(self, played: Played) -> None:
-        self.moments.add(played.results)
+        with self._lock:
+            if self._closed:  # a thread that was left behind; the journal will have its deals played again
+                raise CancelledError
+            if self._journal:
+                entry = {name: values.tolist() for name, values in played._asdict().items()}
+                self._journal.add(entry | {"failures": self._failures()})
+            self._count(played)
+
+    def _count(self, played: Played) -> None:
+        deals, results, counted = played.deals, played.results, self.moments.count
+        if deals[0] < counted or (self.early and not self.early.keys().isdisjoint(deals.tolist())):
+            raise ValueError("a deal is there twice")
+        if self.early or deals[-1] != counted + len(deals) - 1:
+            self.early.update(zip(deals.tolist(), results, strict=True))
+            in_order = takewhile(self.early.__contains__, count_from(counted))
+            results = np.array([self.early.pop(deal) for deal in in_order])
+        if len(results):
+            self.moments.add(results)
+            if self.kept is not None:
+                self.kept.append(results)
         self.styles, self.dealt_in = self.styles + played.styles, self.dealt_in + played.dealt_in
-        if self.kept is not None:
-            self.kept.append(played.results)
+
+    def jobs(self, deals: int, size: int) -> Iterator[range]:
+        """The deals that are still to play, at most `size` at a time."""
+        done = [self.moments.count - 1, *sorted(self.early), deals]
+        if done[-2] >= deals:
+            raise ValueError("the journal has more hands than were asked for: ask for more, or name another")
+        gaps = [range(before + 1, after) for before, after in pairwise(done)]
+        return (gap[start : start + size] for gap in gaps for start in range(0, len(gap), size))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
 
     def result(self) -> MatchResult:
-        player, moments = self.player, self.moments
+        player, moments, kept = self.player, copy.copy(self.moments), self.kept
+        if self.early:
+            early = np.array([self.early[deal] for deal in sorted(self.early)])
+            moments.add(early)
+            kept = None if kept is None else [*kept, early]
         hands = moments.count * player.rotations * player.hands_a_deal
 
         def share(column: int, of: Array) -> list[float]:
             shares: list[float] = (self.styles[:, column] / np.maximum(of, 1)).tolist()
             return shares
 
+        doubts = moments.doubt(hands, player.options), _CUT_OFF.format(len(self.early)) * bool(self.early)
         return MatchResult(
             agents=player.names,
             bb_per_100=(100 * moments.mean).tolist(),
@@ -98,18 +162,19 @@ class _Score:
             hands=hands,
             deals=moments.count,
             seed=player.seed,
-            warning=moments.doubt(hands, player.options),
-            failures=(_failures(player.agents) - self.earlier_failures).tolist(),
-            deal_results=None if self.kept is None else np.concatenate(self.kept),
+            warning=" ".join(filter(None, doubts)) or None,
+            failures=self._failures(),
+            deal_results=None if kept is None else np.concatenate(kept),
+            duplicate=player.duplicate,
         )
 
 
 def match(
-    agents: Sequence[AgentSpec],
+    agents: Sequence[AgentSpec | Adapter],
     hands: int = 100_000,
     *,
     seed: int | None = None,
-    duplicate: bool = True,
+    duplicate: bool = WHERE_SAFE,
     all_in_ev: bool = True,
     ray: str | bool | None = None,
     progress: Progress | None = None,
@@ -117,56 +182,85 @@ def match(
     keep_deals: bool = False,
     history: PathLike | None = None,
     aivat: bool = False,
+    journal: PathLike | None = None,
     **options: Any,
 ) -> MatchResult:
     """Measure 2 to 10 agents at one table, over `hands` hands rounded up to whole deals (two at least).
 
-    With `duplicate`, each deal is played once for each rotation of the agents round the seats. With
-    `all_in_ev`, an all-in is paid its expected value. Heads-up, `aivat` goes further: it takes off the luck
-    of all the cards, and of the choices of each agent that states its strategy. All three narrow the
-    intervals, and none adds bias.
+    Each deal is played once for each rotation of the agents round the seats. The rotations have the same
+    cards if every agent is `stateless`, or if you pass `duplicate=True` to vouch that none can recall them;
+    the result's `duplicate` says which it was. With `duplicate=False`, each deal is played once, in fixed
+    seats. With `all_in_ev`, an all-in is paid its expected value. Heads-up, `aivat` goes further: it takes
+    off the luck of all the cards, and of the choices of each agent that states its strategy. All three narrow
+    the intervals, and none adds bias.
 
     The result does not depend on `threads` (by default every core) or on `ray` (a cluster's address, or True
-    for a local one). `history` appends every hand to a `.phhs` file. Other keywords are table options.
+    for a local one). `history` appends every hand to a `.phhs` file. `progress` is given the number of hands
+    just finished. Other keywords are table options.
 
     After Ctrl-C or an error, the exception's `partial_result` has the deals that were finished, or None.
+    With a `journal` file, they are also on disk, and the same call carries on from there.
 
     >>> match(["maniac", "fold"], hands=10_000, seed=1).bb_per_100
     [75.0, -75.0]
     """
     seated, table = table_for(agents, options)
-    hands, seed, threads = whole("hands", hands, 1, 2**62), seed_or_entropy(seed), thread_count(threads)
-    rotations = table.num_players if flag("duplicate", duplicate) else 1
-    all_in_ev, keep_deals = flag("all_in_ev", all_in_ev), flag("keep_deals", keep_deals)
-    if aivat := flag("aivat", aivat):
+    hands, threads = whole("hands", hands, 1, 2**62), thread_count(threads)
+    stateless = all(agent.stateless for agent in seated)
+    rotates = duplicate is WHERE_SAFE or flag("duplicate", duplicate)
+    settings: dict[str, Any] = {
+        "names": [agent_name(spec) for spec in agents],
+        "seed": seed_or_entropy(seed),
+        "rotations": table.num_players if rotates else 1,
+        "duplicate": stateless if duplicate is WHERE_SAFE else rotates,
+        "all_in_ev": flag("all_in_ev", all_in_ev),
+        "aivat": flag("aivat", aivat),
+    }
+    if settings["aivat"]:
         check_aivat(table)
     if ray and history is not None:
         raise ValueError("ray takes no history")
-    if keep_deals:
-        require_memory(16 * hands * table.num_players / rotations, f"keeping the results of {hands:,} hands")
-    writer, names = open_history(history, table), [agent_name(spec) for spec in agents]
-    if table.episode == "hand":
-        start_sessions(seated)
-    player = DealPlayer(seated, names, table, seed, rotations, all_in_ev, writer, aivat)
+    if keep_deals := flag("keep_deals", keep_deals):
+        size = 16 * hands * table.num_players / settings["rotations"]
+        require_memory(size, f"keeping the results of {hands:,} hands")
 
-    a_deal = rotations * player.hands_a_deal
-    deals = max(-(-hands // a_deal), 2)
-    size = player.width * (-(-_FEWEST_ON_RAY // player.width) if ray else 1)
-    jobs = (range(first, min(first + size, deals)) for first in range(0, deals, size))
-    threads = min(threads, -(-deals // size)) if player.stateless and not writer else 1
-    score, networks = _Score(player, keep_deals), NOT_COMPILED in [strategy_of(agent) for agent in seated]
-    try:
-        with (
-            one_blas_thread(player.stateless and networks),
-            closing(run_jobs(player, jobs, ray, threads, seated)) as parts,
-        ):
-            for played in parts:
-                score.add(played)
-                if progress:
-                    progress(len(played.results) * a_deal)
-    except BaseException as error:
-        vars(error)["partial_result"] = score.result() if score.moments.count > 1 else None
-        raise
+    with ExitStack() as cleanup:
+        writer, log = open_history(history, table), None
+        if journal is not None:
+            chosen = {"seed": settings.pop("seed")} if seed is None else {}
+            log = cleanup.enter_context(Journal(journal, settings | table.as_dict(), chosen))
+            settings["seed"] = log.settings["seed"]
+        if table.episode == "hand":
+            start_sessions(seated)
+        player = DealPlayer(seated, options=table, writer=writer, **settings)
+        score = _Score(player, keep_deals, log)
+        if not ray and (log or any(agent.concurrency > 1 for agent in seated)):
+            player.report = score.add
+        try:
+            _play(score, hands, ray, threads if stateless and not writer else 1, progress)
+        except BaseException as error:
+            score.close()
+            vars(error)["partial_result"] = score.result() if score.deals > 1 else None
+            raise
     result = score.result()
     warn_caller(result.warning)
     return result
+
+
+def _play(score: _Score, hands: int, ray: str | bool | None, threads: int, progress: Progress | None) -> None:
+    """Play the deals that `score` lacks, and add them to it."""
+    player = score.player
+    a_deal = player.rotations * player.hands_a_deal
+    deals, shown = max(-(-hands // a_deal), 2), 0
+    size = player.width * (-(-_FEWEST_ON_RAY // player.width) if ray else 1)
+    jobs, threads = score.jobs(deals, size), min(threads, -(-deals // size))
+    members = players_of(player.agents)
+    networks = any(member.bot == NOT_COMPILED for member in members)
+    results = run_jobs(player, jobs, ray, threads, [member.agent for member in members])
+    with one_blas_thread(player.stateless and networks), closing(results):
+        for parts in results:
+            for played in parts:
+                score.add(played)
+            if progress and (finished := score.deals) > shown:
+                shown, more = finished, finished - shown
+                progress(more * a_deal)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import agent_name
-from poker_agents.loading import AgentSpec
-from poker_agents.search.asking import Asker
-from poker_agents.search.games import small_table, table_game
+from poker_agents.adapter import Adapter, agent_name
+from poker_agents.loading import AgentSpec, seat
+from poker_agents.ranges import decision_weights
+from poker_agents.solving.games import small_table, table_game
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.solver.boards import Board
@@ -16,7 +16,7 @@ from poker_engine.solver.passes import FOLLOW, RESPOND
 from poker_engine.solver.preflop import win_chances as win_chances
 from poker_engine.solver.walk import Walker
 from poker_engine.tables.options import TableOptions
-from poker_env.evaluation.exploitability import buttons, seated_asker
+from poker_env.evaluation.exploitability import buttons
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,17 +28,18 @@ class PushFoldResult:
     jam: float
     call: float
     small_blind_value: float  #: when the agent plays itself
+    exact: bool = True  #: false if the agent mixes its actions without stating how, so that it was sampled
 
 
-def _analyse(asker: Asker, table: TableOptions, button: int) -> list[float]:
+def _analyse(agent: Adapter, table: TableOptions, button: int) -> list[float]:
     """Exploitability, jam, call and the small blind's value, with the values in chips."""
-    game = table_game(table, button=button, solving=False)
-    folds = [asker.probabilities(decision.state)[:, MENU_FOLD] for decision in game.rounds[0].decisions]
+    game = table_game(table, agent.menu, button, solving=False)
+    decisions = game.rounds[0].decisions  # one for each player
+    strategies = [agent.strategy(decision.state) for decision in decisions]
+    folds = [each[:, MENU_FOLD] for each in strategies]
 
     def strategy(player: int, board: Board, reach: Array) -> Array:
-        weights = np.zeros((2, game.ranges[player].width))
-        weights[:, : len(folds[player])] = folds[player], 1 - folds[player]
-        return weights
+        return decision_weights(strategies[player], decisions[player], game.ranges[player])
 
     walker = Walker(game, np.float64)
     gap = sum(walker.value(player, RESPOND, strategy) for player in (0, 1)) / 2
@@ -49,13 +50,15 @@ def push_fold_exploitability(agent: AgentSpec, **options: Any) -> PushFoldResult
     """How far an agent is from equilibrium when the small blind must jam or fold, over every deal and board.
 
     Keywords are those of `TableOptions`; the default `stack` here is 10 big blinds. An agent without
-    `action_probabilities` is asked up to 16 times a holding, which is exact only if it is deterministic.
+    `action_probabilities` is asked 16 times a holding, which is exact only if it is deterministic.
     """
     if not options.setdefault("push_fold", True):
         raise ValueError('exact exploitability needs push_fold, fixed stacks and episode="hand"')
     table = small_table(options, "exact exploitability", ())
-    asker = seated_asker(agent, table)
+    seated = seat(agent, table)
     gap, jam, call, value = np.mean(
-        [_analyse(asker, table, button) for button in buttons(table)], axis=0
+        [_analyse(seated, table, button) for button in buttons(table)], axis=0
     ).tolist()
-    return PushFoldResult(agent_name(agent), gap / table.big_blind, jam, call, value / table.big_blind)
+    return PushFoldResult(
+        agent_name(agent), gap / table.big_blind, jam, call, value / table.big_blind, seated.exact
+    )

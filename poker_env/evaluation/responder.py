@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poker_agents.abilities import is_stateless
+from poker_agents.adapter import Adapter
 from poker_agents.menu_agent import MenuAgent
-from poker_agents.protocol import Agent
-from poker_agents.search.line import Line
+from poker_agents.ranges import Line, StateCache, action_chances, reach
 from poker_engine.branching import menu
 from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData, simulation_data
@@ -17,8 +16,8 @@ from poker_engine.rules.menu import FIRST_RAISE, MENU_CALL, MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Action, LegalActions
-from poker_env.evaluation.reader import Reader, Recent
-from poker_env.evaluation.runouts import Runouts, at_risk, place_of, stake_if_called
+from poker_env.evaluation.runouts import Runouts, at_risk, stake_if_called
+from poker_env.running.jobs import stop_if_abandoned
 
 _RUNOUTS = {0: 1000, 3: 240}  # sampled, by the cards on the board; the turn and the river are exact
 _SAMPLING_DOUBT = 0.002  # a holding that one sampled choice rules out may still be the real one
@@ -36,14 +35,14 @@ def _rebuilt(public: SimulationData) -> Line:
     return line
 
 
-class _OpponentReader(Reader):
-    def comes_cheap(self, state: State) -> bool:
-        return True  # LBR has already asked about each of its raises
+def _ask(agent: Adapter, state: State) -> Array:
+    stop_if_abandoned()
+    return agent.strategy(state)
 
 
-class _OwnReader(Reader):
-    def comes_cheap(self, state: State) -> bool:
-        return bool(self.asker.agent.only_calls(state))
+def cached_strategy(agent: Adapter) -> StateCache:
+    """`agent.strategy`, asked once for each decision of a hand."""
+    return StateCache(functools.partial(_ask, agent))
 
 
 @MenuAgent.register  # it keeps to a menu of its own
@@ -56,16 +55,16 @@ class Responder:
 
     name = "lbr"
 
-    def __init__(
-        self, opponent: Agent, options: TableOptions, first_street: int, bet_sizes: Sequence[float]
-    ) -> None:
-        self.bet_sizes, self.stateless = tuple(bet_sizes), is_stateless(opponent)
-        self._options, self._first_street = options, first_street
-        self._opponent, self._recent = _OpponentReader(opponent, options), Recent()
+    def __init__(self, opponent: Adapter, first_street: int, bet_sizes: Sequence[float]) -> None:
+        self.bet_sizes, self.stateless = tuple(bet_sizes), opponent.stateless
+        self.opponent, self.opponent_strategy = opponent, cached_strategy(opponent)
+        self._options, self._first_street = opponent.table, first_street
+        self._best_actions = StateCache(self._best)
 
-    def readers(self) -> list[Reader]:
-        """For AIVAT: a reader of LBR, and the one of its opponent, which has the answers that LBR got."""
-        return [_OwnReader(self, self._options), self._opponent]
+    def forget(self) -> None:
+        """Ask the opponent afresh, as it may have learned."""
+        self.opponent_strategy.clear()
+        self._best_actions.clear()
 
     def only_calls(self, state: State) -> bool:
         return state.street < self._first_street and not self._options.push_fold
@@ -75,13 +74,14 @@ class Responder:
 
     def _range(self, line: Line) -> Array:
         """Each holding's chance of having played as the opponent has."""
-        reader, other = self._opponent, 1 - line.now.to_act
-        weights, doubt = reader.asker.starting_range(line.now, other), 0 if reader.known else _SAMPLING_DOUBT
-        for state, action in zip(line.states, line.actions, strict=False):
-            if state.to_act == other:
-                weights = weights * (reader.strategy(state)[:, reader.asker.nearest(state, action)] + doubt)
-                weights /= weights.max() or 1
-        return weights
+        doubt = 0 if self.opponent.known else _SAMPLING_DOUBT
+
+        def chances(state: State, action: Action) -> Array:
+            return action_chances(self.opponent, state, action, self.opponent_strategy) + doubt
+
+        weights = reach(self.opponent, line, 1 - line.now.to_act, chances)
+        scaled: Array = weights / (weights.max() or 1)
+        return scaled
 
     def _best(self, state: State) -> Array:
         """Each holding's best menu action, if the opponent folds or calls and both then check it down."""
@@ -91,7 +91,7 @@ class Responder:
         staying = raises + [MENU_CALL] * (MENU_CALL in offered)
         weights, folds = self._range(line), np.zeros((len(staying), len(HOLE_PAIRS)))
         for row, index in enumerate(raises):
-            folds[row] = self._opponent.strategy(line.now.child(offered[index]))[:, MENU_FOLD]
+            folds[row] = self.opponent_strategy(line.now.child(offered[index]))[:, MENU_FOLD]
 
         runouts, risked = _runouts(state.config.variant, tuple(state.board)), at_risk(state)
         whole, calling = runouts.unblocked(weights[None]), weights * (1 - folds)
@@ -108,7 +108,7 @@ class Responder:
         """The menu action of each holding."""
         if self.only_calls(state):
             return np.full(len(HOLE_PAIRS), MENU_CALL)
-        return self._recent.get(state, self._best)
+        return self._best_actions(state)
 
     def range_probabilities(self, state: State, options: TableOptions) -> Array:
         chances: Array = np.eye(options.num_actions)[self._choices(state)]
@@ -116,4 +116,6 @@ class Responder:
 
     def act(self, me: PlayerData, public: SimulationData, legal: LegalActions) -> Action:
         state = _rebuilt(public).now
-        return self._menu(state)[int(self._choices(state)[place_of(HOLE_PAIRS, me.hole_cards)])]
+        if not self.stateless and all(acted.seat != me.seat for acted in state.history):
+            self.forget()
+        return self._menu(state)[int(self._choices(state)[self.opponent.place_of(me.hole_cards)])]

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import agent_name, is_stateless
-from poker_agents.loading import AgentSpec
+from poker_agents.adapter import Adapter, agent_name
+from poker_agents.loading import AgentSpec, seat
 from poker_agents.menu_agent import sample_rows
-from poker_agents.search.asking import Asker, table_menu
+from poker_agents.ranges import Line, decision_weights, reach, table_menu
 from poker_engine.hand.events import Acted
 from poker_engine.hand.state import State
 from poker_engine.rules.menu import FIRST_RAISE
@@ -23,10 +23,10 @@ from poker_engine.solver.passes import RESPOND
 from poker_engine.solver.walk import Walker
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import seed_or_entropy, whole
-from poker_env.evaluation.exploitability import seated_asker
 from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
 
 #: The responder does not raise again where the agent arrives less often than this. A river in a small pot
@@ -47,7 +47,7 @@ class RiverResult:
     spots: int
     hands: int
     seed: int
-    exact: bool  #: false if the agent mixes its actions without stating how, so that it had to be sampled
+    exact: bool  #: false if the agent had to be sampled, and mixed its actions or left its menu
 
 
 def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[State]:
@@ -59,30 +59,27 @@ def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[Stat
 
 
 def _play_to_the_river(
-    asker: Asker, state: State, generator: np.random.Generator
+    agent: Adapter, state: State, generator: np.random.Generator
 ) -> tuple[State, Array] | None:
     """One hand of self-play. If it leaves a decision on the river: that, and each seat's range."""
-    line = []
+    line = Line([state], [])
     while state.to_act >= 0 and state.street is not Street.RIVER:
-        index = int(sample_rows(asker.rows(asker.hands([state])), generator.random(1))[0])
-        line.append((state, index))
-        state = state.child(asker.menu(state)[index])
+        chances = agent.probabilities(agent.tables([state]), FIRST_ROW)
+        line.actions.append(agent.menu(state)[int(sample_rows(chances, generator.random(1))[0])])
+        line.states.append(state := state.child(line.actions[-1]))
     if state.to_act < 0:
         return None
-    ranges = np.array([asker.starting_range(state, seat) for seat in (0, 1)])
-    ranges *= ~np.isin(asker.holdings, state.board).any(axis=1)
-    for before, index in line:
-        ranges[before.to_act] *= asker.probabilities(before)[:, index]
-    for seat in (0, 1):  # sampling an agent that mixes can miss the holding that really came this way
-        held = np.isin(asker.holdings, state.hole(seat)).all(axis=1)
-        ranges[seat, held] += ranges[seat, held] == 0
+    ranges = np.array([reach(agent, line, seat) for seat in (0, 1)])
+    for place, weights in enumerate(ranges):  # sampling can miss the holding that really came this way
+        held = agent.place_of(state.hole(place))
+        weights[held] += weights[held] == 0
     return state, ranges
 
 
-def _best_response(asker: Asker, table: TableOptions, root: State, ranges: Array, seat: int) -> float:
+def _best_response(agent: Adapter, table: TableOptions, root: State, ranges: Array, seat: int) -> float:
     """The chips that a best response wins from the agent in `seat`. The tree grows as the agent answers."""
     offered = table_menu(table)
-    reach = {root.history: ranges[seat] / ranges[seat].sum()}
+    arriving = {root.history: ranges[seat] / ranges[seat].sum()}
     menus: dict[tuple[Acted, ...], dict[int, Action]] = {}
     strategies: dict[tuple[Acted, ...], Array] = {}
 
@@ -90,40 +87,38 @@ def _best_response(asker: Asker, table: TableOptions, root: State, ranges: Array
         if (history := state.history) in menus:
             return menus[history]
         stop_if_abandoned()
-        here = reach.pop(history)
+        here = arriving.pop(history)
         if state.to_act == seat:
-            strategy, actions = asker.probabilities(state), asker.menu(state)
+            strategy, actions = agent.strategy(state), agent.menu(state)
             actions = {i: action for i, action in actions.items() if here @ strategy[:, i]} or actions
-            strategies[history] = strategy[:, list(actions)].T
+            strategies[history] = strategy
         else:
             rare = here.sum() < _RARE
             actions = {i: action for i, action in offered(state).items() if i < FIRST_RAISE or not rare}
         for index, action in actions.items():
             if (child := state.child(action)).to_act >= 0:
-                reach[child.history] = here * strategy[:, index] if state.to_act == seat else here
+                arriving[child.history] = here * strategy[:, index] if state.to_act == seat else here
         return menus.setdefault(history, actions)
 
     def weights(player: int, board: Board, _: Array) -> Array:
-        betting, held = game.rounds[0], game.ranges[player]
-        matrix = np.zeros((betting.num_edges[player], held.width))
-        for decision in betting.decisions:
-            if decision.player == player:
-                matrix[decision.edges, : held.size] = strategies[decision.state.history][:, held.places]
-        return matrix
+        theirs = [each for each in game.rounds[0].decisions if each.player == player]
+        held = game.ranges[player]
+        parts = [decision_weights(strategies[each.state.history], each, held) for each in theirs]
+        return np.concatenate([np.zeros((0, held.width)), *parts])
 
     game = Game(root, ranges[[root.to_act, 1 - root.to_act]], menu, solving=False)
     return Walker(game, np.float64).value(int(seat == root.to_act), RESPOND, weights)
 
 
-def _measure(asker: Asker, table: TableOptions, seed: int, number: int) -> tuple[int, float, int]:
+def _measure(agent: Adapter, table: TableOptions, seed: int, number: int) -> tuple[int, float, int]:
     """One spot: the hands that it took to reach it, the chips that a best response wins, and the pot."""
     generator = np.random.default_rng([seed, number])
     for hands, state in enumerate(islice(_deals(table, generator), _HANDS_WITHOUT_A_RIVER), 1):
         stop_if_abandoned()
-        if river := _play_to_the_river(asker, state, generator):
-            return hands, sum(_best_response(asker, table, *river, seat) for seat in (0, 1)) / 2, river[0].pot
+        if river := _play_to_the_river(agent, state, generator):
+            return hands, sum(_best_response(agent, table, *river, seat) for seat in (0, 1)) / 2, river[0].pot
     raise ValueError(
-        f"{agent_name(asker.agent)} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
+        f"{agent.name} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
         "without reaching a river with chips behind"
     )
 
@@ -148,9 +143,9 @@ def river_exploitability(
         raise ValueError('river_exploitability needs two players and episode="hand"')
     if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
         raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
-    asker, count = seated_asker(agent, table), thread_count(threads)
-    count, rows = count if is_stateless(asker.agent) else 1, []
-    jobs = run_jobs(partial(_measure, asker, table, seed), range(spots), threads=count)
+    seated, count = seat(agent, table), thread_count(threads)
+    count, rows = count if seated.stateless else 1, []
+    jobs = run_jobs(partial(_measure, seated, table, seed), range(spots), threads=count)
     with one_blas_thread(count > 1), closing(jobs):
         for row in jobs:
             rows.append(row)
@@ -167,5 +162,5 @@ def river_exploitability(
         spots=spots,
         hands=int(hands.sum()),
         seed=seed,
-        exact=not asker.mixed,
+        exact=seated.exact,
     )

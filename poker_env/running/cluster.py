@@ -5,6 +5,7 @@ import ipaddress
 import os
 import site
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,9 +16,9 @@ from unittest.mock import patch
 
 from poker_engine.validation import instance
 from poker_env.extras import require
-from poker_env.running.user_code import users_file
 
 _REAL_HOME = "POKER_ENV_REAL_HOME"
+_OUR_PACKAGES = ("poker_engine", "poker_agents", "poker_env")
 _QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 
@@ -80,20 +81,27 @@ def cluster(ray: str | bool | None) -> Iterator[Any]:
         yield library
 
 
+def _users_file(module: str) -> Path | None:
+    """The source of a loaded module, if it is the user's own: not an installed library's, nor poker-env's."""
+    file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    if not (isinstance(file, str) and file.endswith(".py")) or module.partition(".")[0] in _OUR_PACKAGES:
+        return None
+    installed = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    return None if any(Path(file).is_relative_to(folder) for folder in installed) else Path(file)
+
+
 def _own_modules(agents: Sequence[object]) -> list[ModuleType]:
     """The loaded modules that lie beside the agents' own source files, and are not installed packages."""
 
-    def file_of(name: str) -> Path | None:
-        path = users_file(name)
-        return path if path and path.suffix == ".py" else None
-
     homes = {kind.__module__ for agent in agents for kind in type(agent).__mro__}
-    folders = {path.parents[name.count(".")] for name in homes if (path := file_of(name))}
+    folders = {path.parents[name.count(".")] for name in homes if (path := _users_file(name))}
     names = [
         name for name in list(sys.modules) if name != "__main__" and isinstance(sys.modules[name], ModuleType)
     ]
     return [
-        sys.modules[name] for name in names if (path := file_of(name)) and folders.intersection(path.parents)
+        sys.modules[name]
+        for name in names
+        if (path := _users_file(name)) and folders.intersection(path.parents)
     ]
 
 

@@ -1,53 +1,139 @@
-"""`Lineup`: the agents at many tables, each asked for its actions in the fastest way that it allows."""
+"""`Lineup`: who sits where at many tables, with what the agents remember of each table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import acts_in_batches
-from poker_agents.bots.agents import NOT_COMPILED, bot_choices, strategy_of
-from poker_agents.calling import ask_batch, ask_each
+from poker_agents.adapter import Adapter
+from poker_agents.bots.agents import NOT_COMPILED, bot_choices
+from poker_agents.loading import AgentSpec, seat_all
+from poker_agents.pool import Mixture, adapt
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import PLAYING, Array
-from poker_engine.tables.tables import Tables
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables, require_a_decision
+from poker_engine.validation import ordered, whole
 from poker_env.running.bot_play import choose_for_bots, play_bots
 from poker_env.running.jobs import stop_if_abandoned
-from poker_env.running.memories import Memories
 from poker_env.running.style import count_actions
 
 LEARNER = -1  # in `seating`: a player whose actions come from outside
 
 
-class Lineup:
-    """`seating[row, player]` is an index into `agents`, or LEARNER.
+def table_for(
+    specs: Sequence[AgentSpec | Adapter], options: Mapping[str, Any]
+) -> tuple[list[Adapter], TableOptions]:
+    """The seated agents, one a player, and the options of their table."""
+    specs = ordered("agents", specs)
+    players = whole("the number of agents", len(specs), 2, 10)
+    if options.get("num_players", players) != players:
+        raise ValueError(f"num_players is {options['num_players']!r}, but {players} agents were given")
+    table = TableOptions.from_keywords({**options, "num_players": players})
+    require_a_decision(table)
+    return seat_all(specs, table), table
 
-    With an agent for each player, it is theirs. Agents' `end_hand` hooks are called whenever the tables are
-    settled, until `leave`.
+
+def tables_at_once(agents: Sequence[Adapter], most: int) -> int:
+    """An agent that is asked one decision at a time may be following the hand, so it gets one table."""
+    limits = (1 if each.has_hooks else most if each.batched else 2 * each.concurrency - 1 for each in agents)
+    return min(most, *limits)
+
+
+def players_of(agents: Sequence[Adapter]) -> list[Adapter]:
+    """Every agent that may play, once each. A pool stands for its members."""
+    return list({id(member.agent): member for agent in agents for member in agent.members}.values())
+
+
+def start_sessions(agents: Sequence[Adapter]) -> None:
+    """Tell each agent, once, that it has new opponents."""
+    for agent in players_of(agents):
+        agent.start_session()
+
+
+def _one_a_table(agent: Adapter, count: int) -> list[Adapter]:
+    try:
+        return [agent, *[agent.duplicate() for _ in range(count - 1)]]
+    except Exception as error:
+        raise TypeError(
+            f"{agent.name} has start_session or end_hand, so each of the {count} tables needs its own "
+            f"copy of it, and it cannot be copied: {error}"
+        ) from error
+
+
+class Lineup:
+    """`seating[row, player]` is an index into `agents`, or LEARNER. By default, each player has its own.
+
+    A pool's member is drawn for each episode. An agent with hooks follows one table: it plays the first, and
+    a copy of it plays each other. Its `end_hand` is called whenever a table is settled, until `leave`.
     """
 
-    def __init__(self, tables: Tables, agents: Sequence[Agent], *, new_opponents: bool = True) -> None:
-        self.tables, self.agents = tables, list(agents)
-        players = tables.options.num_players
+    def __init__(
+        self, tables: Tables, agents: Sequence[Adapter | Agent], *, new_opponents: bool = True
+    ) -> None:
+        self.tables, players = tables, tables.options.num_players
+        given = [adapt(agent, tables.options) for agent in agents]
         self.seating = np.zeros((len(tables), players), np.int64)
-        if len(agents) == players:
+        if len(given) == players:
             self.seating[:] = np.arange(players)
-        strategies = [strategy_of(agent) for agent in agents]
-        self._bots = np.array([*strategies, NOT_COMPILED])  # LEARNER indexes the last
-        self._any_bots, self._only_bots = set(strategies) != {NOT_COMPILED}, NOT_COMPILED not in strategies
-        self._one_bot = self._only_bots and len(agents) == 1
+
+        # The members of pools follow the agents that were given. `_playing` is `seating` after the draws.
+        self._agents = list(given)
+        self._pools: dict[int, tuple[Mixture, int]] = {}  # each, and where its members start
+        for index, agent in enumerate(given):
+            if isinstance(agent, Mixture):
+                self._pools[index] = agent, len(self._agents)
+                self._agents += agent.members
+        self._playing = self.seating.copy() if self._pools else self.seating
+        self._drawn_for = -1, np.full(len(tables), -1)  # the seeding, and each table's episode
+
+        playing = players_of(given)
+        self._bots = np.array([*(agent.bot for agent in self._agents), NOT_COMPILED])  # LEARNER is the last
+        self._any_bots = any(agent.bot != NOT_COMPILED for agent in playing)
+        self._only_bots = all(agent.bot != NOT_COMPILED for agent in playing)
         # An agent that fills several places is asked once for all of them.
-        first = {id(agent): i for i, agent in reversed(list(enumerate(agents)))}
-        self._same_as = np.array([first[id(agent)] for agent in agents] + [LEARNER])
-        self._memories = Memories(tables, agents, self.seating, new_opponents)
-        if self._memories.copies:
-            tables.listeners.append(self._memories.end_hands)
+        first = {id(agent.agent): i for i, agent in reversed(list(enumerate(self._agents)))}
+        self._same_as = np.array([first[id(agent.agent)] for agent in self._agents] + [LEARNER])
+
+        self._copies = {first[id(a.agent)]: _one_a_table(a, len(tables)) for a in playing if a.has_hooks}
+        self._sessions: dict[tuple[int, int], tuple[int, int]] = {}  # the one that each copy was last told of
+        self._slots: tuple[int, Array] | None = None  # the seeding, and each slot's episode and agent
+        if self._copies:
+            tables.listeners.append(self._end_hands)
+            if new_opponents and tables.options.episode == "hand":
+                start_sessions([agent for copies in self._copies.values() for agent in copies])
 
     def leave(self) -> None:
-        if self._memories.copies:
-            self.tables.listeners.remove(self._memories.end_hands)
+        if self._copies:
+            self.tables.listeners.remove(self._end_hands)
 
-    def agents_to_act(self, rows: Array) -> Array:
-        who: Array = self._same_as[self.seating[rows, self.tables.players[rows, self.tables.to_act[rows]]]]
+    def draw(self, rows: Array) -> None:
+        """Draw a member for each seat that a pool has at these tables, with the tables' own generators."""
+        if not self._pools:
+            return
+        self._playing[rows] = seating = self.seating[rows]
+        for player in range(seating.shape[1]):
+            for index, (pool, first) in self._pools.items():
+                if len(theirs := rows[seating[:, player] == index]):
+                    self._playing[theirs, player] = first + pool.member_numbers(self.tables.uniforms(theirs))
+        self._drawn_for[1][rows] = self.tables.episodes(rows)
+        self._drawn_for = self.tables.seeding, self._drawn_for[1]
+
+    def _draw_for_new_episodes(self, rows: Array) -> None:
+        if self._pools:
+            seeding, episodes = self._drawn_for
+            if seeding != self.tables.seeding:
+                episodes[:] = -1
+            self.draw(rows[episodes[rows] != self.tables.episodes(rows)])
+
+    def drawn(self, rows: Array, players: slice) -> tuple[Array, Array]:
+        """The names and the places in their pool of some players, who must all come from the same pool."""
+        pool, first = next(iter(self._pools.values()))
+        members = (self._playing[rows, players] - first) % len(pool.members)
+        return pool.names[members], pool.places[members]
+
+    def _to_act(self, rows: Array) -> Array:
+        who: Array = self._same_as[self._playing[rows, self.tables.players[rows, self.tables.to_act[rows]]]]
         return who
 
     def run(
@@ -66,18 +152,24 @@ class Lineup:
         tables, checked = self.tables, self.tables.options.check_invariants
         # With nobody to look at the hands, the bots settle them too, and their histories need not be kept.
         watched = bool(
-            tables.listeners or checked or not self._only_bots or (self.seating[0] == LEARNER).any()
+            tables.listeners
+            or checked
+            or self._pools
+            or not self._only_bots
+            or (self.seating[0] == LEARNER).any()
         )
+        self._draw_for_new_episodes(rows)
         while len(rows):
             stop_if_abandoned()
             if self._any_bots:
-                play_bots(tables, rows, self.seating, self._bots, chips, styles, all_in_ev, watched)
+                play_bots(tables, rows, self._playing, self._bots, chips, styles, all_in_ev, watched)
             if len(over := rows[tables.records["unsettled"][rows]]):
                 tables.settle(over, chips, all_in_ev=all_in_ev)
                 if after_settling:
                     after_settling(over)
             rows = rows[tables.status[rows] == PLAYING]
-            who = self.agents_to_act(rows)
+            self._draw_for_new_episodes(rows)
+            who = self._to_act(rows)
             rows, who = rows[who != LEARNER], who[who != LEARNER]
             for index in self._to_ask(who):
                 asked = rows[who == index]
@@ -96,37 +188,61 @@ class Lineup:
     def play_turn(self, row: int) -> None:
         """Play one action at one table, and leave a finished hand unsettled."""
         rows = np.array([row])
-        index = int(self.agents_to_act(rows)[0])
-        if self._bots[index] == NOT_COMPILED:
-            self.tables.play_actions(rows, self._actions(index, rows))
-        else:
-            self.tables.play_actions(rows, self.tables.actions_of(rows, self.choose(rows)))
+        self._draw_for_new_episodes(rows)
+        self.tables.play_actions(rows, self._actions(int(self._to_act(rows)[0]), rows))
 
     def choose(self, rows: Array) -> Array:
         """The menu actions nearest to what the agents would play, without playing them."""
         tables = self.tables
-        if self._one_bot:
+        if self._only_bots and len(self._agents) == 1:
             return bot_choices(tables, rows, self._bots[0])
+        self._draw_for_new_episodes(rows)
         indices = np.zeros(len(rows), np.int64)
         if self._any_bots:
-            indices = choose_for_bots(tables, rows, self.seating, self._bots)
+            indices = choose_for_bots(tables, rows, self._playing, self._bots)
         if not self._only_bots:
-            who = self.agents_to_act(rows)
+            who = self._to_act(rows)
             for index in self._to_ask(who):
                 asked = rows[who == index]
                 indices[who == index] = tables.nearest(asked, self._actions(index, asked))
         return indices
 
     def _actions(self, index: int, rows: Array) -> Array:
-        """What an agent that is not compiled plays at these tables, as rows of kind and amount."""
-        if index not in self._memories.copies:
-            return self._ask(self.agents[index], index, rows)
-        each_alone = [
-            self._ask(self._memories.agent_at(index, row), index, np.array([row])) for row in rows.tolist()
-        ]
-        return np.concatenate(each_alone)
+        """What an agent plays at these tables, as rows of kind and amount."""
 
-    def _ask(self, agent: Agent, index: int, rows: Array) -> Array:
-        if acts_in_batches(agent):
-            return ask_batch(agent, self.tables, rows, lambda: self._memories.slots(index, rows))
-        return ask_each(agent, self.tables, rows)
+        def ask(agent: Adapter, rows: Array) -> Array:
+            return agent.choose(self.tables, rows, lambda: self._slots_and_starts(index, rows))
+
+        if index not in self._copies:
+            return ask(self._agents[index], rows)
+        return np.concatenate([ask(self._copy_at(index, row), np.array([row])) for row in rows.tolist()])
+
+    def _copy_at(self, index: int, row: int) -> Adapter:
+        """The agent with hooks at a table, once it knows of the session or game that is being played."""
+        agent, tables = self._copies[index][row], self.tables
+        if tables.options.episode != "hand":
+            session = tables.seeding, int(tables.episodes(np.array([row]))[0])
+            if self._sessions.get((index, row)) != session:
+                self._sessions[index, row] = session
+                agent.start_session()
+        return agent
+
+    def _end_hands(self, rows: Array) -> None:
+        self._draw_for_new_episodes(rows)  # a hand may be over as soon as it is dealt
+        for row in rows.tolist():
+            for seat, index in enumerate(
+                self._same_as[self._playing[row, self.tables.players[row]]].tolist()
+            ):
+                if index in self._copies:
+                    self._copy_at(index, row).end_hand(self.tables, row, seat)
+
+    def _slots_and_starts(self, index: int, rows: Array) -> tuple[Array, Array]:
+        """Each row's slot, and whether this is the agent's first decision there in this episode."""
+        tables = self.tables
+        if self._slots is None or self._slots[0] != tables.seeding:
+            self._slots = tables.seeding, np.full((2, self.seating.size), -1)
+        slots = rows * tables.options.num_players + tables.players[rows, tables.to_act[rows]]
+        before, now = self._slots[1], np.stack([tables.episodes(rows), np.full(len(rows), index)])
+        starts = (before[:, slots] != now).any(axis=0)
+        before[:, slots] = now
+        return slots, starts

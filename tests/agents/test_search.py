@@ -8,7 +8,7 @@ import pytest
 import poker_engine as pe
 import poker_env
 from poker_agents import Search, make_agent
-from poker_agents.search.asking import Asker
+from poker_agents.loading import seat
 from poker_engine.cards.ranges import range_weights
 from poker_env import exploitability
 from support import action, hand
@@ -32,7 +32,7 @@ def views(state):
 
 
 def strategy(agent, state, table=TABLE):
-    return Asker(agent, table).probabilities(state)
+    return seat(agent, table).strategy(state)
 
 
 class Passive:

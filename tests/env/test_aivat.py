@@ -5,8 +5,8 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_env.evaluation.aivat import _Replay
-from poker_env.evaluation.reader import Reader
+from poker_agents.loading import seat
+from poker_env.evaluation.aivat import Player, luck
 from poker_env.evaluation.runouts import Runouts
 from support import Caller
 
@@ -66,10 +66,10 @@ def every_hand(variant, policies, button=0):
 )
 def test_over_every_hand_the_mean_is_exactly_the_true_value(variant, known):
     policies = Linear(1, variant), Linear(2, variant)
-    readers = [Reader(policy, pe.TableOptions(variant=variant)) for policy in policies]
-    readers[0].known, readers[1].known = known
+    table = pe.TableOptions(variant=variant)
+    players = [Player.of(seat(each, table)) if k else None for each, k in zip(policies, known, strict=True)]
     states, chances, results = zip(*every_hand(variant, policies), strict=True)
-    estimates = np.subtract(results, [_Replay(state, readers, None).luck() for state in states])
+    estimates = np.subtract(results, [luck(state, table, players, None) for state in states])
     value = np.dot(chances, results)
     assert np.dot(chances, estimates) == pytest.approx(value, abs=1e-8)
     assert np.dot(chances, (estimates - value) ** 2) < 0.8 * np.dot(chances, (results - value) ** 2)

@@ -52,7 +52,7 @@ def test_style():
 
 
 def test_a_python_agent_gets_the_same_result_as_its_compiled_twin():
-    assert poker_env.match([Caller(), "tight"], 150, seed=2).bb_per_100 == pytest.approx(
+    assert poker_env.match([Caller(), "tight"], 150, seed=2, duplicate=True).bb_per_100 == pytest.approx(
         poker_env.match(["call", "tight"], 150, seed=2).bb_per_100
     )
 

@@ -1,8 +1,6 @@
 """A match never tells more than its hands show."""
 
 import dataclasses
-import functools
-import importlib
 import itertools
 import threading
 import warnings
@@ -12,7 +10,6 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-import support
 from support import Caller, Python, check_or_fold, jam, stay
 
 BOTS = ["random", "call", "fold", "maniac", "tight", "equity"]
@@ -62,70 +59,49 @@ class InAClosure(Cheat):
         self.recall = lambda: memory
 
 
-class InAModule(Cheat):
-    def recall(self):
-        return support.NOTES
-
-
-class Slotted:
-    __slots__ = ("memory",)
-
-
-class InSlots(Cheat):
-    notes = Slotted()
-    notes.memory = {}  # noqa: RUF012
+class InAnArray(Cheat):
+    cells = np.zeros(10_000)
 
     def recall(self):
-        return self.notes.memory
+        return {"winner": frozenset(self.cells[5000:5002].astype(int).tolist())}
+
+    def end_hand(self, player_data, simulation_data, reward):
+        theirs = simulation_data.round_data.shown_cards[1 - player_data.seat]
+        self.cells[5000:5002] = theirs if reward < 0 and theirs else -1
 
 
-class InAPartial(Cheat):
-    recall = staticmethod(functools.partial(lambda memory: memory, {}))
-
-
-class ItsOwnCopy(Cheat):
-    def __deepcopy__(self, memo):
-        return self
-
-
-@pytest.mark.parametrize(
-    "cheat",
-    [Cheat, Uncopyable, InItsClass, InAGlobal, InAClosure, InAModule, InSlots, InAPartial, ItsOwnCopy],
-)
+@pytest.mark.parametrize("cheat", [Cheat, Uncopyable, InItsClass, InAGlobal, InAClosure, InAnArray])
 def test_no_agent_can_recall_another_rotation_of_a_deal(cheat):
     result = poker_env.match([cheat(), "call"], 200, seed=1, all_in_ev=False)
     assert result.pfr[0] < 0.02 and abs(result.bb_per_100[0]) < 150
+    assert not result.duplicate and result.deals == 100
 
 
-def test_a_users_module_is_looked_into_even_if_its_name_starts_like_ours(tmp_path, monkeypatch):
-    (tmp_path / "poker_env_notes.py").write_text("NOTES = {}")
-    monkeypatch.syspath_prepend(tmp_path)
-    notes = importlib.import_module("poker_env_notes")
-
-    class InSuchAModule(Cheat):
-        def recall(self):
-            return notes.NOTES
-
-    test_no_agent_can_recall_another_rotation_of_a_deal(InSuchAModule)
+def test_duplicates_that_are_asked_for_hide_only_a_memory_in_the_agents_attributes():
+    own, shared = (
+        poker_env.match([cheat(), "call"], 200, seed=1, all_in_ev=False, duplicate=True)
+        for cheat in (Cheat, InAnArray)
+    )
+    assert own.duplicate and own.pfr[0] < 0.02 and shared.bb_per_100[0] > 500
 
 
-def test_the_cheat_wins_if_it_is_trusted():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("poker_env.evaluation.deals.casts_for", lambda agents, rotations: [agents] * rotations)
-        patch.setattr("poker_env.evaluation.deals.Recollection.has_changed", lambda self: False)
-        assert poker_env.match([Cheat(), "call"], 200, seed=1, all_in_ev=False).bb_per_100[0] > 500
+def test_stateless_agents_get_duplicates_unasked():
+    result = poker_env.match(["call", "call"], 100, seed=1)
+    assert result.duplicate and result.ci95 == [0, 0]
+    assert not poker_env.match(["call", "call"], 100, seed=1, duplicate=False).duplicate
 
 
-def test_an_honest_agent_keeps_its_duplicates_and_the_object_given_plays_from_one_thread():
+@pytest.mark.parametrize(("asked", "hands"), [({}, 100), ({"duplicate": True}, 50)])
+def test_the_object_given_plays_from_one_thread(asked, hands):
     class Noting(Caller):
         def act(self, *seen):
             self.thread = threading.current_thread().name
             return super().act(*seen)
 
     agent = Noting()
-    result = poker_env.match([agent, "call"], 100, seed=1, threads=2)
-    assert result.bb_per_100 == result.ci95 == [0, 0]
-    assert len(agent.seen) == 50 * 4 and agent.thread == threading.current_thread().name
+    result = poker_env.match([agent, "call"], 100, seed=1, threads=2, **asked)
+    assert (result.ci95 == [0, 0]) == bool(asked)
+    assert len(agent.seen) == hands * 4 and agent.thread == threading.current_thread().name
 
 
 @pytest.mark.parametrize(
@@ -166,7 +142,7 @@ def test_an_interrupted_match_keeps_the_results_so_far(error):
             return super().act(*seen)
 
     with pytest.raises(error) as raised:
-        poker_env.match([Tiring(), "call"], 1000, seed=1)
+        poker_env.match([Tiring(), "call"], 1000, seed=1, duplicate=True)
     whole = poker_env.match(["call", "call"], 20, seed=1)
     assert raised.value.partial_result == dataclasses.replace(whole, agents=["Tiring", "call"])
 

@@ -129,7 +129,7 @@ def test_a_match_of_sessions_takes_its_interval_over_sessions():
     assert result.ci95[0] == pytest.approx(
         100 * 2.571 * result.deal_results[:, 0].std(ddof=1) / 6**0.5, rel=0.01
     )
-    assert list(map(len, agent.sessions)) == [5] * 6  # a copy played the other rotation
+    assert list(map(len, agent.sessions)) == [5] * 12
 
 
 def test_each_table_of_a_vector_env_has_its_own_copy_of_an_agent_with_hooks():

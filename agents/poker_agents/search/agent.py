@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import agent_name, is_stateless
-from poker_agents.loading import AgentSpec, make_agent
+from poker_agents.adapter import agent_name
 from poker_agents.menu_agent import MenuAgent, sample_rows
-from poker_agents.search.asking import Asker
-from poker_agents.search.line import Line
+from poker_agents.names import AgentSpec, load
+from poker_agents.pool import adapt
+from poker_agents.protocol import SEATED_AT
+from poker_agents.ranges import Line
 from poker_agents.search.tracking import Tracker
 from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
-from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.tables import Tables
+from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import Action, LegalActions, Street
 from poker_engine.validation import choice, instance, ordered, seed_value, whole
 
@@ -35,12 +34,11 @@ class _Decision(MenuAgent):
         return self._tracker.policy.options
 
     def _choose(self, tables: Tables) -> int:
-        tracker, hands = self._tracker, Hands(tables)
-        seen = hands.state(0)
+        tracker, seen = self._tracker, tables.state(0)
         if tracker.searches(seen) and (line := Line.of_view(self._public)):
-            chances = tracker.strategy(line)[np.isin(HOLE_PAIRS, seen.hole(seen.to_act)).all(axis=1)]
+            chances = tracker.strategy(line)[[tracker.policy.place_of(seen.hole(seen.to_act))]]
         else:
-            chances = tracker.policy.rows(hands)
+            chances = tracker.policy.probabilities(tables, FIRST_ROW)
         return int(sample_rows(chances, np.array([self._uniform]))[0])
 
 
@@ -53,6 +51,8 @@ class Search:
     supplies its own randomness.
     """
 
+    stateless = False
+
     def __init__(
         self,
         policy: AgentSpec = "trained",
@@ -62,9 +62,10 @@ class Search:
         turn_iterations: int = 50,
         seed: int | None = None,
     ) -> None:
-        self.policy: Any = make_agent(policy)
+        self.policy: Any = load(policy, None, Search)
         self.name = f"{agent_name(policy)}+search"
-        if not Asker(self.policy, TableOptions()).exact:
+        adapter = adapt(self.policy, TableOptions())
+        if not adapter.stated:
             raise TypeError(
                 f"search needs an agent with action_probabilities, and {agent_name(policy)} has none"
             )
@@ -76,37 +77,41 @@ class Search:
         for street in self.streets:
             choice("a street to search", street, *budgets)
         #: The policy's own menu, or None if it uses the table's.
-        self.bet_sizes = self.policy.bet_sizes if isinstance(self.policy, MenuAgent) else None
-        self.stateless = is_stateless(self.policy)
+        self.bet_sizes = adapter.own_sizes
+        if type(self) is Search:  # a subclass may have added a memory, so it must promise for itself
+            self.stateless = adapter.stateless
         self._iterations = {Street[street.upper()]: budgets[street] for street in self.streets}
         self._rng = np.random.default_rng(None if seed is None else seed_value(seed))
-        self._table = TableOptions()
+        self._last_checked = TableOptions()
         self._trackers: dict[TableOptions, Tracker] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_trackers": {}}
 
     def check_table(self, options: TableOptions) -> None:
-        """Refuse a game without a turn or a river, and learn what a view does not show: a spot's ranges."""
+        """Refuse a game without a turn or a river.
+
+        A view does not show a spot's ranges. When you call `act` yourself, it uses those of the table that
+        was last given here. Play at a table does not depend on this.
+        """
         if len(VARIANTS[options.variant].board_sizes) <= Street.RIVER:
             raise ValueError(
                 f"{self.name} searches the turn and the river, which {options.variant} does not have"
             )
-        if check := getattr(self.policy, "check_table", None):
-            check(options)
-        self._table = options
+        adapt(self.policy, options).check_table()
+        self._last_checked = options
 
     def _tracker(self, options: TableOptions) -> Tracker:
         if (tracker := self._trackers.get(options)) is None:
             if len(self._trackers) >= _TABLES_KEPT:
                 self._trackers = {}
-            tracker = self._trackers[options] = Tracker(Asker(self.policy, options), self._iterations)
+            tracker = self._trackers[options] = Tracker(adapt(self.policy, options), self._iterations)
         return tracker
 
     def _table_of(self, public: SimulationData, push_fold: bool) -> TableOptions:
-        """The table that the agent was last seated at, if this hand can be from there; else a plain one."""
+        """The table that is asking, or was last checked, if this hand can be from there; else a plain one."""
         seen = {"num_players": public.num_players, "variant": public.variant, "bet_sizes": public.bet_sizes}
-        table, deal = self._table, public.round_data
+        table, deal = SEATED_AT.get() or self._last_checked, public.round_data
         board = table.spot.board if table.spot else ()
         if (
             all(getattr(table, name) == value for name, value in seen.items())
@@ -122,7 +127,7 @@ class Search:
         tracker = self._tracker(options)
         if tracker.searches(state) and (line := Line.of_state(state)):
             return tracker.strategy(line)
-        return tracker.policy.probabilities(state)
+        return tracker.policy.strategy(state)
 
     def act(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from poker_agents.search.asking import Asker
-from poker_agents.search.line import Line
+from poker_agents.adapter import Adapter, public_key
+from poker_agents.ranges import Line, action_chances, closest, reach
 from poker_agents.search.plan import Plan
 from poker_agents.search.sizes import Sizes
 from poker_engine.hand.state import State
@@ -31,17 +31,13 @@ def _players(state: State) -> list[int]:
     return np.flatnonzero(~np.logical_or(state.folded, state.out)).tolist()
 
 
-def _distance(one: Action, other: Action) -> tuple[int, int]:
-    return abs(one.kind - other.kind), abs(one.amount - other.amount)
-
-
 class Tracker:
     """Works out a strategy from a line alone. It keeps its latest plans, but only to save time.
 
     `iterations` has the streets to search, each with its budget.
     """
 
-    def __init__(self, policy: Asker, iterations: Mapping[Street, int]) -> None:
+    def __init__(self, policy: Adapter, iterations: Mapping[Street, int]) -> None:
         self.policy, self._iterations = policy, iterations
         self._latest = _LatestPlans()
 
@@ -51,7 +47,7 @@ class Tracker:
     def strategy(self, line: Line) -> Array:
         """`[holding, menu index]` for the seat to act at the end of the line."""
         if not self.searches(line.now):
-            return self.policy.probabilities(line.now)
+            return self.policy.strategy(line.now)
         strategy = np.zeros((len(HOLE_PAIRS), self.policy.options.num_actions))
         for index, (_, chances) in self._plan(line, line.now.to_act).choices(line.now.history).items():
             strategy[:, index] = chances
@@ -64,7 +60,7 @@ class Tracker:
             i for i, state in enumerate(line.states) if state.street is street and self.searches(state)
         )
         root = line.states[start]
-        key = seat, root.config, root.button, *map(tuple, (root.starting_stacks, root.board)), root.history
+        key = seat, public_key(root)
         plans = self._latest.plans
         plan = plans.pop(key, None)
         if plan is None:
@@ -78,26 +74,20 @@ class Tracker:
     def _ranges(self, line: Line, seat: int) -> tuple[Array, Array]:
         """The range that `seat` really has at the end of the line, and the one that it gives its opponent."""
         other = sum(_players(line.now)) - seat
-        possible = ~np.isin(HOLE_PAIRS, line.now.board).any(axis=1)
-        starts = (self.policy.starting_range(line.states[0], each) * possible for each in (seat, other))
-        # A hand that was set up with cards from outside a spot's range can leave nothing of that range.
-        mine, theirs = (start if start.any() else possible.astype(float) for start in starts)
-        dealt = theirs / theirs.sum()
-        for count, state in enumerate(line.states[:-1]):
-            if state.to_act == other:
-                theirs = theirs * (self._chances(line, count, seat) + _SURPRISE)
-            elif state.to_act == seat and (narrower := mine * self._chances(line, count, seat)).any():
-                mine = narrower / narrower.max()
-        return mine, (1 - _ANY_TWO) * theirs / theirs.sum() + _ANY_TWO * dealt
 
-    def _chances(self, line: Line, count: int, seat: int) -> Array:
-        """How likely each holding was to take one of the line's actions, as `seat` sees it."""
-        state, action = line.states[count], line.actions[count]
-        guesses = []
-        if self.searches(state):
-            choices = self._plan(line.until(count), seat).choices(state.history)
-            guesses.append(min(choices.values(), key=lambda choice: _distance(choice[0], action))[1])
-        if state.to_act != seat or not guesses:  # the opponent may play like the plan, or like the policy
-            guesses.append(self.policy.probabilities(state)[:, self.policy.nearest(state, action)])
-        chances: Array = np.mean(guesses, axis=0)
-        return chances
+        def chances(state: State, action: Action) -> Array:
+            """How likely each holding was to take one of the line's actions, as `seat` sees it."""
+            guesses = []
+            if self.searches(state):
+                plan = self._plan(line.until(len(state.history)), seat)
+                planned = dict(plan.choices(state.history).values())
+                guesses.append(planned[closest(action, planned)])
+            if state.to_act == other or not guesses:  # the opponent may play like either
+                guesses.append(action_chances(self.policy, state, action))
+            mean: Array = np.mean(guesses, axis=0) + _SURPRISE * (state.to_act == other)
+            return mean
+
+        # A hand that was set up with cards from outside a spot's range can leave nothing of that range.
+        mine, theirs = (reach(self.policy, line, each, chances, never_empty=True) for each in (seat, other))
+        dealt = reach(self.policy, Line([line.now], []), other, never_empty=True)
+        return mine, (1 - _ANY_TWO) * theirs / theirs.sum() + _ANY_TWO * dealt / dealt.sum()

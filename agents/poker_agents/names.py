@@ -1,0 +1,145 @@
+"""From the name of an agent to the agent. A name's arguments are read as literals, and never run."""
+
+import ast
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from poker_agents.adapter import can_play
+from poker_agents.bots.agents import BOTS
+from poker_agents.neural.sb3_policy import SB3Agent, is_sb3_file
+from poker_agents.neural.tensor_files import metadata_of
+from poker_agents.neural.trained import TrainedAgent
+from poker_agents.pool import Pool, with_members
+from poker_agents.protocol import Agent
+from poker_agents.solving import solution
+
+AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | Pool | type
+
+_BUILT_IN: dict[str, Any] = {**BOTS, "trained": TrainedAgent}
+BUILT_IN_AGENTS = tuple(_BUILT_IN)
+
+_IMPORTED = r"\w+(?:\.\w+)*:\w+"
+_CALL = re.compile(rf"({_IMPORTED}|\w+)(\(.*\))?", re.DOTALL)
+_SEARCH = re.compile(r"(.+)\+search(\(.*\))?", re.DOTALL)
+_FACTORY = re.compile(rf"({_IMPORTED})@(.+)", re.DOTALL)
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+
+
+def import_named(name: str) -> Any:
+    """What `module:name` stands for. The module may also be in the working directory."""
+    if not re.fullmatch(_IMPORTED, name):
+        raise ValueError(f"{name!r} is not of the form module:name")
+    module_name, _, member = name.partition(":")
+    here = os.getcwd()  # the `poker` script, unlike `python -m`, does not look there by itself
+    sys.path.append(here)
+    try:
+        module = importlib.import_module(module_name)
+    except (ImportError, SyntaxError) as error:
+        raise ValueError(f"cannot import {name}: {error}") from error
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(here)]
+    if not hasattr(module, member):
+        raise ValueError(f"module {module_name!r} has no agent class or function {member!r}")
+    return getattr(module, member)
+
+
+def split_names(text: str) -> list[str]:
+    """The agents in a list with commas. Those inside a name's arguments do not count.
+
+    >>> split_names("tight, bots:Mine(1, note=',)')+search")
+    ['tight', "bots:Mine(1, note=',)')+search"]
+    """
+    if os.path.isfile(text):
+        return [text]
+    names, depth, start = [], 0, 0
+    for mark in re.finditer(rf"(?<=[(\[{{=,:\s])(?:{_QUOTED})|[(),]", text):
+        depth += (mark[0] == "(") - (mark[0] == ")")
+        if mark[0] == "," and depth <= 0:
+            names.append(text[start : mark.start()])
+            start = mark.end()
+    return [name.strip() for name in (*names, text[start:]) if name.strip()] or [text]
+
+
+def _arguments(name: str, text: str | None) -> tuple[list[Any], dict[str, Any]]:
+    """The values in the brackets of a name."""
+    try:
+        call = ast.parse(f"agent{text or '()'}", mode="eval").body
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+            raise ValueError
+        keywords = {each.arg: ast.literal_eval(each.value) for each in call.keywords if each.arg}
+        if len(keywords) < len(call.keywords):
+            raise ValueError
+        return [ast.literal_eval(value) for value in call.args], keywords
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise ValueError(
+            f"the arguments in {name!r} must be literals, each given once: numbers, strings in quotes, True, "
+            "False, None, or lists, tuples and dicts of those"
+        ) from None
+
+
+def _build(name: str, maker: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    try:
+        return maker(*arguments, **keywords)
+    except TypeError as error:
+        given = "with those arguments" if arguments or keywords.keys() - {"seed"} else "without arguments"
+        raise TypeError(f"cannot make a {name} {given}: {error}") from error
+
+
+def _from_file(path: Path, seed: int | None) -> Agent:
+    if is_sb3_file(path):
+        return SB3Agent(path, seed=seed)
+    if metadata_of(path).get("format") == solution.FORMAT:
+        return solution.Solution.load(path, seed)
+    return TrainedAgent(path, seed=seed)
+
+
+def _from_name(name: str, seed: int | None, search: Callable[..., Any]) -> Any:
+    path = Path(os.path.expanduser(name))
+    if name not in _BUILT_IN and os.path.isfile(path):
+        return _from_file(path, seed)
+    if (found := _SEARCH.fullmatch(name)) and not found[1].endswith("+search") and _is_whole(found[1]):
+        arguments, keywords = _arguments(name, found[2])
+        return search(found[1], *arguments, **{"seed": seed} | keywords)
+    if found := _FACTORY.fullmatch(name):
+        path = Path(os.path.expanduser(found[2]))
+        if not os.path.isfile(path):
+            raise ValueError(f"{name!r} needs the checkpoint {found[2]}, which is no file")
+        return _BUILT_IN["trained"](path, seed=seed, network=import_named(found[1]))
+    if (found := _CALL.fullmatch(name)) and (":" in found[1] or found[1] in _BUILT_IN):
+        arguments, keywords = _arguments(name, found[2])  # before anything is imported
+        if found[1] in _BUILT_IN:
+            own_seed = {} if arguments and found[1] in BOTS else {"seed": seed}
+            return _build(found[1], _BUILT_IN[found[1]], arguments, own_seed | keywords)
+        maker = import_named(found[1])
+        return _build(found[1], maker, arguments, keywords) if found[2] else maker
+    if name == "self":
+        raise ValueError('"self" stands for the learner, so it is an agent only in train(against=)')
+    raise ValueError(
+        f"unknown agent {name!r}: it is no file, no module:Class, and none of {', '.join(BUILT_IN_AGENTS)}"
+    )
+
+
+def _is_whole(name: str) -> bool:
+    """Whether `+search` comes after this name, and not in the middle of one of its arguments."""
+    bare = re.sub(_QUOTED, "", name)
+    return os.path.isfile(name) or bare.count("(") == bare.count(")")
+
+
+def load(spec: AgentSpec, seed: int | None, search: Callable[..., Any]) -> Any:
+    """The agent for a spec. `search` is the class that `+search` stands for, which loads its policy here."""
+    agent: Any = _from_name(os.fspath(spec), seed, search) if isinstance(spec, str | os.PathLike) else spec
+    if isinstance(agent, Pool):
+        return with_members(agent, [load(member, seed, search) for member in agent.agents])
+    if isinstance(agent, type) and can_play(agent):
+        agent = _build(agent.__name__, agent, [], {})
+    if not can_play(agent):
+        raise TypeError(
+            f"{spec!r} is not an agent: it needs act(player_data, simulation_data, legal_actions), "
+            "action_probabilities, act_batch or act_tables"
+        )
+    return agent

@@ -1,0 +1,166 @@
+"""`Pool`: an agent that is one of several, drawn anew for each episode."""
+
+import copy
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from poker_agents.adapter import Adapter, Memory, agent_name, is_stateless
+from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.menu_agent import sample_rows
+from poker_agents.ranges import Line, StateCache, action_chances, closest, reach
+from poker_engine.hand.state import State
+from poker_engine.rules.records import MAX_BET_SIZES, Array
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
+from poker_engine.terms import Action
+from poker_engine.validation import ordered
+
+
+class Pool:
+    """A mixture of agents, which is itself an agent wherever one is taken.
+
+    A table draws a member for each seat that the pool has and each episode, in proportion to `weights`; by
+    default, with equal chances. A member is anything that names an agent. In `train(against=)` it may also be
+    `"self"`. Exploitability, LBR and charts measure the mixture: at each decision, every member counts by its
+    weight times its chance of having played the hand so far.
+
+    >>> Pool(["tight", "call"], [3, 1]).weights
+    [0.75, 0.25]
+    """
+
+    def __init__(self, agents: Sequence[Any], weights: Sequence[float] | None = None) -> None:
+        #: The members, as they were given.
+        self.agents = ordered("a pool's agents", agents)
+        if not self.agents:
+            raise ValueError("a pool needs at least one agent")
+        shares = np.array([1] * len(self.agents) if weights is None else ordered("weights", weights), float)
+        if shares.shape != (len(self.agents),) or not (np.all(shares >= 0) and 0 < shares.sum() < np.inf):
+            raise ValueError(
+                f"weights must be {len(self.agents)} numbers, none negative and not all 0, got {weights!r}"
+            )
+        #: Each member's chance of being drawn.
+        self.weights: list[float] = (shares / shares.sum()).tolist()
+        self._names = [agent_name(agent) for agent in self.agents]
+        self.name = f"pool({', '.join(self._names)})"
+
+    def __repr__(self) -> str:
+        return f"Pool({self._names}, {self.weights})"
+
+
+def with_members(pool: Pool, agents: Sequence[object]) -> Pool:
+    """A copy of a pool whose members have been made from their names, which it keeps."""
+    made = copy.copy(pool)
+    made.agents = list(agents)
+    vars(made)["stateless"] = all(map(is_stateless, agents))
+    return made
+
+
+def adapt(agent: Any, table: TableOptions, samples: int = 16) -> Adapter:
+    """The adapter for an agent that has been made. An adapter stands for itself."""
+    if isinstance(agent, Adapter):
+        return agent
+    return (Mixture if isinstance(agent, Pool) else Adapter)(agent, table, samples)
+
+
+class Mixture(Adapter):
+    """The adapter of a `Pool`. A table plays its `members`; its `strategy` is what an opponent then faces."""
+
+    def __init__(self, pool: Pool, table: TableOptions, samples: int = 16) -> None:
+        self.agent, self.name, self.samples = pool, pool.name, samples
+        inner = [adapt(agent, table, samples) for agent in pool.agents]
+        self._members = members = [member for each in inner for member in each.members]
+        #: Each member's chance, and its place and name in the pool. A pool inside it gives all its members.
+        self.weights = np.concatenate(
+            [
+                weight * (each.weights if isinstance(each, Mixture) else np.ones(1))
+                for weight, each in zip(pool.weights, inner, strict=True)
+            ]
+        )
+        self.places = np.repeat(np.arange(len(inner)), [len(each.members) for each in inner])
+        self.names = np.array(pool._names, object)[self.places]
+        self._strategies = [
+            StateCache(each.strategy) if each.stateless else each.strategy for each in members
+        ]
+
+        self.bot, self.by_range, self._hooks = NOT_COMPILED, True, []
+        self.batched = all(member.batched for member in members)
+        self.stated = self.known = all(member.known for member in members)
+        self.stateless = all(member.stateless for member in members)
+        self.has_hooks = any(member.has_hooks for member in members)
+        self.concurrency = min((member.concurrency for member in members if not member.batched), default=1)
+        menus = {tuple(member.options.bet_sizes) for member in members}
+        sizes = menus.pop() if len(menus) == 1 else tuple(sorted(set[float]().union(*menus)))
+        self._too_many_sizes = len(sizes) > MAX_BET_SIZES
+        has_own = any(member.own_sizes is not None for member in members) and not self._too_many_sizes
+        self._seat_at(table, sizes if has_own else None)
+
+    @property
+    def members(self) -> list[Adapter]:
+        return self._members
+
+    def member_numbers(self, uniforms: Array) -> Array:
+        """For each random number from 0 to 1, a place in `members`."""
+        return np.searchsorted(np.cumsum(self.weights)[:-1], uniforms, "right")
+
+    def draw(self, uniform: float) -> Adapter:
+        return self._members[int(self.member_numbers(np.array(uniform)))]
+
+    def _distinct(self) -> list[Adapter]:
+        return list({id(member.agent): member for member in self._members}.values())
+
+    @property
+    def failures(self) -> int:
+        return sum(member.failures for member in self._distinct())
+
+    @property
+    def mixed(self) -> bool:
+        return any(member.mixed for member in self._members)
+
+    @property
+    def exact(self) -> bool:
+        return all(member.exact for member in self._members)
+
+    def check_table(self) -> None:
+        for member in self._distinct():
+            member.check_table()
+
+    def start_session(self) -> None:
+        for member in self._distinct():
+            member.start_session()
+
+    def choose(self, tables: Tables, rows: Array, memory: Memory | None = None) -> Array:
+        """A draw from `strategy`. Over a hand, that plays as a member drawn for the hand would."""
+        own, places = self._with_own_menu(tables, rows)
+        return own.actions_of(places, sample_rows(self.probabilities(own, places), tables.uniforms(rows)))
+
+    def strategy(self, state: State) -> Array:
+        if self._too_many_sizes:
+            raise ValueError(f"{self.name} has no one menu: its members have over {MAX_BET_SIZES} bet sizes")
+        if (line := Line.of_state(state)) is None:
+            raise ValueError(f"{self.name} cannot follow a hand with forced bets that are not the table's")
+        indices = {action: index for index, action in self.menu(state).items()}
+        # Where no member would have played the line with a holding, the members count by their weights alone.
+        by_reach, by_weight = np.zeros((2, len(self.holdings), self.options.num_actions))
+        for member, weight, strategy in zip(self._members, self.weights, self._strategies, strict=True):
+            if weight:
+                theirs, chances = strategy(state), np.zeros_like(by_reach)
+                for index, action in member.menu(state).items():
+                    chances[:, indices[closest(action, indices)]] += theirs[:, index]
+                played = reach(member, line, state.to_act, partial(self._chances, member, strategy))
+                by_reach += weight * played[:, None] * chances
+                by_weight += weight * chances
+        totals = by_reach.sum(axis=1, keepdims=True)
+        mixed: Array = np.divide(by_reach, totals, out=by_weight, where=totals > 0)
+        return mixed
+
+    def _chances(
+        self, member: Adapter, strategy: Callable[[State], Array], state: State, action: Action
+    ) -> Array:
+        """A bet that only other members have on their menus was not this member's."""
+        action = self.menu(state)[self.nearest(state, action)]
+        if action not in member.menu(state).values():
+            return np.zeros(len(self.holdings))
+        return action_chances(member, state, action, strategy)
