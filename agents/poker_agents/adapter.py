@@ -131,10 +131,8 @@ class Adapter:
         self._seat_at(table, self._declared_sizes())
 
     def _seat_at(self, table: TableOptions, sizes: tuple[float, ...] | None) -> None:
-        #: Its own bet sizes, or None if it uses the table's.
-        self.own_sizes = sizes
-        #: The options of the table, and the same with the agent's own bet sizes if it has any.
-        self.table, self.options = table, table if sizes is None else with_sizes(table, sizes)
+        #: The options of its table, and its own bet sizes or else None.
+        self.table, self.own_sizes = table, sizes
         #: The rows of `strategy`: `HOLE_PAIRS`, or in Kuhn and Leduc the cards of the deck.
         self.holdings, self._sets = _holdings(tuple(table.config.rules.deck), table.config.rules.hole_cards)
         #: Whether sampling has shown it to mix its actions, and to play one that had to be rounded.
@@ -151,6 +149,11 @@ class Adapter:
         ):
             return tuple(sizes)
         return None
+
+    @functools.cached_property
+    def options(self) -> TableOptions:
+        """The options of its table, with its own bet sizes if it has any."""
+        return self.table if self.own_sizes is None else with_sizes(self.table, self.own_sizes)
 
     def __repr__(self) -> str:
         return f"<Adapter of {self.name}>"
@@ -239,8 +242,7 @@ class Adapter:
         return own.actions_of(places, indices)
 
     def _with_own_menu(self, tables: Tables, rows: Array) -> tuple[Tables, Array]:
-        sizes = tuple(self.options.bet_sizes)
-        if sizes == tables.options.bet_sizes:
+        if (sizes := self.own_sizes) is None or sizes == tables.options.bet_sizes:
             return tables, rows
         return tables.take(rows, with_sizes(tables.options, sizes)), np.arange(len(rows))
 

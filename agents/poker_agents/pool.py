@@ -91,7 +91,7 @@ class Mixture(Adapter):
         self.stateless = all(member.stateless for member in members)
         self.has_hooks = any(member.has_hooks for member in members)
         self.concurrency = min((member.concurrency for member in members if not member.batched), default=1)
-        menus = {tuple(member.options.bet_sizes) for member in members}
+        menus = {tuple(table.bet_sizes if each.own_sizes is None else each.own_sizes) for each in members}
         sizes = menus.pop() if len(menus) == 1 else tuple(sorted(set[float]().union(*menus)))
         self._too_many_sizes = len(sizes) > MAX_BET_SIZES
         has_own = any(member.own_sizes is not None for member in members) and not self._too_many_sizes

@@ -10,7 +10,7 @@ SPOT = pe.Spot("Ks9d5c2h7s", ("22+, A2s+, 86s", "55+, AT+, K9s+, 65s:0.5"), 200,
 
 @pytest.mark.parametrize("agent", ["trained", "maniac", "random"])
 def test_on_a_river_spot_it_is_the_exact_exploitability(agent, monkeypatch):
-    monkeypatch.setattr("poker_engine.solver.sizing._SURE_TO_BE_QUICK", 10)  # as in a tree that needs sizing
+    monkeypatch.setattr("poker_engine.solver.game._SURE_TO_BE_QUICK", 10)  # as in a tree that needs sizing
     result, exact = river_exploitability(agent, 2, seed=1, spot=SPOT), exploitability(agent, spot=SPOT)
     assert result.bb_per_100 == pytest.approx(100 * exact.exploitability, rel=1e-3)
     assert (result.hands, result.ci95) == (2, pytest.approx(0, abs=1e-6))
