@@ -21,7 +21,7 @@ from poker_agents.protocol import SEATED_AT
 from poker_engine.branching import menu
 from poker_engine.hand.state import State, refusal
 from poker_engine.rules.records import Array
-from poker_engine.solver.boards import all_holdings, card_sets
+from poker_engine.solver.boards import deck_of
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
@@ -96,12 +96,6 @@ def with_sizes(options: TableOptions, sizes: tuple[float, ...]) -> TableOptions:
     return replace(options, bet_sizes=sizes)
 
 
-@functools.cache
-def _holdings(deck: tuple[int, ...], hole_cards: int) -> tuple[Array, Array]:
-    holdings = all_holdings(deck, hole_cards)
-    return holdings, card_sets(holdings)
-
-
 class Adapter:
     """An agent at one kind of table. What it offers is looked up once, here, and kept as attributes.
 
@@ -133,8 +127,6 @@ class Adapter:
     def _seat_at(self, table: TableOptions, sizes: tuple[float, ...] | None) -> None:
         #: The options of its table, and its own bet sizes or else None.
         self.table, self.own_sizes = table, sizes
-        #: The rows of `strategy`: `HOLE_PAIRS`, or in Kuhn and Leduc the cards of the deck.
-        self.holdings, self._sets = _holdings(tuple(table.config.rules.deck), table.config.rules.hole_cards)
         #: Whether sampling has shown it to mix its actions, and to play one that had to be rounded.
         self._mixed = self._rounded = False
 
@@ -303,6 +295,11 @@ class Adapter:
 
     # Reading its strategy
 
+    @property
+    def holdings(self) -> Array:
+        """The rows of `strategy`: `HOLE_PAIRS`, or in Kuhn and Leduc the cards of the deck."""
+        return deck_of(self.table.variant).holdings
+
     def menu(self, state: State) -> dict[int, Action]:
         """The agent's unmasked actions, by menu index."""
         return menu(state, self.options.bet_sizes, push_fold=self.options.push_fold)
@@ -320,12 +317,11 @@ class Adapter:
 
     def possible(self, board: Sequence[int]) -> Array:
         """bool `[holdings]`: which share no card with a board."""
-        free: Array = self._sets & card_sets(np.array(board, np.int64)) == 0
-        return free
+        return deck_of(self.table.variant).possible(board)
 
     def place_of(self, cards: Sequence[int]) -> int:
         """The row of some hole cards in `holdings`."""
-        return int((self._sets == card_sets(np.array(cards, np.int64))).argmax())
+        return int(deck_of(self.table.variant).places[cards[0], cards[-1]])
 
     def strategy(self, state: State) -> Array:
         """float64 `[holdings, menu]`: each action's chance for each holding of the seat to act.

@@ -5,12 +5,13 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from math import comb, isnan
 from pathlib import Path
 from typing import Any, TypeVar
 
 from poker_agents.loading import make_agent
-from poker_engine.validation import whole
+from poker_engine.validation import seed_or_entropy, whole
 from poker_env.cli.common import (
     fill_seats,
     is_heads_up,
@@ -23,10 +24,14 @@ from poker_env.cli.common import (
 from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
 from poker_env.evaluation.deals import told_apart
-from poker_env.evaluation.exploitability import Exploitability, exploitability
+from poker_env.evaluation.exploitability import (
+    Exploitability,
+    PushFoldResult,
+    exploitability,
+    push_fold_exploitability,
+)
 from poker_env.evaluation.lbr import LBRResult, local_best_response
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals
-from poker_env.evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from poker_env.evaluation.river import RiverResult, river_exploitability
 from poker_env.evaluation.strategy import solved_table
 from poker_env.evaluation.tournament import RoundRobin, round_robin
@@ -41,6 +46,9 @@ _TAKEN_BY = {
     "lbr_sizes": ("lbr",),
     "plot": ("round_robin",),
     "spots": ("river",),
+    "flops": ("exploitability",),
+    "journal": ("match",),
+    "duplicate": _PLAYING,
     "aivat": _PLAYING,
     "history": _PLAYING,
     **dict.fromkeys(
@@ -65,6 +73,13 @@ def _print_doubts(names: Sequence[str], failures: Sequence[int], warning: str | 
         print(f"Warning: {printable(warning)}")
 
 
+def _print_if_dealt_anew(args: Namespace, duplicate: bool) -> None:
+    if not (duplicate or args.no_duplicate):
+        print(
+            "Each rotation had new cards, as an agent is not stateless. If none can recall, add --duplicate."
+        )
+
+
 def _stopped(args: Namespace) -> dict[str, bool]:
     """Marks a partial result: on the screen at once, and in JSON by the field that this returns."""
     if not args.json:
@@ -78,8 +93,8 @@ def _showing_partial(args: Namespace, show: Callable[..., None]) -> Iterator[Non
     try:
         yield
     except BaseException as error:
-        if (partial := vars(error).get("partial_result")) is not None:
-            show(args, partial, **_stopped(args))
+        if (so_far := vars(error).get("partial_result")) is not None:
+            show(args, so_far, **_stopped(args))
         raise
 
 
@@ -95,13 +110,16 @@ def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
     print_table(["agent", "bb/100", "95%", *_STYLE], rows)
     deals = f"{result.deals:,} independent deals"
     print(f"\n{result.hands:,} hands from {deals}, with {'AIVAT and ' * args.aivat}seed {result.seed}")
+    _print_if_dealt_anew(args, result.duplicate)
     _print_doubts(names, result.failures, result.warning)
+    if more and args.journal:
+        print(f"They are in {printable(args.journal)}, and the same command carries on from there.")
 
 
 def _one_table(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
     agents = fill_seats(args.agents, seat_count(args, max(len(args.agents), 2 * is_heads_up(args))))
     with _showing_partial(args, _show_match), progress_bar(hands, "playing") as advance:
-        result = match(agents, hands, progress=advance, **settings)
+        result = match(agents, hands, progress=advance, journal=args.journal, **settings)
     _show_match(args, result)
 
 
@@ -162,21 +180,22 @@ def _each_agent(
             for agent in args.agents:
                 results.append(measure(agent, advance))
     except BaseException as error:
-        if (partial := vars(error).get("partial_result")) is not None:
-            results.append(partial)
+        if (so_far := vars(error).get("partial_result")) is not None:
+            results.append(so_far)
         if results:
             report(results, **_stopped(args))
         raise
     report(results)
 
 
-def _show_lbr(results: list[LBRResult], names: list[str]) -> None:
+def _show_lbr(args: Namespace, results: list[LBRResult], names: list[str]) -> None:
     rows = [
         [name, f"{result.bb_per_100:+z,.1f}", f"± {result.ci95:,.1f}", f"{result.hands:,}", str(result.seed)]
         for name, result in zip(names, results, strict=True)
     ]
     print_table(["agent", "LBR wins, bb/100", "95%", "hands", "seed"], rows)
     print(f"\nLBR starts to respond on the {results[0].first_street} round. A best response wins no less.")
+    _print_if_dealt_anew(args, all(result.duplicate for result in results))
     _print_doubts(names, [result.failures for result in results], None)
     for warning in dict.fromkeys(result.warning for result in results if result.warning):
         doubted = [name for name, result in zip(names, results, strict=True) if result.warning == warning]
@@ -191,10 +210,12 @@ def _lbr(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
         return local_best_response(agent, hands, progress=advance, **settings)
 
     with cluster(args.ray):
-        _each_agent(args, hands, measure, _show_lbr)
+        _each_agent(args, hands, measure, partial(_show_lbr, args))
 
 
-def _print_sampled(results: Sequence[RiverResult | Exploitability], names: list[str]) -> None:
+def _print_sampled(
+    results: Sequence[RiverResult | Exploitability | PushFoldResult], names: list[str]
+) -> None:
     for name, result in zip(names, results, strict=True):
         if not result.exact:
             print(f"Warning: {name} does not state how it mixes, so it was sampled. That overstates this.")
@@ -232,6 +253,7 @@ def _show_push_fold(results: list[PushFoldResult], names: list[str]) -> None:
         for name, r in zip(names, results, strict=True)
     ]
     print_table(["agent", "exploitability, bb/hand", "jam", "call", "small blind's value"], rows)
+    _print_sampled(results, names)
 
 
 def _exploitability(args: Namespace) -> None:
@@ -244,27 +266,39 @@ def _exploitability(args: Namespace) -> None:
     if solved and all(solved) and args.stack is None:
         options.pop("stack", None)
 
+    if args.flops is not None and args.variant != "flop":
+        raise ValueError("--flops needs --variant flop")
+    sample = {} if args.flops is None else {"flops": args.flops, "seed": seed_or_entropy(args.seed)}
+
     def push_fold(agent: str, _: object) -> PushFoldResult:
         return push_fold_exploitability(agent, **solved_table(make_agent(agent)) | options)
 
     def measure(agent: str, advance: Callable[[float], None]) -> Exploitability:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* mixes its actions")  # which is printed under the table
-            return exploitability(agent, threads=args.threads, progress=advance, **options)
+        return exploitability(agent, threads=args.threads, progress=advance, **sample, **options)
 
     def show(results: list[Exploitability], names: list[str]) -> None:
         rows = [
-            [name, f"{r.exploitability:z.6f}", *[f"{value:+z.6f}" for value in r.best_response]]
+            [
+                name,
+                f"{r.exploitability:z.6f}" + f" ± {r.ci95:.6f}" * bool(sample),
+                *[f"{value:+z.6f}" for value in r.best_response],
+            ]
             for name, r in zip(names, results, strict=True)
         ]
         print_table(["agent", "exploitability", "a best response wins, first to act", "and second"], rows)
         print("\nIn big blinds a hand, or antes in Kuhn and Leduc.")
-        _print_sampled(results, names)
+        if sample:
+            print(f"These are estimates from {results[0].flops:,} flops, with seed {results[0].seed}.")
+        else:
+            _print_sampled(results, names)
 
-    if args.push_fold:
-        _each_agent(args, 1, push_fold, _show_push_fold)
-    else:
-        _each_agent(args, 1, measure, show)
+    with warnings.catch_warnings():
+        if not sample:  # it is then printed under the table
+            warnings.filterwarnings("ignore", ".* mixes its actions")
+        if args.push_fold:
+            _each_agent(args, 1, push_fold, _show_push_fold)
+        else:
+            _each_agent(args, 1, measure, show)
 
 
 def _flag(name: str) -> str:
@@ -280,7 +314,8 @@ def _chosen_measure(args: Namespace) -> str:
     mode = modes[0] if modes else "exploitability" if alone else "match"
     for name, takers in _TAKEN_BY.items():
         if mode not in takers and getattr(args, name) is not None and getattr(args, name) is not False:
-            cause = f"needs {_flag(takers[0])}" if len(takers) == 1 else f"does not apply to {_flag(mode)}"
+            one_flag = len(takers) == 1 and takers != ("match",)
+            cause = f"needs {_flag(takers[0])}" if one_flag else f"does not apply to {_flag(mode)}"
             raise ValueError(f"{_flag(name)} {cause}")
     return mode
 
@@ -292,7 +327,9 @@ def run_match(args: Namespace) -> None:
         return
     default = 2000 if args.lbr or args.aivat else 100_000
     hands = default if args.hands is None else whole("--hands", args.hands, 1)
-    settings = table_options(args) | {"duplicate": not args.no_duplicate, "all_in_ev": not args.no_all_in_ev}
+    settings = table_options(args) | {"all_in_ev": not args.no_all_in_ev}
+    if args.duplicate or args.no_duplicate:
+        settings["duplicate"] = args.duplicate
     settings |= {name: getattr(args, name) for name in ("seed", "ray", "threads", "history", "aivat")}
     with quiet_intervals():
         {"match": _one_table, "round_robin": _round_robin, "lbr": _lbr}[mode](args, hands, settings)

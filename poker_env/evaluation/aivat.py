@@ -16,12 +16,12 @@ from poker_engine.hand.dealing import make_deck, new_hand
 from poker_engine.hand.state import State
 from poker_engine.rules.menu import MENU_FOLD
 from poker_engine.rules.records import Array
-from poker_engine.solver.boards import all_holdings
+from poker_engine.solver.boards import deck_of
+from poker_engine.solver.showdowns import Runouts
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import Action, Kind, Outcome
-from poker_env.evaluation.responder import Responder, cached_strategy
-from poker_env.evaluation.runouts import Runouts, at_risk, place_of, stake_if_called
+from poker_env.evaluation.responder import Responder, at_risk, cached_strategy, stake_if_called
 from poker_env.running.jobs import stop_if_abandoned
 
 _GROWTH_A_ROUND = 1 / 3  # of the stake: good cards also win some of the bets to come
@@ -81,8 +81,7 @@ class _Replay:
         deck = make_deck([None, None], finished.board, button, 0, variant=config.variant)
         self.state = new_hand(config, finished.starting_stacks, button, deck)
         self.ranges = np.array([starting_range(table, self.state, seat) for seat in (0, 1)])
-        holdings = all_holdings(config.rules.deck, config.rules.hole_cards)
-        self.held = [place_of(holdings, finished.hole(seat)) for seat in (0, 1)]
+        self.held = [deck_of(config.variant).places[hole[0], hole[-1]] for hole in map(finished.hole, (0, 1))]
         self.runouts = self._runouts(finished.board[: config.rules.board_sizes[config.first_street]])
 
     def _runouts(self, board: Sequence[int]) -> Runouts:

@@ -14,14 +14,26 @@ from poker_engine.observations.views import PlayerData, SimulationData, simulati
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE, MENU_CALL, MENU_FOLD
 from poker_engine.rules.records import Array
+from poker_engine.solver.showdowns import Runouts
 from poker_engine.tables.options import TableOptions
-from poker_engine.terms import Action, LegalActions
-from poker_env.evaluation.runouts import Runouts, at_risk, stake_if_called
+from poker_engine.terms import Action, Kind, LegalActions
 from poker_env.running.jobs import stop_if_abandoned
 
 _RUNOUTS = {0: 1000, 3: 240}  # sampled, by the cards on the board; the turn and the river are exact
 _SAMPLING_DOUBT = 0.002  # a holding that one sampled choice rules out may still be the real one
 _TIE = 1e-9  # of the pot: actions that are this close are worth the same
+
+
+def at_risk(state: State) -> list[float]:
+    """The chips that each seat has put at stake. Dead money counts as paid half by each."""
+    dead = state.dead_antes
+    return [paid - own + sum(dead) / 2 for paid, own in zip(state.committed, dead, strict=True)]
+
+
+def stake_if_called(state: State, action: Action) -> float:
+    """What the better hand wins if this action is played, a raise is called, and there is no more betting."""
+    after = state.child(action)
+    return min(at_risk(after.child(Action(Kind.CALL)) if action.kind is Kind.RAISE else after))
 
 
 @functools.lru_cache(maxsize=16)

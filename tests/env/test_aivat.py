@@ -6,8 +6,8 @@ import pytest
 import poker_engine as pe
 import poker_env
 from poker_agents.loading import seat
+from poker_engine.solver.showdowns import Runouts
 from poker_env.evaluation.aivat import Player, luck
-from poker_env.evaluation.runouts import Runouts
 from support import Caller
 
 PLAIN = {"duplicate": False, "all_in_ev": False}

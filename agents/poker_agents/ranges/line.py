@@ -13,7 +13,7 @@ from poker_engine.hand.events import Acted
 from poker_engine.hand.state import State
 from poker_engine.observations.views import SimulationData, simulation_data
 from poker_engine.rules.records import Array
-from poker_engine.solver.boards import all_holdings
+from poker_engine.solver.boards import deck_of
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Action, TableConfig
 
@@ -106,7 +106,7 @@ def starting_range(options: TableOptions, state: State, seat: int) -> Array:
     if options.spot:
         weights: Array = options.spot.weights[int(seat == state.button)]
         return weights
-    return np.ones(len(all_holdings(options.config.rules.deck, options.config.rules.hole_cards)))
+    return np.ones(len(deck_of(options.variant).holdings))
 
 
 def action_chances(

@@ -9,13 +9,16 @@ def add_commands(commands: Commands) -> None:
     add = sub.add_argument
     add("agents", nargs="+", metavar="AGENT", help=f"{AGENTS}; the last fills the table")
     add("--hands", type=whole_number, metavar="N", help="default: 100,000, or 2,000 with --lbr or --aivat")
-    add("--no-duplicate", action="store_true", help="play each deal once, in fixed seats")
+    deals = sub.add_mutually_exclusive_group().add_argument
+    deals("--duplicate", action="store_true", help="repeat the cards even for agents that are not stateless")
+    deals("--no-duplicate", action="store_true", help="play each deal once, in fixed seats")
     add("--no-all-in-ev", action="store_true", help="pay all-ins as the cards fall")
     luck = sub.add_mutually_exclusive_group().add_argument
     luck("--aivat", action="store_true", help="heads-up, take luck out of the results; for slow agents")
     luck("--no-aivat", action="store_true", help="leave the luck in the results of --lbr")
     add("--threads", type=whole_number, metavar="N", help="default: every core")
     add("--history", **HISTORY)
+    add("--journal", metavar="FILE", help="keep each finished deal here; the same command carries on")
     add("--ray", **RAY)
 
     others = sub.add_argument_group("other measures")
@@ -41,4 +44,5 @@ def add_commands(commands: Commands) -> None:
         help="LBR's own raises besides all-in, as shares of the pot (default: the table's)",
     )
     add("--spots", type=whole_number, metavar="N", help="the rivers of --river (default: 200)")
+    add("--flops", type=whole_number, metavar="N", help="estimate --exploitability in flop from N flops")
     add_table(sub, "one for each agent")
