@@ -71,10 +71,18 @@ class HoldemVecEnv(VecEnv):
         setups, self._setups = self._setups, {}
         self._learner.reset(self._rows, self._next_seed, setups)
         self._next_seed = None
-        for key, values in self._learner.drawn(self._rows).items():
-            for info, value in zip(self.reset_infos, values.tolist(), strict=True):
-                info[key] = tuple(value)
+        self._refresh_reset_infos(self._rows)
         return self._learner.observations(self._rows)
+
+    def _add_opponents(self, rows: Array, infos: list[dict[str, Any]]) -> None:
+        for key, values in self._learner.drawn(rows).items():
+            for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+                infos[row][key] = tuple(value)
+
+    def _refresh_reset_infos(self, rows: Array) -> None:
+        for row in rows.tolist():
+            self.reset_infos[row] = {}
+        self._add_opponents(rows, self.reset_infos)
 
     def step_async(self, actions: Array) -> None:
         self._learner.require_reset()
@@ -88,15 +96,14 @@ class HoldemVecEnv(VecEnv):
         done = terminated | truncated
         ended = self._rows[done]
         infos: list[dict[str, Any]] = [{"masked_action": flag} for flag in masked.tolist()]
-        for key, values in learner.drawn(self._rows).items():
-            for info, value in zip(infos, values.tolist(), strict=True):
-                info[key] = tuple(value)
+        self._add_opponents(self._rows, infos)
         for row, last, cut in zip(
             ended.tolist(), learner.observations(ended), truncated[done].tolist(), strict=True
         ):
             info = infos[row]
             info["terminal_observation"], info["TimeLimit.truncated"] = last, cut
         learner.reset(ended)
+        self._refresh_reset_infos(ended)
         return learner.observations(self._rows), rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Array:

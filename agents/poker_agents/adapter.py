@@ -16,7 +16,7 @@ import numpy as np
 
 from poker_agents.bots.agents import NOT_COMPILED, Bot, bot_choices, strategy_of
 from poker_agents.bots.strategies import EQUITY, RANDOM
-from poker_agents.menu_agent import MenuAgent, sample_rows
+from poker_agents.menu_agent import MenuAgent, is_built_in, sample_rows
 from poker_agents.protocol import SEATED_AT
 from poker_engine.branching import menu
 from poker_engine.hand.state import State, refusal
@@ -66,19 +66,12 @@ def is_an_agents_error(error: BaseException) -> bool:
     return any(note.startswith(_BLAME) for note in getattr(error, "__notes__", ()))
 
 
-def _is_built_in(agent: object, name: str) -> bool:
-    """Whether a method is this library's own, and not that of a user's class, subclass or patch."""
-    method = getattr(agent, name, None)
-    package = getattr(method, "__globals__", {}).get("__name__", "").partition(".")[0]
-    return getattr(method, "__self__", None) is agent and package in ("poker_agents", "poker_env")
-
-
 def _deciding_method(agent: object) -> str:
     """The order in which an agent's methods count. What a user wrote comes before what was inherited."""
-    if isinstance(agent, MenuAgent) and not _is_built_in(agent, "act"):
+    if isinstance(agent, MenuAgent) and not is_built_in(agent, "act"):
         return "act"
     for name in _BATCH_METHODS:
-        if hasattr(agent, name) and not _is_built_in(agent, name):
+        if hasattr(agent, name) and not is_built_in(agent, name):
             return name
     if isinstance(agent, Bot):
         return _COMPILED
@@ -88,7 +81,7 @@ def _deciding_method(agent: object) -> str:
 def _states_whole_ranges(agent: object, method: str) -> bool:
     """An inherited `range_probabilities` no longer tells how an agent plays once a user decides for it."""
     name = "range_probabilities"
-    return hasattr(agent, name) and (_is_built_in(agent, method) or not _is_built_in(agent, name))
+    return hasattr(agent, name) and (is_built_in(agent, method) or not is_built_in(agent, name))
 
 
 @functools.lru_cache(maxsize=64)

@@ -27,6 +27,13 @@ def sample_rows(probabilities: Array, uniforms: Array) -> Array:
     return indices
 
 
+def is_built_in(agent: object, name: str) -> bool:
+    """Whether a method is this library's own, and not that of a user's class, subclass or patch."""
+    method = getattr(agent, name, None)
+    package = getattr(method, "__globals__", {}).get("__name__", "").partition(".")[0]
+    return getattr(method, "__self__", None) is agent and package in ("poker_agents", "poker_env")
+
+
 class MenuAgent(ABC):
     """`seed` drives `act` and `act_batch`. A table that runs the agent supplies its own randomness."""
 
@@ -69,5 +76,11 @@ class MenuPolicy(MenuAgent):
         probabilities = self.action_probabilities(observations, action_masks)
         return sample_rows(probabilities, self._rng.random(len(probabilities)))
 
+    def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
+        """`action_probabilities` at these tables. A policy that can read the records themselves overrides it."""
+        return self.action_probabilities(*tables.observe(rows))
+
     def _choose(self, tables: Tables) -> int:
+        if is_built_in(self, "act_batch") and is_built_in(self, "action_probabilities"):
+            return int(sample_rows(self._probabilities_at(tables, FIRST_ROW), self._rng.random(1))[0])
         return int(self.act_batch(*tables.observe(FIRST_ROW))[0])

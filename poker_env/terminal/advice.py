@@ -1,18 +1,47 @@
 """What a policy would do in the person's place. It sees only what they see."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import poker_engine as pe
 from poker_agents import TrainedAgent
 from poker_agents.adapter import Adapter
 from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.menu_agent import MenuPolicy
 from poker_agents.pool import adapt
 from poker_agents.protocol import Agent
-from poker_engine.tables.tables import FIRST_ROW
-from poker_env.terminal.equilibrium import SOLVED_VARIANTS, Equilibrium
+from poker_engine.rules.records import Array
+from poker_engine.tables.tables import FIRST_ROW, Tables
 
 _LEAST_SHARE = 0.01
+SOLVED_VARIANTS = ("kuhn", "leduc")
+_TARGET = 0.005  # antes a hand
+
+
+@cache
+def _solution(variant: str) -> MenuPolicy:
+    from poker_env.evaluation.solving import solve
+
+    solution = solve(variant=variant, target=_TARGET, threads=1)
+    if solution.interrupted:
+        raise KeyboardInterrupt
+    return solution
+
+
+class Equilibrium(MenuPolicy):
+    """The opponent and the adviser of a game that is small enough to solve when it is first asked."""
+
+    name, stateless = "solver", True
+
+    def __init__(self, variant: str) -> None:
+        super().__init__()
+        self._variant = variant
+
+    def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
+        return _solution(self._variant).action_probabilities(observations, action_masks)
+
+    def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
+        return _solution(self._variant)._probabilities_at(tables, rows)
 
 
 def _in_words(action: pe.Action, state: pe.State) -> str:

@@ -1,8 +1,13 @@
 """A Stable-Baselines3 model as an agent, read without unpickling anything."""
 
+import base64
+import io
 import json
 import os
+import pickle
+import pickletools
 import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +23,68 @@ from poker_agents.neural.network import (
     masked_policy,
     relu,
 )
-from poker_agents.neural.sb3_files import class_name, float_rows, is_sb3_file, read_model
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
-__all__ = ["SB3Agent", "is_sb3_file"]
-
-_POLICIES = (
-    "stable_baselines3.common.policies.ActorCriticPolicy",
-    "sb3_contrib.common.maskable.policies.MaskableActorCriticPolicy",
-)
+_LARGEST_MEMBER = 2**30
+#: The policies whose code is known, and whether each was trained with the masks.
+_POLICIES = {
+    "stable_baselines3.common.policies.ActorCriticPolicy": False,
+    "sb3_contrib.common.maskable.policies.MaskableActorCriticPolicy": True,
+}
 _PLAIN_WEIGHT = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
+
+
+def is_sb3_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix == ".zip" or file.read(4) == b"PK\x03\x04"
+
+
+def _read_model(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The model's settings as SB3 wrote them in text, and its weights."""
+    try:
+        import torch
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(f"reading {path} needs torch: install poker-env's extra 'train'") from None
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            if max(archive.getinfo(name).file_size for name in ("data", "policy.pth")) > _LARGEST_MEMBER:
+                raise ValueError("it unpacks to more than 1 GiB")
+            data, stored = json.loads(archive.read("data")), io.BytesIO(archive.read("policy.pth"))
+            weights = torch.load(stored, map_location="cpu", weights_only=True)
+            return dict(data), {name: tensor.float().numpy() for name, tensor in weights.items()}
+        except pickle.UnpicklingError:
+            raise ValueError("its policy.pth holds something other than plain weights") from None
+        except (KeyError, AttributeError, TypeError):
+            raise ValueError("it is not a Stable-Baselines3 model") from None
+        except ValueError:
+            raise
+        except Exception as error:  # each decompressor has an error of its own
+            cause = str(error).partition("\n")[0]
+            raise ValueError(f"it is truncated or damaged ({cause})") from None
+
+
+def _literals(entry: dict[str, Any]) -> list[Any]:
+    """The strings, bytes and numbers in a setting that SB3 pickled. Listing them runs nothing."""
+    return [value for _, value, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
+
+
+def _class_name(entry: dict[str, Any]) -> str:
+    """The module and name of a pickled class. One that was stored with its code has only a module."""
+    words = [value for value in _literals(entry) if isinstance(value, str)]
+    return ".".join(words) if len(words) == 2 else f"a class from {entry.get('__module__')}"
+
+
+def _float_rows(entry: dict[str, Any], width: int) -> Array | None:
+    """A pickled float32 array as `[n, width]`, or None if it is anything else."""
+    literals = _literals(entry)
+    content = max((value for value in literals if isinstance(value, bytes | bytearray)), key=len, default=b"")
+    if "f4" not in literals or not content or len(content) % (4 * width):
+        return None
+    return np.frombuffer(content, "<f4").reshape(-1, width)
 
 
 def _elu(values: Array) -> Array:
@@ -84,7 +138,7 @@ def _activation(data: dict[str, Any]) -> Activation:
 
 def _layers(data: dict[str, Any], weights: dict[str, Array]) -> Layers:
     """The actor's layers. The file holds no code, so only a policy whose code is known can be played."""
-    policy = class_name(data["policy_class"])
+    policy = _class_name(data["policy_class"])
     if "recurrent" in policy:
         raise ValueError("it is a RecurrentPPO model, whose memory is not supported")
     if policy not in _POLICIES:
@@ -106,7 +160,7 @@ def _check_raw_observations(data: dict[str, Any], layout: ObservationLayout) -> 
     normalising = data.get("_last_original_obs") is not None  # SB3 sets this only under VecNormalize
     raw = not normalising
     if (last := data.get("_last_obs")) is not None:
-        rows = float_rows(last, layout.size)
+        rows = _float_rows(last, layout.size)
         raw = rows is not None and bool(
             ((rows >= 0) & (rows <= layout.high)).all()
             and np.isin(cards := rows[:, layout["hole_cards"]], (0, 1)).all()
@@ -118,7 +172,11 @@ def _check_raw_observations(data: dict[str, Any], layout: ObservationLayout) -> 
 
 
 class SB3Agent(MenuPolicy):
-    """The `MlpPolicy` of a saved MaskablePPO, PPO or A2C model. It samples among the unmasked actions."""
+    """The `MlpPolicy` of a saved MaskablePPO, PPO or A2C model, which plays as it did in training.
+
+    MaskablePPO chooses among the unmasked actions. The others may choose any, and an env plays a masked one
+    as a check, or else a fold. So that action gets the masked ones' shares.
+    """
 
     stateless = True
 
@@ -126,10 +184,11 @@ class SB3Agent(MenuPolicy):
         super().__init__(seed)
         self.name = os.fspath(path)
         try:
-            data, weights = read_model(Path(path))
+            data, weights = _read_model(Path(path))
             #: The table that the model was trained at, as far as its spaces tell.
             self.options = _table(data)
             self._layers, self._activation = _layers(data, weights), _activation(data)
+            self._knows_masks = _POLICIES[_class_name(data["policy_class"])]
             check_layers(self._layers, self.options.layout.size, self.options.num_actions)
             _check_raw_observations(data, self.options.layout)
         except KeyError as error:
@@ -166,4 +225,10 @@ class SB3Agent(MenuPolicy):
         legal = checked_masks(action_masks, len(observations), self.options.num_actions)
         if layout != self.options.layout:
             raise ValueError(f"{self.name} was made for {self.options.layout}, not {layout}")
-        return masked_policy(self._layers, observations, legal, self._activation)
+        if self._knows_masks:
+            return masked_policy(self._layers, observations, legal, self._activation)
+        chances = masked_policy(self._layers, observations, np.ones_like(legal), self._activation)
+        played: Array = chances * legal
+        stand_ins = legal.argmax(axis=1)  # the menu offers a fold only where a check is not free
+        played[np.arange(len(played)), stand_ins] += (chances - played).sum(axis=1)
+        return played
