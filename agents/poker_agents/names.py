@@ -25,9 +25,9 @@ BUILT_IN_AGENTS = tuple(_BUILT_IN)
 
 _IMPORTED = r"\w+(?:\.\w+)*:\w+"
 _CALL = re.compile(rf"({_IMPORTED}|\w+)(\(.*\))?", re.DOTALL)
-_SEARCH = re.compile(r"(.+)\+search(\(.*\))?", re.DOTALL)
+_SEARCH = re.compile(r"(.+)\+search(\(.*\)|)", re.DOTALL)
 _FACTORY = re.compile(rf"({_IMPORTED})@(.+)", re.DOTALL)
-_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_STRING = re.compile(r"""(?<=[(\[{=,:\s])(['"])(?:\\.|(?!\1)[^\\])*\1""")
 
 
 def import_named(name: str) -> Any:
@@ -48,6 +48,11 @@ def import_named(name: str) -> Any:
     return getattr(module, member)
 
 
+def _without_strings(text: str) -> str:
+    """The text with the strings among its arguments blanked out, as they may hold anything."""
+    return _STRING.sub(lambda string: "_" * len(string[0]), text)
+
+
 def split_names(text: str) -> list[str]:
     """The agents in a list with commas. Those inside a name's arguments do not count.
 
@@ -57,7 +62,7 @@ def split_names(text: str) -> list[str]:
     if os.path.isfile(text):
         return [text]
     names, depth, start = [], 0, 0
-    for mark in re.finditer(rf"(?<=[(\[{{=,:\s])(?:{_QUOTED})|[(),]", text):
+    for mark in re.finditer("[(),]", _without_strings(text)):
         depth += (mark[0] == "(") - (mark[0] == ")")
         if mark[0] == "," and depth <= 0:
             names.append(text[start : mark.start()])
@@ -102,9 +107,9 @@ def _from_name(name: str, seed: int | None, search: Callable[..., Any]) -> Any:
     path = Path(os.path.expanduser(name))
     if name not in _BUILT_IN and os.path.isfile(path):
         return _from_file(path, seed)
-    if (found := _SEARCH.fullmatch(name)) and not found[1].endswith("+search") and _is_whole(found[1]):
-        arguments, keywords = _arguments(name, found[2])
-        return search(found[1], *arguments, **{"seed": seed} | keywords)
+    if (found := _SEARCH.fullmatch(_without_strings(name))) and not found[1].endswith("+search"):
+        arguments, keywords = _arguments(name, name[found.start(2) :])
+        return search(name[: found.end(1)], *arguments, **{"seed": seed} | keywords)
     if found := _FACTORY.fullmatch(name):
         path = Path(os.path.expanduser(found[2]))
         if not os.path.isfile(path):
@@ -122,12 +127,6 @@ def _from_name(name: str, seed: int | None, search: Callable[..., Any]) -> Any:
     raise ValueError(
         f"unknown agent {name!r}: it is no file, no module:Class, and none of {', '.join(BUILT_IN_AGENTS)}"
     )
-
-
-def _is_whole(name: str) -> bool:
-    """Whether `+search` comes after this name, and not in the middle of one of its arguments."""
-    bare = re.sub(_QUOTED, "", name)
-    return os.path.isfile(name) or bare.count("(") == bare.count(")")
 
 
 def load(spec: AgentSpec, seed: int | None, search: Callable[..., Any]) -> Any:

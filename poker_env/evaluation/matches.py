@@ -130,8 +130,6 @@ class _Score:
     def jobs(self, deals: int, size: int) -> Iterator[range]:
         """The deals that are still to play, at most `size` at a time."""
         done = [self.moments.count - 1, *sorted(self.early), deals]
-        if done[-2] >= deals:
-            raise ValueError("the journal has more hands than were asked for: ask for more, or name another")
         gaps = [range(before + 1, after) for before, after in pairwise(done)]
         return (gap[start : start + size] for gap in gaps for start in range(0, len(gap), size))
 
@@ -234,10 +232,13 @@ def match(
             start_sessions(seated)
         player = DealPlayer(seated, options=table, writer=writer, **settings)
         score = _Score(player, keep_deals, log)
+        deals = max(-(-hands // (player.rotations * player.hands_a_deal)), 2)
+        if max(score.early, default=score.deals - 1) >= deals:
+            raise ValueError(f"the journal {journal} has more hands than were asked for: ask for more")
         if not ray and (log or any(agent.concurrency > 1 for agent in seated)):
             player.report = score.add
         try:
-            _play(score, hands, ray, threads if stateless and not writer else 1, progress)
+            _play(score, deals, ray, threads if stateless and not writer else 1, progress)
         except BaseException as error:
             score.close()
             vars(error)["partial_result"] = score.result() if score.deals > 1 else None
@@ -247,11 +248,10 @@ def match(
     return result
 
 
-def _play(score: _Score, hands: int, ray: str | bool | None, threads: int, progress: Progress | None) -> None:
+def _play(score: _Score, deals: int, ray: str | bool | None, threads: int, progress: Progress | None) -> None:
     """Play the deals that `score` lacks, and add them to it."""
     player = score.player
-    a_deal = player.rotations * player.hands_a_deal
-    deals, shown = max(-(-hands // a_deal), 2), 0
+    a_deal, shown = player.rotations * player.hands_a_deal, 0
     size = player.width * (-(-_FEWEST_ON_RAY // player.width) if ray else 1)
     jobs, threads = score.jobs(deals, size), min(threads, -(-deals // size))
     members = players_of(player.agents)

@@ -130,12 +130,14 @@ def river_exploitability(
     seed: int | None = None,
     threads: int | None = None,
     progress: Callable[[int], object] | None = None,
+    samples: int = 16,
     **options: Any,
 ) -> RiverResult:
     """Play the agent against itself until `spots` hands have reached the river with chips behind, and on each
     of those find the best response to it, with the ranges that its own play gives.
 
-    `progress` is given 1 after each spot. Other keywords are those of `TableOptions`.
+    `progress` is given 1 after each spot. An agent without `action_probabilities` is asked `samples` times a
+    decision, and a bet of its own counts as the nearest on the menu. Other keywords are table options.
     """
     spots, seed = whole("spots", spots, 2), seed_or_entropy(seed)
     table = TableOptions.from_keywords(options)
@@ -143,7 +145,7 @@ def river_exploitability(
         raise ValueError('river_exploitability needs two players and episode="hand"')
     if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
         raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
-    seated, count = seat(agent, table), thread_count(threads)
+    seated, count = seat(agent, table, samples), thread_count(threads)
     count, rows = count if seated.stateless else 1, []
     jobs = run_jobs(partial(_measure, seated, table, seed), range(spots), threads=count)
     with one_blas_thread(count > 1), closing(jobs):

@@ -175,3 +175,31 @@ def test_fuzzed_models_load_or_get_a_clear_error(model_path, tmp_path):
             assert str(path) in str(error)
             refused += 1
     assert refused > 30
+
+
+def test_a_model_without_masks_gives_a_masked_actions_share_to_its_stand_in(tmp_path):
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", poker_env.sb3.HoldemVecEnv(4, seed=1), seed=0)
+    model.save(tmp_path / "ppo.zip")
+    batch = poker_env.BatchEnv(60, seed=0, stack=40)
+    batch.reset()
+    step = batch.step(np.resize([1, 8], 60))  # a free check, or an all-in to answer
+    chances = model.policy.get_distribution(torch.from_numpy(step.observation)).distribution.probs
+    played = np.zeros((60, 9))
+    for index in range(9):
+        hands = batch.hands()
+        hands.apply(np.full(60, index))
+        actions = [hands.state(row).history[1].action for row in range(60)]
+        played[np.arange(60), batch.hands().nearest(actions)] += chances[:, index].detach().numpy()
+    agent = poker_agents.make_agent(tmp_path / "ppo.zip")
+    assert agent.action_probabilities(step.observation, step.action_mask) == pytest.approx(played, abs=1e-5)
+
+
+def test_reset_infos_name_the_opponents_of_the_episode_that_has_just_begun():
+    env = poker_env.sb3.HoldemVecEnv(32, opponents=poker_env.Pool(["call", "maniac"]), seed=1)
+    env.reset()
+    for _ in range(6):
+        announced = [info["opponents"] for info in env.reset_infos]
+        *_, infos = env.step(np.zeros(32, int))
+        assert [info["opponents"] for info in infos] == announced

@@ -1,0 +1,134 @@
+"""Which of an agent's methods decides, and what may be concluded from its answers."""
+
+import numpy as np
+import pytest
+
+import poker_engine as pe
+import poker_env
+from poker_agents import CallBot, Search, TrainedAgent, make_agent
+from support import CALL, CHECK, Caller, check_or_fold, raise_to
+
+BOARD = "Ks9d5c2h7s"
+
+
+def folding(masks):
+    return np.eye(masks.shape[1])[masks.argmax(axis=1)]
+
+
+def folds_every_hand(agent):
+    return poker_env.simulate([agent, "maniac"], 4, seed=1).winnings[0] == -30
+
+
+METHODS = {
+    "act_tables": lambda self, observations, masks, slots, starts: masks.argmax(axis=1),
+    "action_probabilities": lambda self, observations, masks: folding(masks),
+    "act_batch": lambda self, observations, masks: masks.argmax(axis=1),
+    "act": lambda self, me, public, legal: check_or_fold(legal),
+}
+
+
+@pytest.mark.parametrize("place", range(len(METHODS)))
+def test_the_first_method_that_an_agent_has_decides(place):
+    first, *later = list(METHODS)[place:]
+    agent = type("Agent", (), {first: METHODS[first]} | {name: lambda *_: 1 / 0 for name in later})
+    assert folds_every_hand(agent())
+
+
+@pytest.mark.parametrize("base", [CallBot, TrainedAgent, Search])
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_that_a_subclass_writes_comes_before_the_built_in_ones(base, name):
+    agent = type("Subclass", (base,), {name: METHODS[name]})()
+    assert folds_every_hand(agent)
+    folds = poker_env.strategy(agent, pe.TableOptions().new_hand(), samples=1)[:, 0]
+    assert (folds == 1).all()
+
+
+@pytest.mark.parametrize("name", ["call", "trained", "trained+search"])
+def test_a_patched_act_is_called(name):
+    agent = make_agent(name)
+    agent.act = lambda me, public, legal: check_or_fold(legal)
+    assert folds_every_hand(agent)
+
+
+def test_a_subclass_of_search_does_not_inherit_the_promise_to_be_stateless():
+    mine = type("Mine", (Search,), {})
+    duplicate = [
+        poker_env.match([kind("random", ()), "fold"], 4, seed=1).duplicate for kind in (Search, mine)
+    ]
+    assert duplicate == [True, False]
+
+
+class Passing(Search):
+    def act(self, *seen):
+        return super().act(*seen)
+
+
+@pytest.mark.parametrize("kind", [Search, Passing])
+def test_a_search_plays_a_table_the_same_after_it_has_sat_at_another(kind):
+    agent = kind("random", ["river"], river_iterations=40, seed=1)
+    spots = (pe.Spot(BOARD, ("AA, 43s", theirs), 200, 200) for theirs in ("KQs", "86s"))
+    one, other = (poker_env.BatchEnv(24, seed=1, spot=spot, bet_sizes=(1.0,)) for spot in spots)
+    one.reset(), other.reset()
+    first, between, again = (np.mean(batch.actions(agent) > 1) for batch in (one, other, one))
+    assert first > 0.5 > between and again > 0.5
+
+
+def test_any_batch_agent_may_have_its_own_bet_sizes():
+    class Tiny:
+        bet_sizes = (0.6,)
+
+        def act_batch(self, observations, masks):
+            assert masks.shape[1] == 4
+            return np.where(masks[:, 2], 2, 1)
+
+    class Unrelated(Caller):
+        bet_sizes = (-1, 70)
+
+    batch = poker_env.BatchEnv(1, seed=1, bet_sizes=(0.3, 0.55, 2))
+    batch.reset()
+    assert batch.actions(Tiny()).tolist() == [3] and batch.actions(Unrelated()).tolist() == [1]
+
+
+class OneCoin:
+    """It jams at all of its tables or at none, on one flip a call."""
+
+    def __init__(self):
+        self.generator, self.calls = np.random.default_rng(1), 0
+
+    def act_batch(self, observations, masks):
+        self.calls += 1
+        jams = self.generator.random() < 0.1
+        return np.where(jams & (masks[:, -1] > 0), masks.shape[1] - 1, masks.argmax(axis=1))
+
+
+def test_every_sample_that_is_asked_for_is_taken():
+    agent = OneCoin()
+    jams = poker_env.strategy(agent, pe.TableOptions().new_hand(), samples=300)[:, -1]
+    assert agent.calls == 300 and jams == pytest.approx(0.1, abs=0.05)
+
+
+def test_a_sampled_agent_is_exact_only_if_its_samples_agree():
+    spot = {"spot": pe.Spot(BOARD, ("random", "random"), 200, 200), "bet_sizes": ()}
+    with pytest.warns(RuntimeWarning, match="estimated from 60 samples"):
+        assert not poker_env.exploitability(OneCoin(), samples=60, **spot).exact
+    assert [poker_env.exploitability(Caller(), variant="kuhn", samples=n).exact for n in (1, 2)] == [
+        False,
+        True,
+    ]
+    assert poker_env.exploitability("call", variant="kuhn", samples=1).exact
+
+
+@pytest.mark.slow
+def test_push_fold_says_when_it_had_to_sample():
+    with pytest.warns(RuntimeWarning, match="estimated from 60 samples"):
+        assert not poker_env.push_fold_exploitability(OneCoin(), samples=60).exact
+
+
+def test_a_river_result_is_not_exact_if_bets_had_to_be_rounded():
+    class Odd:
+        def act(self, me, public, legal):
+            return raise_to(37) if legal.can_check and legal.can_raise else CALL if legal.can_call else CHECK
+
+    table = {"spot": pe.Spot(BOARD, ("AA", "KQs"), 200, 200), "bet_sizes": (), "seed": 1, "samples": 2}
+    assert not poker_env.river_exploitability(Odd(), 2, **table).exact
+    assert poker_env.river_exploitability("call", 2, **table).exact
