@@ -45,7 +45,7 @@ def run_train(args: Namespace) -> None:
     if args.plot:
         check_picture(args.plot)
     last = training.Report()
-    from poker_env.training.processes import launched_as  # by now, torch is known to be installed
+    from poker_env.training.parallel import launched_as  # by now, torch is known to be installed
 
     speaks = launched_as().first
 

@@ -1,44 +1,145 @@
-"""The policy and the critic."""
+"""The trainer's networks, and their weights and optimisers as the named arrays of a checkpoint."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from poker_agents.neural.network import distinct_rows
+
+Array = np.ndarray
+Arrays = dict[str, Array]
 _MASKED_LOGIT = -1e9
 
 
-class Network(nn.ModuleList):
-    """Linear layers with ReLU between them. With `few_states`, equal rows go through them only once."""
+class MLP(nn.ModuleList):
+    """Linear layers with ReLU between them. The last starts near 0, and always multiplies in float32."""
 
-    def __init__(self, widths: Sequence[int], bfloat16: bool, few_states: bool = False) -> None:
+    def __init__(self, widths: Sequence[int]) -> None:
         layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
         for layer in layers:
             nn.init.orthogonal_(layer.weight, 0.01 if layer is layers[-1] else 1.0)
             nn.init.zeros_(layer.bias)
         super().__init__(layers)
-        self.use_bfloat16 = bfloat16
-        self.salts = torch.rand(widths[0], dtype=torch.float64) if few_states else None
 
     def forward(self, values: Tensor) -> Tensor:
-        if self.salts is None:
-            return self._through_layers(values)
-        keys, places = torch.unique(values.double() @ self.salts.to(values.device), return_inverse=True)
-        examples = torch.empty_like(keys, dtype=torch.int64)
-        examples[places] = torch.arange(len(values), device=values.device)
-        return self._through_layers(values.index_select(0, examples)).index_select(0, places)
-
-    def _through_layers(self, values: Tensor) -> Tensor:
         *hidden, last = self
-        with torch.autocast(values.device.type, torch.bfloat16, enabled=self.use_bfloat16):
-            for layer in hidden:
-                values = layer(values).relu_()
-        outputs: Tensor = last(values.float())
+        for layer in hidden:
+            values = layer(values).relu_()
+        with torch.autocast(values.device.type, enabled=False):
+            outputs: Tensor = last(values.float())
         return outputs
 
 
-def log_policy(policy: Network, features: Tensor, masks: Tensor) -> Tensor:
-    """The logarithm of each action's probability."""
-    logits: Tensor = policy(features)
-    return logits.masked_fill(~masks, _MASKED_LOGIT).log_softmax(dim=1)
+def arrays_under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """The arrays named `prefix.NAME`, by NAME."""
+    return {name[len(prefix) + 1 :]: x for name, x in arrays.items() if name.startswith(f"{prefix}.")}
+
+
+def _arrays_of(prefix: str, tensors: Mapping[str, Tensor]) -> Arrays:
+    return {f"{prefix}.{name}": tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+@dataclass(frozen=True)
+class Network:
+    """A module as the learners call it: on observations as float32 rows `[n, width]`, in numpy."""
+
+    module: nn.Module
+    device: torch.device
+    bfloat16: bool
+
+    def __call__(self, observations: Array) -> Tensor:
+        """float32 `[n, outputs]`. Equal rows go through the module once, so Leduc costs about as a table."""
+        firsts, places = distinct_rows(observations)
+        given = torch.from_numpy(observations.take(firsts, axis=0)).to(self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            outputs: Tensor = self.module(given)
+        return outputs.float().index_select(0, torch.from_numpy(places).to(self.device))
+
+    def log_policy(self, observations: Array, masks: Array) -> Tensor:
+        """The logarithm of each action's probability, `[n, actions]`, for bool masks of that shape."""
+        masked = torch.from_numpy(~masks).to(self.device)
+        return self(observations).masked_fill(masked, _MASKED_LOGIT).log_softmax(dim=1)
+
+    def parameters(self) -> list[nn.Parameter]:
+        """The weights that learn."""
+        return [parameter for parameter in self.module.parameters() if parameter.requires_grad]
+
+    def copy(self) -> "Network":
+        return replace(self, module=copy.deepcopy(self.module))
+
+    @torch.no_grad()
+    def move_towards(self, other: "Network", share: float) -> None:
+        """Move the weights this share of the way to those of a network of the same shape."""
+        for mine, theirs in zip(self.module.parameters(), other.module.parameters(), strict=True):
+            mine.lerp_(theirs, share)
+
+    def arrays(self, name: str) -> Arrays:
+        """Copies of the weights, each named `name.` and its key in the module's `state_dict`."""
+        return _arrays_of(name, self.module.state_dict())
+
+    def load(self, name: str, arrays: Arrays) -> None:
+        """The reverse of `arrays`."""
+        try:
+            self.module.load_state_dict(
+                {key: torch.tensor(x) for key, x in arrays_under(name, arrays).items()}
+            )
+        except RuntimeError:
+            widths = tuple(len(bias) for bias in self.parameters() if bias.ndim == 1)[:-1]
+            raise ValueError(f"it does not hold a {name} with the hidden layers {widths}") from None
+
+
+def stored_hidden(name: str, arrays: Arrays) -> tuple[int, ...] | None:
+    """The hidden layers of a stored `MLP`, or None if there is none."""
+    widths: list[int] = []
+    while (bias := arrays.get(f"{name}.{len(widths)}.bias")) is not None:
+        widths.append(bias.size)
+    return tuple(widths[:-1]) if widths else None
+
+
+class Optimiser:
+    """Adam for some networks, each with a step size and a limit on its gradient of its own."""
+
+    def __init__(self, *networks: Network) -> None:
+        self._groups = [network.parameters() for network in networks]
+        self.parameters = [parameter for group in self._groups for parameter in group]
+        groups = [{"params": group} for group in self._groups]
+        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+
+    def gradients(self, loss: Tensor) -> tuple[Tensor, ...]:
+        """One for each of `parameters`. Several threads may ask at once."""
+        return torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+
+    def step(self, gradients: Sequence[Tensor], *learning_rates: float) -> Tensor:
+        """Clip each network's gradient to a norm of 1, and descend. Returns the whole norm before that."""
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()
+        norms = [nn.utils.clip_grad_norm_(group, 1.0, foreach=True) for group in self._groups]
+        for group, rate in zip(self._adam.param_groups, learning_rates, strict=True):
+            group["lr"] = rate
+        self._adam.step()
+        norm: Tensor = torch.linalg.vector_norm(torch.stack(norms))
+        return norm
+
+    def arrays(self, name: str) -> Arrays:
+        """Copies of Adam's moments."""
+        arrays: Arrays = {}
+        for number, moments in self._adam.state_dict()["state"].items():
+            arrays |= _arrays_of(f"{name}.{number}", moments)
+        return arrays
+
+    def load(self, name: str, arrays: Arrays) -> None:
+        """The reverse of `arrays`. A weight with no stored moments starts afresh."""
+        state = self._adam.state_dict()
+        for number, parameter in enumerate(self.parameters):
+            if moments := arrays_under(f"{name}.{number}", arrays):
+                # The fused optimiser trusts these shapes.
+                shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
+                if {key: moment.shape for key, moment in moments.items()} != shapes:
+                    raise ValueError("its optimiser does not fit its networks")
+                state["state"][number] = {k: torch.tensor(x, dtype=torch.float32) for k, x in moments.items()}
+        self._adam.load_state_dict(state)

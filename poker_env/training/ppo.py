@@ -1,167 +1,254 @@
-"""Masked PPO self-play: play a rollout, credit each seat along its own decisions, and update."""
+"""PPO (Schulman and others, 2017) in self-play: one masked policy plays every seat.
 
-import copy
+`Rollouts` plays hands and works out each decision's advantage. `PPO` learns from them. docs/training.md lists
+what is added to the paper, and why.
+"""
+
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import chain
-from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from poker_agents import Agent, critic_features, features
+from poker_agents import Agent, critic_features
 from poker_engine import TableOptions
-from poker_env.training.config import TrainConfig
-from poker_env.training.networks import Network, log_policy
-from poker_env.training.processes import Processes, device_of
-from poker_env.training.rollouts import Batch, Rollouts
-from poker_env.training.threads import Threads
+from poker_env.training.learner import Losses, Setup, mean_losses
+from poker_env.training.networks import Array, Arrays, Network, Optimiser, arrays_under
+from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities, table_groups
 
-_MOST_GRADIENT = 1.0
 _CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
-_MEASURES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
+_LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
+
+
+class Batch(NamedTuple):
+    """Decisions to learn from, one a row."""
+
+    observations: Array
+    critic_inputs: Array  # what the critic sees besides: how the seat stands against the hidden cards
+    masks: Array
+    actions: Array
+    log_probabilities: Array  # of the action, when it was taken
+    advantages: Array  # in pots
+    returns: Array  # what the seat went on to win or lose from here, in pots
+
+
+@dataclass
+class Turn:
+    """One decision at every table, and what came of it. Amounts are in the unit of the rewards."""
+
+    decisions: Decisions
+    critic_inputs: Array
+    actions: Array
+    log_probabilities: Array
+    values: Array  # the critic's forecast of the hand's result
+    own: Array  # whether the policy under training made the decision
+    waiting: Array  # own, and not yet learned from
+    rewards: Array
+    done: Array
+
+
+class Rollouts(TrainingBatch):
+    """Tables at which the policy plays every seat, or with an opponent, seat 0 alone."""
+
+    def __init__(self, setup: Setup, tables: int, options: TableOptions) -> None:
+        super().__init__(setup, tables, options)
+        self.turns: list[Turn] = []
+        self.lineup: list[str | Agent] = []
+        if setup.opponent is not None:  # seat 0's answer is thrown away, so the cheapest bot gives it
+            self.lineup = ["call", *[setup.opponent] * (options.num_players - 1)]
+            self.env.actions(self.lineup)  # so that it refuses the table before a run writes anything
+
+    @torch.no_grad()
+    def play(self, policy: Network, critic: Network, snapshot: Network | None) -> None:
+        """Play one decision at every table. At the first few, seat 0 faces the `snapshot`."""
+        now, rows = self.decisions(), self.rows
+        logs, own = log_probabilities(policy, now.observations, now.masks), np.ones(len(rows), bool)
+        if snapshot is not None:
+            own = (rows >= self.setup.config.snapshot_share * len(rows)) | (now.seats == 0)
+            logs[~own] = log_probabilities(snapshot, now.observations[~own], now.masks[~own])
+        actions = draw(np.exp(logs), self.rng)
+        if self.lineup:
+            own = now.seats == 0
+            actions = np.where(own, actions, self.env.actions(self.lineup))
+
+        critic_inputs = critic_features(self.env.hands())
+        forecasts = critic(np.hstack([now.observations, critic_inputs]))[:, 0].cpu().numpy()
+        step = self.env.step(actions)
+        turn = Turn(
+            decisions=now,
+            critic_inputs=critic_inputs,
+            actions=actions,
+            log_probabilities=logs[rows, actions],
+            values=forecasts * now.pots - now.invested,
+            own=own,
+            waiting=own.copy(),
+            rewards=step.rewards.copy(),
+            done=step.done.copy(),
+        )
+        self.turns.append(turn)
+
+    def finished(self) -> list[Batch]:
+        """The decisions of finished hands, turn by turn, with generalised advantages. The rest wait.
+
+        Going backwards, each seat's λ-return starts as its result, and is blended with the critic's forecast
+        at each of its own decisions. A seat that folded early is thus paid like any other.
+        """
+        rows, gae_lambda = self.rows, self.setup.config.gae_lambda
+        by_seat, over = np.zeros_like(self.step.rewards), np.zeros(len(rows), bool)
+        batches = []
+        for turn in reversed(self.turns):
+            then = turn.decisions
+            np.copyto(by_seat, turn.rewards, where=turn.done[:, None])
+            over |= turn.done
+            returns = by_seat[rows, then.seats]
+            blended = gae_lambda * returns + (1 - gae_lambda) * turn.values
+            by_seat[rows, then.seats] = np.where(turn.own, blended, returns)
+            ready = np.flatnonzero(over & turn.waiting)
+            turn.waiting[ready] = False
+            batch = Batch(
+                observations=then.observations,
+                critic_inputs=turn.critic_inputs,
+                masks=then.masks,
+                actions=turn.actions,
+                log_probabilities=turn.log_probabilities,
+                advantages=(returns - turn.values) / then.pots,
+                returns=(returns + then.invested) / then.pots,
+            )
+            batches.append(_rows_of(batch, ready))
+        while self.turns and not self.turns[0].waiting.any():
+            self.turns.pop(0)
+        return batches
+
+
+def _rows_of(batch: Batch, rows: Array) -> Batch:
+    return Batch(*(column.take(rows, axis=0) for column in batch))
 
 
 def _mean(tensors: Sequence[Tensor]) -> Tensor:
     return tensors[0] if len(tensors) == 1 else sum(tensors[1:], tensors[0]) / len(tensors)
 
 
-def _table_groups(config: TrainConfig, options: TableOptions, tables: int) -> list[tuple[int, TableOptions]]:
-    """How many tables have which options. Drawn evenly from a wide range, short stacks are too rare."""
-    if options.stack_range is None:
-        return [(tables, options)]
-    short, (low, high) = round(config.short_share * tables), options.stack_range
-    groups = [(tables - short, options), (short, replace(options, stack_range=(low, isqrt(low * high))))]
-    return [(count, table) for count, table in groups if count]
+class PPO:
+    """The policy and its critic, a moving average of the policy, and snapshots of it to play against."""
 
-
-class Learner:
-    """The networks, and the tables that they learn at. `config` has been through `for_table`."""
-
-    def __init__(
-        self,
-        config: TrainConfig,
-        options: TableOptions,
-        seed: int,
-        opponent: Agent | None,
-        processes: Processes,
-        threads: Threads,
-    ) -> None:
-        self.config, self.opponent, self.processes, self.threads = config, opponent, processes, threads
-        self.device = device_of(config.device, processes)
-        self.rng = np.random.default_rng([seed, processes.rank])
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.config = setup, setup.config
+        tables = np.arange(setup.processes.share(self.config.tables))
         #: The tables of each thread. An opponent need not be thread-safe, so it gets only one.
         self.shares = [
-            [
-                Rollouts(count, table, config, opponent, self.device, self.rng.spawn(1)[0])
-                for count, table in _table_groups(config, options, len(share))
-            ]
-            for share in np.array_split(
-                np.arange(processes.share(config.tables)), threads.count if opponent is None else 1
-            )
+            [Rollouts(setup, count, options) for count, options in table_groups(setup, len(share))]
+            for share in np.array_split(tables, setup.threads.count if setup.opponent is None else 1)
         ]
-        first = self.shares[0][0]
-        inputs = features(first.step.observation).shape[1]
-        secrets = critic_features(first.env.hands()).shape[1]
-
-        assert config.critic_hidden is not None
-        few = options.variant in ("kuhn", "leduc")
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would reseed the caller's GPUs
-            self.policy = Network([inputs, *config.hidden, options.num_actions], config.bfloat16, few)
-            self.critic = Network([inputs + secrets, *config.critic_hidden, 1], config.bfloat16, few)
-        self.parameters = list(nn.ModuleList([self.policy, self.critic]).to(self.device).parameters())
-        groups = [{"params": network.parameters()} for network in (self.policy, self.critic)]
-        self.optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
-        #: The policy's recent weights, averaged. It is the magnet, and the agent that a run delivers.
-        self.average = copy.deepcopy(self.policy)
+        self.actor = setup.network(setup.options.num_actions)
+        self.critic = setup.critic(critic_features(self.shares[0][0].env.hands()).shape[1])
+        self.optimiser = Optimiser(self.actor, self.critic)
+        #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
+        self.average = self.actor.copy()
         self.snapshots: list[Network] = []
+
+    @staticmethod
+    def bytes_needed(setup: Setup) -> int:
+        config, tables = setup.config, setup.processes.share(setup.config.tables)
+        decisions = tables * config.rollout
+        at_once = max(min(config.minibatch, decisions), tables)
+        return setup.network_bytes(at_once) + 3 * 4 * setup.width * decisions
+
+    def step(self, update: int, progress: float) -> tuple[int, Losses]:
+        config = self.config
+        assert config.averaging is not None
+        losses = self.learn(self.play(), progress)
+        # The average lags by a fixed share of the run so far.
+        self.average.move_towards(self.actor, 1 / (1 + config.averaging * (update - 1)))
+        if update % config.snapshot_every == 0 and self.setup.opponent is None:
+            if len(self.snapshots) >= config.snapshots:  # a random one goes, so that some old ones stay
+                self.snapshots.pop(self.setup.rng.integers(len(self.snapshots)))
+            self.snapshots.append(self.actor.copy())
+        return config.tables * config.rollout, losses
 
     def play(self) -> Batch:
         """Play a rollout, and return the decisions of the hands that have finished."""
-        snapshot = self.snapshots[self.rng.integers(len(self.snapshots))] if self.snapshots else None
+        rng, threads = self.setup.rng, self.setup.threads
+        snapshot = self.snapshots[rng.integers(len(self.snapshots))] if self.snapshots else None
 
         def play_turn(share: list[Rollouts]) -> None:
             for tables in share:
-                tables.play(self.policy, self.critic, snapshot)
+                tables.play(self.actor, self.critic, snapshot)
 
-        def credit(share: list[Rollouts]) -> list[Batch]:
-            return [batch for tables in share for batch in tables.credit()]
+        def finished(share: list[Rollouts]) -> list[Batch]:
+            return [batch for tables in share for batch in tables.finished()]
 
         for _ in range(self.config.rollout):
-            self.threads.map(play_turn, self.shares)
-        batches = chain.from_iterable(self.threads.map(credit, self.shares))
-        return Batch(*map(torch.cat, zip(*batches, strict=True)))
+            threads.map(play_turn, self.shares)
+        batches = chain.from_iterable(threads.map(finished, self.shares))
+        return Batch(*map(np.concatenate, zip(*batches, strict=True)))
 
-    def update(self, batch: Batch, progress: float) -> dict[str, float]:
-        """Learn from a batch, and return the means of the losses. `progress` is the budget's share spent."""
-        config, size = self.config, len(batch.actions)
+    def learn(self, batch: Batch, progress: float) -> Losses:
+        """Take gradient steps on a batch, and return the means of the losses."""
+        config, processes, threads = self.config, self.setup.processes, self.setup.threads
         assert config.final_entropy is not None and config.entropy_decay is not None
-        left = (1 - progress) ** config.entropy_decay
+        left, rate = (1 - progress) ** config.entropy_decay, config.learning_rate * (1 - progress)
         bonus = config.final_entropy + (config.entropy - config.final_entropy) * left
-        for group, pace in zip(self.optimizer.param_groups, (1, _CRITIC_PACE), strict=True):
-            group["lr"] = pace * config.learning_rate * (1 - progress)
 
-        def gradients_of(rows: Tensor) -> tuple[tuple[Tensor, ...], Tensor]:
-            loss, measures = self._loss(Batch(*(column.index_select(0, rows) for column in batch)), bonus)
-            return torch.autograd.grad(loss, self.parameters), measures
+        def gradients_of(rows: Array) -> tuple[Tensor, ...]:
+            loss, losses = self._loss(_rows_of(batch, rows), bonus)
+            return losses, *self.optimiser.gradients(loss)
 
-        smallest = self.processes.least(size)  # every process must take the same number of steps
-        minibatches = min(max(round(smallest * self.processes.count / config.minibatch), 1), smallest)
+        smallest = processes.least(len(batch.actions))  # every process must take the same number of steps
+        minibatches = min(max(round(smallest * processes.count / config.minibatch), 1), smallest)
         history = []
         for _ in range(config.epochs if minibatches else 0):
-            for rows in (
-                torch.from_numpy(self.rng.permutation(size)).to(self.device).tensor_split(minibatches)
-            ):
-                gradients, measures = zip(
-                    *self.threads.map(gradients_of, rows.chunk(self.threads.count)), strict=True
-                )
-                for parameter, parts in zip(self.parameters, zip(*gradients, strict=True), strict=True):
-                    parameter.grad = _mean(parts)
-                self.processes.average_gradients(self.parameters)
-                norms = [
-                    nn.utils.clip_grad_norm_(network.parameters(), _MOST_GRADIENT, foreach=True)
-                    for network in (self.policy, self.critic)
-                ]
-                self.optimizer.step()
-                history.append(torch.cat([_mean(measures), torch.hypot(*norms)[None]]))
-        return dict(zip(_MEASURES, _mean(history).tolist(), strict=True)) if history else {}
+            for rows in np.array_split(self.setup.rng.permutation(len(batch.actions)), minibatches):
+                parts = threads.map(gradients_of, np.array_split(rows, min(threads.count, len(rows))))
+                losses, *gradients = map(_mean, zip(*parts, strict=True))
+                norm = self.optimiser.step(processes.mean(gradients), rate, _CRITIC_PACE * rate)
+                history.append(torch.cat([losses, norm[None]]))
+        return mean_losses(_LOSSES, history)
 
     def _loss(self, batch: Batch, bonus: float) -> tuple[Tensor, Tensor]:
-        """What to minimise, and all of `_MEASURES` but the gradient's norm."""
-        config = self.config
-        logs = log_policy(self.policy, batch.features, batch.masks)
+        """What to minimise, and all of `_LOSSES` but the gradient's norm."""
+        config, tensor = self.config, self.setup.tensor
+        logs, advantages = self.actor.log_policy(batch.observations, batch.masks), tensor(batch.advantages)
         probabilities = logs.exp()
-        log_ratios = logs.gather(1, batch.actions[:, None])[:, 0] - batch.log_probabilities
+        log_ratios = logs.gather(1, tensor(batch.actions)[:, None])[:, 0] - tensor(batch.log_probabilities)
         ratios = log_ratios.exp()
         clipped = ratios.clamp(1 - config.clip, 1 + config.clip)
-        policy_loss = -torch.min(ratios * batch.advantages, clipped * batch.advantages).mean()
+        policy_loss = -torch.min(ratios * advantages, clipped * advantages).mean()
         entropy = -(probabilities * logs).sum() / len(logs)
-        forecasts = self.critic(torch.hstack([batch.features, batch.secrets]))[:, 0]
-        value_loss = (forecasts - batch.outcomes).square().mean()
+        forecasts = self.critic(np.hstack([batch.observations, batch.critic_inputs]))[:, 0]
+        value_loss = (forecasts - tensor(batch.returns)).square().mean()
         loss = policy_loss - bonus * entropy + value_loss
         if config.barrier:  # unlike the entropy's, its gradient does not vanish as an action dies out
-            loss -= config.barrier * (logs * batch.masks).sum() / len(logs)
+            loss -= config.barrier * (logs * tensor(batch.masks)).sum() / len(logs)
         if config.magnet:
             with torch.no_grad():
-                magnet = log_policy(self.average, batch.features, batch.masks)
+                magnet = self.average.log_policy(batch.observations, batch.masks)
             loss += config.magnet * (probabilities * (logs - magnet)).sum() / len(logs)
         with torch.no_grad():
             kl = (ratios - 1 - log_ratios).mean()  # unbiased, and never negative
             clipped_share, ratio_change = (clipped != ratios).float().mean(), (ratios - 1).abs().mean()
             return loss, torch.stack([policy_loss, value_loss, entropy, kl, clipped_share, ratio_change])
 
-    @torch.no_grad()
-    def follow_policy(self, updates: int) -> None:
-        """Move the average on after this many updates. It lags by a fixed share of the run so far."""
-        assert self.config.averaging is not None
-        rate = 1 / (1 + self.config.averaging * (updates - 1))
-        for mean, weight in zip(self.average.parameters(), self.policy.parameters(), strict=True):
-            mean.lerp_(weight, rate)
+    def policy(self) -> Network:
+        return self.average
 
-    def take_snapshot(self) -> None:
-        """Keep a copy of the policy. When the pool is full a random one goes, so some old ones stay."""
-        if len(self.snapshots) >= self.config.snapshots:
-            self.snapshots.pop(self.rng.integers(len(self.snapshots)))
-        self.snapshots.append(copy.deepcopy(self.policy))
+    def state_dict(self) -> Arrays:
+        arrays = self.actor.arrays("policy") | self.critic.arrays("critic") | self.average.arrays("average")
+        for number, snapshot in enumerate(self.snapshots):
+            arrays |= snapshot.arrays(f"snapshot.{number}")
+        return arrays | self.optimiser.arrays("adam")
+
+    def load_state_dict(self, arrays: Arrays) -> None:
+        """A policy's own file will do too, though it has no critic, average, snapshots or optimiser."""
+        self.actor.load("policy", arrays)
+        self.average.load("average" if arrays_under("average", arrays) else "policy", arrays)
+        if arrays_under("critic", arrays):
+            self.critic.load("critic", arrays)
+        for number in range(self.config.snapshots if self.setup.opponent is None else 0):
+            if not arrays_under(f"snapshot.{number}", arrays):
+                break
+            self.snapshots.append(self.actor.copy())
+            self.snapshots[-1].load(f"snapshot.{number}", arrays)
+        self.optimiser.load("adam", arrays)

@@ -3,16 +3,19 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from poker_agents import Agent, Checkpoint, TrainedAgent, make_agent
 from poker_engine import TableOptions
-from poker_env.training import storage, yardsticks
+from poker_engine.memory import require_memory
+from poker_env.training import measuring
 from poker_env.training.config import TrainConfig
 from poker_env.training.curves import (
     EXPLOITABILITY,
@@ -23,13 +26,13 @@ from poker_env.training.curves import (
     PathLike,
     curves_in,
 )
-from poker_env.training.logs import Log
-from poker_env.training.memory import within_memory
-from poker_env.training.ppo import Learner
-from poker_env.training.processes import Processes, joined
-from poker_env.training.threads import Threads, threads_for
+from poker_env.training.learner import Learner, Setup
+from poker_env.training.networks import stored_hidden
+from poker_env.training.parallel import Processes, joined, threads_for
+from poker_env.training.ppo import PPO
 
 Opponent = PathLike | Agent | type
+_FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL
 
 
 @dataclass
@@ -48,25 +51,40 @@ class Report:
     losses: dict[str, float] = field(default_factory=dict)
 
 
+@contextmanager
+def _torch_seeded(seed: int) -> Iterator[None]:
+    """Seed torch's generator for a while, and then give the caller's back."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would reseed the caller's GPUs
+        yield
+
+
+@contextmanager
+def _naming_sizes(sizes: str) -> Iterator[None]:
+    """Turn an allocation that fails into a `MemoryError` that says which settings to lower."""
+    try:
+        yield
+    except RuntimeError as error:  # torch has no class for a failed allocation on the CPU
+        on_cpu = any(words in str(error) for words in ("DefaultCPUAllocator", "bad_alloc"))
+        if on_cpu or isinstance(error, torch.OutOfMemoryError):
+            raise MemoryError(f"not enough memory for {sizes}") from None
+        raise
+
+
 class _Run:
     def __init__(
         self,
         folder: Path,
-        config: TrainConfig,
-        options: TableOptions,
+        setup: Setup,
+        learner: Learner,
         against: Opponent | None,
-        processes: Processes,
-        threads: Threads,
         report: Report,
         curves: Curves,
     ) -> None:
-        self.folder, self.config, self.options, self.against = folder, config, options, against
-        self.processes, self.report, self.curves = processes, report, curves
-        self.opponent = None if against is None else make_agent(against)
-        self.exact = against is None and config.exact_points > 0 and yardsticks.is_solvable(options)
-        # A resumed run must not be dealt its first hands again.
-        seed = int(np.random.SeedSequence([config.seed, report.steps]).generate_state(1, np.uint64)[0] >> 1)
-        self.learner = Learner(config, options, seed, self.opponent, processes, threads)
+        self.folder, self.learner, self.against = folder, learner, against
+        self.config, self.options, self.processes = setup.config, setup.options, setup.processes
+        self.report, self.curves = report, curves
+        self.exact = against is None and self.config.exact_points > 0 and measuring.is_solvable(self.options)
         self._started = self._saved = self._matched = self._exact_after = 0.0
 
     def policy(self) -> Checkpoint:
@@ -76,13 +94,12 @@ class _Run:
             training["against"] = (
                 os.fspath(self.against) if isinstance(self.against, str | os.PathLike) else None
             )
-        tensors = storage.arrays_of("policy", self.learner.average.state_dict())
-        return Checkpoint(self.options, tensors, training)
+        return Checkpoint(self.options, self.learner.policy().arrays("policy"), training)
 
     def save(self) -> None:
         """The file to resume from goes first: whichever write fails, the folder is unused or can resume."""
         policy = self.policy()
-        replace(policy, tensors=storage.store(self.learner)).save(self.folder / RESUME_FILE)
+        replace(policy, tensors=self.learner.state_dict()).save(self.folder / RESUME_FILE)
         policy.save(self.folder / POLICY_FILE)
         self._saved = self.report.seconds
 
@@ -97,7 +114,7 @@ class _Run:
         report.progress = self._spent()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.save()
-        self._log = Log(self.folder, report.steps)
+        self._log = measuring.Log(self.folder, report.steps)
         return report
 
     def _measure(self, earlier_progress: float) -> dict[str, float]:
@@ -107,7 +124,7 @@ class _Run:
             if not (last or (due and report.seconds >= self._exact_after)):
                 return {}
             began = time.monotonic()
-            report.exploitability = yardsticks.exploitability(
+            report.exploitability = measuring.exploitability(
                 TrainedAgent(self.policy()), self.options, config
             )
             # In a large game this takes long. It stops the clock, and gets a quarter of the time at most.
@@ -117,7 +134,7 @@ class _Run:
             return {EXPLOITABILITY: report.exploitability}
         if config.eval_hands and (last or report.seconds - self._matched >= config.eval_seconds):
             agent = TrainedAgent(self.policy())
-            report.matches = yardsticks.win_rates(agent, self.against, self.options, config)
+            report.matches = measuring.win_rates(agent, self.against, self.options, config)
             self._matched = time.monotonic() - self._started
         return {WIN_RATE + name: rate for name, (rate, _) in report.matches.items()}
 
@@ -138,8 +155,8 @@ class _Run:
         return report
 
     def _learn(self) -> None:
-        config, learner, report = self.config, self.learner, self.report
-        report.losses = learner.update(learner.play(), report.progress)
+        report = self.report
+        steps, report.losses = self.learner.step(report.updates + 1, report.progress)
         # Every process has the same gradient, so they all stop together.
         if not math.isfinite(report.losses.get("gradient_norm", 0.0)):
             raise ValueError(
@@ -147,11 +164,8 @@ class _Run:
                 f"final_entropy, magnet, barrier or learning_rate. "
                 f"The last good checkpoint is in {self.folder}"
             )
-        report.steps += config.tables * config.rollout
+        report.steps += steps
         report.updates += 1
-        learner.follow_policy(report.updates)
-        if report.updates % config.snapshot_every == 0 and self.opponent is None:
-            learner.take_snapshot()
 
     def finish(self, on_report: Callable[[Report], object] | None) -> Path:
         """Train until the budget is spent."""
@@ -192,19 +206,27 @@ def _carry_out(
 ) -> Path:
     """Train from the networks in `earlier`, if any. With a `report`, this is that same run going on."""
     if earlier and config.critic_hidden is None:
-        config = replace(config, critic_hidden=storage.hidden_widths("critic", earlier[1].tensors))
+        config = replace(config, critic_hidden=stored_hidden("critic", earlier[1].tensors))
     config = config.for_table(options, self_play=against is None)
     if config.tables < processes.count:
         raise ValueError(f"tables must be at least the {processes.count} processes, got {config.tables}")
     curves = curves_in(earlier[1], earlier[0]) if earlier and report else {}
-    with (
-        within_memory(config, processes.share(config.tables)),
-        threads_for(config, processes.count) as threads,
-    ):
-        run = _Run(folder, config, options, against, processes, threads, report or Report(), curves)
+    report, opponent = report or Report(), None if against is None else make_agent(against)
+    # A resumed run must not be dealt its first hands again.
+    seed = int(np.random.SeedSequence([config.seed, report.steps]).generate_state(1, np.uint64)[0] >> 1)
+    rows = min(config.tables, config.minibatch) // processes.count if config.device == "cpu" else 0
+    sizes = ", ".join(
+        f"{name}={getattr(config, name)}" for name in ("hidden", "tables", "rollout", "minibatch")
+    )
+    with _naming_sizes(sizes), threads_for(config.threads, rows // _FEWEST_ROWS) as threads:
+        rng = np.random.default_rng([seed, processes.rank])
+        setup = Setup(config, options, rng, opponent, processes, threads)
+        require_memory(PPO.bytes_needed(setup), f"training with {sizes}")
+        with _torch_seeded(seed):
+            run = _Run(folder, setup, PPO(setup), against, report, curves)
         if earlier:
             try:
-                storage.restore(run.learner, earlier[1].tensors)
+                run.learner.load_state_dict(earlier[1].tensors)
             except ValueError as error:
                 raise ValueError(f"cannot go on from {earlier[0]}: {error}") from None
         return run.finish(on_report)

@@ -27,19 +27,19 @@ WORKER = """
 import os, sys
 import numpy as np
 from poker_env.cli import main
-from poker_env.training import ppo, processes, storage
+from poker_env.training import parallel, ppo
 
-update, folder, rank = ppo.Learner.update, sys.argv[1], os.environ["RANK"]
+update, folder, rank = ppo.PPO.learn, sys.argv[1], os.environ["RANK"]
 
 def watched(learner, batch, progress):
     losses = update(learner, batch, progress)
-    np.savez(f"{folder}/{rank}.npz", seen=learner.shares[0][0].step.observation, **storage.store(learner))
+    np.savez(f"{folder}/{rank}.npz", seen=learner.shares[0][0].step.observation, **learner.state_dict())
     return losses
 
-ppo.Learner.update = watched
+ppo.PPO.learn = watched
 flags = f"train --out {folder}/run --steps 1000 --tables 65 --rollout 4 --hidden 16"
 flags += " --minibatch 32 --eval-hands 0"
-with processes.joined():
+with parallel.joined():
     assert main(flags.split()) == 0
     assert main(flags.split()) == 2  # only the first process looks at the folder, and both are told
     assert main(["train", "--resume", f"{folder}/run"]) == 0

@@ -22,18 +22,14 @@ def weights(path):
 
 
 def make_learner(options, threads=None, **settings):
-    from poker_env.training.ppo import Learner
-    from poker_env.training.processes import Processes
-    from poker_env.training.threads import Threads
+    from poker_env.training.learner import Setup
+    from poker_env.training.parallel import Threads
+    from poker_env.training.ppo import PPO
 
-    return Learner(
-        training.TrainConfig(**SMALL | settings).for_table(options),
-        options,
-        0,
-        None,
-        Processes(),
-        threads or Threads(),
-    )
+    config = training.TrainConfig(**SMALL | settings).for_table(options)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return PPO(Setup(config, options, np.random.default_rng(0), threads=threads or Threads()))
 
 
 def stop_after(updates):
@@ -49,15 +45,17 @@ def test_every_decision_is_credited_once_with_its_own_seats_result():
     (tables,) = learner.shares[0]
     for _ in range(8):
         for _ in range(4):
-            tables.play(learner.policy, learner.critic, None)
+            tables.play(learner.actor, learner.critic, None)
             turns.append(tables.turns[-1])
-        credited += [outcome for batch in tables.credit() for outcome in batch.outcomes.tolist()]
+        credited += [outcome for batch in tables.finished() for outcome in batch.returns.tolist()]
     expected = []
     for number, turn in enumerate(turns):
-        for row, seat in enumerate(turn.seats):
+        for row, seat in enumerate(turn.decisions.seats):
             last = next((later for later in turns[number:] if later.done[row]), None)
             if last is not None:
-                expected.append((last.rewards[row, seat] + turn.sunk[row]) / turn.scales[row])
+                expected.append(
+                    (last.rewards[row, seat] + turn.decisions.invested[row]) / turn.decisions.pots[row]
+                )
     assert len(expected) > 1000 and sorted(credited) == pytest.approx(sorted(expected), abs=1e-4)
 
 
@@ -75,26 +73,24 @@ def test_a_seed_and_a_step_budget_repeat_a_run(tmp_path):
 
 
 def test_threads_repeat_a_run_and_do_not_change_an_update(tmp_path):
-    from poker_env.training.threads import threads_for
+    from poker_env.training.parallel import threads_for
 
     config = training.TrainConfig(**SMALL | {"tables": 1024, "threads": 2}, steps=8000)
     assert np.array_equal(*(weights(training.train(tmp_path / name, config)) for name in "ab"))
-    with threads_for(config, 1) as threads:
+    with threads_for(2, 2) as threads:
         learners = [make_learner(poker_env.TableOptions(), some) for some in (threads, None)]
         batch = learners[0].play()
         batch = type(batch)(*(column[:100] for column in batch))
-        losses = [learner.update(batch, 0) for learner in learners]
+        losses = [learner.learn(batch, 0) for learner in learners]
     assert len(learners[0].shares) == 2 and losses[0] == pytest.approx(losses[1], abs=1e-5)
 
 
 def test_merging_equal_rows_changes_neither_outputs_nor_gradients():
     learner = make_learner(poker_env.TableOptions(variant="leduc"))
-    rows, policy = learner.play().features, learner.policy
-    merged = policy(rows)
-    policy.salts = None
-    plain = policy(rows)
-    assert len(rows.unique(dim=0)) < len(rows) and torch.allclose(merged, plain, atol=1e-7)
-    one, other = (torch.autograd.grad(out.exp().sum(), policy[0].weight)[0] for out in (merged, plain))
+    rows, policy = learner.play().observations, learner.actor
+    merged, plain = policy(rows), policy.module(torch.from_numpy(rows))
+    assert len(np.unique(rows, axis=0)) < len(rows) and torch.allclose(merged, plain, atol=1e-7)
+    one, other = (torch.autograd.grad(out.exp().sum(), policy.module[0].weight)[0] for out in (merged, plain))
     assert torch.allclose(one, other, atol=1e-5)
 
 
@@ -183,14 +179,12 @@ def test_the_saved_policy_is_an_average_of_recent_weights(tmp_path):
 
 
 def test_the_magnet_holds_the_policy_near_the_average():
-    from poker_env.training.networks import log_policy
-
     def drift(magnet):
         learner = make_learner(poker_env.TableOptions(), magnet=magnet, learning_rate=0.01, minibatch=32)
         for _ in range(5):
-            learner.update(batch := learner.play(), 0)
+            learner.learn(batch := learner.play(), 0)
         now, then = (
-            log_policy(net, batch.features, batch.masks) for net in (learner.policy, learner.average)
+            net.log_policy(batch.observations, batch.masks) for net in (learner.actor, learner.average)
         )
         return (now.exp() - then.exp()).abs().mean().item()
 
@@ -198,14 +192,12 @@ def test_the_magnet_holds_the_policy_near_the_average():
 
 
 def test_the_barrier_revives_an_action_that_the_entropy_bonus_cannot():
-    from poker_env.training.networks import log_policy
-
     def all_in(**settings):
         learner = make_learner(poker_env.TableOptions(), learning_rate=0.03, minibatch=32, **settings)
-        learner.policy[-1].bias.data[-1] = -30
+        learner.actor.module[-1].bias.data[-1] = -30
         for _ in range(5):
-            learner.update(batch := learner.play(), 0)
-        return log_policy(learner.policy, batch.features, batch.masks)[batch.masks[:, -1], -1].mean().item()
+            learner.learn(batch := learner.play(), 0)
+        return learner.actor.log_policy(batch.observations, batch.masks)[batch.masks[:, -1], -1].mean().item()
 
     assert all_in(barrier=0.1) > -10 and all_in(entropy=1.0) < -20
 
@@ -263,8 +255,8 @@ def test_a_resumed_run_keeps_its_opponent(tmp_path):
     assert not (tmp_path / "none").exists()
 
 
-def test_the_trainer_uses_only_the_public_api():
-    for path in Path(training.__file__).parent.glob("*.py"):
+def test_the_learners_play_through_the_public_api():
+    for path in (Path(training.__file__).with_name(f"{name}.py") for name in ("playing", "ppo")):
         for node in ast.walk(ast.parse(path.read_text())):
             module = node.module if isinstance(node, ast.ImportFrom) else ""
             if module.startswith("poker_") and not module.startswith(

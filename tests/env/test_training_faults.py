@@ -66,7 +66,7 @@ def test_a_log_that_cannot_be_written_is_named(poker, tmp_path, monkeypatch):
 )
 def test_a_run_that_cannot_fit_in_memory_is_refused_at_once(poker, tmp_path, flags):
     error = one_line(poker("train", "--out", tmp_path / "run", *flags, status=2))
-    assert "not enough memory" in error and str(flags[-1]) in error and not (tmp_path / "run").exists()
+    assert "GB is free" in error and str(flags[-1]) in error and not (tmp_path / "run").exists()
 
 
 def test_a_failed_allocation_names_the_sizes(poker, tmp_path, monkeypatch):
@@ -90,7 +90,7 @@ def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path, monk
         (lambda saved: saved.training.update(config=[]), "settings of a run"),
         (lambda saved: saved.training.update(curves={"x": [1]}), "curves"),
         (lambda saved: saved.training["config"].update(hidden=[9]), "hidden layers"),
-        (lambda saved: saved.tensors.pop("critic.0.bias"), "no critic"),
+        (lambda saved: saved.tensors.pop("critic.0.bias"), "critic"),
         (lambda saved: saved.tensors.pop("snapshot.0.1.weight"), "snapshot"),
         (lambda saved: saved.tensors.pop("adam.0.step"), "optimiser"),
         (lambda saved: saved.tensors.update({"adam.0.exp_avg": np.zeros(1, np.float32)}), "optimiser"),
