@@ -188,10 +188,9 @@ def test_a_model_without_masks_gives_a_masked_actions_share_to_its_stand_in(tmp_
     chances = model.policy.get_distribution(torch.from_numpy(step.observation)).distribution.probs
     played = np.zeros((60, 9))
     for index in range(9):
-        hands = batch.hands()
-        hands.apply(np.full(60, index))
-        actions = [hands.state(row).history[1].action for row in range(60)]
-        played[np.arange(60), batch.hands().nearest(actions)] += chances[:, index].detach().numpy()
+        stand_ins = np.resize([1, 0], 60)
+        where = np.where(step.action_mask[:, index], index, stand_ins)
+        played[np.arange(60), where] += chances[:, index].detach().numpy()
     agent = poker_agents.make_agent(tmp_path / "ppo.zip")
     assert agent.action_probabilities(step.observation, step.action_mask) == pytest.approx(played, abs=1e-5)
 
