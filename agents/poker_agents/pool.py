@@ -73,7 +73,7 @@ class Mixture(Adapter):
         inner = [adapt(agent, table, samples) for agent in pool.agents]
         self._members = members = [member for each in inner for member in each.members]
         #: Each member's chance, and its place and name in the pool. A pool inside it gives all its members.
-        self.weights = np.concatenate(
+        self.weights: Array = np.concatenate(
             [
                 weight * (each.weights if isinstance(each, Mixture) else np.ones(1))
                 for weight, each in zip(pool.weights, inner, strict=True)

@@ -14,7 +14,7 @@ from poker_env.evaluation.flops import sample_flops, treats_suits_alike
 TABLE = pe.TableOptions(variant="flop")
 CLUBS, SPADES = (pe.parse_cards(card)[0] % 4 for card in ("2c", "2s"))
 #: From whole walks, which take too long here: over 1,755 flops for `tight`, and 22,100 for `FearsASuit`.
-TIGHT, FEARS_A_SUIT = 0.880451, 1.25
+TIGHT, FEARS_A_SUIT = 0.880451, 1.279269
 
 
 class FearsASuit:
