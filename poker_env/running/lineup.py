@@ -1,6 +1,7 @@
 """`Lineup`: who sits where at many tables, with what the agents remember of each table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -206,6 +207,20 @@ class Lineup:
                 asked = rows[who == index]
                 indices[who == index] = tables.nearest(asked, self._actions(index, asked))
         return indices
+
+    def turns(self, rows: Array) -> Iterator[tuple[Adapter, Array, Callable[[], Array]]]:
+        """Each agent that is to act at these tables, its places in `rows`, and a call that asks it there."""
+        self._draw_for_new_episodes(rows)
+        who = self._to_act(rows)
+        for index in np.flatnonzero(np.bincount(who)).tolist():
+            theirs = np.flatnonzero(who == index)
+            for places in theirs[:, None] if index in self._copies else [theirs]:
+                agent = (
+                    self._copy_at(index, int(rows[places[0]]))
+                    if index in self._copies
+                    else self._agents[index]
+                )
+                yield agent, places, partial(self._actions, index, rows[places])
 
     def _actions(self, index: int, rows: Array) -> Array:
         """What an agent plays at these tables, as rows of kind and amount."""
