@@ -3,7 +3,6 @@
 from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv, Step
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
-from .envs.learner import Pool
 from .evaluation.exploitability import Exploitability, exploitability
 from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
@@ -11,12 +10,12 @@ from .evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from .evaluation.reviewing import Review, review
 from .evaluation.river import RiverResult, river_exploitability
 from .evaluation.solving import solve
-from .evaluation.strategy import strategy
+from .evaluation.strategy import ranges, strategy
 from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
-from .reexports import MaskedActionWarning, ObservationLayout, Solution, TableOptions
+from .reexports import MaskedActionWarning, ObservationLayout, Pool, Solution, TableOptions
 from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
 
@@ -51,6 +50,7 @@ __all__ = [
     "local_best_response",
     "match",
     "push_fold_exploitability",
+    "ranges",
     "read_hands",
     "review",
     "river_exploitability",

@@ -8,21 +8,25 @@ from numba import types
 from numba.cuda import dispatcher
 from numba.cuda.cudadrv import devices
 
-from poker_engine.rules.records import SETTINGS, TABLE
+from poker_engine import ObservationLayout, Tokens
 from poker_env.cuda import kernels
 
 H100 = SimpleNamespace(compute_capability=(9, 0), id=0)
-tables, settings, ints = numba.from_dtype(TABLE)[::1], numba.from_dtype(SETTINGS)[::1], types.int64[::1]
+tables, settings, ints = types.uint8[:, ::1], types.uint8[::1], types.int64[::1]
 floats = types.float32[::1, :]
-outputs = floats, types.int8[::1, :], ints, floats, types.boolean[:, ::1]
-SIGNATURES = {
-    kernels.seed_tables: (tables, settings, types.uint64),
-    kernels.start_episodes: (tables, settings, *outputs),
-    kernels.check_actions: (tables, ints, types.int64, types.boolean, ints),
-    kernels.step: (tables, settings, ints, *outputs),
-    kernels.choose: (tables, settings, ints, ints),
-    kernels.play_rows: (tables, settings, ints, ints, types.int64[:, ::1], types.boolean, types.int64, ints),
+outputs = types.int8[::1, :], ints, floats, types.boolean[:, ::1]
+tokens = [numba.from_dtype(field.dtype)[::1, :] for field in Tokens().fields(ObservationLayout()).values()]
+ARGUMENTS = {
+    kernels.seed_tables: (types.int64, types.uint64),
+    kernels.start_episodes: outputs,
+    kernels.step: (ints, *outputs),
+    kernels.observe_flat: (floats,),
+    kernels.observe_tokens: tokens,
+    kernels.choose: (ints, ints),
+    kernels.play_rows: (ints, ints, types.int64[:, ::1], types.boolean, types.int64, ints),
 }
+SIGNATURES = {kernel: (tables, settings, types.Tuple(each)) for kernel, each in ARGUMENTS.items()}
+SIGNATURES[kernels.check_actions] = tables, ints, types.int64, types.boolean, ints
 
 with (
     patch.object(dispatcher, "get_current_device", lambda: H100),

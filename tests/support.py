@@ -11,6 +11,7 @@ import pytest
 from hypothesis import strategies as st
 
 import poker_engine as pe
+from poker_engine.rules.records import hand_dtype
 
 ROOT = Path(__file__).parent.parent
 FOLD, CHECK, CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
@@ -115,10 +116,15 @@ class Caller:
         return CALL if legal_actions.can_call else CHECK
 
 
-def _add(field, amount, *index):
+def record_of(state):
+    """A state's record, through which it can be changed."""
+    return np.frombuffer(state._record, hand_dtype(state.num_seats, len(state.history)))[0]
+
+
+def _add(field, amount, *seat):
     def corrupt(record):
-        if index:
-            record[field][index] += amount
+        if seat:
+            record["seats"][field][seat] += amount
         else:
             record[field] += amount
 

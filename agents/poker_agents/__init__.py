@@ -8,6 +8,7 @@ from poker_agents.neural.critic_features import critic_features
 from poker_agents.neural.features import features
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_agents.neural.trained import TrainedAgent
+from poker_agents.pool import Pool
 from poker_agents.protocol import Agent, BatchAgent, Policy
 from poker_agents.search.agent import Search
 from poker_agents.search.solution import Solution
@@ -24,6 +25,7 @@ __all__ = [
     "Human",
     "ManiacBot",
     "Policy",
+    "Pool",
     "Quit",
     "RandomBot",
     "SB3Agent",

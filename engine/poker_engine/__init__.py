@@ -25,6 +25,7 @@ from poker_engine.hand.recording import events, replay
 from poker_engine.hand.state import State, apply, legal_actions
 from poker_engine.hand.transitions import is_terminal, payouts, pots
 from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.observers import Tokens
 from poker_engine.observations.text import describe
 from poker_engine.observations.views import (
     BetRoundData,
@@ -72,6 +73,7 @@ __all__ = [
     "StreetDealt",
     "TableConfig",
     "TableOptions",
+    "Tokens",
     "Variant",
     "apply",
     "best_five",

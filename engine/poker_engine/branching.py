@@ -9,20 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.intrinsics import copy_record, each
+from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import DirectKernel, quick_kernel
 from poker_engine.hand.state import State
-from poker_engine.observations import flat
+from poker_engine.observations.flat import write_flat
 from poker_engine.observations.keys import information_key
+from poker_engine.observations.observers import FLAT, Observation, ObserverSpec, map_arrays, observer_of
 from poker_engine.rules.betting import legal_actions
 from poker_engine.rules.menu import menu_action, open_menu
-from poker_engine.rules.records import TABLE, Array, hand_in, settings_in, table_in
+from poker_engine.rules.records import HAND_AT, Array, hand_in, settings_in, table_in
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import settings_of
+from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import KINDS, Action
 from poker_engine.validation import instance, ordered, whole
 
 _TO_ACT, _MENUS_KEPT = -1, 2**15
+_NO_PAST = bytearray(HAND_AT)  # the front of a table's row
 
 
 class _Table:
@@ -115,15 +118,22 @@ def info_key(state: State, seat: int | None = None) -> int:
 
 
 @quick_kernel
-def _observe(record: bytearray, settings: bytearray, seat: int, table: bytearray, out: Array) -> None:
-    copy_record(table_in(table).hand, hand_in(record))
-    flat.observe(table_in(table), settings_in(settings), seat, out)
+def _observe_flat(table: bytearray, settings: bytearray, seat: int, out: Array) -> None:
+    write_flat(table_in(table), settings_in(settings), seat, out)
 
 
-def observe(state: State, seat: int | None = None) -> Array:
-    """The flat vector that an env of single hands gives a seat; by default, the seat to act."""
-    seat = _seat(state, seat)
+def observe(state: State, seat: int | None = None, observation: ObserverSpec = "flat") -> Observation:
+    """What an env of single hands shows a seat; by default, the seat to act.
+
+    That is the flat vector, float32 `[d]`, or for `"tokens"` a dict of arrays.
+    """
+    seat, observer = _seat(state, seat), observer_of(observation)
     table = _table(state._config.variant, state.num_seats, None, False)
-    out = np.empty(table.options.layout.size, np.float32)
-    _observe(state._record, table.settings, seat, bytearray(TABLE.itemsize), out)
-    return out
+    record = _NO_PAST + state._record
+    if observer is FLAT:  # the usual choice takes a shorter way
+        out = np.empty(table.options.layout.size, np.float32)
+        _observe_flat(record, table.settings, seat, out)
+        return out
+    out, data = observer.empty(table.options.layout, 1), np.frombuffer(record, np.uint8)[None]
+    observer.write(data, settings_of(table.options), FIRST_ROW, np.array([seat]), out)
+    return map_arrays(lambda rows: rows[0], out)

@@ -55,16 +55,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _comes_from_an_agent(error: Exception) -> bool:
     """An error in a user's own code is a bug to find, and not bad input, so it needs its traceback."""
-    from poker_agents.calling import is_an_agents_error
+    from poker_agents.adapter import can_play, is_an_agents_error
 
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    being_made = (type(frame.f_locals.get("self")) for frame in frames if frame.f_code.co_name == "__init__")
     return is_an_agents_error(error) or any(
-        frame.f_code.co_name == "__init__" and _is_users_agent(frame.f_locals.get("self")) for frame in frames
-    )
-
-
-def _is_users_agent(value: object) -> bool:
-    methods = ("act", "act_batch", "act_tables", "action_probabilities")
-    return not type(value).__module__.startswith("poker_") and any(
-        hasattr(type(value), name) for name in methods
+        can_play(kind) and not kind.__module__.startswith("poker_") for kind in being_made
     )

@@ -14,7 +14,7 @@ from poker_env.cli.common import (
     seat_count,
     table_options,
 )
-from poker_env.running.seating import table_for
+from poker_env.running.lineup import table_for
 from poker_env.running.simulation import simulate
 
 

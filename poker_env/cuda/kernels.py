@@ -10,14 +10,18 @@ from numba import cuda
 from poker_agents.bots.strategies import bot_action
 from poker_engine.compiled.cache import fingerprint
 from poker_engine.compiled.intrinsics import register_each
-from poker_engine.rules.records import EPISODE_OVER, PLAYING
+from poker_engine.compiled.jit import rule
+from poker_engine.observations.flat import write_flat
+from poker_engine.observations.tokens import write_tokens
+from poker_engine.rules.menu import write_mask
+from poker_engine.rules.records import EPISODE_OVER, PLAYING, history_is_full, settings_in, table_at
 from poker_engine.rules.table import next_hand, start_table
-from poker_engine.tables.stepping import show_turn, step_table
+from poker_engine.tables.stepping import step_table
 from poker_env.running.bot_play import play_table
 
 _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.
-FIRST_BAD_ROW, ANY_MASKED = 0, 1
+FIRST_BAD_ROW, ANY_MASKED, ANY_FULL = range(3)
 
 if not numba.config.ENABLE_CUDASIM:
     from numba.cuda import extending
@@ -26,97 +30,116 @@ if not numba.config.ENABLE_CUDASIM:
 
 
 def launch(kernel: Any, rows: int, stream: Any, *arguments: Any) -> None:
-    with (
-        warnings.catch_warnings()
-    ):  # a small batch is the user's choice, and they can do nothing else about it
-        warnings.filterwarnings("ignore", "(?s).*Grid size")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Grid size")  # a small batch is the user's choice
         kernel[-(-rows // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream](*arguments)
 
 
+def _plain(value: Any) -> Any:
+    """The simulator wraps each array in a class that the compiled rules cannot take."""
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return value._item._ary if hasattr(value, "_item") else value
+
+
 def _kernel(function: Callable[..., None]) -> Any:
-    if not numba.config.ENABLE_CUDASIM:
-        # numba-cuda's cache watches only this file. The name of its files must change with the rules too.
-        function.__qualname__ += "_" + fingerprint(function)
-        try:
-            return cuda.jit(function, cache=True)
-        except RuntimeError:  # no folder to write to
-            return cuda.jit(function)
-
-    def on_plain_arrays(*arguments: Any) -> None:
-        """The simulator wraps each array in a class that the compiled rules cannot take."""
-        function(*(value._item._ary if hasattr(value, "_item") else value for value in arguments))
-
-    return cuda.jit(on_plain_arrays)
+    if numba.config.ENABLE_CUDASIM:
+        return cuda.jit(lambda *arguments: function(*_plain(arguments)))
+    # numba-cuda's cache watches only this file. The name of its files must change with the rules too.
+    function.__qualname__ += "_" + fingerprint(function)
+    try:
+        return cuda.jit(function, cache=True)
+    except RuntimeError:  # no folder to write to
+        return cuda.jit(function)
 
 
-@_kernel
-def seed_tables(tables: Any, settings: Any, seed: Any) -> None:
-    row = cuda.grid(1)
-    if row < len(tables):
-        start_table(tables[row], settings[0], seed, row, 0)
+def _for_each_table(work: Callable[..., None]) -> Any:
+    """A kernel that runs `work(tables, settings, row, ...)` with a thread for each row."""
+    compiled = rule(work)
+
+    def for_each_table(tables: Any, settings: Any, arguments: tuple[Any, ...]) -> None:
+        row = cuda.grid(1)
+        if row < len(tables):
+            compiled(tables, settings, row, arguments)
+
+    return _kernel(for_each_table)
 
 
-@_kernel
-def start_episodes(
-    tables: Any, settings: Any, observations: Any, masks: Any, seats: Any, rewards: Any, flags: Any
-) -> None:
-    row = cuda.grid(1)
-    if row < len(tables):
-        tables[row]["status"] = EPISODE_OVER
-        next_hand(tables[row], settings[0])
-        seats[row] = show_turn(tables[row], settings[0], observations[row], masks[row])
-        for seat in range(rewards.shape[1]):
-            rewards[row, seat] = 0
-        for flag in range(flags.shape[0]):
-            flags[flag, row] = False
+@_for_each_table
+def seed_tables(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    slots, seed = arguments
+    start_table(table_at(tables, row), settings_in(settings), slots, seed, row, 0)
+
+
+@_for_each_table
+def start_episodes(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    table, (masks, seats, rewards, flags) = table_at(tables, row), arguments
+    table.status = EPISODE_OVER
+    next_hand(table, settings_in(settings))
+    seats[row] = table.hand.to_act
+    write_mask(table, table.hand.to_act, masks[row])
+    for seat in range(rewards.shape[1]):
+        rewards[row, seat] = 0
+    for flag in range(flags.shape[0]):
+        flags[flag, row] = False
+
+
+@rule
+def _menu_and_fullness(tables: Any, row: int) -> tuple[int, bool]:
+    return table_at(tables, row).menu, history_is_full(table_at(tables, row).hand)
 
 
 @_kernel
 def check_actions(tables: Any, actions: Any, num_actions: int, strict: bool, report: Any) -> None:
     row = cuda.grid(1)
     if row < len(tables):
-        action = actions[row]
+        action, (menu, full) = actions[row], _menu_and_fullness(tables, row)
         bad = action < 0 or action >= num_actions
-        masked = not bad and tables[row]["menu"] >> action & 1 == 0
+        masked = not bad and menu >> action & 1 == 0
         if bad or (masked and strict):
             cuda.atomic.min(report, FIRST_BAD_ROW, row)
         if masked:
             report[ANY_MASKED] = 1
+        if full:
+            report[ANY_FULL] = 1
 
 
-@_kernel
-def step(
-    tables: Any,
-    settings: Any,
-    actions: Any,
-    observations: Any,
-    masks: Any,
-    seats: Any,
-    rewards: Any,
-    flags: Any,
-) -> None:
-    row = cuda.grid(1)
-    if row < len(tables):
-        step_table(tables[row], settings[0], actions[row], rewards[row], flags[:, row], None)
-        seats[row] = show_turn(tables[row], settings[0], observations[row], masks[row])
+@_for_each_table
+def step(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    table, (actions, masks, seats, rewards, flags) = table_at(tables, row), arguments
+    step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row], None)
+    seats[row] = table.hand.to_act
+    write_mask(table, table.hand.to_act, masks[row])
 
 
-@_kernel
-def choose(tables: Any, settings: Any, bots: Any, actions: Any) -> None:
-    row = cuda.grid(1)
-    if row < len(tables):
-        table = tables[row]
-        actions[row] = bot_action(bots[table["player"][table["hand"]["to_act"]]], table, settings[0])
+@_for_each_table
+def observe_flat(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    table = table_at(tables, row)
+    write_flat(table, settings_in(settings), table.hand.to_act, arguments[0][row])
 
 
-@_kernel
-def play_rows(
-    tables: Any, settings: Any, seating: Any, bots: Any, chips: Any, first: bool, moves: int, unfinished: Any
-) -> None:
-    row = cuda.grid(1)
-    if row < len(tables):
-        if first:
-            next_hand(tables[row], settings[0])
-        play_table(tables[row], settings[0], seating, bots, chips[row : row + 1], None, None, False, moves)
-        if tables[row]["status"] == PLAYING or tables[row]["unsettled"]:
-            unfinished[0] = 1
+@_for_each_table
+def observe_tokens(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    hand, (_, _, _, _, actions, amounts, _, _) = table_at(tables, row).hand, arguments
+    for slot in range(actions.shape[1]):
+        actions[row, slot] = amounts[row, slot] = 0
+    write_tokens(hand, hand.to_act, arguments, row)
+
+
+OBSERVE = {"flat": observe_flat, "tokens": observe_tokens}
+
+
+@_for_each_table
+def choose(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    table, (bots, actions) = table_at(tables, row), arguments
+    actions[row] = bot_action(bots[table.player[table.hand.to_act]], table, settings_in(settings))
+
+
+@_for_each_table
+def play_rows(tables: Any, settings: Any, row: int, arguments: Any) -> None:
+    table, (seating, bots, chips, first, moves, unfinished) = table_at(tables, row), arguments
+    if first:
+        next_hand(table, settings_in(settings))
+    play_table(table, settings_in(settings), seating, bots, chips[row : row + 1], None, None, False, moves)
+    if table.status == PLAYING:
+        unfinished[0] = 1

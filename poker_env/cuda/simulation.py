@@ -16,15 +16,21 @@ _MOVES = 1024  # of each table in one launch. Ctrl-C is seen between launches.
 def play_on_gpu(tables: Tables, bots: Sequence[int], chips: Array) -> None:
     """Play seeded tables until they stop, and bring them and each player's winnings back."""
     with Gpu().stream() as stream:
-        arrays = tables.records, tables.settings, np.arange(len(bots)), np.array(bots), chips
+        arrays = tables.data, tables.settings, np.arange(len(bots)), np.array(bots), chips
         on_device = [cuda.to_device(array, stream=stream) for array in arrays]
         unfinished, first = np.ones(1, np.int64), True
         while unfinished[0]:
             report = cuda.to_device(np.zeros(1, np.int64), stream=stream)
-            kernels.launch(kernels.play_rows, len(tables), stream, *on_device, first, _MOVES, report)
+            kernels.launch(
+                kernels.play_rows,
+                len(tables),
+                stream,
+                *on_device[:2],
+                (*on_device[2:], first, _MOVES, report),
+            )
             report.copy_to_host(unfinished, stream=stream)
             stream.synchronize()
             first = False
-        on_device[0].copy_to_host(tables.records, stream=stream)
+        on_device[0].copy_to_host(tables.data, stream=stream)
         on_device[-1].copy_to_host(chips, stream=stream)
         stream.synchronize()

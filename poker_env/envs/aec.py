@@ -11,16 +11,25 @@ from pettingzoo import AECEnv
 
 from poker_engine.hand.state import State, refusal
 from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.observers import ObserverSpec, map_arrays, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import EPISODE_OVER, TRUNCATED, Array
-from poker_engine.tables import single
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart, setup_in
-from poker_engine.tables.single import FULL_RING, HAND_ENDED, MASKED, PLAYER
+from poker_engine.tables.stepping import (
+    HAND_ENDED,
+    PLAYER,
+    WAS_MASKED,
+    next_player,
+    observe_one,
+    settle_one,
+    start_one,
+    step_one,
+)
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import Action, LegalActions
-from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, whole
-from poker_env.envs.observing import OBSERVATION_KINDS, observation_space, readable_observation
+from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
+from poker_env.envs.observing import OTHER_KINDS, agent_space, readable_observation
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
 from poker_env.envs.spaces import menu_space, state_space
 from poker_env.running.recording import open_history, record_hands
@@ -40,8 +49,8 @@ _SHARED = ("observation_spaces", "state_space", "_lent_spaces")
 class HoldemEnv(AECEnv):  # type: ignore[misc]
     """Poker, one decision at a time. Make one with `poker_env.env`.
 
-    `observation` is "flat", "box", "structured" or "text". `history` appends finished hands to a `.phhs`
-    file. With `all_in_ev`, the reward of an all-in is its expected value. Other keywords are those of
+    `observation` is "flat", "tokens", "box", "structured" or "text". `history` appends finished hands to a
+    `.phhs` file. With `all_in_ev`, the reward of an all-in is its expected value. Other keywords are those of
     `TableOptions`. `deepcopy` and pickle keep the hand.
     """
 
@@ -51,13 +60,14 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         self,
         *,
         render_mode: str | None = None,
-        observation: str = "flat",
+        observation: ObserverSpec = "flat",
         history: PathLike | None = None,
         all_in_ev: bool = False,
         **options: Any,
     ) -> None:
         table = TableOptions.from_keywords(options)
-        choice("observation", observation, *OBSERVATION_KINDS)
+        if not (isinstance(observation, str) and observation in OTHER_KINDS):
+            observer_of(observation, *OTHER_KINDS)
         self.render_mode, self._kind = check_render_mode(render_mode), observation
         self._all_in_ev = flag("all_in_ev", all_in_ev) or None
         self._tables = Tables(1, table, one_episode=True)
@@ -121,7 +131,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
 
     @cached_property
     def observation_spaces(self) -> dict[str, "spaces.Space[Any]"]:
-        return {agent: observation_space(self._kind, self.options) for agent in self.possible_agents}
+        return {agent: agent_space(self._kind, self.options) for agent in self.possible_agents}
 
     @cached_property
     def state_space(self) -> spaces.Box:
@@ -156,7 +166,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             restart(tables, FIRST_ROW, seed, {0: setup})
             player = self._turn()
         else:
-            player = single.start_episode(*tables.as_bytes)
+            player = start_one(tables.data, tables.settings)
 
         if table.shuffle_seats:
             self._seats = {everyone[who]: seat for seat, who in enumerate(tables.players[0].tolist())}
@@ -192,10 +202,10 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
                 action = whole("action", action, 0, self._num_actions - 1)
             if self._checks:
                 masked = tables.play_indices(FIRST_ROW, np.array([action]))[0]
-                result = self._turn() | int(masked) * MASKED
+                result = self._turn() | int(masked) * WAS_MASKED
             else:
-                record, settings = tables.as_bytes
-                result = single.step(record, settings, action)
+                tables.make_room()
+                result = step_one(tables.data, tables.settings, action)
 
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
@@ -215,7 +225,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _turn(self) -> int:
-        return single.turn(self._tables.as_bytes[0])
+        return next_player(self._tables.data)
 
     def _play_exactly(self, action: Action) -> int:
         legal = self._tables.legal_actions(0)
@@ -225,11 +235,9 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         return self._turn()
 
     def _follow_up(self, agent: str, result: int) -> None:
-        masked = bool(result & MASKED)
+        masked = bool(result & WAS_MASKED)
         if masked != self.infos[agent]["masked_action"]:
             self.infos[agent] = {**self.infos[agent], "masked_action": masked}
-        if result & FULL_RING:
-            self._tables.save_rings(FIRST_ROW)
         if result & HAND_ENDED:
             self._end_hand()
         else:
@@ -243,7 +251,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         if tables.listeners or self._checks:
             status = tables.settle(FIRST_ROW, totals, all_in_ev=self._all_in_ev)[0]
         else:
-            status = single.settle(*tables.as_bytes, totals, self._all_in_ev)
+            status = settle_one(tables.data, tables.settings, totals, self._all_in_ev)
 
         rewards, cumulative = self.rewards, self._cumulative_rewards
         for agent, chips in zip(self.possible_agents, totals[0].tolist(), strict=True):
@@ -288,8 +296,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
 
     def _look(self, seat: int) -> tuple[Array, Array]:
         observation, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        record, settings = self._tables.as_bytes
-        single.observe(record, settings, seat, observation, mask)
+        observe_one(self._tables.data, self._tables.settings, seat, observation, mask)
         return observation, mask
 
     def observe(self, agent: str) -> Any:
@@ -298,11 +305,18 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         if seat is None or not self._started:
             seat = self._seat(agent)
             self._require_reset()
-        observation, mask = self._look(seat)
-        if self._kind != "flat":
-            if self._kind == "box":
-                return observation
-            observation = readable_observation(self._kind, self._tables, seat, self.previous_hand)
+        kind, tables = self._kind, self._tables
+        if kind == "flat":
+            observation, mask = self._look(seat)
+        elif kind == "box":
+            return self._look(seat)[0]
+        else:
+            seats = np.array([seat])
+            mask = tables.masks(FIRST_ROW, seats)[0]
+            if isinstance(kind, str) and kind in OTHER_KINDS:
+                observation = readable_observation(kind, tables, seat, self.previous_hand)
+            else:
+                observation = map_arrays(lambda rows: rows[0], tables.observations(FIRST_ROW, seats, kind))
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:

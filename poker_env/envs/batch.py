@@ -3,30 +3,22 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from poker_engine import recycling
 from poker_engine.hand.state import State
 from poker_engine.memory import require_memory
 from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.observers import TO_ACT, Observation, ObserverSpec, map_arrays, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.records import TABLE, Array
-from poker_engine.tables import kernels
+from poker_engine.rules.records import Array
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
-from poker_engine.tables.stepping import (
-    ANY_FULL_RING,
-    ANY_MASKED,
-    DONE,
-    MASKED,
-    NUM_FLAGS,
-    status_flags,
-    step_tables,
-)
+from poker_engine.tables.stepping import DONE, MASKED, NUM_FLAGS, status_flags, step_tables
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split, thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
@@ -37,7 +29,8 @@ if TYPE_CHECKING:
     from poker_env.cuda.batch import DeviceBatch
     from poker_env.running.lineup import Lineup
 
-_TABLES_PER_THREAD = 2048  # below this, waking a thread costs more than it saves
+_BLOCK = 1024  # tables that are stepped and then observed, while they are still in the cache
+_BLOCKS_A_THREAD = 4  # below this, waking a thread costs more than it saves
 _LINEUPS_KEPT = 16
 
 
@@ -45,7 +38,7 @@ _LINEUPS_KEPT = 16
 class Step:
     """What a `BatchEnv` returns. The next call overwrites these arrays: copy what you keep."""
 
-    observation: Any  #: float32 `[n, d]`, of the seat to act
+    observation: Any  #: of the seat to act: float32 `[n, d]`, or for tokens a dict of arrays
     action_mask: Any  #: int8 `[n, a]`
     seat: Any  #: int64 `[n]`, the seat to act
     rewards: Any  #: float32 `[n, seats]`, in big blinds, of the hands that this step ended
@@ -61,7 +54,8 @@ class BatchEnv:
     `reset` and `step` return the same `Step` every time, with its arrays overwritten in place.
     `threads=None` uses every core. A table's deals depend only on `seed` and the table's number.
     `history` appends finished hands to a `.phhs` file. With `all_in_ev`, the reward of an all-in is its
-    expected value over the cards to come. Other keywords are those of `TableOptions`.
+    expected value over the cards to come. `observation` is "flat" or "tokens". Other keywords are those of
+    `TableOptions`.
 
     >>> batch = BatchEnv(64, num_players=6, seed=1)
     >>> step = batch.reset()
@@ -78,11 +72,12 @@ class BatchEnv:
         device: str = "cpu",
         history: PathLike | None = None,
         all_in_ev: bool = False,
+        observation: ObserverSpec = "flat",
         **options: Any,
     ) -> None:
         self._count = count = whole("num_tables", num_tables, 1, 2**31 - 1)
         self._options = table = TableOptions.from_keywords(options)
-        self._threads = thread_count(threads)
+        self._observer, self._threads = observer_of(observation), thread_count(threads)
         choice("device", device, "cpu", "cuda")
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
         self._all_in_ev = flag("all_in_ev", all_in_ev) or None
@@ -96,30 +91,40 @@ class BatchEnv:
             require_cuda()
             from poker_env.cuda import batch
 
-            self._gpu = batch.DeviceBatch(count, table)
+            self._gpu = batch.DeviceBatch(count, table, self._observer)
             self._result = Step(*self._gpu.outputs)
             return
-        require_memory(count * (TABLE.itemsize + 4 * table.layout.size), f"{count:,} tables")
         self._tables = Tables(count, table)
+        require_memory(count * self._observer.nbytes(table.layout), f"{count:,} tables")
         record_hands(self._tables, open_history(history, table))
         self._bind(
-            recycling.zeros((count, table.layout.size), np.float32),
+            self._observer.empty(table.layout, count),
             np.zeros((count, table.num_actions), np.int8),
             np.zeros(count, np.int64),
             np.zeros((count, table.num_players), np.float32),
             np.zeros((NUM_FLAGS, count), np.bool_),
         )
 
-    def _bind(self, *arrays: Array) -> None:
+    def _bind(self, *arrays: Observation) -> None:
         # The kernels and the user each get views of their own, so that reshaping one cannot mislead a kernel.
-        self._outputs = tuple(array.view() for array in arrays)
-        self._result = Step(*(array.view() for array in arrays[:4]), *arrays[4])
-        self._rows = self._tables.all_rows()
+        self._outputs, lent = ([map_arrays(np.ndarray.view, each) for each in arrays] for _ in range(2))
+        self._result, self._rows, observations = (
+            Step(*lent[:4], *lent[4]),
+            self._tables.all_rows(),
+            self._outputs[0],
+        )
+        self._blocks = [
+            (
+                self._rows[start : start + _BLOCK],
+                map_arrays(itemgetter(slice(start, start + _BLOCK)), observations),
+            )
+            for start in range(0, self._count, _BLOCK)
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
             raise TypeError('a BatchEnv with device="cuda" cannot be copied or pickled')
-        return {**self.__dict__, "_result": None, "_lineups": {}}
+        return {**self.__dict__, "_result": None, "_blocks": None, "_lineups": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -171,9 +176,8 @@ class BatchEnv:
 
     def _show_turns(self) -> None:
         tables, (observations, masks, seats, _, _) = self._tables, self._outputs
-        kernels.observe_rows(
-            tables.records, tables.settings, self._rows, np.full(self._count, -1), observations, masks
-        )
+        tables.call(self._observer.write, self._rows, TO_ACT, observations)
+        masks[:] = tables.masks(self._rows)
         seats[:] = tables.to_act
 
     def step(self, actions: Any) -> Step:
@@ -189,18 +193,22 @@ class BatchEnv:
             return self._result
         tables.refuse_masked(self._rows, indices)
 
-        observations, masks, seats, rewards, flags = self._outputs
-        arrays = tables.records, tables.settings, indices, observations, masks, seats, rewards, flags
+        def work(first: int, last: int) -> bool:
+            data, settings, any_masked = tables.data, tables.settings, False
+            for number in range(first, last):
+                (rows, observations), start = self._blocks[number], number * _BLOCK
+                outputs = self._outputs[1:]
+                any_masked |= step_tables(
+                    data, settings, indices, *outputs, self._all_in_ev, start, start + len(rows)
+                )
+                self._observer.write(data, settings, rows, TO_ACT, observations)
+            return any_masked
 
-        def work(start: int, stop: int) -> int:
-            return step_tables(*arrays, self._all_in_ev, start, stop)
-
-        notices = run_split(work, self._count, self._threads, _TABLES_PER_THREAD)
-        if any(notices):
-            if any(notice & ANY_FULL_RING for notice in notices):
-                tables.save_rings(self._rows)
-            if any(notice & ANY_MASKED for notice in notices):
-                tables.warn_masked()
+        with tables.lock:
+            tables.make_room()
+            masked = run_split(work, len(self._blocks), self._threads, _BLOCKS_A_THREAD)
+        if any(masked):
+            tables.warn_masked()
         return self._result
 
     def _step_in_stages(self, indices: Array) -> None:
@@ -231,10 +239,10 @@ class BatchEnv:
         # An agent's own `==` is never used: it may compare arrays, or call two different agents equal.
         key = tuple([os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs])
         if key not in self._lineups:
+            from poker_agents.loading import seat_all
             from poker_env.running.lineup import Lineup
-            from poker_env.running.seating import seat_agents
 
-            seated = seat_agents(specs, self._options)
+            seated = seat_all(specs, self._options)
             if self._gpu is not None:
                 return self._gpu.bot_actions(seated)
             self._forget_lineups()

@@ -7,14 +7,16 @@ import numpy as np
 from gymnasium import spaces
 
 from poker_engine.hand.state import State
+from poker_engine.observations.observers import ObserverSpec
 from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS, describe
 from poker_engine.observations.views import SimulationData, player_data, simulation_data
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import MAX_TABLE_CHIPS, NO_ACTIONS
-from poker_env.envs.spaces import flat_space, mask_space
+from poker_env.envs.spaces import mask_space, observation_space
 
-OBSERVATION_KINDS = ("flat", "box", "structured", "text")
+#: What the AEC env offers besides the observers.
+OTHER_KINDS = ("box", "structured", "text")
 STRUCTURED_HISTORY = 64  # rows of seat, kind, amount and street
 _MOST_CHIPS = 4 * MAX_TABLE_CHIPS
 _MOST = 2**62
@@ -112,11 +114,14 @@ def _last_hand(public: SimulationData | None, players: int) -> dict[str, Any]:
     }
 
 
-def observation_space(kind: str, options: TableOptions) -> "spaces.Space[Any]":
-    inner: Any = _structured_space(options) if kind == "structured" else flat_space(options)
+def agent_space(kind: ObserverSpec, options: TableOptions) -> "spaces.Space[Any]":
+    if kind == "box":
+        return observation_space(options)
     if kind == "text":
-        inner = spaces.Text(2 * MAX_TEXT_LENGTH + len(_LAST_HAND + _THIS_HAND), charset=TEXT_CHARACTERS)
-    return inner if kind == "box" else spaces.Dict(observation=inner, action_mask=mask_space(options))
+        inner: Any = spaces.Text(2 * MAX_TEXT_LENGTH + len(_LAST_HAND + _THIS_HAND), charset=TEXT_CHARACTERS)
+    else:
+        inner = _structured_space(options) if kind == "structured" else observation_space(options, kind)
+    return spaces.Dict(observation=inner, action_mask=mask_space(options))
 
 
 def readable_observation(kind: str, tables: Tables, seat: int, previous_hand: State | None) -> Any:

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from poker_agents.spaces import observation_space as observation_space
 from poker_engine.tables.options import TableOptions
 
 
-def flat_space(options: TableOptions) -> spaces.Box:
-    return spaces.Box(np.zeros(options.layout.size, np.float32), options.layout.high, dtype=np.float32)
+def flat_space(options: TableOptions) -> "spaces.Space[Any]":
+    return observation_space(options)
 
 
 def mask_space(options: TableOptions) -> spaces.Box:

@@ -9,7 +9,7 @@ from poker_agents.bots.strategies import bot_action
 from poker_engine.compiled.bits import first
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table, ring_is_full
+from poker_engine.rules.records import PLAYING, Array, Settings, Table, history_is_full, settings_in, table_at
 from poker_engine.rules.settling import settle
 from poker_engine.rules.table import play_index
 from poker_engine.tables.tables import Tables
@@ -44,21 +44,19 @@ def play_table(
 ) -> int:
     """Make up to `moves` moves at one table, and return how many are left.
 
-    It stops for any other agent. If Python has `watched` set, it also stops at a full ring and at a hand's
+    It stops for any other agent. If Python has `watched` set, it also stops at a full history and at a hand's
     end.
     """
     same = _common_bot(settings, seating, bots)
     while True:
         while table.status == PLAYING:
             bot = bot_to_act(table, seating, bots) if same == NOT_COMPILED else same
-            if bot == NOT_COMPILED or moves <= 0:
+            if bot == NOT_COMPILED or moves <= 0 or (watched and history_is_full(table.hand)):
                 return moves
             play_index(table, settings, bot_action(bot, table, settings))
             if styles is not None:
                 count_action(table, styles)
             moves -= 1
-            if watched and ring_is_full(table.hand):
-                return moves
         if watched or not table.unsettled:
             return moves
         settle(
@@ -68,8 +66,8 @@ def play_table(
 
 @kernel
 def _play_bots(
-    tables: Records[Table],
-    settings: Records[Settings],
+    tables: Array,
+    settings: Array,
     rows: Array,
     seating: Array,
     bots: Array,
@@ -82,27 +80,35 @@ def _play_bots(
 ) -> None:
     """`moves` is for all the tables together, so that Python soon has a chance to see Ctrl-C."""
     for row in rows:
-        most, table = min(moves, most_a_table), tables[row]
+        most, table = min(moves, most_a_table), table_at(tables, row)
         if styles is None:
             left = play_table(
-                table, settings[0], seating[row], bots, chips[row], None, all_in_ev, watched, most
+                table, settings_in(settings), seating[row], bots, chips[row], None, all_in_ev, watched, most
             )
         else:
             left = play_table(
-                table, settings[0], seating[row], bots, chips[row], styles[row], all_in_ev, watched, most
+                table,
+                settings_in(settings),
+                seating[row],
+                bots,
+                chips[row],
+                styles[row],
+                all_in_ev,
+                watched,
+                most,
             )
         moves -= most - left
 
 
 @kernel
 def _choose_for_bots(
-    tables: Records[Table], settings: Records[Settings], rows: Array, seating: Array, bots: Array, out: Array
+    tables: Array, settings: Array, rows: Array, seating: Array, bots: Array, out: Array
 ) -> None:
     for i in range(len(rows)):
-        table = tables[rows[i]]
+        table = table_at(tables, rows[i])
         bot = bot_to_act(table, seating[rows[i]], bots) if table.status == PLAYING else NOT_COMPILED
         if bot != NOT_COMPILED:
-            out[i] = bot_action(bot, table, settings[0])
+            out[i] = bot_action(bot, table, settings_in(settings))
 
 
 def play_bots(
@@ -122,8 +128,9 @@ def play_bots(
     """
     moves, by_hand = moves_a_call(bots.tolist()), chips.reshape(len(chips), -1, chips.shape[-1])
     most_a_table = 1 if tables.options.check_invariants else moves
-    run = tables.change if watched else tables.call
+    run = tables.play if watched else tables.call
     run(_play_bots, rows, seating, bots, by_hand, styles, all_in_ev, watched, moves, most_a_table)
+    tables.forget_room()
 
 
 def choose_for_bots(tables: Tables, rows: Array, seating: Array, bots: Array) -> Array:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import has_hooks, is_stateless
-from poker_agents.bots.agents import NOT_COMPILED, strategy_of
+from poker_agents.adapter import Adapter, agent_name
+from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.bots.strategies import EQUITY
-from poker_agents.loading import AgentSpec, agent_name
-from poker_agents.protocol import Agent
+from poker_agents.loading import AgentSpec
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
@@ -19,10 +18,8 @@ from poker_engine.threads import PIECES, thread_count
 from poker_engine.validation import PathLike, choice, seed_or_entropy, whole
 from poker_env.running.intervals import missing_stack, t_975
 from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
-from poker_env.running.lineup import Lineup
-from poker_env.running.memories import start_sessions
+from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
 from poker_env.running.recording import open_history, record_hands
-from poker_env.running.seating import table_for, tables_at_once
 
 GAME_HANDS = 4096  # where stacks carry over, each run of this many hands is played at a table of its own
 _BLOCKS = 256  # at most; the intervals come from the spread between blocks of hands
@@ -50,7 +47,7 @@ def _power_of_two(at_least: int) -> int:
 
 @dataclass
 class _Simulation:
-    agents: list[Agent]
+    agents: list[Adapter]
     names: list[str]
     options: TableOptions
     seed: int
@@ -59,8 +56,8 @@ class _Simulation:
 
     def __post_init__(self) -> None:
         options = self.options
-        self.bots = [strategy_of(agent) for agent in self.agents]
-        watched = options.check_invariants or self.writer or any(has_hooks(agent) for agent in self.agents)
+        self.bots = [agent.bot for agent in self.agents]
+        watched = options.check_invariants or self.writer or any(agent.has_hooks for agent in self.agents)
         self.compiled = NOT_COMPILED not in self.bots and not watched
         #: How many hands in a row depend on each other.
         self.run = 1 if options.hands_stand_alone else GAME_HANDS
@@ -104,7 +101,7 @@ class _Simulation:
             record_hands(tables, self.writer, lambda _: self.names)
             tables.start_episodes(tables.all_rows())
             Lineup(tables, self.agents, new_opponents=False).run(tables.all_rows(), chips)
-        wins = tables.records["wins"][:, :players].sum(axis=0).tolist()
+        wins = tables.tally("wins").sum(axis=0).tolist()
         return chips, int(tables.records["decisions"].sum()), wins
 
 
@@ -157,7 +154,7 @@ def simulate(
         if history is not None or not run.compiled:
             raise ValueError('device="cuda" runs built-in bots only, without history or check_invariants')
         require_cuda()
-    shareable = all(is_stateless(agent) for agent in seated)
+    shareable = all(agent.stateless for agent in seated)
     if ray or run.writer or device == "cuda" or not shareable:
         threads = 1
     if table.episode == "hand":
@@ -169,7 +166,7 @@ def simulate(
     jobs = ((range(first, min(first + firsts.step, hands), per_table), hands) for first in firsts)
     winnings, wins, decisions = np.zeros(len(seated), object), np.zeros(len(seated), np.int64), 0
     blocks = np.zeros((-(-hands // block), len(seated)))
-    results = run_jobs(run, jobs, ray, min(threads, len(firsts)), seated)
+    results = run_jobs(run, jobs, ray, min(threads, len(firsts)), [each.agent for each in players_of(seated)])
     with one_blas_thread(shareable and not run.compiled), closing(results):
         for first, (chips, decided, won) in zip(firsts, results, strict=True):
             np.add.at(blocks, (first + per_table * np.arange(len(chips))) // block, chips)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.rules.records import CALL, CHECK, PREFLOP, RAISE, Array, Records, Table, latest_action
+from poker_engine.rules.records import CALL, CHECK, PREFLOP, RAISE, Array, Table, latest_action, table_at
 
 PLAYED, RAISED_PREFLOP, POSTFLOP_RAISES, POSTFLOP_CHOICES, NUM_COUNTS = range(5)
 # The first two count hands, so each has a column after the counts for the last hand that it counted.
@@ -37,6 +37,6 @@ def count_action(table: Table, styles: Any) -> None:
 
 
 @kernel
-def count_actions(tables: Records[Table], settings: Any, rows: Array, styles: Array) -> None:
+def count_actions(tables: Array, settings: Array, rows: Array, styles: Array) -> None:
     for row in rows:
-        count_action(tables[row], styles[row])
+        count_action(table_at(tables, row), styles[row])

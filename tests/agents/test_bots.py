@@ -43,8 +43,8 @@ def test_hidden_cards_do_not_change_a_compiled_choice(name):
         saved = twin._tables.hands.copy()
         for row in range(200):
             state = twin.hand(row)
-            for field in ("hole", "board"):
-                twin._tables.hands[field][row] = pe.resample(state, state.to_act, row)._hands[field][0]
+            other, hand = pe.resample(state, state.to_act, row), twin._tables.hands[row]
+            hand["seats"]["hole"], hand["board"] = other._seats["hole"], other._header["board"]
         assert np.array_equal(batch.actions(name), twin.actions(name))
         twin._tables.hands[:] = saved
         batch.step([6 if turn == 4 else 1] * 200)

@@ -234,9 +234,9 @@ def test_bad_input_names_its_cause_and_changes_nothing(misuse, cause):
 
 
 def test_an_expand_that_would_not_fit_is_refused_first(monkeypatch):
-    hands = pe.Hands.deal(20_000, seed=1)
+    hands = pe.Hands.deal(50_000, seed=1)
     monkeypatch.setattr("poker_engine.memory.free_memory", lambda: 10**8)
-    with pytest.raises(MemoryError, match=r"20,000 hands into 160,000 would take 0\.2 GB"):
+    with pytest.raises(MemoryError, match=r"50,000 hands into 400,000 would take 0\.2 GB"):
         hands.expand()
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import poker_engine as pe
-from support import CALL, CORRUPTIONS, hand, new_hands, play_out
+from support import CALL, CORRUPTIONS, hand, new_hands, play_out, record_of
 
 
 @given(new_hands(), st.integers(0, 10**6))
@@ -60,10 +60,10 @@ def test_checked_mode_rejects_logs_and_recovers(name, when, caplog, monkeypatch)
 
     def faulty(state, action):
         play(state, action)
-        CORRUPTIONS[name](state._hands[0])
+        CORRUPTIONS[name](record_of(state))
 
     if when == "before":
-        CORRUPTIONS[name](state._hands[0])
+        CORRUPTIONS[name](record_of(state))
     else:
         monkeypatch.setattr(pe.State, "_play", faulty)
     with pytest.raises(pe.InvariantError, match=name) as raised:
@@ -78,7 +78,7 @@ def test_checked_mode_rejects_logs_and_recovers(name, when, caplog, monkeypatch)
 @pytest.mark.parametrize("name", CORRUPTIONS)
 def test_each_check_finds_its_own_fault(name):
     state = hand([100] * 3, "raise 30")
-    CORRUPTIONS[name](state._hands[0])
+    CORRUPTIONS[name](record_of(state))
     for check in (pe.check_all_invariants, getattr(pe, f"check_{name}", pe.check_all_invariants)):
         with pytest.raises(pe.InvariantError, match=name):
             check(state)
@@ -86,7 +86,7 @@ def test_each_check_finds_its_own_fault(name):
 
 def test_payouts_must_sum_to_the_pot():
     state = hand([100, 100], "fold")
-    state._hands["payout"][0, 1] += 1
+    state._seats["payout"][1] += 1
     pe.check_chip_conservation(state)
     with pytest.raises(pe.InvariantError, match="pot_correctness"):
         pe.check_pot_correctness(state)

@@ -31,7 +31,9 @@ def test_a_sweep_agrees_with_comparing_every_pair(board):
     game = Game(pe.TableOptions(spot=spot).new_hand(), weights, only())
     mine, theirs = game.ranges
     strengths = [
-        pe.evaluate_batch(np.hstack([pe.HOLE_PAIRS[held.places], np.tile(np.uint8(spot.board), (held.size, 1))]))
+        pe.evaluate_batch(
+            np.hstack([pe.HOLE_PAIRS[held.places], np.tile(np.uint8(spot.board), (held.size, 1))])
+        )
         for held in game.ranges
     ]
     results = 10 * np.sign(np.subtract.outer(*strengths, dtype=float))

@@ -150,7 +150,7 @@ def test_checked_mode_undoes_a_transition_that_breaks_an_invariant(monkeypatch):
 
     def faulty(tables, *arguments):
         play(tables, *arguments)
-        tables["hand"]["stack"][1, 0] += 1
+        batch._tables.hands["seats"]["stack"][1, 0] += 1
 
     monkeypatch.setattr(kernels, "play_indices", faulty)
     with pytest.raises(pe.InvariantError, match="chip_conservation"):

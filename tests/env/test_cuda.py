@@ -11,7 +11,9 @@ import numba
 import numpy as np
 import pytest
 
+import poker_engine as pe
 import poker_env
+from poker_engine.observations.observers import arrays_of
 from poker_env.cuda import require_cuda
 from support import ROOT, SPOT, run_python, unavailable
 
@@ -65,6 +67,20 @@ def test_on_device_simulate_equals_the_cpus(options):
 
 
 @on_device
+@pytest.mark.parametrize("observation", ["flat", pe.Tokens(length=20)], ids=str)
+def test_on_device_a_long_hand_is_seen_as_on_the_cpu(observation):
+    options = {"observation": observation, "bet_sizes": (0.001,), "stack": 10**6, "seed": 2}
+    cpu, gpu = (poker_env.BatchEnv(2, device=device, **options) for device in ("cpu", "cuda"))
+    steps = cpu.reset(), gpu.reset()
+    for turn in range(40):
+        wanted, found = (arrays_of(step.observation) for step in steps)
+        assert all(
+            np.array_equal(one, other.copy_to_host()) for one, other in zip(wanted, found, strict=True)
+        )
+        steps = [batch.step([2, 1 + turn % 2 * (turn % 8 > 1)]) for batch in (cpu, gpu)]
+
+
+@on_device
 def test_on_device_a_bad_action_changes_nothing():
     from numba import cuda
 
@@ -97,7 +113,7 @@ def test_torch_shares_memory_on_its_own_stream():
 @pytest.mark.slow
 def test_the_simulator_runs_the_device_tests():
     done = run_python("-m", "pytest", __file__, "-q", "-k", "on_device", env={"NUMBA_ENABLE_CUDASIM": "1"})
-    assert "11 passed" in done.stdout
+    assert "13 passed" in done.stdout
 
 
 @pytest.mark.slow
@@ -108,7 +124,7 @@ def test_every_kernel_compiles_to_ptx_and_is_cached(tmp_path):
         ROOT / "tests" / "compile_for_gpu.py",
         {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_ENABLE_CUDASIM": "0"},
     )
-    assert [run_python(script, env=env).stdout for _ in range(2)] == ["0\n", "6\n"]
+    assert [run_python(script, env=env).stdout for _ in range(2)] == ["0\n", "8\n"]
 
 
 @pytest.fixture

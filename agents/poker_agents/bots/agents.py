@@ -9,7 +9,7 @@ from poker_agents.bots import strategies
 from poker_agents.bots.strategies import bot_action
 from poker_agents.menu_agent import MenuAgent
 from poker_engine.compiled.jit import kernel
-from poker_engine.rules.records import PLAYING, Array, Records, Settings, Table
+from poker_engine.rules.records import PLAYING, Array, settings_in, table_at
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import FIRST_ROW, Tables
 
@@ -17,11 +17,11 @@ NOT_COMPILED = -1
 
 
 @kernel
-def _choose(tables: Records[Table], settings: Records[Settings], rows: Array, bot: int, out: Array) -> None:
+def _choose(tables: Array, settings: Array, rows: Array, bot: int, out: Array) -> None:
     for i in range(len(rows)):
-        table = tables[rows[i]]
+        table = table_at(tables, rows[i])
         if table.status == PLAYING:
-            out[i] = bot_action(bot, table, settings[0])
+            out[i] = bot_action(bot, table, settings_in(settings))
 
 
 def bot_choices(tables: Tables, rows: Array, bot: int) -> Array:

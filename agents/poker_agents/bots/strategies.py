@@ -20,6 +20,7 @@ from poker_engine.rules.records import (
     Table,
     cards_at_showdown,
     cards_on_board,
+    seat_of,
 )
 from poker_engine.rules.sampling import draw_cards
 from poker_engine.rules.strength import PAIR, STRAIGHT, TWO_PAIR, strength, top_rank
@@ -56,19 +57,19 @@ def _raise(table: Table, settings: Settings, share: float, even_all_in: bool) ->
 def _pot_odds(hand: Hand) -> float:
     """The share of the pot that a call must win, if everyone in the hand stays."""
     cost = call_cost(hand)
-    reach, pot = hand.committed[hand.to_act] + cost, cost
+    reach, pot = seat_of(hand, hand.to_act).committed + cost, cost
     for seat in each(hand.seated):
-        owed = min(hand.current_bet - hand.bet[seat], hand.stack[seat])
-        pot += min(
-            hand.committed[seat] + (owed if has(hand.live, seat) and seat != hand.to_act else 0), reach
-        )
+        theirs = seat_of(hand, seat)
+        owed = min(hand.current_bet - theirs.bet, theirs.stack)
+        pot += min(theirs.committed + (owed if has(hand.live, seat) and seat != hand.to_act else 0), reach)
     return float(cost / max(pot, 1))
 
 
 @rule
 def _tight_preflop(table: Table, settings: Settings) -> int:
     hand, seat = table.hand, i64(table.hand.to_act)
-    one, two = i64(hand.hole[seat, 0]), i64(hand.hole[seat, 1])
+    mine = seat_of(hand, seat)
+    one, two = i64(mine.hole[0]), i64(mine.hole[1])
     score = chen_score(max(one, two) >> 2, min(one, two) >> 2, one & 3 == two & 3)
 
     # Position: each player still to speak, up to the big blind, asks for a better hand.
@@ -78,7 +79,7 @@ def _tight_preflop(table: Table, settings: Settings) -> int:
         behind += 1
     heads_up = popcount(hand.seated) == 2
     opening = 3.0 if heads_up else 4.0 + 0.8 * behind
-    price = min(hand.current_bet, hand.bet[seat] + hand.stack[seat]) / hand.big_blind
+    price = min(hand.current_bet, mine.bet + mine.stack) / hand.big_blind
 
     if price <= 1:
         to_raise = to_call = opening + 3 * (behind == 0)

@@ -2,24 +2,16 @@
 
 from typing import Any
 
-from poker_agents.neural.rivals import count_rivals, rank_rivals, room_for_rivals
+from poker_agents.neural.rivals import count_rivals, rank_rivals
 from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
 from poker_engine.compiled.bits import i64, u64
-from poker_engine.compiled.intrinsics import each, pick, popcount
+from poker_engine.compiled.intrinsics import each, popcount
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.records import Array
-from poker_engine.rules.strength import PAIR, card_bit, strength, suit_ranks, top_rank
+from poker_engine.rules.pots import board_cards, hole_cards
+from poker_engine.rules.records import Array, cards_on_board, table_at
+from poker_engine.rules.strength import PAIR, strength, suit_ranks, top_rank
 
 _HOLE, _BOARD, _MADE, NUM_CARD_FEATURES = 0, 30, 50, 71
-
-
-@rule
-def _cards(observation: Any, start: int) -> Any:
-    cards = u64(0)
-    for card in range(52):
-        cards |= pick(observation[u64(start + card)] > 0, card_bit(card), u64(0))
-    return cards
 
 
 @rule
@@ -68,10 +60,14 @@ def _describe_made_hand(hole: Any, board: Any, num_kinds: int, room: Any, out: A
 
 
 @kernel
-def _write(observations: Array, hole_at: int, board_at: int, room: Any, out: Array) -> None:
+def write_card_features(tables: Array, settings: Array, rows: Array, room: Any, out: Array) -> None:
+    """Fill the first `NUM_CARD_FEATURES` columns of `out`, which are zeros, for the seats to act."""
     ranked_board, num_kinds, ranked_row = u64(0), 0, 0
-    for i in range(len(observations)):
-        hole, board, row = _cards(observations[i], hole_at), _cards(observations[i], board_at), out[i]
+    for i in range(len(rows)):
+        hand, row = table_at(tables, rows[i]).hand, out[i]
+        if hand.to_act < 0:
+            continue
+        hole, board = hole_cards(hand, hand.to_act), board_cards(hand, cards_on_board(hand))
         _describe_hole(hole, row[_HOLE:])
         if popcount(board) < 3:
             continue
@@ -82,8 +78,3 @@ def _write(observations: Array, hole_at: int, board_at: int, room: Any, out: Arr
             ranked_board, num_kinds, ranked_row = board, rank_rivals(board, room), i
             _describe_board(board, row[_BOARD:])
         _describe_made_hand(hole, board, num_kinds, room, row[_MADE:])
-
-
-def write_card_features(observations: Array, layout: ObservationLayout, out: Array) -> None:
-    """Fill the first `NUM_CARD_FEATURES` columns of `out`, which are zeros."""
-    _write(observations, layout["hole_cards"].start, layout["community_cards"].start, room_for_rivals(), out)

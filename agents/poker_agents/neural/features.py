@@ -1,4 +1,4 @@
-"""What a trained network sees: features worked out from the flat observation, and from nothing else.
+"""What a trained network sees: features of what the seat to act can see.
 
 They are the same for any number of seats and any kind of episode, which lets one network play at any table
 of its variant. Checkpoints depend on their meaning and order, so a change needs a new FEATURES_VERSION
@@ -12,11 +12,16 @@ import numpy as np
 from poker_agents.neural.betting_features import NUM_FEATURES, write_betting_features
 from poker_agents.neural.card_features import write_card_features
 from poker_agents.neural.network import checked_observations
+from poker_agents.neural.rivals import room_for_rivals
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
+from poker_engine.tables.from_views import tables_from_flat
+from poker_engine.tables.tables import Tables
+from poker_engine.validation import whole
 
 FEATURES_VERSION = 1
+LATEST_FEATURES = 2
 _ONE_CARD_SCALE = np.float32(4)  # so few values are set that, as ones, they would train a network slowly
 
 
@@ -40,16 +45,29 @@ def num_features(layout: ObservationLayout) -> int:
     return int(_one_card_features(np.zeros((0, layout.size), np.float32), layout).shape[1])
 
 
-def features_of_checked(observations: Array, layout: ObservationLayout) -> Array:
-    """`features`, for what `checked_observations` returned."""
-    if VARIANTS[layout.variant].hole_cards == 1:
-        return _one_card_features(observations, layout)
-    out = np.zeros((len(observations), NUM_FEATURES), np.float32)
-    write_card_features(observations, layout, out)
-    write_betting_features(observations, layout.num_players, out)
+def table_features(tables: Tables, rows: Array, version: int = 1) -> Array:
+    """float32 `[rows, f]`: the features of the seats to act."""
+    if tables.options.config.rules.hole_cards == 1:
+        return _one_card_features(tables.observations(rows), tables.options.layout)
+    out = np.zeros((len(rows), NUM_FEATURES), np.float32)
+    tables.call(write_card_features, rows, room_for_rivals(), out)
+    tables.call(write_betting_features, rows, version, out)
     return out
 
 
-def features(observations: Any) -> Array:
-    """The inputs of a trained network, as float32 `[n, f]`, for flat observations `[n, d]`."""
-    return features_of_checked(*checked_observations(observations))
+def features_of_checked(observations: Array, layout: ObservationLayout, version: int = 1) -> Array:
+    """`features`, for what `checked_observations` returned."""
+    if VARIANTS[layout.variant].hole_cards == 1:
+        return _one_card_features(observations, layout)
+    tables = tables_from_flat(observations, layout)
+    return table_features(tables, tables.all_rows(), version)
+
+
+def features(observations: Any, version: int = 1) -> Array:
+    """The inputs of a trained network, as float32 `[n, f]`, for flat observations `[n, d]` of seats to act.
+
+    Prefer `version=2`. Version 1 does not tell a hold'em seat its position: it takes each for the button.
+    """
+    return features_of_checked(
+        *checked_observations(observations), whole("version", version, 1, LATEST_FEATURES)
+    )

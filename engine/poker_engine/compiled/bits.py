@@ -59,3 +59,9 @@ def next_seat(seats: int, seat: int) -> Any:
     """The first of `seats` to the left of `seat`; `seat` itself comes last."""
     later = i64(seats) & (-2 << seat)
     return lowest(pick(later, later, i64(seats)))
+
+
+@rule
+def place_from(observer: int, seat: int, players: int) -> Any:
+    """How many seats to the left of the observer `seat` is."""
+    return i64(seat) - i64(observer) + pick(seat < observer, i64(players), 0)

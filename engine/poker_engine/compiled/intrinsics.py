@@ -92,12 +92,12 @@ def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
     return maker
 
 
-def _copy_record(typing: Any, target: Any, source: Any) -> Any:
+def _copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        cgutils.raw_memcpy(builder, *args, ir.IntType(64)(1), target.size)
+        cgutils.raw_memcpy(builder, args[0], args[1], args[2], 1)
         return context.get_dummy_value()
 
-    return (types.none(target, source), build) if target == source else None
+    return types.none(target, source, types.intp), build
 
 
 def _prefetch(typing: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
@@ -115,18 +115,21 @@ def _prefetch(typing: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
     return types.none(array, types.intp, types.intp, types.intp), build
 
 
-def record_reader(record: type[R], dtype: Any) -> Callable[[Any], R]:
-    """A compiled function from a buffer of the right size to the record in it."""
+def record_reader(record: type[R], dtype: Any) -> Callable[[Any, int], R]:
+    """A compiled `read(holder, offset)`: the record that starts so many bytes into a buffer or a record."""
     kind = numba.from_dtype(dtype)
 
-    def read(typing: Any, buffer: Any) -> Any:
+    def read(typing: Any, holder: Any, offset: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            data = context.make_array(buffer)(context, builder, args[0]).data
-            return builder.bitcast(data, context.get_value_type(kind))
+            start = args[0]
+            if not isinstance(holder, types.Record):
+                start = context.make_array(holder)(context, builder, start).data
+            found = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [args[1]], inbounds=True)
+            return builder.bitcast(found, context.get_value_type(kind))
 
-        return kind(buffer), build
+        return kind(holder, types.intp), build
 
-    reader: Callable[[Any], R] = intrinsic(read)
+    reader: Callable[[Any, int], R] = intrinsic(read)
     return reader
 
 
@@ -174,8 +177,8 @@ load_word = intrinsic(_load_word)
 multiply_high = intrinsic(_multiply_high)
 #: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.
 pick = intrinsic(_pick)
-#: `copy_record(target, source)`. An assignment would be compiled into a load and a store for each byte.
-copy_record = intrinsic(_copy_record)
+#: `copy_bytes(target, source, count)`, from the start of one record to the start of another.
+copy_bytes = intrinsic(_copy_bytes)
 #: `prefetch(array, row, start, stop)` brings those bytes of a row, which need not exist, nearer. CPU only.
 prefetch = intrinsic(_prefetch)
 #: Room for 52 cards on the stack of the calling function, valid until that function returns.

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from struct import Struct
-from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
-R_co = TypeVar("R_co", covariant=True)
+Reader: TypeAlias = Callable[[Any], tuple[Any, ...]]
 
 # A field is annotated with its numpy type and, if it is an array, its shape.
 Flag: TypeAlias = Annotated[bool, "?"]
@@ -18,13 +18,6 @@ U16: TypeAlias = Annotated[int, "u2"]
 U32: TypeAlias = Annotated[int, "u4"]
 I64: TypeAlias = Annotated[int, "i8"]
 U64: TypeAlias = Annotated[int, "u8"]
-
-
-class Records(Protocol[R_co]):
-    """A numpy array of records, as a kernel sees it."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, row: int, /) -> R_co: ...
 
 
 def dtype_of(record: type) -> np.dtype[Any]:
@@ -47,10 +40,8 @@ def dtype_of(record: type) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 
 
-def readers_of(dtype: np.dtype[Any]) -> dict[str, Callable[[Any], tuple[Any, ...]]]:
-    """For each field, a function from a record's bytes to the field's values: ten times faster than numpy."""
-    readers: dict[str, Callable[[Any], tuple[Any, ...]]] = {}
-    for name, (kind, offset, *_) in (dtype.fields or {}).items():
-        if kind.names is None:
-            readers[name] = Struct(f"{offset}x{math.prod(kind.shape)}{kind.base.char}").unpack_from
-    return readers
+def reader_of(dtype: np.dtype[Any], name: str, start: int = 0, count: int = 1) -> Reader:
+    """From bytes to a field's values, in `count` records from `start` on: ten times faster than numpy."""
+    kind, offset, *_ = (dtype.fields or {})[name]
+    values, gap = f"{math.prod(kind.shape)}{kind.base.char}", f"{dtype.itemsize - kind.itemsize}x"
+    return Struct(f"{start + offset}x" + gap.join([values] * count)).unpack_from

@@ -1,7 +1,6 @@
 """The invariants of every state, and checked mode, which holds each transition to them."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +15,7 @@ from poker_engine.rules.invariants import (
     REPLAY,
     broken,
 )
-from poker_engine.rules.records import Array, Hand, Records
+from poker_engine.rules.records import Array, hand_in
 from poker_engine.terms import Action
 from poker_engine.validation import instance
 
@@ -45,16 +44,20 @@ def violation(bits: int, where: str = "") -> InvariantError:
 
 
 @kernel
-def _find_broken(hands: Records[Hand], out: Array) -> None:
-    for row in range(len(hands)):
-        out[row] = broken(hands[row])
+def _find_broken(records: Array, hand_at: int, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = broken(hand_in(records[rows[i], hand_at:]))
 
 
-def broken_invariants(hands: Array) -> Array:
-    """For each HAND record, a bit for each invariant that it breaks."""
-    faults = np.empty(len(hands), np.int64)
-    _find_broken(np.ascontiguousarray(hands), faults)
+def broken_invariants(records: Array, hand_at: int, rows: Array) -> Array:
+    """For each of these rows of bytes, a bit for each invariant that the hand at that offset breaks."""
+    faults = np.empty(len(rows), np.int64)
+    _find_broken(records, hand_at, rows, faults)
     return faults
+
+
+def _broken_in(state: State) -> int:
+    return int(broken_invariants(np.frombuffer(state._record, np.uint8)[None], 0, np.zeros(1, np.int64))[0])
 
 
 def _replays(state: State) -> bool:
@@ -66,7 +69,7 @@ def _replays(state: State) -> bool:
 
 def _check(state: State, which: int) -> None:
     instance("state", state, State)
-    if bits := int(broken_invariants(state._hands)[0]) & which:
+    if bits := _broken_in(state) & which:
         raise violation(bits)
 
 
@@ -92,56 +95,25 @@ def check_all_invariants(state: State) -> None:
         raise violation(1 << REPLAY)
 
 
-def checked_change(
-    records: Array,
-    good: Array,
-    rows: Array,
-    change: Callable[[], object],
-    replays: Callable[[], bool] = lambda: True,
-) -> None:
-    """Checked mode, for HAND or TABLE records. `good` has them as the last verified change left them.
-
-    On any fault, all of `rows` are put back as they are in `good`, and the error is logged and raised.
-    """
-    at_tables = "hand" in (records.dtype.names or ())
-    hands = records["hand"] if at_tables else records
-    # A corrupt record must not reach the rules, so it is verified on the way in as well.
-    faults = broken_invariants(hands[rows])
-    records, good = (
-        array.view((np.void, array.itemsize)) for array in (records, good)
-    )  # far faster as bytes
-    faults[(faults == 0) & (records[rows] != good[rows])] = 1 << REPLAY
-    if not faults.any():
-        change()
-        faults = broken_invariants(hands[rows])
-        if not (faults.any() or replays()):
-            faults[:] = 1 << REPLAY
-    if not faults.any():
-        good[rows] = records[rows]
-        return
-    records[rows] = good[rows]
-    first = int(np.argmax(faults != 0))
-    error = violation(int(faults[first]), f"table {rows[first]}: " if at_tables else "")
+def rejection(bits: int, where: str = "") -> InvariantError:
+    """The error of a transition that checked mode has undone, which is logged too."""
+    error = violation(bits, where)
     logging.getLogger("poker_engine").error("%s; rejected, and rebuilt from the last good event", error)
-    raise error
+    return error
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class CheckedState(State):
     """A state in checked mode."""
 
-    _good: Array
+    _good: bytes  # the record, as the last verified change left it
 
     @staticmethod
     def of(state: State) -> "CheckedState":
-        return CheckedState(
-            state._record, state._config, state._posts, state._saved_history, state._hands.copy()
-        )
+        return CheckedState(state._record, state._config, state._posts, state.to_bytes())
 
     def copy(self) -> "CheckedState":
-        return CheckedState(
-            self._record.copy(), self._config, self._posts, self._saved_history, self._good.copy()
-        )
+        return CheckedState(self._record.copy(), self._config, self._posts, self._good)
 
     def child(self, action: Action) -> State:
         child = self.copy()
@@ -149,15 +121,17 @@ class CheckedState(State):
         return child
 
     def _play(self, action: Action) -> None:
-        earlier, row = self._saved_history, np.zeros(1, np.int64)
-        try:
-            checked_change(
-                self._hands, self._good, row, lambda: State._play(self, action), lambda: _replays(self)
-            )
-        except InvariantError:
-            self._saved_history = earlier
-            raise
+        # A corrupt record must not reach the rules, so it is verified on the way in as well.
+        faults = _broken_in(self) or (self._record != self._good) << REPLAY
+        if not faults:
+            State._play(self, action)
+            faults = _broken_in(self) or (not _replays(self)) << REPLAY
+        if faults:
+            self._record = bytearray(self._good)
+            raise rejection(faults)
+        self._good = self.to_bytes()
 
     def _cards_changed(self) -> None:
-        for field in ("hole", "board"):
-            self._good[field] = self._hands[field]
+        good = State(bytearray(self._good), self._config, self._posts)
+        good._seats["hole"], good._header["board"] = self._seats["hole"], self._header["board"]
+        self._good = good.to_bytes()

@@ -128,8 +128,7 @@ def resample(state: State, seat: int, seed: int) -> State:
     unseen = np.array(_others(rules, seen, seed), np.uint8)
 
     copy, dealt, size = state.copy(), rules.hole_cards * len(hidden), rules.board_sizes[-1]
-    hand = copy._hands[0]
-    hand["hole"][hidden] = unseen[:dealt].reshape(-1, rules.hole_cards)
-    hand["board"][len(board) : size] = unseen[dealt:][: size - len(board)]
+    copy._seats["hole"][hidden] = unseen[:dealt].reshape(-1, rules.hole_cards)
+    copy._header["board"][len(board) : size] = unseen[dealt:][: size - len(board)]
     copy._cards_changed()
     return copy

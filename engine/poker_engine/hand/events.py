@@ -1,11 +1,11 @@
-"""The events that a hand consists of, and its betting history at any length."""
+"""The events that a hand consists of."""
 
 import functools
-from collections.abc import Sequence
+import itertools
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from poker_engine.rules.records import RECENT_ACTIONS, split_action
+from poker_engine.rules.records import SLOT_BYTES, split_action
 from poker_engine.terms import KINDS, STREETS, Action, Kind, PostKind, Street, TableConfig
 
 
@@ -76,13 +76,23 @@ class Ended:
 Event: TypeAlias = Started | Posted | Dealt | Acted | StreetDealt | PotAwarded | Ended
 
 
+_BLOCK_BYTES = 24 * SLOT_BYTES
+
+
 @functools.lru_cache(maxsize=4096)
 def _acted(entry: int) -> Acted:
     seat, kind, street, amount = split_action(entry)
     return Acted(seat, KINDS[kind], amount, STREETS[street])
 
 
-def history_with(earlier: tuple[Acted, ...], ring: Sequence[int], count: int) -> tuple[Acted, ...]:
-    """A hand's `count` actions, from its record's ring and from its history when the ring was last full."""
-    saved = max(count - 1, 0) // RECENT_ACTIONS * RECENT_ACTIONS
-    return earlier[:saved] + tuple(map(_acted, ring[: count - saved]))
+@functools.lru_cache(maxsize=4096)
+def _block(entries: bytes) -> tuple[Acted, ...]:
+    return tuple(map(_acted, memoryview(entries).cast("q")))
+
+
+def history_from(entries: bytes) -> tuple[Acted, ...]:
+    """A record's actions as events. Blocks of them are cached, so a long hand is not read anew each turn."""
+    if len(entries) <= _BLOCK_BYTES:
+        return _block(entries)
+    blocks = (_block(entries[at : at + _BLOCK_BYTES]) for at in range(0, len(entries), _BLOCK_BYTES))
+    return tuple(itertools.chain.from_iterable(blocks))

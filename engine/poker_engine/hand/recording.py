@@ -81,7 +81,7 @@ def events(state: State) -> list[Event]:
     """Everything that has happened in a hand, hidden cards included."""
     instance("state", state, State)
     stacks, button = state.starting_stacks, state.button
-    board = state._hands["board"][0, : state.config.rules.board_sizes[-1]].tolist()
+    board = state._header["board"][: state.config.rules.board_sizes[-1]].tolist()
     log: list[Event] = [Started(state.config, tuple(stacks), button, tuple(board))]
     log += standard_posts(state.config, stacks, button) if state._posts is None else state._posts
     log += [Dealt(seat, tuple(cards)) for seat in deal_order(state) if (cards := state.hole(seat))]
@@ -110,7 +110,7 @@ def _start(event: Started) -> State:
             f"a Started event has all {'five' if size == 5 else size} board cards, got {len(board)}"
         )
     state = opened_state(event.config, stacks, button)
-    state._hands["board"][0] = board + [NO_CARD] * (5 - size)
+    state._header["board"] = board + [NO_CARD] * (5 - size)
     return state
 
 
@@ -126,7 +126,7 @@ def play_posted(state: State, event: Posted) -> None:
     seat = _dealt_in(state, event.seat)
     kind = whole("the kind of a forced bet", event.kind, 0, len(_POST_KINDS) - 1)
     amount = whole("the amount of a forced bet", event.amount, 0, 3 * MAX_TABLE_CHIPS)
-    if state._posts is None or min(state._hands["hole"].tobytes()) != NO_CARD:
+    if state._posts is None or min(state._by_seat("hole")) != NO_CARD:
         raise ValueError("forced bets are posted before the cards are dealt")
     _post(state._record, seat, kind, amount)
     state._posts += (Posted(seat, _POST_KINDS[kind], amount),)
@@ -137,10 +137,10 @@ def _play_dealt(state: State, event: Dealt) -> None:
     count = state.config.rules.hole_cards
     if len(cards) != count or state.hole(seat):
         raise ValueError(f"seat {seat} is dealt {'two cards' if count == 2 else 'one card'}, once")
-    hand = state._hands[0]
-    dealt = [card for card in hand["hole"][:, :count].ravel().tolist() if card != NO_CARD] + cards
+    hand, holes = state._header, state._seats["hole"]
+    dealt = [card for card in holes[:, :count].ravel().tolist() if card != NO_CARD] + cards
     distinct("the deal", dealt + [card for card in hand["board"].tolist() if card != NO_CARD])
-    hand["hole"][seat] = cards
+    holes[seat] = cards
     if len(dealt) == count * int(hand["seated"]).bit_count():
         _open_betting(state._record)
 

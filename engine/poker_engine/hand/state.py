@@ -7,11 +7,21 @@ from typing import Any
 import numpy as np
 
 from poker_engine.cards.text import cards_str
-from poker_engine.compiled.jit import DirectKernel
-from poker_engine.compiled.structs import readers_of
-from poker_engine.hand.events import Acted, Posted, history_with
+from poker_engine.compiled.jit import DirectKernel, quick_kernel
+from poker_engine.compiled.structs import Reader, reader_of
+from poker_engine.hand.events import Acted, Posted, history_from
 from poker_engine.rules import betting
-from poker_engine.rules.records import HAND, MAX_SEATS, NO_CARD, Array, hand_in, join_action, ring_is_full
+from poker_engine.rules.records import (
+    HAND,
+    HAND_BYTES,
+    MAX_SEATS,
+    NO_CARD,
+    SEAT,
+    SEAT_BYTES,
+    SLOT_BYTES,
+    Array,
+    hand_in,
+)
 from poker_engine.rules.variants import structure_of
 from poker_engine.terms import (
     NO_ACTIONS,
@@ -26,19 +36,31 @@ from poker_engine.terms import (
 )
 from poker_engine.validation import instance, whole
 
-#: `READ[field](record)` has the values of one field of a hand's record.
-READ = readers_of(HAND)
-_REFUSED, _PLAYED, _FILLED_RING = range(3)
-_read_to_act, _new = READ["to_act"], object.__new__
+_READ = {name: reader_of(HAND, name) for name in HAND.names or () if name != "structure"}
+_read_to_act, _new = _READ["to_act"], object.__new__
+_NEW_SLOT = bytes(SLOT_BYTES)
+#: The `last_slot` of a state, whose record grows with each action.
+ENDLESS = 2**32 - 1
+
+
+@functools.cache
+def seats_reader(field: str, seats: int) -> Reader:
+    """From a hand's record to one field of each of its seats."""
+    return reader_of(SEAT, field, HAND_BYTES, seats)
 
 
 @DirectKernel
-def _try_action(record: bytearray, kind: int, amount: int) -> int:
+def _try_action(record: bytearray, kind: int, amount: int) -> bool:
     hand = hand_in(record)
     if hand.to_act < 0 or not betting.is_legal(hand, kind, amount):
-        return _REFUSED
+        return False
     betting.apply(hand, kind, amount)
-    return _FILLED_RING if ring_is_full(hand) else _PLAYED
+    return True
+
+
+@quick_kernel
+def _try_completion(record: bytearray, raise_to: int) -> bool:
+    return hand_in(record).to_act >= 0 and betting.complete_bet(hand_in(record), raise_to)
 
 
 @DirectKernel
@@ -70,21 +92,25 @@ class State:
     Every list that a property returns is a copy, indexed by seat.
     """
 
-    _record: bytearray  # one HAND record
+    _record: bytearray  # a Hand, its seats and its actions: see `rules/records.py`
     _config: TableConfig
     _posts: tuple[Posted, ...] | None  # None for the forced bets that the config implies
-    _saved_history: tuple[Acted, ...]  # the actions that the record's ring has had to give up
 
     @property
-    def _hands(self) -> Array:
-        """The record as an array of one, through which it can be changed."""
-        return np.frombuffer(self._record, HAND)
+    def _header(self) -> Any:
+        """The record's `Hand`, through which it can be changed."""
+        return np.frombuffer(self._record, HAND, 1)[0]
+
+    @property
+    def _seats(self) -> Array:
+        """Likewise its seats."""
+        return np.frombuffer(self._record, SEAT, self.num_seats, HAND_BYTES)
 
     def _by_seat(self, field: str) -> list[int]:
-        return list(READ[field](self._record)[: self._number("num_seats")])
+        return list(seats_reader(field, self._number("num_seats"))(self._record))
 
     def _number(self, field: str) -> int:
-        number: int = READ[field](self._record)[0]
+        number: int = _READ[field](self._record)[0]
         return number
 
     def _flags(self, seats: int) -> list[bool]:
@@ -177,23 +203,21 @@ class State:
     @property
     def board(self) -> list[int]:
         """The community cards shown so far."""
-        return list(READ["board"](self._record)[: self._config.rules.board_sizes[self._number("street")]])
+        return list(_READ["board"](self._record)[: self._config.rules.board_sizes[self._number("street")]])
 
     @property
     def history(self) -> tuple[Acted, ...]:
         """Every action so far, oldest first."""
-        return history_with(
-            self._saved_history, READ["history"](self._record), self._number("actions_played")
-        )
+        return history_from(bytes(self._record[HAND_BYTES + SEAT_BYTES * self.num_seats :]))
 
     def hole(self, seat: int) -> list[int]:
         """A seat's cards, or none if it was not dealt in."""
         start = 2 * whole("seat", seat, 0, self.num_seats - 1)
-        cards = READ["hole"](self._record)[start : start + self._config.rules.hole_cards]
-        return [] if NO_CARD in cards else list(cards)
+        cards = self._by_seat("hole")[start : start + self._config.rules.hole_cards]
+        return [] if NO_CARD in cards else cards
 
     def copy(self) -> "State":
-        return State(self._record.copy(), self._config, self._posts, self._saved_history)
+        return State(self._record.copy(), self._config, self._posts)
 
     def __copy__(self) -> "State":
         return self.copy()
@@ -203,43 +227,33 @@ class State:
 
     def child(self, action: Action) -> "State":
         """A new state, in which the seat to act has played `action`."""
-        # This is `copy` and `_play` in one, as a tree walk spends most of its time here.
+        # A tree walk spends most of its time here, so it skips the constructor and the usual check.
         if type(action) is not Action:
             instance("action", action, Action)
         child = _new(State)
-        child._config, child._posts, child._saved_history = self._config, self._posts, self._saved_history
-        child._record = record = self._record.copy()
-        if (result := _try_action.call(record, action.kind._value_, action.amount)) != _PLAYED:
-            child._follow_up(action, result)
-        return child
+        child._config, child._posts = self._config, self._posts
+        child._record = record = self._record + _NEW_SLOT
+        if _try_action.call(record, action.kind._value_, action.amount):
+            return child
+        if self.to_act >= 0:
+            raise refusal(action, self.to_act, legal_actions(self))
+        reason = "the hand is over" if self.outcome else "the cards have not been dealt"
+        raise ValueError(f"cannot {action}: {reason}")
 
     def _play(self, action: Action) -> None:
-        instance("action", action, Action)
-        self._follow_up(action, _try_action.call(self._record, action.kind._value_, action.amount))
-
-    def _follow_up(self, action: Action, result: int) -> None:
-        if result == _FILLED_RING:
-            self._saved_history = self.history
-        elif result == _REFUSED:
-            if self.to_act >= 0:
-                raise refusal(action, self.to_act, legal_actions(self))
-            reason = "the hand is over" if self.outcome else "the cards have not been dealt"
-            raise ValueError(f"cannot {action}: {reason}")
+        self._record = State.child(self, action)._record
 
     def _cards_changed(self) -> None:
         """Called after the hidden cards have been dealt anew."""
 
     def to_bytes(self) -> bytes:
-        """The record and the whole history. Two states are equal when these are."""
-        earlier = [
-            join_action(acted.seat, acted.kind, acted.street, acted.amount) for acted in self._saved_history
-        ]
-        return bytes(self._record) + np.array(earlier, np.int64).tobytes()
+        """The hand's record. Two states are equal when these are."""
+        return bytes(self._record)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):
             return NotImplemented
-        return self._record == other._record and self._saved_history == other._saved_history
+        return self._record == other._record
 
     def __repr__(self) -> str:
         over = self.outcome is not Outcome.CONTINUES
@@ -281,13 +295,20 @@ def apply(state: State, action: Action) -> None:
     state._play(action)
 
 
+def complete_bet(state: State, raise_to: int) -> bool:
+    """Raise an all-in that is below the smallest bet, as poker sites allow. Returns whether that applies."""
+    record = state._record + _NEW_SLOT
+    if applies := _try_completion(record, raise_to):
+        state._record = record
+    return applies
+
+
 def blank_state(config: TableConfig, stacks: list[int], button: int) -> State:
     """A state that is ready for `open_hand`."""
-    state = State(bytearray(HAND.itemsize), config, None, ())
-    hand = state._hands[0]
-    hand["num_seats"], hand["button"] = len(stacks), button
+    state = State(bytearray(HAND_BYTES + SEAT_BYTES * len(stacks)), config, None)
+    hand = state._header
+    hand["num_seats"], hand["button"], hand["last_slot"] = len(stacks), button, ENDLESS
     hand["small_blind"], hand["big_blind"] = config.small_blind, config.big_blind
     hand["structure"] = structure_of(config.variant, config.first_street)[0]
-    hand["stack"][: len(stacks)] = stacks
-    hand["hole"] = NO_CARD
+    state._seats["stack"] = stacks
     return state

@@ -3,12 +3,25 @@
 from itertools import accumulate
 from typing import Any
 
-from poker_engine.compiled.bits import f32, first, has, i64, u64
-from poker_engine.compiled.intrinsics import each, leading_zeros
+from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
+from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.decks import place_of
-from poker_engine.rules.records import CONTINUES, NO_CARD, SHOWDOWN, Hand, Settings, Table, cards_on_board
+from poker_engine.rules.records import (
+    CONTINUES,
+    FOLD,
+    NO_CARD,
+    RAISE,
+    SHOWDOWN,
+    Hand,
+    Settings,
+    Table,
+    cards_on_board,
+    episode_of,
+    history_entry,
+    seat_of,
+)
 
 #: Kuhn and Leduc have these after `hole_cards` and `community_cards`, which are as long as their decks.
 SMALL_FIELDS = {
@@ -37,16 +50,10 @@ SESSION_SEAT_FIELDS = {
 _BETS, _PAYOUTS, _STAYED, _SHOWN, _CATEGORY, _CARDS, _ = accumulate(SESSION_SEAT_FIELDS.values(), initial=0)
 
 
-@rule
-def place_from(observer: int, seat: int, players: int) -> Any:
-    """How many seats to the left of the observer `seat` is."""
-    return seat - observer + players * (seat < observer)
-
-
 @routine
 def write_small_game(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     deck = i64(hand.structure.deck_size)
-    out[place_of(hand.structure, hand.hole[observer, 0])] = 1
+    out[place_of(hand.structure, seat_of(hand, observer).hole[0])] = 1
     if cards_on_board(hand):
         out[deck + place_of(hand.structure, hand.board[0])] = 1
     at = 2 * deck
@@ -55,7 +62,7 @@ def write_small_game(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     out[at + _CALL_COST] = f32(call_cost(hand) if hand.to_act >= 0 else 0) * unit
     for seat in each(hand.seated):
         place = at + place_from(observer, seat, 2)
-        out[place + _TOTAL_BETS] = f32(hand.committed[seat]) * unit
+        out[place + _TOTAL_BETS] = f32(seat_of(hand, seat).committed) * unit
         out[place + _IN_HAND] = has(hand.live, seat)
         out[place + _DEALER], out[place + _TO_ACT] = seat == hand.button, seat == hand.to_act
 
@@ -68,15 +75,16 @@ def write_limit(hand: Hand, observer: int, at: int, out: Any) -> None:
         out[at + hand.board[i]] = i < cards_on_board(hand)
         at += 52
     slots = i64(structure.cap[structure.last_street]) + 1
-    for street in each(first(hand.street + 1)):
-        for seat in each(hand.seated):
-            turns = i64(hand.turns[street, seat])
-            count = 63 - i64(leading_zeros(turns | 1))
-            for turn in each(first(count)):
-                slot = (street * players + place_from(observer, seat, players)) * slots + min(turn, slots - 1)
-                # Only short all-ins can give a seat more turns than slots. They share the last, by halves.
-                share = 1 / (1 << max(turn - slots + 1, 0))
-                out[at + 2 * slot + has(turns, count - 1 - turn)] += share
+    turns = counted_street = 0  # six bits a seat count its turns on a street
+    for number in range(i64(hand.actions_played)):
+        seat, kind, street, _ = history_entry(hand, number)
+        turns, counted_street = turns * (street == counted_street), street
+        if kind != FOLD:
+            turn = turns >> 6 * seat & 63
+            turns += 1 << 6 * seat
+            slot = (street * players + place_from(observer, seat, players)) * slots + min(turn, slots - 1)
+            # Only short all-ins can give a seat more turns than slots. They share the last, by halves.
+            out[at + 2 * slot + (kind == RAISE)] += 1 / (1 << max(turn - slots + 1, 0))
 
 
 @rule
@@ -86,7 +94,7 @@ def _write_card(card: int, at: int, out: Any) -> None:
 
 @rule
 def write_session(table: Table, settings: Settings, observer: int, unit: Any, out: Any) -> None:
-    last, players, at = table.last_hand, settings.num_players, settings.session_at
+    last, players, at = episode_of(table), settings.num_players, settings.session_at
     out[u64(at + _PROGRESS)] = f32(table.episode_hands) / f32(settings.max_hands)
     if last.outcome == CONTINUES:
         return

@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.bits import f32, first, has, i64, u64
+from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.observations.extras import place_from, write_limit, write_session, write_small_game
+from poker_engine.observations.extras import write_limit, write_session, write_small_game
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.pots import board_cards, hole_cards
+from poker_engine.rules.pots import board_cards, chips_of, hole_cards
 from poker_engine.rules.records import (
     MAX_SEATS,
-    RECENT_ACTIONS,
     Hand,
     Settings,
     Table,
     cards_on_board,
-    unpack_action,
+    history_entry,
+    seat_of,
+    tally_of,
 )
 from poker_engine.rules.strength import strength
 from poker_engine.rules.table import has_busted
@@ -68,7 +69,7 @@ _ACTOR_VALUES = (np.arange(1, MAX_SEATS + 1) / MAX_SEATS).astype(np.float32)
 
 
 def rows_of_history(players: int) -> int:
-    return min(8 + 2 * players, RECENT_ACTIONS)
+    return min(8 + 2 * players, 24)
 
 
 history_rows = rule(rows_of_history)
@@ -87,7 +88,7 @@ def _write_cards(hand: Hand, observer: int, out: Any) -> None:
             out[u64(COMMUNITY_CARDS + hand.board[pick(i < shown, i, 0)])] = 1
     if not has(hand.seated, observer):
         return
-    one, other = hand.hole[observer, 0], hand.hole[observer, 1]
+    one, other = seat_of(hand, observer).hole[0], seat_of(hand, observer).hole[1]
     high, low = max(one, other) >> 2, min(one, other) >> 2
     out[u64(HOLE_CARDS + one)] = out[u64(HOLE_CARDS + other)] = 1
     out[HOLE_RANKS], out[HOLE_RANKS + 1] = _RANK_VALUES[high], _RANK_VALUES[low]
@@ -104,9 +105,9 @@ def _write_seats(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
     for seat in each(hand.seated):
         at = SEATS + i64(_place(seat, observer, players))
-        out[u64(at + CHIPS * players)] = f32(hand.stack[seat] + hand.payout[seat]) * unit
-        out[u64(at + BETS * players)] = f32(hand.bet[seat]) * unit
-        out[u64(at + TOTAL_BETS * players)] = f32(hand.committed[seat]) * unit
+        out[u64(at + CHIPS * players)] = f32(chips_of(hand, seat)) * unit
+        out[u64(at + BETS * players)] = f32(seat_of(hand, seat).bet) * unit
+        out[u64(at + TOTAL_BETS * players)] = f32(seat_of(hand, seat).committed) * unit
         out[u64(at + IN_HAND * players)] = _FLAG_VALUES[has(hand.live, seat)]
         out[u64(at + ALL_IN * players)] = _FLAG_VALUES[has(hand.live ^ hand.active, seat)]
     out[u64(SEATS + DEALER * players) + _place(i64(hand.button), observer, players)] = 1
@@ -117,10 +118,9 @@ def _write_seats(hand: Hand, observer: int, unit: Any, out: Any) -> None:
 @rule
 def _write_history(hand: Hand, observer: int, unit: Any, out: Any) -> None:
     players = i64(hand.num_seats)
-    at, slot = SEATS + NUM_SEAT_FIELDS * players, i64(hand.actions_played % u64(RECENT_ACTIONS))
-    for _ in each(first(min(i64(hand.actions_played), history_rows(players)))):
-        slot = (slot if slot else RECENT_ACTIONS) - 1
-        seat, kind, street, amount = unpack_action(hand.history[u64(slot)])
+    at, played = SEATS + NUM_SEAT_FIELDS * players, i64(hand.actions_played)
+    for age in each(first(min(played, history_rows(players)))):
+        seat, kind, street, amount = history_entry(hand, played - 1 - age)
         out[u64(at + ACTOR)] = _ACTOR_VALUES[_place(seat, observer, players)]
         out[u64(at + STREET)] = _STREET_VALUES[street]
         out[u64(at + KIND)] = _KIND_VALUES[kind]
@@ -134,18 +134,18 @@ def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out:
     start = settings.game_at
     wins = chip_wins = amounts = 0.0
     for player in each(first(players)):
-        wins += table.wins[player]
-        chip_wins += table.chip_wins[player]
-        amounts += table.chip_win_amounts[player]
+        wins += tally_of(table, player).wins
+        chip_wins += tally_of(table, player).chip_wins
+        amounts += tally_of(table, player).chip_win_amounts
     remaining = 0
     for seat in each(first(players)):
         at, player = start + i64(_place(seat, observer, players)), table.player[seat]
         busted = has_busted(table, settings, seat)
         out[at + OUT * players] = busted
         remaining += not busted
-        out[at + WINS * players] = table.wins[player] / max(wins, 1.0)
-        out[at + CHIP_WINS * players] = table.chip_wins[player] / max(chip_wins, 1.0)
-        out[at + CHIP_WIN_AMOUNTS * players] = table.chip_win_amounts[player] / max(amounts, 1.0)
+        out[at + WINS * players] = tally_of(table, player).wins / max(wins, 1.0)
+        out[at + CHIP_WINS * players] = tally_of(table, player).chip_wins / max(chip_wins, 1.0)
+        out[at + CHIP_WIN_AMOUNTS * players] = tally_of(table, player).chip_win_amounts / max(amounts, 1.0)
     at = start + NUM_GAME_SEAT_FIELDS * players
     out[at] = hand.big_blind / (UNIT_BIG_BLINDS * settings.big_blind)
     out[at + 1] = f32(settings.add_blind) * unit
@@ -169,7 +169,7 @@ def _write_holdem(hand: Hand, observer: int, unit: Any, out: Any) -> None:
 
 
 @rule
-def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
+def write_flat(table: Table, settings: Settings, observer: int, out: Any) -> None:
     """Write all of `out` from what the seat `observer` can see."""
     hand = table.hand
     for i in range(len(out)):
@@ -185,10 +185,3 @@ def observe(table: Table, settings: Settings, observer: int, out: Any) -> None:
         _write_game(table, settings, observer, unit, out)
     elif settings.session:
         write_session(table, settings, observer, unit, out)
-
-
-@rule
-def write_mask(table: Table, observer: int, out: Any) -> None:
-    menu = i64(table.menu) if observer == table.hand.to_act else 0
-    for index in each(first(len(out))):
-        out[index] = has(menu, index)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from poker_engine.cards.evaluator import card_set, strength_of_set
 from poker_engine.hand.events import Acted
-from poker_engine.hand.state import READ, State, flags
+from poker_engine.hand.state import State, flags
 from poker_engine.terms import DEFAULT_BET_SIZES, Outcome, Street
 from poker_engine.validation import instance, whole
 
@@ -121,7 +121,7 @@ def simulation_data(state: State) -> SimulationData:
 def public_view(state: State, table: Surroundings) -> SimulationData:
     n, config, outcome = state.num_seats, state.config, state.outcome
     seated, live, active = (state._number(name) for name in ("seated", "live", "active"))
-    payouts = READ["payout"](state._record)[:n]
+    payouts = tuple(state._by_seat("payout"))
     chips = tuple([stack + paid for stack, paid in zip(state.stacks, payouts, strict=True)])
     out = flags(~seated, n) if outcome is Outcome.CONTINUES else tuple(stack == 0 for stack in chips)
     shown = flags(live if outcome is Outcome.SHOWDOWN else 0, n)

@@ -1,38 +1,34 @@
 """Betting: what the seat to act may do, what an action does, and whose turn is next."""
 
-from typing import Any
-
-from poker_engine.compiled.bits import at_most_one, first, has, i64, lowest, next_seat, u64
-from poker_engine.compiled.generator import extend_hash
+from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat
 from poker_engine.compiled.intrinsics import each, pick
-from poker_engine.compiled.jit import rule
+from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.pots import award_pots, rank_hands
 from poker_engine.rules.records import (
     CALL,
     CHECK,
     FOLD,
-    MAX_SEATS,
     RAISE,
-    RECENT_ACTIONS,
     SHOWDOWN,
     UNCONTESTED,
     Hand,
+    history_slot,
     pack_action,
+    seat_of,
 )
 
 
 @rule
 def call_cost(hand: Hand) -> int:
-    seat = u64(hand.to_act)
-    cost: int = min(hand.current_bet - hand.bet[seat], hand.stack[seat])
-    return cost
+    mine = seat_of(hand, hand.to_act)
+    return min(hand.current_bet - mine.bet, mine.stack)
 
 
 @rule
 def raise_bounds(hand: Hand) -> tuple[int, int]:
     """The smallest and the largest total to raise to, if raising is allowed."""
-    seat = u64(hand.to_act)
-    all_in = hand.bet[seat] + hand.stack[seat]
+    mine = seat_of(hand, hand.to_act)
+    all_in = mine.bet + mine.stack
     low = min(hand.current_bet + hand.min_raise, all_in)
     return low, low if hand.structure.fixed_limit else all_in
 
@@ -46,12 +42,13 @@ def _is_full_raise(hand: Hand, growth: int) -> bool:
 @rule
 def _may_raise(hand: Hand) -> bool:
     seat = i64(hand.to_act) & 15
+    mine = seat_of(hand, seat)
     # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
-    owed = hand.current_bet - hand.bet[seat]
+    owed = hand.current_bet - mine.bet
     is_open = (has(hand.acted, seat) == 0) | _is_full_raise(hand, owed)
-    if (hand.stack[seat] > owed) & is_open & (hand.raises_left > 0):
+    if (mine.stack > owed) & is_open & (hand.raises_left > 0):
         for other in each(hand.active & ~(1 << seat)):
-            if hand.bet[other] + hand.stack[other] > hand.current_bet:
+            if seat_of(hand, other).bet + seat_of(hand, other).stack > hand.current_bet:
                 return True
     return False
 
@@ -82,10 +79,11 @@ def is_legal(hand: Hand, kind: int, amount: int) -> bool:
 @rule
 def pay(hand: Hand, seat: int, chips: int) -> None:
     """Move chips from a stack to the pot. A seat that this empties is all-in."""
-    hand.stack[seat] -= chips
-    hand.committed[seat] += chips
+    mine = seat_of(hand, seat)
+    mine.stack -= chips
+    mine.committed += chips
     hand.pot += chips
-    hand.active &= ~((hand.stack[seat] == 0) << seat)
+    hand.active &= ~((mine.stack == 0) << seat)
 
 
 @rule
@@ -97,11 +95,19 @@ def open_street(hand: Hand, street: int) -> None:
 
 @rule
 def _clear_street(hand: Hand) -> None:
-    for seat in range(MAX_SEATS):
-        hand.bet[seat] = 0
+    for seat in each(hand.seated):
+        seat_of(hand, seat).bet = 0
     hand.current_bet = 0
     hand.min_raise = hand.big_blind
     hand.acted = 0
+
+
+@routine
+def _show_down(hand: Hand) -> None:
+    hand.outcome = SHOWDOWN
+    hand.street = hand.structure.last_street
+    rank_hands(hand)
+    award_pots(hand)
 
 
 @rule
@@ -110,12 +116,9 @@ def _finish(hand: Hand) -> None:
     hand.waiting = 0
     if at_most_one(hand.live):
         hand.outcome = UNCONTESTED
-        hand.payout[lowest(hand.live)] = hand.pot
+        seat_of(hand, lowest(hand.live)).payout = hand.pot
     else:
-        hand.outcome = SHOWDOWN
-        hand.street = hand.structure.last_street
-        rank_hands(hand)
-        award_pots(hand)
+        _show_down(hand)
 
 
 @rule
@@ -127,9 +130,9 @@ def pass_turn(hand: Hand, seat: int) -> None:
         # The only player with chips owes at most the highest bet really made, and may owe nothing.
         highest = 0
         for other in each(hand.live):
-            highest = max(highest, hand.bet[other])
+            highest = max(highest, seat_of(hand, other).bet)
         hand.current_bet = highest
-        hand.waiting = pick(hand.bet[lowest(hand.waiting)] == highest, 0, hand.waiting)
+        hand.waiting = pick(seat_of(hand, lowest(hand.waiting)).bet == highest, 0, hand.waiting)
 
     if hand.waiting and not at_most_one(hand.live):
         hand.to_act = next_seat(hand.waiting, seat)
@@ -143,51 +146,41 @@ def pass_turn(hand: Hand, seat: int) -> None:
         hand.to_act = next_seat(hand.active, hand.button)
 
 
-def with_turn(turns: int, kind: int) -> int:
-    """A seat's `turns` on a street, after one more."""
-    return turns if kind == FOLD else max(turns, 1) << 1 | (kind == RAISE)
-
-
-_with_turn = rule(with_turn)
-
-
-@rule
-def _count_limit_turn(hand: Hand, seat: int, kind: int) -> None:
-    hand.raises_left -= _is_full_raise(hand, hand.bet[seat] - hand.current_bet)
-    hand.turns[hand.street, seat] = _with_turn(i64(hand.turns[hand.street, seat]), kind)
-
-
-@rule
-def line_hash(hand: Hand, slots: int) -> Any:
-    """A hash of every action before these slots of the ring, and in them. The seats follow from the rest."""
-    digest = u64(hand.earlier_hash)
-    for slot in each(first(slots)):
-        digest = extend_hash(digest, hand.history[slot] >> 4)
-    return digest
-
-
 @rule
 def apply(hand: Hand, kind: int, raise_to: int) -> None:
     """Play a legal action for the seat to act. The kinds share one path, as branches on them mispredict."""
     seat = i64(hand.to_act) & 15
-    raised, folded = kind == RAISE, kind == FOLD
-    chips = pick(raised, raise_to - hand.bet[seat], pick(kind == CALL, call_cost(hand), 0))
+    mine, raised, folded = seat_of(hand, seat), kind == RAISE, kind == FOLD
+    chips = pick(raised, raise_to - mine.bet, pick(kind == CALL, call_cost(hand), 0))
     pay(hand, seat, chips)
-    hand.bet[seat] += chips
+    mine.bet += chips
     if hand.structure.fixed_limit:
-        _count_limit_turn(hand, seat, kind)
-
+        hand.raises_left -= _is_full_raise(hand, mine.bet - hand.current_bet)
     # An all-in below a full raise leaves the increment as it was.
-    hand.min_raise = max(hand.min_raise, hand.bet[seat] - hand.current_bet)
-    hand.current_bet = max(hand.current_bet, hand.bet[seat])
+    hand.min_raise = max(hand.min_raise, mine.bet - hand.current_bet)
+    hand.current_bet = max(hand.current_bet, mine.bet)
     hand.live &= ~(folded << seat)
     hand.active &= hand.live
     hand.waiting = pick(raised, hand.active, hand.waiting) & ~(1 << seat)
     hand.acted |= 1 << seat
-
-    slot = hand.actions_played % u64(RECENT_ACTIONS)
-    hand.history[slot] = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
-    hand.actions_played += u64(1)
-    if slot == RECENT_ACTIONS - 1:
-        hand.earlier_hash = line_hash(hand, RECENT_ACTIONS)
+    entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
+    history_slot(hand, hand.actions_played).entry = entry
+    hand.actions_played += 1
     pass_turn(hand, seat)
+
+
+@rule
+def complete_bet(hand: Hand, raise_to: int) -> bool:
+    """A house rule of poker sites, played only in their hand histories. Returns whether it applied.
+
+    An all-in below the smallest bet is no bet there: anyone may raise it, to one full bet or more.
+    """
+    mine = seat_of(hand, hand.to_act)
+    full_bet, all_in = hand.big_blind * hand.structure.bet[hand.street], mine.bet + mine.stack
+    low = min(full_bet, all_in)
+    if not 0 < hand.current_bet < low <= raise_to <= (low if hand.structure.fixed_limit else all_in):
+        return False
+    if raise_to >= full_bet:
+        hand.acted = 0  # as after a first bet, everyone may raise
+    apply(hand, RAISE, raise_to)
+    return True

@@ -12,12 +12,12 @@ from poker_engine.rules.records import (
     CONTINUES,
     DEAD_ANTE,
     LIVE_POST,
-    MAX_SEATS,
     NO_CARD,
     SMALL_BLIND,
     STRADDLE,
     Hand,
     cards_at_showdown,
+    seat_of,
 )
 
 
@@ -30,24 +30,20 @@ def blind_seats(seated: int, button: int) -> tuple[int, int]:
 
 @rule
 def open_hand(hand: Hand) -> None:
-    """Clear a record whose `num_seats`, `stack`, `button`, blinds and `structure` are set."""
+    """Clear a record whose `num_seats`, stacks, `button`, blinds and `structure` are set."""
     total = seated = 0
     for seat in each(first(hand.num_seats)):
-        total += hand.stack[seat]
-        seated |= (hand.stack[seat] > 0) << seat
-    for seat in range(MAX_SEATS):
-        hand.bet[seat] = hand.committed[seat] = hand.dead[seat] = hand.payout[seat] = 0
+        mine = seat_of(hand, seat)
+        total += mine.stack
+        seated |= (mine.stack > 0) << seat
+        mine.bet = mine.committed = mine.posted = mine.dead = mine.payout = mine.strength = 0
+        mine.hole[0] = mine.hole[1] = NO_CARD
     hand.total_chips = total
     hand.seated = hand.live = hand.active = seated
-    hand.waiting = hand.acted = hand.actions_played = hand.earlier_hash = 0
+    hand.waiting = hand.acted = hand.actions_played = 0
     hand.pot = hand.current_bet = hand.big_blind_bet = 0
     hand.outcome, hand.to_act = CONTINUES, -1
     open_street(hand, i64(hand.structure.first_street))
-    if hand.structure.fixed_limit:
-        for street in range(4):
-            for seat in range(MAX_SEATS):
-                hand.turns[street, seat] = 0
-
     hand.small_blind_seat, hand.big_blind_seat = blind_seats(seated, i64(hand.button))
     hand.last_blind_seat = hand.button
 
@@ -55,13 +51,15 @@ def open_hand(hand: Hand) -> None:
 @rule
 def post(hand: Hand, seat: int, kind: int, amount: int, log: Any) -> None:
     """Take a forced bet, or as much of it as the seat has. `log`, unless None, gains a row for it."""
-    chips = min(amount, hand.stack[seat])
+    mine = seat_of(hand, seat)
+    chips = min(amount, mine.stack)
     pay(hand, seat, chips)
+    mine.posted += chips
     if kind == DEAD_ANTE:
-        hand.dead[seat] += chips
+        mine.dead += chips
     elif kind != ANTE:
-        hand.bet[seat] += chips
-        hand.current_bet = max(hand.current_bet, amount, hand.bet[seat])  # a short blind keeps its price
+        mine.bet += chips
+        hand.current_bet = max(hand.current_bet, amount, mine.bet)  # a short blind keeps its price
         if kind != LIVE_POST:
             hand.last_blind_seat = seat
         if kind == BIG_BLIND:
@@ -85,7 +83,7 @@ def post_forced_bets(hand: Hand, ante: int, big_blind_ante: int, straddle: int, 
         post(hand, hand.big_blind_seat, DEAD_ANTE, big_blind_ante, log)
     if straddle > hand.big_blind and popcount(hand.seated) > 2:
         seat = next_seat(hand.seated, hand.big_blind_seat)
-        if hand.stack[seat] >= straddle:  # a stack that cannot cover it does not straddle
+        if seat_of(hand, seat).stack >= straddle:  # a stack that cannot cover it does not straddle
             post(hand, seat, STRADDLE, straddle, log)
 
 
@@ -101,7 +99,8 @@ def deal_cards(hand: Hand, deck: Any) -> None:
     position = 0
     for _ in each(hand.seated):
         seat = next_seat(hand.seated, seat)
-        hand.hole[seat, 0], hand.hole[seat, 1] = deck[position], deck[position + count - 1]
+        hole = seat_of(hand, seat).hole
+        hole[0], hole[1] = deck[position], deck[position + count - 1]
         position += count
     board = cards_at_showdown(hand)
     for i in range(5):

@@ -6,9 +6,17 @@ from poker_engine.compiled.bits import first, has, i64, u64
 from poker_engine.compiled.generator import shuffle_front
 from poker_engine.compiled.intrinsics import each, pick, scratch_cards
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.holdings import DEALT_FIRST, FIRST_TO_ACT, ON_THE_BUTTON, draw_holding
+from poker_engine.rules.holdings import DEALT_FIRST, FIRST_TO_ACT, ON_THE_BUTTON, draw_holding, free_weight
 from poker_engine.rules.pots import board_cards, hole_cards
-from poker_engine.rules.records import SHOWDOWN, Hand, Settings, Structure, cards_at_showdown, cards_on_board
+from poker_engine.rules.records import (
+    SHOWDOWN,
+    Hand,
+    Settings,
+    Structure,
+    cards_at_showdown,
+    cards_on_board,
+    seat_of,
+)
 from poker_engine.rules.sampling import draw_card
 from poker_engine.rules.strength import card_bit
 
@@ -61,6 +69,13 @@ def shown_down(hand: Hand) -> int:
     return hand.live if hand.outcome == SHOWDOWN else 0
 
 
+@rule
+def can_redeal(hand: Hand, settings: Settings, seat: int) -> bool:
+    """Whether, in a spot, the cards that a seat sees leave some hand of the other's range."""
+    seen = board_cards(hand, cards_on_board(hand)) | hole_cards(hand, seat)
+    return free_weight(settings.spot_ranges, FIRST_TO_ACT if seat == hand.button else ON_THE_BUTTON, seen) > 0
+
+
 @routine
 def redeal(hand: Hand, settings: Settings, seat: int, state: Any) -> None:
     """Deal anew every card that the seat to act cannot see.
@@ -72,9 +87,8 @@ def redeal(hand: Hand, settings: Settings, seat: int, state: Any) -> None:
     if settings.spot:
         for other in each(hidden):
             row = ON_THE_BUTTON if other == hand.button else FIRST_TO_ACT
-            state, hand.hole[other, 0], hand.hole[other, 1] = draw_holding(
-                state, settings.spot_ranges, row, seen
-            )
+            hole = seat_of(hand, other).hole
+            state, hole[0], hole[1] = draw_holding(state, settings.spot_ranges, row, seen)
             seen |= hole_cards(hand, other)
         hidden = 0
 
@@ -86,9 +100,9 @@ def redeal(hand: Hand, settings: Settings, seat: int, state: Any) -> None:
     place = 0
     for other in each(first(hand.num_seats)):
         if has(hidden, other):
-            hand.hole[other, 0] = deck[place]
+            seat_of(hand, other).hole[0] = deck[place]
             place += hand.structure.hole_cards
-            hand.hole[other, 1] = deck[place - 1]
+            seat_of(hand, other).hole[1] = deck[place - 1]
     for i in each(first(cards_at_showdown(hand)) & ~first(shown)):
         hand.board[i] = deck[place + i - shown]
 
@@ -97,9 +111,9 @@ def redeal(hand: Hand, settings: Settings, seat: int, state: Any) -> None:
 def swap_cards(hand: Hand, one: int, other: int) -> None:
     """Let two cards change places, whether or not both were dealt."""
     for seat in each(hand.seated):
+        hole = seat_of(hand, seat).hole
         for i in range(2):
-            card = hand.hole[seat, i]
-            hand.hole[seat, i] = pick(card == one, other, pick(card == other, one, card))
+            hole[i] = pick(hole[i] == one, other, pick(hole[i] == other, one, hole[i]))
     for i in range(5):
         card = hand.board[i]
         hand.board[i] = pick(card == one, other, pick(card == other, one, card))

@@ -6,7 +6,7 @@ from poker_engine.compiled.bits import first, i64, u32, u64
 from poker_engine.compiled.generator import draw
 from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.pots import MAIN_POT, board_cards, hole_cards, next_pot, split_pot
+from poker_engine.rules.pots import MAIN_POT, board_cards, hole_cards, next_pot, share_of
 from poker_engine.rules.records import MAX_SEATS, SHOWDOWN, Array, Hand, cards_at_showdown, latest_action
 from poker_engine.rules.sampling import ALL_CARDS, cards_in_sight
 from poker_engine.rules.strength import strengths
@@ -79,7 +79,8 @@ def _share_pot(hand: Hand, chips: int, contenders: int, ranks: Array, counts: Ar
         ties |= u32(winners[i] & u32(winners[i] - 1))
     for i in range(_RUNOUTS if ties else 0):
         if winners[i] & u32(winners[i] - 1):
-            split_pot(hand, chips, i64(winners[i]), totals)
+            for seat in each(i64(winners[i])):
+                totals[seat] += share_of(hand, chips, i64(winners[i]), seat)
 
 
 @routine

@@ -30,6 +30,15 @@ def _is_free(holding: int, used: Any) -> bool:
     return not (card_bit(_PAIRS[holding, 0]) | card_bit(_PAIRS[holding, 1])) & used
 
 
+@rule
+def free_weight(ranges: Array, row: int, used: Any) -> int:
+    """The weight of a range's holdings that have no card in `used`."""
+    total = 0
+    for holding in range(len(_PAIRS)):
+        total += (ranges[row, holding + 1] - ranges[row, holding]) * _is_free(holding, used)
+    return total
+
+
 @routine
 def draw_holding(state: Any, ranges: Array, row: int, used: Any) -> tuple[Any, int, int]:
     """Two cards from a range, given that neither is in `used`. The range must allow that."""
@@ -43,10 +52,7 @@ def draw_holding(state: Any, ranges: Array, row: int, used: Any) -> tuple[Any, i
             return state, _PAIRS[holding, 0], _PAIRS[holding, 1]
 
     # Most of the range is blocked, so count through what is left.
-    total = 0
-    for holding in range(len(_PAIRS)):
-        total += (ranges[row, holding + 1] - ranges[row, holding]) * _is_free(holding, used)
-    state, target = draw_wide(state, max(total, 1))
+    state, target = draw_wide(state, max(free_weight(ranges, row, used), 1))
     for holding in range(len(_PAIRS)):
         target -= (ranges[row, holding + 1] - ranges[row, holding]) * _is_free(holding, used)
         if target < 0:

@@ -1,9 +1,10 @@
 """The invariants that one record can be checked against. Each has a bit in the result of `broken`."""
 
-from poker_engine.compiled.bits import has
+from poker_engine.compiled.bits import first, has
+from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.pots import MAIN_POT, next_pot
-from poker_engine.rules.records import CONTINUES, MAX_SEATS, Hand
+from poker_engine.rules.records import CONTINUES, Hand, seat_of
 
 NO_NEGATIVE_STACKS, CHIP_CONSERVATION, POT_CORRECTNESS, NO_NEGATIVE_BETS, ALL_IN_STATUS, REPLAY = range(6)
 
@@ -22,14 +23,13 @@ def _chips_in_pots(hand: Hand) -> int:
 def broken(hand: Hand) -> int:
     stacks = committed = paid = 0
     negative = wrongly_active = False
-    for seat in range(MAX_SEATS):
-        stacks += hand.stack[seat]
-        committed += hand.committed[seat]
-        paid += hand.payout[seat]
-        negative |= min(hand.stack[seat], hand.bet[seat], hand.committed[seat]) < 0
-        wrongly_active |= (has(hand.active, seat) != 0) != (
-            has(hand.live, seat) != 0 and hand.stack[seat] != 0
-        )
+    for seat in each(first(hand.num_seats)):
+        mine = seat_of(hand, seat)
+        stacks += mine.stack
+        committed += mine.committed
+        paid += mine.payout
+        negative |= min(mine.stack, mine.bet, mine.committed) < 0
+        wrongly_active |= has(hand.active, seat) != has(hand.live, seat) & (mine.stack != 0)
     wrong_pot = hand.pot != committed
     if hand.outcome != CONTINUES:
         wrong_pot |= paid != committed or _chips_in_pots(hand) != committed

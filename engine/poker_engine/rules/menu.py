@@ -1,10 +1,12 @@
 """The discrete action menu: 0 folds, 1 checks or calls, then one raise a bet size, and last all-in."""
 
-from poker_engine.compiled.bits import first, has, u64
+from typing import Any
+
+from poker_engine.compiled.bits import first, has, i64, u64
 from poker_engine.compiled.intrinsics import each, multiply_high, pick
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost, legal_actions, raise_bounds
-from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings
+from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings, Table
 
 MENU_FOLD, MENU_CALL, FIRST_RAISE = 0, 1, 2
 
@@ -105,3 +107,11 @@ def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to
             if gap < best_gap:
                 best, best_gap = index, gap
     return best
+
+
+@rule
+def write_mask(table: Table, seat: int, out: Any) -> None:
+    """A seat's unmasked actions, one value each. Only the seat to act has any."""
+    menu = i64(table.menu) if seat == table.hand.to_act else 0
+    for index in each(first(len(out))):
+        out[index] = has(menu, index)

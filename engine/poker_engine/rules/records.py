@@ -1,19 +1,29 @@
-"""The fixed-size records that the rules work on, and the codes stored in them."""
+"""The records that the rules work on, and the codes stored in them.
 
+A table is one row of bytes, which is only as long as its seats and its longest hand need:
+
+    Table | Hand | a Seat for each seat | the hand's actions | a Tally for each player | Episode
+
+A step works on the front of the row. The tallies change when a hand ends, and only games and sessions have an
+`Episode`. A `State` holds the part from `Hand` to the actions.
+"""
+
+import functools
 from typing import Annotated, Any
 
+import numba
 import numpy as np
 
+from poker_engine.compiled.bits import i64
 from poker_engine.compiled.intrinsics import record_reader
 from poker_engine.compiled.jit import rule
 from poker_engine.compiled.structs import I8, I64, U8, U16, U32, U64, Flag, dtype_of
 from poker_engine.compiled.structs import Array as Array
-from poker_engine.compiled.structs import Records as Records
 
 MAX_SEATS = 10
 MAX_CHIPS = 10**12
 MAX_BET_SIZES = 29  # with fold, call and all-in, a menu fits 32 bits
-RECENT_ACTIONS = 24
+CACHE_LINE = 64
 NO_CARD = 255
 
 PREFLOP, FLOP, TURN, RIVER = range(4)
@@ -41,8 +51,21 @@ class Structure:
     cap: Annotated[Array, "u1", 4]  # the most bets and raises, under a fixed limit
 
 
+class Seat:
+    """One seat's chips and cards in a hand."""
+
+    stack: I64
+    bet: I64  # on this street
+    committed: I64  # in this hand
+    posted: I64  # the part of `committed` that was forced
+    dead: I64  # the part of `posted` that goes whole into the main pot
+    payout: I64  # zero until the hand is over
+    strength: U32  # set at a showdown
+    hole: Annotated[Array, "u1", 2]  # a single hole card is there twice
+
+
 class Hand:
-    """One hand, hidden cards included."""
+    """One hand, hidden cards included. `seat_of` and `history_entry` reach the parts that follow it."""
 
     pot: I64
     current_bet: I64
@@ -51,8 +74,10 @@ class Hand:
     big_blind: I64
     big_blind_bet: I64  # what the big blind could really post
     total_chips: I64
-    actions_played: U64
-    earlier_hash: U64  # of the actions up to when `history` last filled
+    actions_played: U32
+    # The history has room for a power of two of actions. Python makes more room before it is full, except
+    # where bots play on unwatched: there the newest action overwrites the oldest.
+    last_slot: U32
     # Sets of seats, one bit each.
     seated: U16  # dealt in
     live: U16  # has not folded
@@ -70,35 +95,16 @@ class Hand:
     raises_left: U8  # counts down only under a fixed limit
     structure: Structure
     board: Annotated[Array, "u1", 5]  # dealt with the hand, and shown street by street
-    hole: Annotated[Array, "u1", MAX_SEATS, 2]  # a single hole card is there twice
-    strength: Annotated[Array, "u4", MAX_SEATS]  # set at a showdown
-    stack: Annotated[Array, "i8", MAX_SEATS]
-    bet: Annotated[Array, "i8", MAX_SEATS]  # on this street
-    committed: Annotated[Array, "i8", MAX_SEATS]  # in this hand
-    dead: Annotated[Array, "i8", MAX_SEATS]  # the part of `committed` that goes whole into the main pot
-    payout: Annotated[Array, "i8", MAX_SEATS]  # zero until the hand is over
-    # A ring of the latest actions. Python saves it each time it fills: see `hand/events.py`.
-    history: Annotated[Array, "i8", RECENT_ACTIONS]
-    # Under a fixed limit, by street and seat: a leading 1, then a bit for each check or call (0) and raise
-    # (1).
-    turns: Annotated[Array, "u2", 4, MAX_SEATS]
 
 
-class Recap:
-    """What everyone saw of a finished hand."""
+class Slot:
+    """One action of a hand's history."""
 
-    committed: Annotated[Array, "i8", MAX_SEATS]
-    payout: Annotated[Array, "i8", MAX_SEATS]
-    live: U16
-    outcome: U8  # CONTINUES where there has been no hand yet
-    street: U8
-    board: Annotated[Array, "u1", 5]  # NO_CARD where not shown
-    hole: Annotated[Array, "u1", MAX_SEATS, 2]  # likewise
-    category: Annotated[Array, "u1", MAX_SEATS]  # of the hands shown
+    entry: I64  # see `join_action`
 
 
 class Table:
-    """A hand, with what lasts from one hand to the next."""
+    """What lasts from one hand to the next, and then the hand."""
 
     key: U64  # with `hand_number`, decides every deal
     hand_number: I64  # of the next hand
@@ -109,17 +115,31 @@ class Table:
     menu: U32  # the unmasked actions of the seat to act, one bit each
     status: U8
     unsettled: Flag  # the hand is over, and its result has not been handed out
-    one_episode: Flag  # the table stops dealing at the end of an episode
-    has_learner: Flag  # and also when player 0 has busted
     generator_stream: U8  # lets duplicates of one deal draw differently
     player: Annotated[Array, "u1", MAX_SEATS]  # by seat
     hand: Hand
-    # By player, so that they follow a player to a new seat.
-    wins: Annotated[Array, "u4", MAX_SEATS]
-    chip_wins: Annotated[Array, "u4", MAX_SEATS]
-    chip_win_amounts: Annotated[Array, "i8", MAX_SEATS]
-    hands_missed: Annotated[Array, "u4", MAX_SEATS]  # in games, after busting
-    last_hand: Recap  # kept in sessions only
+
+
+class Tally:
+    """One player's counters, which follow the player to a new seat."""
+
+    chip_win_amounts: I64
+    chip_wins: U32
+    wins: U32
+
+
+class Episode:
+    """What a game or a session remembers. A session keeps what everyone saw of its last hand."""
+
+    committed: Annotated[Array, "i8", MAX_SEATS]
+    payout: Annotated[Array, "i8", MAX_SEATS]
+    live: U16
+    outcome: U8  # CONTINUES where there has been no hand yet
+    street: U8
+    board: Annotated[Array, "u1", 5]  # NO_CARD where not shown
+    hole: Annotated[Array, "u1", MAX_SEATS, 2]  # likewise
+    category: Annotated[Array, "u1", MAX_SEATS]  # of the hands shown
+    hands_missed: Annotated[Array, "u4", MAX_SEATS]  # by player: in a game, after busting
 
 
 class Settings:
@@ -146,6 +166,8 @@ class Settings:
     shuffle_seats: Flag
     push_fold: Flag
     spot: Flag
+    one_episode: Flag  # a table stops dealing at the end of an episode
+    has_learner: Flag  # and also when player 0 has busted
     structure: Structure
     spot_board: Annotated[Array, "u1", 5]
     stack: Annotated[Array, "i8", MAX_SEATS]  # the least that each seat starts with
@@ -155,10 +177,82 @@ class Settings:
     spot_ranges: Annotated[Array, "i8", 3, 1327]
 
 
-STRUCTURE, HAND, TABLE, SETTINGS = map(dtype_of, (Structure, Hand, Table, Settings))
-#: `hand_in(buffer)` is the record that a bytearray holds. A kernel takes one much faster than an array.
-hand_in, table_in = record_reader(Hand, HAND), record_reader(Table, TABLE)
-settings_in = record_reader(Settings, SETTINGS)
+STRUCTURE, SEAT, HAND, SLOT, TABLE, TALLY, EPISODE, SETTINGS = map(
+    dtype_of, (Structure, Seat, Hand, Slot, Table, Tally, Episode, Settings)
+)
+HAND_BYTES, SEAT_BYTES, SLOT_BYTES, TALLY_BYTES = (kind.itemsize for kind in (HAND, SEAT, SLOT, TALLY))
+HAND_AT = TABLE.itemsize - HAND_BYTES
+_seat_in, _hand_in, _slot_in = record_reader(Seat, SEAT), record_reader(Hand, HAND), record_reader(Slot, SLOT)
+_table_in, _settings_in = record_reader(Table, TABLE), record_reader(Settings, SETTINGS)
+_tally_in, _episode_in = record_reader(Tally, TALLY), record_reader(Episode, EPISODE)
+_BOUNDS_CHECKED = bool(numba.config.BOUNDSCHECK)
+
+
+@functools.lru_cache(maxsize=1024)
+def hand_dtype(seats: int, slots: int) -> np.dtype[Any]:
+    """A hand with its `seats` and its `history`, for Python's side."""
+    return np.dtype([*HAND.descr, ("seats", SEAT, (seats,)), ("history", "i8", (slots,))])
+
+
+@functools.cache
+def table_dtype(seats: int, slots: int, has_episode: bool) -> np.dtype[Any]:
+    """A table's whole row, for Python's side. It fills whole cache lines."""
+    fields = [*TABLE.descr[:-1], ("hand", hand_dtype(seats, slots)), ("tally", TALLY, (seats,))]
+    fields += [("episode", EPISODE)] * has_episode
+    return np.dtype([*fields, ("gap", "u1", (-np.dtype(fields).itemsize % CACHE_LINE,))])
+
+
+@rule
+def hand_in(record: Any) -> Hand:
+    return _hand_in(record, 0)
+
+
+@rule
+def table_in(record: Any) -> Table:
+    return _table_in(record, 0)
+
+
+@rule
+def settings_in(record: Any) -> Settings:
+    return _settings_in(record, 0)
+
+
+@rule
+def table_at(tables: Array, row: int) -> Table:
+    """`tables` is uint8 `[tables, bytes]`."""
+    if _BOUNDS_CHECKED:
+        assert 0 <= row < len(tables)
+    return _table_in(tables, i64(row) * tables.shape[1])
+
+
+@rule
+def seat_of(hand: Hand, seat: int) -> Seat:
+    if _BOUNDS_CHECKED:
+        assert 0 <= seat < hand.num_seats
+    # The mask shows LLVM that a seat cannot overlap the fields of `hand`, so that those stay in registers.
+    return _seat_in(hand, HAND_BYTES + SEAT_BYTES * (i64(seat) & 15))
+
+
+@rule
+def _slot_offset(hand: Hand, slot: int) -> Any:
+    return HAND_BYTES + SEAT_BYTES * i64(hand.num_seats) + SLOT_BYTES * slot
+
+
+@rule
+def history_slot(hand: Hand, number: int) -> Slot:
+    """Where the hand's action of that number is kept."""
+    return _slot_in(hand, _slot_offset(hand, i64(number) & i64(hand.last_slot)))
+
+
+@rule
+def tally_of(table: Table, player: int) -> Tally:
+    hand = table.hand
+    return _tally_in(hand, _slot_offset(hand, i64(hand.last_slot) + 1) + TALLY_BYTES * i64(player))
+
+
+@rule
+def episode_of(table: Table) -> Episode:
+    return _episode_in(tally_of(table, table.hand.num_seats), 0)
 
 
 def join_action(seat: int, kind: int, street: int, amount: int) -> int:
@@ -174,21 +268,26 @@ pack_action, unpack_action = rule(join_action), rule(split_action)
 
 
 @rule
-def latest_action(hand: Hand) -> tuple[int, int, int, int]:
-    return unpack_action(hand.history[(hand.actions_played - np.uint64(1)) % np.uint64(RECENT_ACTIONS)])
+def history_entry(hand: Hand, number: int) -> tuple[int, int, int, int]:
+    """The seat, kind, street and amount of the hand's action of that number."""
+    return unpack_action(history_slot(hand, number).entry)
 
 
 @rule
-def ring_is_full(hand: Hand) -> bool:
-    """Whether the latest action has filled the ring, which Python must save before the next."""
-    return bool((hand.actions_played > 0) & (hand.actions_played % np.uint64(RECENT_ACTIONS) == 0))
+def latest_action(hand: Hand) -> tuple[int, int, int, int]:
+    return history_entry(hand, i64(hand.actions_played) - 1)
+
+
+@rule
+def history_is_full(hand: Hand) -> bool:
+    return hand.actions_played > hand.last_slot
 
 
 @rule
 def cards_on_board(hand: Hand) -> Any:
-    return np.int64(hand.structure.board[hand.street])
+    return i64(hand.structure.board[hand.street])
 
 
 @rule
 def cards_at_showdown(hand: Hand) -> Any:
-    return np.int64(hand.structure.board[hand.structure.last_street])
+    return i64(hand.structure.board[hand.structure.last_street])

@@ -7,7 +7,7 @@ from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.expectation import left_to_chance, sum_runouts
 from poker_engine.rules.pots import net_chips
-from poker_engine.rules.records import HAND_OVER, MAX_SEATS, PLAYING, Settings, Table
+from poker_engine.rules.records import HAND_OVER, MAX_SEATS, PLAYING, Settings, Table, seat_of
 from poker_engine.rules.table import has_busted, next_hand, runout_seed
 
 _chips_by_seat = scratch_array("i8", MAX_SEATS)
@@ -30,7 +30,7 @@ def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | Non
             totals = _chips_by_seat()
             runouts = sum_runouts(hand, runout_seed(table), totals)
             for seat in each(hand.seated):
-                result = (totals[seat] - runouts * hand.committed[seat]) / runouts
+                result = (totals[seat] - runouts * seat_of(hand, seat).committed) / runouts
                 chips[_column(table, seat, by_player)] += result
             return
     for seat in each(hand.seated):
@@ -39,11 +39,11 @@ def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | Non
 
 @rule
 def _deals_on(table: Table, settings: Settings) -> bool:
-    if table.has_learner:
+    if settings.has_learner:
         for seat in each(table.hand.seated):
             if table.player[seat] == 0 and has_busted(table, settings, seat):
                 return False
-    return table.hands_left != 0 and (table.status == HAND_OVER or not table.one_episode)
+    return table.hands_left != 0 and (table.status == HAND_OVER or not settings.one_episode)
 
 
 @rule

@@ -4,7 +4,7 @@ from typing import Any
 
 from poker_engine.compiled.bits import first, has, i64, next_seat, u64
 from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_front
-from poker_engine.compiled.intrinsics import copy_record, each, pick, popcount, scratch_cards
+from poker_engine.compiled.intrinsics import copy_bytes, each, pick, popcount, scratch_cards
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import apply
 from poker_engine.rules.dealing import (
@@ -16,6 +16,7 @@ from poker_engine.rules.dealing import (
 )
 from poker_engine.rules.decks import shown_down, shuffle_deck, spot_deck
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
+from poker_engine.rules.pots import chips_of
 from poker_engine.rules.records import (
     CONTINUES,
     EPISODE_OVER,
@@ -24,26 +25,36 @@ from poker_engine.rules.records import (
     MAX_SEATS,
     NO_CARD,
     PLAYING,
+    STRUCTURE,
     TRUNCATED,
     Hand,
     Settings,
     Table,
     cards_on_board,
+    episode_of,
+    seat_of,
+    tally_of,
 )
 
 # Streams derived from a hand's seed. The deck uses the seed itself, whose first outputs these must avoid.
 _RUNOUT_STREAM, _SEATING_STREAM, _AGENTS_STREAM = 999, 1000, 1001
+_STRUCTURE_BYTES = STRUCTURE.itemsize
 
 
 @rule
-def start_table(table: Table, settings: Settings, seed: Any, number: int, first_hand: int) -> None:
-    """Make a zeroed record table `number` of `seed`, about to deal its hand `first_hand`."""
+def start_table(
+    table: Table, settings: Settings, slots: int, seed: Any, number: int, first_hand: int
+) -> None:
+    """Make a row of zeros table `number` of `seed`, about to deal its hand `first_hand`.
+
+    The row has room for `slots` actions.
+    """
     players = settings.num_players
     table.key = derive(derive(seed, 0), number)
     table.hand_number = first_hand
     table.status = EPISODE_OVER
-    table.hand.num_seats = players
-    copy_record(table.hand.structure, settings.structure)
+    table.hand.num_seats, table.hand.last_slot = players, slots - 1
+    copy_bytes(table.hand.structure, settings.structure, _STRUCTURE_BYTES)
     table.hand.button = (draw(derive(table.key, -1), players)[1] + first_hand) % players
     for seat in each(first(players)):
         table.player[seat] = seat
@@ -61,15 +72,15 @@ def runout_seed(table: Table) -> Any:
 @rule
 def _fresh_stacks(table: Table, settings: Settings, seed: Any, new_episode: bool) -> None:
     hand, players = table.hand, settings.num_players
-    for seat in range(MAX_SEATS):
-        hand.stack[seat] = settings.stack[seat]
+    for seat in each(first(players)):
+        seat_of(hand, seat).stack = settings.stack[seat]
     if settings.spot:  # the pot's odd chip is a big-blind ante, which the button does not pay
-        hand.stack[hand.button] -= settings.big_blind_ante
+        seat_of(hand, hand.button).stack -= settings.big_blind_ante
     if settings.stack_spread or settings.shuffle_seats:
         state = derive(seed, _SEATING_STREAM)
         for seat in each(first(players)):
             state, extra = draw_wide(state, settings.stack_spread + 1)
-            hand.stack[seat] += extra
+            seat_of(hand, seat).stack += extra
         if new_episode and settings.shuffle_seats:
             shuffle_front(table.player, players, players - 1, state)
 
@@ -81,15 +92,16 @@ def _carry_stacks(hand: Hand, settings: Settings) -> int:
     forced = hand.big_blind + settings.ante + settings.big_blind_ante + settings.straddle
     for seat in each(first(hand.num_seats)):
         # A hand that was abandoned gives its chips back.
-        chips = hand.stack[seat] + (hand.committed[seat] if hand.outcome == CONTINUES else hand.payout[seat])
+        mine = seat_of(hand, seat)
+        chips = mine.stack + (mine.committed if hand.outcome == CONTINUES else mine.payout)
         if settings.rebuy:
             chips = min(max(chips, settings.stack[seat] * (chips <= forced)), MAX_CHIPS)
-        hand.stack[seat] = chips
+        mine.stack = chips
         seats |= (chips > 0) << seat
     return seats
 
 
-@rule
+@routine
 def _play_on(hand: Hand, settings: Settings) -> None:
     """The stacks, button and blinds of a hand that follows on from the last one."""
     seats = _carry_stacks(hand, settings)
@@ -123,7 +135,7 @@ def seat_players(table: Table, settings: Settings) -> Any:
         _fresh_stacks(table, settings, seed, new_episode)
     table.episode_hands = 1 if new_episode else table.episode_hands + 1
     if new_episode and settings.session:
-        table.last_hand.outcome = CONTINUES
+        episode_of(table).outcome = CONTINUES
     return seed
 
 
@@ -133,7 +145,7 @@ def has_busted(table: Table, settings: Settings, seat: int) -> bool:
     hand = table.hand
     if not settings.game or settings.rebuy:
         return False
-    return not has(hand.seated, seat) or (hand.to_act < 0 and hand.stack[seat] + hand.payout[seat] == 0)
+    return not has(hand.seated, seat) or (hand.to_act < 0 and chips_of(hand, seat) == 0)
 
 
 @routine
@@ -141,30 +153,31 @@ def _game_status(table: Table, settings: Settings) -> int:
     """How a game stands after a hand. If it is over, each chip leader counts a win."""
     hand = table.hand
     for seat in each(first(hand.num_seats) & ~hand.seated):
-        table.hands_missed[table.player[seat]] += 1
+        episode_of(table).hands_missed[table.player[seat]] += 1
     most = 0
     for seat in each(hand.seated):
-        most = max(most, hand.stack[seat] + hand.payout[seat])
+        most = max(most, chips_of(hand, seat))
     won = most == hand.total_chips and not settings.rebuy
     if not won and table.episode_hands != settings.max_hands:
         return HAND_OVER
     for seat in each(hand.seated):
-        table.wins[table.player[seat]] += hand.stack[seat] + hand.payout[seat] == most
+        tally_of(table, table.player[seat]).wins += chips_of(hand, seat) == most
     return EPISODE_OVER if won else TRUNCATED
 
 
-@rule
+@routine
 def _session_status(table: Table, settings: Settings) -> int:
     """How a session stands after a hand, of which the table keeps what everyone saw."""
-    hand, last = table.hand, table.last_hand
+    hand, last = table.hand, episode_of(table)
     last.live, last.outcome, last.street = hand.live, hand.outcome, hand.street
     for i in range(5):
         last.board[i] = pick(i < cards_on_board(hand), hand.board[i], NO_CARD)
     for seat in each(first(hand.num_seats)):
-        last.committed[seat], last.payout[seat] = hand.committed[seat], hand.payout[seat]
-        last.category[seat] = pick(has(shown_down(hand), seat), hand.strength[seat] >> 20, 0)
+        mine = seat_of(hand, seat)
+        last.committed[seat], last.payout[seat] = mine.committed, mine.payout
+        last.category[seat] = pick(has(shown_down(hand), seat), mine.strength >> 20, 0)
         for i in range(2):
-            last.hole[seat, i] = pick(has(shown_down(hand), seat), hand.hole[seat, i], NO_CARD)
+            last.hole[seat, i] = pick(has(shown_down(hand), seat), mine.hole[i], NO_CARD)
     return EPISODE_OVER if table.episode_hands == settings.max_hands else HAND_OVER
 
 
@@ -173,9 +186,9 @@ def _close_hand(table: Table, settings: Settings) -> None:
     hand = table.hand
     table.menu, table.unsettled = 0, True
     for seat in each(hand.live):
-        player, payout = table.player[seat], hand.payout[seat]
-        table.chip_wins[player] += payout > 0
-        table.chip_win_amounts[player] += payout
+        tally, payout = tally_of(table, table.player[seat]), seat_of(hand, seat).payout
+        tally.chip_wins += payout > 0
+        tally.chip_win_amounts += payout
     if settings.game:
         table.status = _game_status(table, settings)
     else:
@@ -210,7 +223,7 @@ def fill_deck(hand: Hand, settings: Settings, deck: Any, seed: Any) -> None:
         shuffle_deck(hand.structure, deck, seed, cards_needed(hand))
 
 
-@rule
+@routine
 def next_hand(table: Table, settings: Settings) -> None:
     seed = seat_players(table, settings)
     open_hand(table.hand)

@@ -4,13 +4,27 @@ from typing import Any
 
 import numpy as np
 
+from poker_engine.compiled.bits import u64
+from poker_engine.compiled.jit import quick_kernel
 from poker_engine.rules.records import Array
-from poker_engine.tables import kernels
 from poker_engine.tables.options import TableOptions
 
 
 class MaskedActionWarning(UserWarning):
     """A masked action was played as check, or else fold. Each env gives it once."""
+
+
+@quick_kernel
+def _first_outside(indices: Array, limit: int) -> int:
+    """Where the first index outside `range(limit)` is, or -1."""
+    highest = u64(0)
+    for i in range(len(indices)):
+        highest = max(highest, u64(indices[i]))  # as unsigned, a negative index is huge
+    if highest >= u64(limit):
+        for i in range(len(indices)):
+            if u64(indices[i]) >= u64(limit):
+                return i
+    return -1
 
 
 def as_integers(values: Any, count: int, name: str) -> Array:
@@ -29,7 +43,7 @@ def as_indices(actions: Any, count: int, num_actions: int, name: str = "actions"
     """Menu actions as contiguous int64, after checking their type, shape and range."""
     indices = as_integers(actions, count, name)
     wide = np.array(indices, np.int64)  # a copy, which nobody can change once it has been checked
-    if (row := kernels.first_outside(wide, num_actions)) >= 0:
+    if (row := _first_outside(wide, num_actions)) >= 0:
         raise ValueError(f"{name}[{row}] is {indices[row]}, outside the action range 0 to {num_actions - 1}")
     return wide
 

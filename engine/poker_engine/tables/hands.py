@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine import recycling
-from poker_engine.cards.text import card_str
 from poker_engine.hand.state import State
 from poker_engine.memory import require_memory
-from poker_engine.rules.records import NO_CARD, TABLE, Array
+from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
+from poker_engine.rules.records import NO_CARD, Array
 from poker_engine.tables import kernels
 from poker_engine.tables.actions import as_indices, as_integers, refuse_masked
 from poker_engine.tables.options import TableOptions
@@ -91,7 +90,7 @@ class Hands:
     def rewards(self) -> Array:
         """float64 `[n, seats]`, in big blinds: 0 until the hand is over."""
         rewards = np.empty((len(self), self.options.num_players))
-        kernels.write_rewards(self._tables.records, self.options.big_blind, rewards)
+        self._tables.call(kernels.write_rewards, rewards)
         return rewards
 
     def _seats_in(self, field: str) -> Array:
@@ -106,35 +105,33 @@ class Hands:
     @property
     def hole_cards(self) -> Array:
         """uint8 `[n, seats, 2]`, hidden cards included, with 255 where there is no card."""
-        cards: Array = self._tables.hands["hole"][:, : self.options.num_players].copy()
+        cards: Array = self._tables.hands["seats"]["hole"].copy()
         cards[~self._seats_in("seated")] = NO_CARD
         cards[:, :, self.options.config.rules.hole_cards :] = NO_CARD
         return cards
 
-    def _shown(self) -> Array:
-        sizes: Array = np.take(self.options.config.rules.board_sizes, self._tables.hands["street"])
-        return sizes
-
     @property
     def board(self) -> Array:
         """uint8 `[n, 5]`, with 255 for the cards that are not showing."""
-        return np.where(np.arange(5) < self._shown()[:, None], self._tables.hands["board"], np.uint8(NO_CARD))
+        return self._tables.boards(self._tables.all_rows())
 
-    def observation(self) -> Array:
-        """float32 `[n, d]`: what the seat to act sees. A finished row is all zeros."""
-        require_memory(4 * len(self) * self.options.layout.size, f"{len(self):,} observations")
-        return self._tables.observe(self._tables.all_rows())[0]
+    def observation(self, observation: ObserverSpec = "flat") -> Observation:
+        """What the seat to act sees: float32 `[n, d]`, or for `"tokens"` a dict of arrays with a row a hand.
+
+        A finished row is all zeros.
+        """
+        observer = observer_of(observation)
+        require_memory(len(self) * observer.nbytes(self.options.layout), f"{len(self):,} observations")
+        return self._tables.observations(self._tables.all_rows(), observation=observer)
 
     def action_mask(self) -> Array:
         """int8 `[n, a]`. A finished row is all zeros."""
-        masks = np.empty((len(self), self.options.num_actions), np.int8)
-        kernels.write_masks(self._tables.records, masks)
-        return masks
+        return self._tables.masks(self._tables.all_rows())
 
     def info_keys(self) -> Array:
         """uint64 `[n]`: the `info_key` of each row, and 0 where the hand is over."""
         keys = np.empty(len(self), np.uint64)
-        kernels.write_keys(self._tables.records, keys)
+        self._tables.call(kernels.write_keys, keys)
         return keys
 
     def _rows(self, rows: Any) -> Array:
@@ -160,29 +157,17 @@ class Hands:
 
     def apply(self, indices: Any) -> None:
         """Play a menu action in each row, in place. Finished rows are left alone, whatever their index."""
-        tables, playing = self._tables, ~self.done
-        chosen = as_indices(
-            as_integers(indices, len(self), "indices") * playing,
-            len(self),
-            self.options.num_actions,
-            "indices",
-        )
-        rows = np.flatnonzero(playing)
-        refuse_masked(self.options, rows, chosen[rows], tables.records["menu"][rows], "row")
-        tables.play_indices(rows, chosen[rows])
+        tables, given = self._tables, as_integers(indices, len(self), "indices")
+        with tables.lock:
+            playing = ~self.done
+            chosen = as_indices(given * playing, len(self), self.options.num_actions, "indices")
+            rows = np.flatnonzero(playing)
+            refuse_masked(self.options, rows, chosen[rows], tables.records["menu"][rows], "row")
+            tables.play_indices(rows, chosen[rows])
 
     def expand(self) -> tuple["Hands", Array, Array]:
         """The children by every unmasked action of every unfinished row, their parents, and the actions."""
-        tables = self._tables
-        count = kernels.count_children(tables.records)
-        require_memory(count * (TABLE.itemsize + 16), f"expanding {len(self):,} hands into {count:,}")
-        parents, actions = np.empty(count, np.int64), np.empty(count, np.int64)
-        records = recycling.empty((count,), TABLE)
-        any_full = kernels.expand(tables.records, tables.settings, records, parents, actions)
-        children = tables.offspring(records, parents)
-        if any_full:
-            children.save_rings(children.all_rows())
-        children.trust()
+        children, parents, actions = self._tables.expand()
         return Hands(children), parents, actions
 
     def resample(self, seed: int | None = None) -> "Hands":
@@ -191,7 +176,8 @@ class Hands:
         Each row gets its own deal, which does not depend on the cards that it replaces. In a spot, the other
         hand is drawn from its range. Finished rows are left alone.
         """
-        kernels.redeal_hidden(self._tables.records, self._tables.settings, np.uint64(seed_or_entropy(seed)))
+        if (row := self._tables.call(kernels.redeal_hidden, np.uint64(seed_or_entropy(seed)))) >= 0:
+            raise ValueError(f"in row {row}, the cards in sight leave no hand in the other player's range")
         self._tables.trust()
         return self
 
@@ -215,21 +201,13 @@ class Hands:
 
         It is for asking about a whole range at once. Hidden cards that are in the way are swapped out.
         """
-        rules, copies = self.options.config.rules, self[:]
+        rules = self.options.config.rules
         if self.done.any():
             raise ValueError(f"the hand in row {self.done.argmax()} is over, so no seat is to act")
-        tables, none = copies._tables, np.empty((len(self), 0), np.uint8)
-        hole = (
-            none if hole is None else self._cards("hole", hole, range(rules.hole_cards, rules.hole_cards + 1))
-        )
-        board = none if board is None else self._cards("board", board, range(rules.board_sizes[-1] + 1))
-        row, card = kernels.place_cards(
-            tables.records, np.ascontiguousarray(hole), np.ascontiguousarray(board)
-        )
-        if row >= 0:
-            raise ValueError(f"duplicate card {card_str(card)} in row {row}")
-        tables.trust()
-        return copies
+        if hole is not None:
+            hole = self._cards("hole", hole, range(rules.hole_cards, rules.hole_cards + 1))
+        board = () if board is None else self._cards("board", board, range(rules.board_sizes[-1] + 1))
+        return Hands(self._tables.with_cards(self._tables.all_rows(), hole, board))
 
     def nearest(self, actions: Sequence[Action]) -> Array:
         """For an exact action in each row, the closest unmasked menu action.
@@ -242,9 +220,7 @@ class Hands:
         for action in actions:
             instance("an action", action, Action)
         exact = np.array([(action.kind, action.amount) for action in actions], np.int64).reshape(-1, 2)
-        rows, indices = np.flatnonzero(~self.done), np.full(len(self), -1)
-        indices[rows] = self._tables.nearest(rows, exact[rows])
-        return indices
+        return self._tables.nearest(self._tables.all_rows(), exact)
 
 
 def tables_of(hands: Hands) -> Tables:

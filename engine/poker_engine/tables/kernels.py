@@ -1,36 +1,30 @@
-"""Loops over chosen rows of an array of tables."""
+"""Loops over the rows of an array of tables. `Tables.call` gives each its `tables` and `settings`."""
 
 from typing import Any
 
-from poker_engine.compiled.bits import first, has, i64, u64
+from poker_engine.compiled.bits import first, i64, u64
 from poker_engine.compiled.generator import derive, draw_fraction
-from poker_engine.compiled.intrinsics import copy_record, each, popcount, scratch_cards
+from poker_engine.compiled.intrinsics import copy_bytes, each, popcount, scratch_cards
 from poker_engine.compiled.jit import kernel, quick_kernel
-from poker_engine.observations.flat import observe, write_mask
-from poker_engine.observations.keys import information_key
-from poker_engine.rules.decks import redeal, swap_cards
-from poker_engine.rules.menu import nearest_index, offered_actions, open_menu
+from poker_engine.observations.keys import information_key, line_hash
+from poker_engine.rules.decks import can_redeal, redeal, swap_cards
+from poker_engine.rules.menu import nearest_index, offered_actions, open_menu, write_mask
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import (
     CONTINUES,
     EPISODE_OVER,
-    MAX_SEATS,
-    NO_CARD,
     PLAYING,
-    RECENT_ACTIONS,
-    SHOWDOWN,
     Array,
-    Records,
-    Settings,
-    Table,
     cards_on_board,
-    hand_in,
-    ring_is_full,
+    seat_of,
+    settings_in,
+    table_at,
 )
 from poker_engine.rules.settling import settle
 from poker_engine.rules.strength import card_bit
 from poker_engine.rules.table import (
     action_at,
+    catch_up,
     has_busted,
     next_hand,
     play_action,
@@ -38,54 +32,51 @@ from poker_engine.rules.table import (
     seat_players,
     start_table,
 )
-from poker_engine.tables.ahead import AHEAD, fetch_hand, fetch_row
 
 
 @kernel
-def start_tables(
-    tables: Records[Table], settings: Records[Settings], rows: Array, seeds: Array, plans: Array
-) -> None:
+def start_tables(tables: Array, settings: Array, rows: Array, slots: int, seeds: Array, plans: Array) -> None:
     """`plans` has the rows of `Tables.seed`: numbers, first hands, generator streams and hands to play."""
     for i in range(len(rows)):
-        table = tables[rows[i]]
-        start_table(table, settings[0], seeds[i], plans[0, i], plans[1, i])
+        tables[rows[i]] = 0
+        table = table_at(tables, rows[i])
+        start_table(table, settings_in(settings), slots, seeds[i], plans[0, i], plans[1, i])
         table.generator_stream, table.hands_left = plans[2, i], plans[3, i]
 
 
 @kernel
-def start_episodes(tables: Records[Table], settings: Records[Settings], rows: Array) -> None:
+def start_episodes(tables: Array, settings: Array, rows: Array) -> None:
     for row in rows:
-        tables[row].status = EPISODE_OVER
-        next_hand(tables[row], settings[0])
+        table_at(tables, row).status = EPISODE_OVER
+        next_hand(table_at(tables, row), settings_in(settings))
 
 
 @kernel
-def seat_for_episode(tables: Records[Table], settings: Records[Settings], row: int) -> Any:
-    tables[row].status = EPISODE_OVER
-    return seat_players(tables[row], settings[0])
+def seat_for_episode(tables: Array, settings: Array, row: int) -> Any:
+    table_at(tables, row).status = EPISODE_OVER
+    return seat_players(table_at(tables, row), settings_in(settings))
 
 
 @kernel
-def play_indices(
-    tables: Records[Table], settings: Records[Settings], rows: Array, indices: Array, masked: Array
-) -> None:
+def play_indices(tables: Array, settings: Array, rows: Array, indices: Array, masked: Array) -> None:
     for i in range(len(rows)):
         # A step that was interrupted can have left a finished hand, which must not reach the rules.
-        table = tables[rows[i]]
-        masked[i] = table.status == PLAYING and play_index(table, settings[0], indices[i])
+        table = table_at(tables, rows[i])
+        masked[i] = table.status == PLAYING and play_index(table, settings_in(settings), indices[i])
 
 
 @kernel
-def play_actions(tables: Records[Table], settings: Records[Settings], rows: Array, actions: Array) -> None:
+def play_actions(tables: Array, settings: Array, rows: Array, actions: Array) -> None:
     for i in range(len(rows)):
-        if tables[rows[i]].status == PLAYING:
-            play_action(tables[rows[i]], settings[0], actions[i, 0], actions[i, 1])
+        table = table_at(tables, rows[i])
+        if table.status == PLAYING:
+            play_action(table, settings_in(settings), actions[i, 0], actions[i, 1])
 
 
 @kernel
 def settle_rows(
-    tables: Records[Table],
-    settings: Records[Settings],
+    tables: Array,
+    settings: Array,
     rows: Array,
     chips: Array,
     by_player: bool,
@@ -93,173 +84,147 @@ def settle_rows(
     statuses: Array,
 ) -> None:
     for row in rows:
-        statuses[row] = max(statuses[row], settle(tables[row], settings[0], chips[row], by_player, all_in_ev))
+        status = settle(table_at(tables, row), settings_in(settings), chips[row], by_player, all_in_ev)
+        statuses[row] = max(statuses[row], status)
 
 
 @quick_kernel
-def count_children(tables: Records[Table]) -> int:
+def count_children(tables: Array, settings: Array) -> int:
     count = 0
     for row in range(len(tables)):
-        count += popcount(tables[row].menu)
+        count += popcount(table_at(tables, row).menu)
     return count
 
 
 @kernel
-def expand(
-    tables: Records[Table],
-    settings: Records[Settings],
-    children: Records[Table],
-    parents: Array,
-    actions: Array,
-) -> bool:
-    """Returns whether any child has filled its ring."""
-    child, any_full = 0, False
+def expand(tables: Array, settings: Array, children: Array, parents: Array, actions: Array) -> None:
+    count = 0
     for row in range(len(tables)):
-        for index in each(tables[row].menu):
-            fetch_row(children, child + AHEAD)
-            copy_record(children[child], tables[row])
-            play_index(children[child], settings[0], index)
-            parents[child], actions[child] = row, index
-            any_full |= ring_is_full(children[child].hand)
-            child += 1
-    return any_full
+        for index in each(table_at(tables, row).menu):
+            if count == len(children):
+                return
+            child = table_at(children, count)
+            copy_bytes(child, table_at(tables, row), tables.shape[1])
+            play_index(child, settings_in(settings), index)
+            parents[count], actions[count] = row, index
+            count += 1
 
 
 @quick_kernel
-def copy_hand(tables: Records[Table], row: int, record: bytearray) -> None:
-    """A table's hand, without the leftovers of earlier hands that a table does not clear."""
-    hand = hand_in(record)
-    copy_record(hand, tables[row].hand)
-    for seat in each(first(MAX_SEATS)):
-        if not has(hand.seated, seat):
-            hand.hole[seat, 0] = hand.hole[seat, 1] = NO_CARD
-        if not has(hand.live, seat) or hand.outcome != SHOWDOWN:
-            hand.strength[seat] = 0
-    for slot in each(first(RECENT_ACTIONS)):
-        if slot >= hand.actions_played:
-            hand.history[slot] = 0
-
-
-@quick_kernel
-def offered(tables: Records[Table], settings: Records[Settings], row: int) -> tuple[bool, int, int, int]:
-    return offered_actions(tables[row].hand, settings[0])
+def offered(tables: Array, settings: Array, row: int) -> tuple[bool, int, int, int]:
+    return offered_actions(table_at(tables, row).hand, settings_in(settings))
 
 
 @kernel
-def set_menus(tables: Records[Table], settings: Records[Settings], rows: Array) -> None:
+def set_menus(tables: Array, settings: Array, rows: Array) -> None:
     """For hands that have come from elsewhere."""
     for row in rows:
-        table, playing = tables[row], tables[row].hand.outcome == CONTINUES
-        table.menu = open_menu(table.hand, settings[0]) if playing else 0
+        table = table_at(tables, row)
+        playing = table.hand.outcome == CONTINUES
+        table.menu = open_menu(table.hand, settings_in(settings)) if playing else 0
         table.status, table.unsettled = PLAYING if playing else EPISODE_OVER, False
 
 
 @kernel
-def actions_of(
-    tables: Records[Table], settings: Records[Settings], rows: Array, indices: Array, actions: Array
-) -> None:
-    for i in range(len(rows)):
-        actions[i, 0], actions[i, 1] = action_at(tables[rows[i]], settings[0], indices[i])
+def catch_up_rows(tables: Array, settings: Array, rows: Array) -> None:
+    for row in rows:
+        catch_up(table_at(tables, row), settings_in(settings))
 
 
 @kernel
-def nearest_indices(
-    tables: Records[Table], settings: Records[Settings], rows: Array, actions: Array, indices: Array
-) -> None:
+def actions_of(tables: Array, settings: Array, rows: Array, indices: Array, actions: Array) -> None:
     for i in range(len(rows)):
-        table = tables[rows[i]]
-        indices[i] = nearest_index(table.hand, settings[0], table.menu, actions[i, 0], actions[i, 1])
+        table = table_at(tables, rows[i])
+        if table.hand.to_act >= 0:
+            actions[i, 0], actions[i, 1] = action_at(table, settings_in(settings), indices[i])
 
 
 @kernel
-def observe_rows(
-    tables: Records[Table], settings: Records[Settings], rows: Array, seats: Array, out: Array, masks: Array
-) -> None:
-    """A seat of -1 is the seat to act. Where there is none, the row is all zeros."""
+def nearest_indices(tables: Array, settings: Array, rows: Array, actions: Array, indices: Array) -> None:
     for i in range(len(rows)):
-        table = tables[rows[i]]
-        fetch_hand(tables, rows[min(i + AHEAD, len(rows) - 1)])
-        fetch_row(out, i + AHEAD)
-        seat = seats[i] if seats[i] >= 0 else table.hand.to_act
-        write_mask(table, seat, masks[i])
-        if seat >= 0:
-            observe(table, settings[0], seat, out[i])
-        else:
-            for column in range(out.shape[1]):
-                out[i, column] = 0
+        table, (kind, amount) = table_at(tables, rows[i]), (actions[i, 0], actions[i, 1])
+        if table.hand.to_act >= 0:
+            indices[i] = nearest_index(table.hand, settings_in(settings), table.menu, kind, amount)
 
 
 @kernel
-def write_masks(tables: Records[Table], masks: Array) -> None:
+def write_masks(tables: Array, settings: Array, rows: Array, seats: Array, masks: Array) -> None:
+    """With no `seats`, for the seats to act."""
+    for i in range(len(rows)):
+        table = table_at(tables, rows[i])
+        write_mask(table, seats[i] if len(seats) else table.hand.to_act, masks[i])
+
+
+@kernel
+def write_rewards(tables: Array, settings: Array, rewards: Array) -> None:
+    big_blind = settings_in(settings).big_blind
     for row in range(len(tables)):
-        write_mask(tables[row], tables[row].hand.to_act, masks[row])
-
-
-@kernel
-def write_rewards(tables: Records[Table], big_blind: int, rewards: Array) -> None:
-    for row in range(len(tables)):
-        hand = tables[row].hand
+        hand = table_at(tables, row).hand
         for seat in each(first(rewards.shape[1])):
             rewards[row, seat] = (hand.to_act < 0) * net_chips(hand, seat) / big_blind
 
 
 @kernel
-def write_keys(tables: Records[Table], keys: Array) -> None:
+def write_keys(tables: Array, settings: Array, keys: Array) -> None:
     for row in range(len(tables)):
-        hand = tables[row].hand
+        hand = table_at(tables, row).hand
         keys[row] = information_key(hand, hand.to_act) if hand.to_act >= 0 else u64(0)
 
 
 @kernel
-def redeal_hidden(tables: Records[Table], settings: Records[Settings], seed: Any) -> None:
+def write_line_keys(tables: Array, settings: Array, rows: Array, keys: Array) -> None:
+    for i in range(len(rows)):
+        keys[i] = line_hash(table_at(tables, rows[i]).hand)
+
+
+@kernel
+def redeal_hidden(tables: Array, settings: Array, seed: Any) -> int:
+    """Returns -1; or else, with nothing changed, the first row whose other seat has no hand left to draw."""
+    for row in range(len(tables) if settings_in(settings).spot else 0):
+        hand = table_at(tables, row).hand
+        if hand.to_act >= 0 and not can_redeal(hand, settings_in(settings), hand.to_act):
+            return row
     for row in range(len(tables)):
-        hand = tables[row].hand
+        hand = table_at(tables, row).hand
         if hand.to_act >= 0:
-            redeal(hand, settings[0], hand.to_act, derive(seed, row))
-
-
-@kernel
-def find_busted(tables: Records[Table], settings: Records[Settings], rows: Array, out: Array) -> None:
-    for i in range(len(rows)):
-        for seat in range(out.shape[1]):
-            out[i, seat] = has_busted(tables[rows[i]], settings[0], seat)
-
-
-@kernel
-def draw_uniforms(tables: Records[Table], rows: Array, out: Array) -> None:
-    for i in range(len(rows)):
-        tables[rows[i]].generator, out[i] = draw_fraction(tables[rows[i]].generator)
-
-
-@quick_kernel
-def first_outside(indices: Array, limit: int) -> int:
-    """Where the first index outside `range(limit)` is, or -1."""
-    highest = u64(0)
-    for i in range(len(indices)):
-        highest = max(highest, u64(indices[i]))  # as unsigned, a negative index is huge
-    if highest >= u64(limit):
-        for i in range(len(indices)):
-            if u64(indices[i]) >= u64(limit):
-                return i
+            redeal(hand, settings_in(settings), hand.to_act, derive(seed, row))
     return -1
 
 
 @kernel
-def place_cards(tables: Records[Table], holes: Array, boards: Array) -> tuple[int, int]:
+def find_busted(tables: Array, settings: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        for seat in range(out.shape[1]):
+            out[i, seat] = has_busted(table_at(tables, rows[i]), settings_in(settings), seat)
+
+
+@kernel
+def draw_uniforms(tables: Array, settings: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        table = table_at(tables, rows[i])
+        table.generator, out[i] = draw_fraction(table.generator)
+
+
+@kernel
+def place_cards(tables: Array, settings: Array, holes: Array, boards: Array) -> tuple[int, int]:
     """Returns the first row in which the seat to act would see a card twice, and that card; or else -1."""
     for row in range(len(tables)):
-        hand, seat = tables[row].hand, tables[row].hand.to_act
-        known, count = u64(0), i64(hand.structure.hole_cards)
+        hand = table_at(tables, row).hand
+        if hand.to_act < 0:
+            continue
+        hole, known, count = seat_of(hand, hand.to_act).hole, u64(0), i64(hand.structure.hole_cards)
         cards = scratch_cards()
         wanted = count + max(boards.shape[1], cards_on_board(hand))
         for i in range(wanted):
             if i < count:
-                cards[i] = holes[row, i] if holes.shape[1] else hand.hole[seat, i]
+                cards[i] = holes[row, i] if holes.shape[1] else hole[i]
             else:
                 cards[i] = boards[row, i - count] if i - count < boards.shape[1] else hand.board[i - count]
             if known & card_bit(cards[i]):
                 return row, i64(cards[i])
             known |= card_bit(cards[i])
         for i in range(wanted):
-            swap_cards(hand, cards[i], hand.hole[seat, i] if i < count else hand.board[i - count])
+            held = hole[i] if i < count else hand.board[i - count]
+            if held != cards[i]:
+                swap_cards(hand, cards[i], held)
     return -1, -1

@@ -15,8 +15,8 @@ _LARGEST_DENOMINATOR = 10**6  # times the largest pot this is under 2**64, which
 
 
 @functools.lru_cache(maxsize=256)
-def settings_of(options: TableOptions) -> Array:
-    """One SETTINGS record, which is shared and must not be changed."""
+def settings_of(options: TableOptions, one_episode: bool = False, has_learner: bool = False) -> Array:
+    """The bytes of one `Settings`, which are shared and must not be changed."""
     settings = np.zeros(1, SETTINGS)
     record, config, fields = settings[0], options.config, options.layout.fields
     for name in ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"):
@@ -25,6 +25,7 @@ def settings_of(options: TableOptions) -> Array:
         record[name] = getattr(options, name)
     record["structure"] = structure_of(config.variant, config.first_street)[0]
     record["game"], record["session"] = options.episode == "game", options.episode == "session"
+    record["one_episode"], record["has_learner"] = one_episode, has_learner
     record["max_hands"] = options.max_hands or 0
     record["stack"][: options.num_players] = options.smallest_stacks
     record["stack_spread"] = options.stack_range[1] - options.stack_range[0] if options.stack_range else 0
@@ -48,4 +49,4 @@ def settings_of(options: TableOptions) -> Array:
         record["spot"] = True
         record["spot_board"][: len(spot.board)] = spot.board
         record["spot_ranges"] = [running_sums(weights) for weights in (*spot.weights, spot.first_chances)]
-    return settings
+    return settings.view(np.uint8)

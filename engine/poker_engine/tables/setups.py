@@ -93,7 +93,7 @@ def _deck(options: TableOptions, setup: Mapping[str, Any], stacks: list[int], bu
 
 def _first_hand(tables: Tables, row: int, setup: Mapping[str, Any]) -> State:
     options, players = tables.options, tables.options.num_players
-    seed = int(kernels.seat_for_episode(tables.records, tables.settings, row))
+    seed = int(tables.call(kernels.seat_for_episode, row))
     if "state" in setup:
         if len(setup) > 1:
             raise ValueError("a state decides everything about its hand, so it takes no other option")
@@ -105,7 +105,7 @@ def _first_hand(tables: Tables, row: int, setup: Mapping[str, Any]) -> State:
     if "stacks" in setup and (options.spot or options.config.rules.stakes):
         raise ValueError(f"stacks does not apply to {'a spot' if options.spot else options.variant}")
     hand = tables.hands[row]
-    stacks, button = setup.get("stacks", hand["stack"][:players].tolist()), setup.get("button")
+    stacks, button = setup.get("stacks", hand["seats"]["stack"].tolist()), setup.get("button")
     if button is None:
         with_chips = {seat for seat, chips in enumerate(ordered("stacks", stacks)) if chips != 0}
         order = np.roll(np.arange(players), -int(hand["button"])).tolist()
@@ -144,7 +144,7 @@ def restart(
     if setups:
         states = [_first_hand(trial, row, setup) for row, setup in setups.items()]
         for row, state in zip(setups, states, strict=True):
-            if trial.records["has_learner"][row] and state.out[trial.players[row].argmin()]:
+            if trial.has_learner and state.out[trial.players[row].argmin()]:
                 raise ValueError(f"the learner needs chips, got stacks {state.starting_stacks}")
         trial.put(np.array(list(setups)), states)
-        tables.become(trial)
+        tables.replace_with(trial)

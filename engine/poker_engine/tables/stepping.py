@@ -1,29 +1,29 @@
-"""A whole step of a batch in compiled code. The CPU and the GPU run the same rules for each table."""
+"""A whole step in compiled code: of a batch, on the CPU or a GPU, and of the AEC env's one table."""
 
 from typing import Any
 
 from poker_engine.compiled.bits import first, i64, u64
 from poker_engine.compiled.intrinsics import each
-from poker_engine.compiled.jit import kernel, rule
-from poker_engine.observations.flat import observe, write_mask
+from poker_engine.compiled.jit import kernel, quick_kernel, rule
+from poker_engine.observations.flat import write_flat
+from poker_engine.rules.menu import write_mask
 from poker_engine.rules.records import (
     EPISODE_OVER,
     PLAYING,
     TRUNCATED,
     Array,
-    Records,
     Settings,
     Table,
-    ring_is_full,
+    settings_in,
+    table_at,
 )
 from poker_engine.rules.settling import settle_all
-from poker_engine.rules.table import play_index
-from poker_engine.tables.ahead import AHEAD, fetch_hand, fetch_results, fetch_row
+from poker_engine.rules.table import next_hand, play_index
 
 #: The rows of a batch's array of flags.
 DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS = range(5)
-#: What a step leaves for Python to do, a bit each.
-ANY_MASKED, ANY_FULL_RING = 1, 2
+#: What a step of one table returns: the next player, with these bits above it.
+PLAYER, WAS_MASKED, HAND_ENDED = 15, 16, 32
 
 
 def status_flags(status: Any) -> tuple[Any, Any, Any]:
@@ -35,18 +35,11 @@ _status_flags = rule(status_flags)
 
 
 @rule
-def show_turn(table: Table, settings: Settings, observation: Any, mask: Any) -> Any:
-    seat = i64(table.hand.to_act) & 15
-    observe(table, settings, seat, observation)
-    write_mask(table, seat, mask)
-    return seat
-
-
-@rule
 def step_table(
     table: Table, settings: Settings, action: int, rewards: Any, flags: Any, all_in_ev: bool | None
 ) -> None:
     """Play an action, and then settle until somebody has a decision."""
+    # A step that was interrupted can have left a finished hand, which must not reach the rules.
     flags[MASKED] = table.status == PLAYING and play_index(table, settings, action)
     for seat in each(first(len(rewards))):
         rewards[seat] = 0
@@ -58,10 +51,9 @@ def step_table(
 
 @kernel
 def step_tables(
-    tables: Records[Table],
-    settings: Records[Settings],
+    tables: Array,
+    settings: Array,
     actions: Array,
-    observations: Array,
     masks: Array,
     seats: Array,
     rewards: Array,
@@ -69,14 +61,53 @@ def step_tables(
     all_in_ev: bool | None,
     start: int,
     stop: int,
-) -> int:
-    notices = 0
+) -> bool:
+    """Returns whether any action was masked."""
+    any_masked = False
     for row in range(u64(start), u64(stop)):
-        table, coming = tables[row], i64(row) + AHEAD
-        fetch_hand(tables, coming)
-        fetch_results(tables, coming, settings[0].session)
-        step_table(table, settings[0], actions[row], rewards[row], flags[:, row], all_in_ev)
-        fetch_row(observations, coming)
-        seats[row] = show_turn(table, settings[0], observations[row], masks[row])
-        notices |= flags[MASKED, row] * ANY_MASKED | ring_is_full(table.hand) * ANY_FULL_RING
-    return notices
+        table = table_at(tables, row)
+        step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row], all_in_ev)
+        seats[row] = table.hand.to_act
+        write_mask(table, table.hand.to_act, masks[row])
+        any_masked |= flags[MASKED, row]
+    return any_masked
+
+
+# At one decision a call, the call is most of the cost. So the rest keep the GIL, and take few arguments.
+
+
+@rule
+def _next_player(table: Table) -> int:
+    player: int = i64(table.player[table.hand.to_act]) if table.status == PLAYING else HAND_ENDED
+    return player
+
+
+@quick_kernel
+def next_player(tables: Array) -> int:
+    return _next_player(table_at(tables, 0))
+
+
+@quick_kernel
+def start_one(tables: Array, settings: Array) -> int:
+    table = table_at(tables, 0)
+    table.status = EPISODE_OVER
+    next_hand(table, settings_in(settings))
+    return _next_player(table)
+
+
+@quick_kernel
+def step_one(tables: Array, settings: Array, index: int) -> int:
+    table = table_at(tables, 0)
+    masked = table.status == PLAYING and play_index(table, settings_in(settings), index)
+    return _next_player(table) | masked * WAS_MASKED
+
+
+@quick_kernel
+def settle_one(tables: Array, settings: Array, chips: Array, all_in_ev: bool | None) -> int:
+    return settle_all(table_at(tables, 0), settings_in(settings), chips[0], True, all_in_ev)
+
+
+@quick_kernel
+def observe_one(tables: Array, settings: Array, seat: int, observation: Array, mask: Array) -> None:
+    write_flat(table_at(tables, 0), settings_in(settings), seat, observation)
+    write_mask(table_at(tables, 0), seat, mask)

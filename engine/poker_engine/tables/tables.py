@@ -2,31 +2,33 @@
 
 import functools
 import itertools
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from poker_engine import recycling
 from poker_engine.cards.text import card_str
-from poker_engine.hand.checks import checked_change
-from poker_engine.hand.events import Acted, Posted, history_with
+from poker_engine.hand.checks import broken_invariants, rejection
+from poker_engine.hand.events import Posted
 from poker_engine.hand.state import State
 from poker_engine.hand.transitions import is_terminal
-from poker_engine.memory import require_memory
+from poker_engine.observations.observers import TO_ACT, Observation, ObserverSpec, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData, Surroundings, player_data, public_view
-from poker_engine.rules.records import EPISODE_OVER, HAND, MAX_SEATS, PLAYING, RECENT_ACTIONS, TABLE, Array
+from poker_engine.rules.invariants import REPLAY
+from poker_engine.rules.records import EPISODE_OVER, HAND_AT, MAX_SEATS, NO_CARD, PLAYING, Array
 from poker_engine.tables import kernels
 from poker_engine.tables.actions import MaskedActionWarning, refuse_masked
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.rows import FIRST_SLOTS, RowFormat
 from poker_engine.tables.settings import settings_of
 from poker_engine.terms import NO_ACTIONS, LegalActions, legal_from, risen_blinds
 
 T = TypeVar("T")
 FIRST_ROW = np.zeros(1, np.int64)
-_BYTES = np.dtype((np.void, TABLE.itemsize))  # numpy copies this whole, and a record field by field
 _SEEDINGS = itertools.count()
+_VIEWS = ("records", "hands", "status", "to_act", "players")
 
 
 def no_decision(stacks: list[int]) -> ValueError:
@@ -49,122 +51,85 @@ class Tables:
 
     A table deals hand after hand. With `one_episode` it stops at the end of an episode, and with `learner`
     also when player 0 has busted.
+
+    `data` has a row of bytes for each table, which `records` shows field by field. When a hand outgrows its
+    row, every row moves to a wider array. So keep no view of them while an action is played.
     """
 
     def __init__(
         self, count: int, options: TableOptions, *, one_episode: bool = False, learner: bool = False
     ) -> None:
         require_a_decision(options)
-        require_memory(count * TABLE.itemsize, f"{count:,} tables")
-        self._set(recycling.zeros((count,), TABLE), options)
-        self._stops, self._blank = (one_episode, learner), True
+        self._set_up(count, options, one_episode, learner)
 
-    def _set(self, records: Array, options: TableOptions) -> None:
-        self.records, self.options, self.settings = records, options, settings_of(options)
-        self.config = options.config
+    def _set_up(self, count: int, options: TableOptions, one_episode: bool, learner: bool) -> None:
+        self.options, self.config, self.settings = (
+            options,
+            options.config,
+            settings_of(options, one_episode, learner),
+        )
+        self.format = RowFormat.of(options, FIRST_SLOTS)
+        self.data = self.format.zeros(count)
         #: Each is called with the rows whose hands are over, just before those are settled.
         self.listeners: list[Callable[[Array], object]] = []
+        #: Kernels release the GIL. Whoever runs one holds this, so that none sees a row half changed.
+        self.lock = threading.RLock()
         self.seeding = -1  # changes whenever the deals start over
-        self._stops, self._blank = (False, False), False
-        self._saved_history: dict[
-            int, tuple[Acted, ...]
-        ] = {}  # the history of a long hand when its ring last filled
+        self.has_learner, self._one_episode = learner, one_episode
+        self._room = 0  # every hand has room for at least this many more actions
         self._posts: dict[
             int, tuple[int, tuple[Posted, ...]]
         ] = {}  # a hand's number, and its own forced bets
-        self._good: Array | None = None  # in checked mode, the records after the last verified change
+        self._good: Array | None = None  # in checked mode, `data` after the last verified change
         self._warned = False
-
-    @classmethod
-    def around(cls, records: Array, options: TableOptions) -> "Tables":
-        tables = cls.__new__(cls)
-        tables._set(records, options)
-        return tables
 
     @classmethod
     def holding(cls, states: Sequence[State], options: TableOptions) -> "Tables":
         """New tables with no past, around copies of hands. One with too few seats gets empty ones."""
-        tables = cls.around(np.zeros(len(states), TABLE), options)
-        tables.records["player"] = np.arange(MAX_SEATS)
-        tables.records["episode_hands"] = 1
+        tables = object.__new__(cls)
+        tables._set_up(len(states), options, False, False)
+        tables.records["player"], tables.records["episode_hands"] = np.arange(MAX_SEATS), 1
         if states:
-            tables.config = states[0].config
+            if states[0].config != options.config:
+                tables.config = states[0].config
             tables.put(tables.all_rows(), states)
         return tables
 
-    def put(self, rows: Array, states: Sequence[State]) -> None:
-        """Replace the hands at these tables."""
-        self.hands[rows] = np.frombuffer(b"".join([state._record for state in states]), HAND)
-        self.hands["num_seats"][rows] = self.options.num_players
-        for row, state in zip(rows.tolist(), states, strict=True):
-            if state._saved_history:
-                self._saved_history[row] = state._saved_history
-            if state._posts is not None:
-                self._posts[row] = int(self.records["hand_number"][row]), state._posts
-        kernels.set_menus(self.records, self.settings, rows)
-        self.trust()
-
-    def take(self, rows: Array, options: TableOptions | None = None) -> "Tables":
-        """Copies of these tables, without the listeners. Other `options` give them another menu."""
-        require_memory(len(rows) * TABLE.itemsize, f"{len(rows):,} hands")
-        records = recycling.empty((len(rows),), TABLE)
-        self.records.view(_BYTES).take(rows, out=records.view(_BYTES), mode="clip")
-        copies = self.offspring(records, rows, options)
-        if options is not None:
-            kernels.set_menus(copies.records, copies.settings, copies.all_rows())
+    def _around(self, data: Array, parents: Array) -> "Tables":
+        """Tables like these, without the listeners, around rows that were copied from the rows `parents`."""
+        copies = object.__new__(Tables)
+        copies.__setstate__({**self.__getstate__(), "data": data, "_posts": {}, "_good": None})
+        if self._posts:
+            for child in np.flatnonzero(np.isin(parents, list(self._posts))).tolist():
+                copies._posts[child] = self._posts[int(parents[child])]
         copies.trust()
         return copies
 
-    def offspring(self, records: Array, parents: Array, options: TableOptions | None = None) -> "Tables":
-        """Tables around records that came from the rows `parents`, and share their past."""
-        copies = Tables.around(records, options or self.options)
-        copies.config, copies.seeding, copies._stops, copies._warned = (
-            self.config,
-            self.seeding,
-            self._stops,
-            self._warned,
-        )
-        if self._saved_history or self._posts:
-            for child in np.flatnonzero(np.isin(parents, [*self._saved_history, *self._posts])).tolist():
-                parent = int(parents[child])
-                if parent in self._saved_history:
-                    copies._saved_history[child] = self._saved_history[parent]
-                if parent in self._posts:
-                    copies._posts[child] = self._posts[parent]
-        return copies
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self).copy()
+        for name in ("listeners", "lock", *_VIEWS):
+            state.pop(name, None)
+        return state
 
-    def become(self, other: "Tables") -> None:
-        """Take over all that a copy of these tables now holds."""
-        self.records.view(_BYTES)[:] = other.records.view(_BYTES)
-        self._blank = False
-        self.seeding, self._saved_history, self._posts = other.seeding, other._saved_history, other._posts
-        self.trust()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, listeners=[], lock=threading.RLock())
 
     def __deepcopy__(self, memo: Any) -> "Tables":
         return self.take(self.all_rows())
 
-    def __getstate__(self) -> dict[str, Any]:
-        kept = ("records", "options", "config", "_stops", "_saved_history", "_posts", "_good", "_warned")
-        return {name: getattr(self, name) for name in kept}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set(state["records"], state["options"])
-        vars(self).update(state)
-
     def __len__(self) -> int:
-        return len(self.records)
+        return len(self.data)
 
     def all_rows(self) -> Array:
-        return np.arange(len(self.records))
+        return np.arange(len(self.data))
+
+    @functools.cached_property
+    def records(self) -> Array:
+        return np.ndarray(len(self.data), self.format.dtype, self.data)
 
     @functools.cached_property
     def hands(self) -> Array:
         return self.records["hand"]
-
-    @functools.cached_property
-    def as_bytes(self) -> tuple[Array, Array]:
-        """The records and the settings, for the kernels in `single.py`."""
-        return self.records.view(np.uint8), self.settings.view(np.uint8)
 
     @functools.cached_property
     def status(self) -> Array:
@@ -178,6 +143,111 @@ class Tables:
     def players(self) -> Array:
         """Who sits in each seat."""
         return self.records["player"][:, : self.options.num_players]
+
+    def tally(self, name: str) -> Array:
+        """int64 `[tables, players]`: one of the counters."""
+        players = self.options.num_players
+        if name != "hands_missed":
+            counts: Array = self.records["tally"][name]
+        elif self.format.has_episode:
+            counts = self.records["episode"][name][:, :players]
+        else:
+            counts = np.zeros((len(self), players))
+        return counts.astype(np.int64)
+
+    # Room for long hands
+
+    def _move_to(self, data: Array, format: RowFormat) -> None:
+        self.data, self.format = data, format
+        for name in _VIEWS:
+            vars(self).pop(name, None)
+
+    def widen(self, actions: int) -> None:
+        """Make every row hold more than this many actions."""
+        if actions >= self.format.slots:
+            wider = RowFormat.of(self.options, 1 << actions.bit_length())
+            data = self.format.widened(self.data, wider)
+            if self._good is not None:
+                self._good = self.format.widened(self._good, wider)
+            self._move_to(data, wider)
+
+    def make_room(self) -> None:
+        """Called before an action is played at any or all of the tables. It seldom has to look at them."""
+        if self._room <= 0:
+            longest = int(self.hands["actions_played"].max(initial=0))
+            self.widen(longest)
+            self._room = self.format.slots - longest
+        self._room -= 1
+
+    def forget_room(self) -> None:
+        """Called after a kernel has played several actions at a table."""
+        self._room = 0
+
+    # Copying
+
+    def put(self, rows: Array, states: Sequence[State]) -> None:
+        """Replace the hands at these tables."""
+        with self.lock:
+            self.widen(max(state._number("actions_played") for state in states))
+            self.format.write_hands(self.data, rows, states)
+            self.forget_room()
+            for row, state in zip(rows.tolist(), states, strict=True):
+                if state._posts is not None:
+                    self._posts[row] = int(self.records["hand_number"][row]), state._posts
+            self.call(kernels.set_menus, rows)
+            self.trust()
+
+    def finish(self, rows: Array, states: Sequence[State]) -> None:
+        """`put`, as if the hands had been played here: one that is over is counted, and awaits `settle`."""
+        self.put(rows, states)
+        self.change(kernels.catch_up_rows, rows)
+
+    def take(self, rows: Array, options: TableOptions | None = None) -> "Tables":
+        """Copies of these tables, without the listeners. Other `options` give them another menu."""
+        with self.lock:
+            data = self.data.take(rows, axis=0, out=self.format.empty(len(rows)), mode="clip")
+            copies = self._around(data, rows)
+        if options is not None:
+            copies.options, copies.settings = (
+                options,
+                settings_of(options, self._one_episode, self.has_learner),
+            )
+            copies.call(kernels.set_menus, copies.all_rows())
+            copies.trust()
+        return copies
+
+    def expand(self) -> tuple["Tables", Array, Array]:
+        """A copy of each table after each of its unmasked actions, with their parents and those actions."""
+        with self.lock:
+            self.make_room()
+            count = self.call(kernels.count_children)
+            children = self.format.empty(count, f"expanding {len(self):,} hands into {count:,}")
+            parents, actions = np.empty(count, np.int64), np.empty(count, np.int64)
+            self.call(kernels.expand, children, parents, actions)
+            return self._around(children, parents), parents, actions
+
+    def with_cards(self, rows: Array, holes: Array | None, board: Any = ()) -> "Tables":
+        """Copies of unfinished rows, in which the seat to act holds `holes[i]` and the board starts so.
+
+        `board` is one for all, or one a row. Hidden cards that are in the way are swapped out.
+        """
+        copies, board = self.take(rows), np.asarray(board, np.uint8)
+        holes = np.empty((len(rows), 0), np.uint8) if holes is None else np.array(holes, np.uint8, order="C")
+        boards = np.broadcast_to(board, (len(rows), board.shape[-1])).copy()
+        row, card = copies.call(kernels.place_cards, holes, boards)
+        if row >= 0:
+            raise ValueError(f"duplicate card {card_str(card)} in row {row}")
+        copies.trust()
+        return copies
+
+    def replace_with(self, copy: "Tables") -> None:
+        """Keep the changes that were made to a copy of all these tables."""
+        with self.lock:
+            self._move_to(copy.data, copy.format)
+            self.seeding, self._posts, self._room = copy.seeding, copy._posts, copy._room
+            self.trust()
+
+    # Playing
 
     def seed(
         self,
@@ -193,75 +263,52 @@ class Tables:
 
         A table stops after `hands` hands, unless that is 0. Each argument is one value, or one a row.
         """
-        if not self._blank:
-            self.records.view(np.uint8).reshape(len(self), -1)[slice(None) if rows is None else rows] = 0
-        self._blank = False
         rows = self.all_rows() if rows is None else rows
         plans = np.empty((4, len(rows)), np.int64)
-        plans[0], plans[1], plans[2], plans[3] = (
-            rows if numbers is None else numbers,
-            first_hands,
-            generator_streams,
-            hands,
-        )
-        kernels.start_tables(self.records, self.settings, rows, np.full(len(rows), seed, np.uint64), plans)
-        if any(self._stops):
-            self.records["one_episode"], self.records["has_learner"] = self._stops
+        plans[0] = rows if numbers is None else numbers
+        plans[1], plans[2], plans[3] = first_hands, generator_streams, hands
+        self.call(kernels.start_tables, rows, self.format.slots, np.full(len(rows), seed, np.uint64), plans)
         self.seeding = next(_SEEDINGS)
         self._posts.clear()
         self.trust()
-
-    def trust(self) -> None:
-        """In checked mode, take the records as they now are to be good."""
-        if self.options.check_invariants:
-            self._good = self.records.copy()
-
-    def call(self, kernel: Callable[..., T], *arguments: Any) -> T:
-        """Run a kernel on the records and the settings. It must play no action: `change` is for that."""
-        return kernel(self.records, self.settings, *arguments)
 
     def seed_agents(self, seeds: Any) -> None:
         """Set the generators that agents draw from: one uint64, or one a table."""
         self.records["generator"] = seeds
 
-    def tally(self, name: str) -> Array:
-        """`[tables, players]`: one of the counters."""
-        counts: Array = self.records[name][:, : self.options.num_players].astype(np.int64)
-        return counts
+    def trust(self) -> None:
+        """In checked mode, take the records as they now are to be good."""
+        if self.options.check_invariants:
+            self._good = self.data.copy()
 
-    def with_cards(self, rows: Array, holes: Array | None, board: Any = ()) -> "Tables":
-        """Copies of unfinished rows, in which the seat to act holds `holes[i]` and the board starts so.
-
-        `board` is one for all, or one a row. Hidden cards that are in the way are swapped out.
-        """
-        copies, board = self.take(rows), np.asarray(board, np.uint8)
-        holes = np.empty((len(rows), 0), np.uint8) if holes is None else np.array(holes, np.uint8, order="C")
-        boards = np.broadcast_to(board, (len(rows), board.shape[-1])).copy()
-        row, card = kernels.place_cards(copies.records, holes, boards)
-        if row >= 0:
-            raise ValueError(f"duplicate card {card_str(card)} in row {row}")
-        copies.trust()
-        return copies
+    def call(self, kernel: Callable[..., T], *arguments: Any) -> T:
+        """Run a kernel on the records and the settings."""
+        with self.lock:
+            return kernel(self.data, self.settings, *arguments)
 
     def change(self, kernel: Callable[..., object], rows: Array, *arguments: Any) -> None:
-        """Run a kernel that moves `rows` on, by no more actions than fill their rings."""
+        """`call`, for a kernel that moves `rows` on. Checked mode undoes one that breaks an invariant."""
         if self._good is None:
-            kernel(self.records, self.settings, rows, *arguments)
-        else:
-            self._good["generator"][rows] = self.records["generator"][
-                rows
-            ]  # agents draw from it between changes
-            checked_change(
-                self.records, self._good, rows, lambda: kernel(self.records, self.settings, rows, *arguments)
-            )
-        self.save_rings(rows)
+            self.call(kernel, rows, *arguments)
+            return
+        data, good = self.data, self._good
+        # Agents draw from the generators between changes.
+        np.ndarray(len(good), self.format.dtype, good)["generator"][rows] = self.records["generator"][rows]
+        faults = broken_invariants(data, HAND_AT, rows)  # a corrupt record must not reach the rules
+        faults[(faults == 0) & (data[rows] != good[rows]).any(axis=1)] = 1 << REPLAY
+        if not faults.any():
+            self.call(kernel, rows, *arguments)
+            faults = broken_invariants(data, HAND_AT, rows)
+        if faults.any():
+            data[rows], first = good[rows], np.flatnonzero(faults)[0]
+            raise rejection(int(faults[first]), f"table {rows[first]}: ")
+        good[rows] = data[rows]
 
-    def save_rings(self, rows: Array) -> None:
-        counts = self.hands["actions_played"][rows]
-        if len(rows) and counts.max() >= RECENT_ACTIONS:
-            for row in rows[(counts % RECENT_ACTIONS == 0) & (counts > 0)].tolist():
-                ring, count = self.hands["history"][row].tolist(), int(self.hands["actions_played"][row])
-                self._saved_history[row] = history_with(self._saved_history.get(row, ()), ring, count)
+    def play(self, kernel: Callable[..., object], rows: Array, *arguments: Any) -> None:
+        """`change`, for a kernel that plays an action at each of `rows`."""
+        with self.lock:
+            self.make_room()
+            self.change(kernel, rows, *arguments)
 
     def start_episodes(self, rows: Array) -> None:
         """Deal the first hand of a new episode, whatever was being played."""
@@ -279,18 +326,15 @@ class Tables:
             warnings.warn(message, MaskedActionWarning, stacklevel=3)
 
     def play_indices(self, rows: Array, indices: Array) -> Array:
-        """Play menu actions that are in range, and a stand-in for each masked one.
-
-        Returns which were masked.
-        """
+        """Play menu actions that are in range, with a stand-in for each masked one. Returns which were."""
         self.refuse_masked(rows, indices)
         masked = np.empty(len(rows), np.bool_)
-        self.change(kernels.play_indices, rows, indices, masked)
+        self.play(kernels.play_indices, rows, indices, masked)
         return masked
 
     def play_actions(self, rows: Array, actions: Array) -> None:
         """Play legal actions, given as rows of kind and amount."""
-        self.change(kernels.play_actions, rows, actions)
+        self.play(kernels.play_actions, rows, actions)
 
     def settle(
         self,
@@ -306,8 +350,8 @@ class Tables:
         With `once`, it stops after one hand even if the next is over as soon as it is dealt.
         Returns, for every table, the highest status that a settled hand had.
         """
-        statuses, unsettled = np.zeros(len(self), np.uint8), self.records["unsettled"]
-        while len(rows := rows[unsettled[rows]]):
+        statuses = np.zeros(len(self), np.uint8)
+        while len(rows := rows[self.records["unsettled"][rows]]):
             for listener in self.listeners:
                 listener(rows)
             self.change(kernels.settle_rows, rows, chips, by_player, all_in_ev, statuses)
@@ -315,36 +359,52 @@ class Tables:
                 break
         return statuses
 
-    def observe(self, rows: Array, seats: Array | None = None) -> tuple[Array, Array]:
-        """New observations and masks for these seats, by default those to act."""
-        observations = recycling.empty((len(rows), self.options.layout.size), np.float32)
+    # Reading
+
+    def observations(
+        self, rows: Array, seats: Array = TO_ACT, observation: ObserverSpec = "flat"
+    ) -> Observation:
+        """New observations for these seats, by default those to act: all zeros where there is none."""
+        observer, layout = observer_of(observation), self.options.layout
+        out = observer.empty(layout, len(rows))
+        self.call(observer.write, rows, seats, out)
+        return out
+
+    def masks(self, rows: Array, seats: Array = TO_ACT) -> Array:
+        """int8 `[rows, actions]`, likewise."""
         masks = np.empty((len(rows), self.options.num_actions), np.int8)
-        seats = np.full(len(rows), -1) if seats is None else seats
-        kernels.observe_rows(self.records, self.settings, rows, seats, observations, masks)
-        return observations, masks
+        self.call(kernels.write_masks, rows, seats, masks)
+        return masks
+
+    def observe(
+        self, rows: Array, seats: Array | None = None, observation: ObserverSpec = "flat"
+    ) -> tuple[Observation, Array]:
+        """`observations` and `masks` together."""
+        seats = TO_ACT if seats is None else seats
+        return self.observations(rows, seats, observation), self.masks(rows, seats)
 
     def actions_of(self, rows: Array, indices: Array) -> Array:
         """Menu actions as rows of kind and amount."""
-        actions = np.empty((len(rows), 2), np.int64)
-        kernels.actions_of(self.records, self.settings, rows, indices, actions)
+        actions = np.zeros((len(rows), 2), np.int64)
+        self.call(kernels.actions_of, rows, indices, actions)
         return actions
 
     def nearest(self, rows: Array, actions: Array) -> Array:
-        """The unmasked menu actions that are closest to rows of kind and amount."""
-        indices = np.empty(len(rows), np.int64)
-        kernels.nearest_indices(self.records, self.settings, rows, actions, indices)
+        """The unmasked menu actions that are closest to rows of kind and amount; -1 where a hand is over."""
+        indices = np.full(len(rows), -1)
+        self.call(kernels.nearest_indices, rows, actions, indices)
         return indices
 
     def uniforms(self, rows: Array) -> Array:
         """A random number for each row, from that table's own generator."""
         out = np.empty(len(rows))
-        kernels.draw_uniforms(self.records, rows, out)
+        self.call(kernels.draw_uniforms, rows, out)
         return out
 
     def busted(self, rows: Array) -> Array:
         """`[rows, seats]`: who is out of a game."""
         out = np.empty((len(rows), self.options.num_players), np.bool_)
-        kernels.find_busted(self.records, self.settings, rows, out)
+        self.call(kernels.find_busted, rows, out)
         return out
 
     def episodes(self, rows: Array) -> Array:
@@ -354,11 +414,8 @@ class Tables:
 
     def state(self, row: int) -> State:
         """A copy of one table's hand."""
-        state = State(bytearray(HAND.itemsize), self.config, None, ())
-        kernels.copy_hand(self.records, row, state._record)
-        if row in self._saved_history:
-            count = state._number("actions_played")
-            state._saved_history = self._saved_history[row][: count - count % RECENT_ACTIONS]
+        with self.lock:
+            state = State(self.format.read_hand(self.data, row), self.config, None)
         if row in self._posts and self._posts[row][0] == self.records["hand_number"][row]:
             state._posts = self._posts[row][1]
         blinds = state._number("small_blind"), state._number("big_blind")
@@ -366,19 +423,35 @@ class Tables:
             state._config = risen_blinds(self.config, *blinds)
         return state
 
+    def line_keys(self, rows: Array) -> Array:
+        """uint64 `[rows]`: a hash of every action of the hand, and of nothing else."""
+        keys = np.empty(len(rows), np.uint64)
+        self.call(kernels.write_line_keys, rows, keys)
+        return keys
+
+    def boards(self, rows: Array) -> Array:
+        """uint8 `[rows, 5]`, in the order dealt, with NO_CARD for the cards that are not showing."""
+        shown = np.take(self.options.config.rules.board_sizes, self.hands["street"][rows])
+        return np.where(np.arange(5) < shown[:, None], self.hands["board"][rows], np.uint8(NO_CARD))
+
+    def seen_cards(self, rows: Array) -> tuple[Array, Array]:
+        """The cards of the seat to act, uint8 `[rows, hole cards]`, and `boards`."""
+        holes = self.hands["seats"]["hole"][rows, self.to_act[rows], : self.options.config.rules.hole_cards]
+        return holes, self.boards(rows)
+
     def legal_actions(self, row: int) -> LegalActions:
-        if self.status[row] != PLAYING:
-            return NO_ACTIONS
-        return legal_from(*kernels.offered(self.records, self.settings, row))
+        return legal_from(*self.call(kernels.offered, row)) if self.status[row] == PLAYING else NO_ACTIONS
 
     def player_data(self, row: int, seat: int) -> PlayerData:
         return player_data(self.state(row), seat)
 
     def simulation_data(self, row: int) -> SimulationData:
-        options, table, players = self.options, self.records[row], self.players[row].tolist()
-        wins, chip_wins, amounts = (
-            table[name].take(players).tolist() for name in ("wins", "chip_wins", "chip_win_amounts")
+        options, players, tallies = (
+            self.options,
+            self.players[row].tolist(),
+            self.records["tally"][row].tolist(),
         )
+        amounts, chip_wins, wins = zip(*[tallies[player] for player in players], strict=True)
         won = options.episode == "game" and self.status[row] == EPISODE_OVER
         around = Surroundings(
             players, wins, chip_wins, amounts, tuple(options.bet_sizes), options.add_blind, won

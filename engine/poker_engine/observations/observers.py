@@ -1,0 +1,176 @@
+"""Observers: the ways in which a seat can see a table as arrays. The layout is the observer's choice."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from poker_engine import recycling
+from poker_engine.compiled.jit import kernel, rule
+from poker_engine.observations import flat, tokens
+from poker_engine.observations.layout import ObservationLayout
+from poker_engine.rules.records import Array, Table, settings_in, table_at
+from poker_engine.terms import MAX_TABLE_CHIPS
+from poker_engine.validation import whole
+
+#: One array, or a dict of them.
+Observation: TypeAlias = Any
+#: In place of a seat for each row: the seats to act.
+TO_ACT = np.zeros(0, np.int64)
+_MOST_TOKENS = 2**20
+
+
+class Field(NamedTuple):
+    """One array of one table's observation. Its values lie from 0 to `high`."""
+
+    shape: tuple[int, ...]
+    dtype: Any
+    high: Any
+
+
+class Observer(ABC):
+    """A layout of arrays, its version, and the code that writes it.
+
+    `layout` is always the table's, from `TableOptions.layout`: it gives the seats, variant and episode.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+
+    @abstractmethod
+    def fields(self, layout: ObservationLayout) -> Field | dict[str, Field]:
+        """The shape, type and bounds of one table's observation."""
+
+    @abstractmethod
+    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: Observation) -> None:
+        """Fill row i of `out` with what `seats[i]` sees at table `rows[i]`. Unchecked: for the engine."""
+
+    def empty(self, layout: ObservationLayout, count: int) -> Observation:
+        """Uninitialised room for `count` observations."""
+        return map_arrays(
+            lambda field: recycling.empty((count, *field.shape), field.dtype), self.fields(layout)
+        )
+
+    def nbytes(self, layout: ObservationLayout) -> int:
+        """The size of one observation."""
+        fields = arrays_of(self.fields(layout))
+        return sum(math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in fields)
+
+
+def map_arrays(function: Any, observation: Observation) -> Observation:
+    """`function` of an observation's one array, or of each in its dict."""
+    if isinstance(observation, dict):
+        return {name: function(array) for name, array in observation.items()}
+    return function(observation)
+
+
+def arrays_of(observation: Observation) -> tuple[Any, ...]:
+    return tuple(observation.values()) if isinstance(observation, dict) else (observation,)
+
+
+@rule
+def _observer(table: Table, seats: Array, i: int) -> Any:
+    """The seat that looks, or -1 if that is the seat to act and the hand is over."""
+    return seats[i] if len(seats) else table.hand.to_act
+
+
+@kernel
+def _write_flat(tables: Array, settings: Array, rows: Array, seats: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        table = table_at(tables, rows[i])
+        seat = _observer(table, seats, i)
+        if seat >= 0:
+            flat.write_flat(table, settings_in(settings), seat, out[i])
+        else:
+            out[i] = 0
+
+
+@dataclass(frozen=True)
+class Flat(Observer):
+    """The flat vector, which `ObservationLayout` describes."""
+
+    name, version = "flat", flat.VERSION
+
+    def fields(self, layout: ObservationLayout) -> Field:
+        return Field((layout.size,), np.float32, layout.high)
+
+    def empty(self, layout: ObservationLayout, count: int) -> Array:
+        return recycling.empty((count, layout.size), np.float32)
+
+    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: Array) -> None:
+        _write_flat(tables, settings, rows, seats, out)
+
+
+@kernel
+def _write_tokens(tables: Array, rows: Array, seats: Array, out: Any) -> None:
+    for i in range(len(rows)):
+        table = table_at(tables, rows[i])
+        seat = _observer(table, seats, i)
+        if seat >= 0:
+            tokens.write_tokens(table.hand, seat, out, i)
+        else:
+            cards, position, stacks, posted, _, _, length, figures = out
+            cards[i] = position[i] = stacks[i] = posted[i] = length[i] = figures[i] = 0
+
+
+@dataclass(frozen=True)
+class Tokens(Observer):
+    """The observation `"tokens"`, with room for the latest `length` actions of a hand.
+
+    By default there is room for 99.99% of random hands, which depends on the variant and the seats. Pass
+    `observation=Tokens(length=64)` wherever `"tokens"` is taken.
+
+    >>> Tokens(length=64).fields(ObservationLayout())["actions"].shape
+    (64,)
+    """
+
+    length: int | None = None
+    name, version = "tokens", tokens.VERSION
+    #: One more than the largest token in `actions`: the size of an embedding table.
+    vocabulary: ClassVar[int] = tokens.NUM_TOKENS
+    #: The names of the columns of `figures`.
+    figures: ClassVar[tuple[str, ...]] = tokens.FIGURES
+    split, join = staticmethod(tokens.split_token), staticmethod(tokens.join_token)
+
+    def __post_init__(self) -> None:
+        if self.length is not None:
+            object.__setattr__(self, "length", whole("the length of Tokens", self.length, 1, _MOST_TOKENS))
+
+    def length_at(self, layout: ObservationLayout) -> int:
+        """How many actions there is room for at such a table."""
+        return self.length or tokens.default_length(layout.variant, layout.num_players)
+
+    def fields(self, layout: ObservationLayout) -> dict[str, Field]:
+        seats, length, most = layout.num_players, self.length_at(layout), 2 * MAX_TABLE_CHIPS
+        return {  # in the order in which `write_tokens` takes them
+            "cards": Field((7,), np.uint8, 52),
+            "position": Field((1,), np.int32, seats - 1),
+            "stacks": Field((seats,), np.float32, most),
+            "posted": Field((seats,), np.float32, most),
+            "actions": Field((length,), np.uint8, tokens.NUM_TOKENS - 1),
+            "amounts": Field((length,), np.float32, most),
+            "length": Field((1,), np.int32, 2**31 - 2),
+            "figures": Field((len(tokens.FIGURES),), np.float32, most),
+        }
+
+    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: dict[str, Array]) -> None:
+        out["actions"].fill(0)
+        out["amounts"].fill(0)
+        _write_tokens(tables, rows, seats, tuple(out.values()))
+
+
+FLAT = Flat()
+_BY_NAME = {observer.name: observer for observer in (FLAT, Tokens())}
+ObserverSpec: TypeAlias = str | Observer
+
+
+def observer_of(observation: Any, *others: str) -> Observer:
+    """The observer that a user has chosen. `others` are what else the caller takes, for the error."""
+    if isinstance(observation, Observer):
+        return observation
+    if isinstance(observation, str) and observation in _BY_NAME:
+        return _BY_NAME[observation]
+    names = ", ".join(map(repr, (*_BY_NAME, *others)))
+    raise ValueError(f"observation must be one of {names}, or a Tokens(length=...), got {observation!r}")
