@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 
 AGENTS = (
-    "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, module:Class, or NAME+search"
+    "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, module:factory@PATH, "
+    "module:Class with any (LITERAL, ARGUMENTS), or NAME+search"
 )
 RAY: dict[str, Any] = {
     "nargs": "?",
