@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from poker_engine.observations.observers import Observation, ObserverSpec
 from poker_engine.rules.records import Array
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.setups import setup_in
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
-from poker_env.envs.spaces import flat_space, menu_space
+from poker_env.envs.spaces import menu_space
 from poker_env.extras import require
 
 require("stable_baselines3", "train", "poker_env.sb3")
@@ -25,7 +26,7 @@ __all__ = ["HoldemVecEnv"]
 class HoldemVecEnv(VecEnv):
     """`num_envs` tables with one learner each. The arguments are those of `HoldemGymEnv`, and a `seed`.
 
-    Wrap it in `VecMonitor` to have SB3 log episode returns.
+    Wrap it in `VecMonitor` to have SB3 log episode returns. For tokens, use `MultiInputPolicy`.
     """
 
     def __init__(
@@ -37,17 +38,18 @@ class HoldemVecEnv(VecEnv):
         render_mode: str | None = None,
         history: PathLike | None = None,
         all_in_ev: bool = False,
+        observation: ObserverSpec = "flat",
         **options: Any,
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
         self.render_mode = check_render_mode(render_mode)
         self._next_seed: int | None = seed_or_entropy(seed)
-        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options)
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observation)
         self.options = self._learner.options
         self._rows = np.arange(self.num_envs)
         self._actions: Array | None = None
         self._setups: dict[int, dict[str, Any]] = {}
-        super().__init__(self.num_envs, flat_space(self.options), menu_space(self.options))
+        super().__init__(self.num_envs, self._learner.observation_space, menu_space(self.options))
         self.metadata = dict(RENDER_METADATA)
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
@@ -67,7 +69,7 @@ class HoldemVecEnv(VecEnv):
             raise ValueError(f"a list of options needs one for each of {count} tables, got {len(setups)}")
         self._setups = dict(enumerate(copy.deepcopy(setups)))
 
-    def reset(self) -> Array:
+    def reset(self) -> Observation:
         setups, self._setups = self._setups, {}
         self._learner.reset(self._rows, self._next_seed, setups)
         self._next_seed = None
@@ -88,7 +90,7 @@ class HoldemVecEnv(VecEnv):
         self._learner.require_reset()
         self._actions = as_indices(actions, len(self._rows), self._learner.options.num_actions)
 
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Observation, Array, Array, list[dict[str, Any]]]:
         learner, actions, self._actions = self._learner, self._actions, None
         if actions is None:
             raise ValueError("call step_async() first")
@@ -97,11 +99,8 @@ class HoldemVecEnv(VecEnv):
         ended = self._rows[done]
         infos: list[dict[str, Any]] = [{"masked_action": flag} for flag in masked.tolist()]
         self._add_opponents(self._rows, infos)
-        for row, last, cut in zip(
-            ended.tolist(), learner.observations(ended), truncated[done].tolist(), strict=True
-        ):
-            info = infos[row]
-            info["terminal_observation"], info["TimeLimit.truncated"] = last, cut
+        for row, last in zip(ended.tolist(), learner.each_observation(ended), strict=True):
+            infos[row]["terminal_observation"], infos[row]["TimeLimit.truncated"] = last, bool(truncated[row])
         learner.reset(ended)
         self._refresh_reset_infos(ended)
         return learner.observations(self._rows), rewards.astype(np.float32), done, infos

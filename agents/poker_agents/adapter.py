@@ -20,6 +20,7 @@ from poker_agents.menu_agent import MenuAgent, is_built_in, sample_rows
 from poker_agents.protocol import SEATED_AT
 from poker_engine.branching import menu
 from poker_engine.hand.state import State, refusal
+from poker_engine.observations.observers import FLAT, Observer, observer_of
 from poker_engine.rules.records import Array
 from poker_engine.solver.boards import deck_of
 from poker_engine.tables.actions import as_indices
@@ -115,6 +116,8 @@ class Adapter:
         count = getattr(agent, "concurrency", 1)
         #: How many calls of its `act` may be under way at once.
         self.concurrency = min(max(count, 1), _MOST_REQUESTS) if type(count) is int else 1
+        #: What its batch method is given.
+        self.observation = self._declared_observation()
         self._seat_at(table, self._declared_sizes())
 
     def _seat_at(self, table: TableOptions, sizes: tuple[float, ...] | None) -> None:
@@ -122,6 +125,16 @@ class Adapter:
         self.table, self.own_sizes = table, sizes
         #: Whether sampling has shown it to mix its actions, and to play one that had to be rounded.
         self._mixed = self._rounded = False
+
+    def _declared_observation(self) -> Observer:
+        """An agent may also keep something else under this name, such as the last array that it saw."""
+        declared = getattr(self.agent, "observation", None)
+        if not (self.batched and isinstance(declared, str | Observer | type)):
+            return FLAT
+        try:
+            return observer_of(declared)
+        except ValueError as error:
+            raise ValueError(f"the agent {self.name}: {error}") from None
 
     def _declared_sizes(self) -> tuple[float, ...] | None:
         """An agent that has only `act` uses no menu, so any `bet_sizes` that it has are its own business."""
@@ -216,7 +229,7 @@ class Adapter:
         elif self._method in (_ON_RECORDS, "action_probabilities"):
             indices = sample_rows(self._stated(own, places), tables.uniforms(rows))
         else:
-            observations, masks = own.observe(places)
+            observations, masks = own.observe(places, observation=self.observation)
             more = () if self._method == "act_batch" else memory() if memory else (rows.copy(), rows >= 0)
             answer = self._call(self._method, observations, masks.copy(), *more)
             label = f"the actions of {self.name}.{self._method}"
@@ -235,7 +248,7 @@ class Adapter:
         if self._method == _ON_RECORDS:
             on_records: Array = self._call(_ON_RECORDS, tables, rows)
             return on_records
-        observations, masks = tables.observe(rows)
+        observations, masks = tables.observe(rows, observation=self.observation)
         probabilities = np.asarray(self._call("action_probabilities", observations, masks.copy()))
         name = f"{self.name}.action_probabilities"
         if probabilities.shape != masks.shape:
@@ -341,7 +354,7 @@ class Adapter:
             return self._probabilities_by_range(tables, rows)
         tables, rows = self._with_own_menu(tables, rows)
         if self.bot == RANDOM:
-            masks = Hands(tables).action_mask()[rows]
+            masks = tables.masks(rows)
             even: Array = masks / masks.sum(axis=1, keepdims=True)
             return even
         if self.stated:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from poker_engine.observations.observers import Observation, ObserverSpec
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.from_views import tables_from_views
@@ -67,20 +68,23 @@ class MenuAgent(ABC):
 class MenuPolicy(MenuAgent):
     """An agent that is fully described by `action_probabilities`."""
 
+    #: What `action_probabilities` and `act_batch` take: `"flat"`, `"tokens"` or a `Tokens`.
+    observation: ObserverSpec = "flat"
+
     @abstractmethod
-    def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
+    def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
         """The chance of each menu action, as `[n, a]`."""
 
-    def act_batch(self, observations: Array, action_masks: Array) -> Array:
+    def act_batch(self, observations: Observation, action_masks: Array) -> Array:
         """A sampled menu action for each row."""
         probabilities = self.action_probabilities(observations, action_masks)
         return sample_rows(probabilities, self._rng.random(len(probabilities)))
 
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
-        """`action_probabilities` at these tables. A policy that can read the records themselves overrides it."""
-        return self.action_probabilities(*tables.observe(rows))
+        """`action_probabilities` at these tables. A policy that reads records overrides it."""
+        return self.action_probabilities(*tables.observe(rows, observation=self.observation))
 
     def _choose(self, tables: Tables) -> int:
         if is_built_in(self, "act_batch") and is_built_in(self, "action_probabilities"):
             return int(sample_rows(self._probabilities_at(tables, FIRST_ROW), self._rng.random(1))[0])
-        return int(self.act_batch(*tables.observe(FIRST_ROW))[0])
+        return int(self.act_batch(*tables.observe(FIRST_ROW, observation=self.observation))[0])

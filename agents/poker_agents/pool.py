@@ -12,6 +12,7 @@ from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.menu_agent import sample_rows
 from poker_agents.ranges import Line, StateCache, action_chances, closest, reach
 from poker_engine.hand.state import State
+from poker_engine.observations.observers import FLAT
 from poker_engine.rules.records import MAX_BET_SIZES, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
@@ -85,7 +86,7 @@ class Mixture(Adapter):
             StateCache(each.strategy) if each.stateless else each.strategy for each in members
         ]
 
-        self.bot, self.by_range, self._hooks = NOT_COMPILED, True, []
+        self.bot, self.by_range, self.observation, self._hooks = NOT_COMPILED, True, FLAT, []
         self.batched = all(member.batched for member in members)
         self.stated = self.known = all(member.known for member in members)
         self.stateless = all(member.stateless for member in members)

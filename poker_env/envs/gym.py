@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from poker_engine.observations.observers import Observation, ObserverSpec
 from poker_engine.rules.records import Array
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.setups import setup_in
@@ -15,7 +16,7 @@ from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
-from poker_env.envs.spaces import flat_space, menu_space
+from poker_env.envs.spaces import menu_space
 
 
 def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
@@ -24,12 +25,13 @@ def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
     return None if learner.started else seed_or_entropy(None)
 
 
-class HoldemGymEnv(gymnasium.Env[Array, Any]):
+class HoldemGymEnv(gymnasium.Env[Observation, Any]):
     """`gymnasium.make("poker_env:Holdem-v0")`. Other keywords are those of `TableOptions`.
 
     `opponents` is one agent for every other seat, a list with one a seat, or a `Pool`. A hand that is over
     before the learner's turn is an episode of one step, with only check unmasked, so that it counts. With
-    `all_in_ev`, the reward of an all-in is its expected value.
+    `all_in_ev`, the reward of an all-in is its expected value. `observation` is `"flat"` for one float32
+    vector, or `"tokens"` or a `Tokens` for a dict of arrays. Rewards are in big blinds.
     """
 
     metadata: dict[str, Any] = dict(RENDER_METADATA)  # noqa: RUF012
@@ -41,17 +43,18 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
         history: PathLike | None = None,
         all_in_ev: bool = False,
+        observation: ObserverSpec = "flat",
         **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._learner = LearnerTables(1, opponents, history, all_in_ev, options)
+        self._learner = LearnerTables(1, opponents, history, all_in_ev, options, observation)
         self.options = self._learner.options
-        self.observation_space, self.action_space = flat_space(self.options), menu_space(self.options)
+        self.observation_space, self.action_space = self._learner.observation_space, menu_space(self.options)
         self._over = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Observation, dict[str, Any]]:
         """`options` may set up the first hand, as in the AEC env."""
         table_seed = _table_seed(self._learner, seed)
         self._learner.reset(FIRST_ROW, table_seed, {0: setup_in(options)})
@@ -59,7 +62,7 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         self._over = False
         return self._show(False)
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         self._learner.require_reset()
         if self._over:
             raise ValueError("the episode is over: call reset()")
@@ -69,12 +72,12 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         observation, info = self._show(bool(masked[0]))
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
-    def _show(self, masked: bool) -> tuple[Array, dict[str, Any]]:
+    def _show(self, masked: bool) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         info = {"action_mask": self.action_masks().astype(np.int8), "masked_action": masked}
         info |= {key: tuple(values[0].tolist()) for key, values in self._learner.drawn(FIRST_ROW).items()}
-        return self._learner.observations(FIRST_ROW)[0], info
+        return self._learner.each_observation(FIRST_ROW)[0], info
 
     def action_masks(self) -> Array:
         """Which actions are unmasked, as bools. `info["action_mask"]` has the same as int8."""
@@ -89,7 +92,7 @@ class HoldemGymEnv(gymnasium.Env[Array, Any]):
         return self._learner.render(0, self.render_mode)
 
 
-class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
+class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
     """`gymnasium.make_vec("poker_env:Holdem-v0", num_envs)`: the same env, with batched opponents.
 
     `autoreset_mode` is Gymnasium's next-step (the default), same-step or disabled.
@@ -106,6 +109,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         history: PathLike | None = None,
         all_in_ev: bool = False,
+        observation: ObserverSpec = "flat",
         **options: Any,
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
@@ -118,10 +122,10 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
             )
         self.autoreset_mode = modes[name]
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options)
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observation)
         self.options = self._learner.options
         self.single_observation_space, self.single_action_space = (
-            flat_space(self.options),
+            self._learner.observation_space,
             menu_space(self.options),
         )
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -141,7 +145,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Observation, dict[str, Any]]:
         """`options={"reset_mask": bools}` resets only some of the tables.
 
         Other options set up each first hand. With a list of seeds, each table plays what the single env would
@@ -162,7 +166,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         self._over[rows] = False
         return self._show(np.zeros(len(self._rows), bool), {})
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         learner, count = self._learner, len(self._rows)
         learner.require_reset()
         indices = as_indices(actions, count, learner.options.num_actions)
@@ -177,7 +181,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._over.any():
             ended, done, self._over = self._rows[self._over], self._over, np.zeros(count, bool)
             final = np.full(count, None, object)
-            for row, observation in zip(ended.tolist(), learner.observations(ended), strict=True):
+            for row, observation in zip(ended.tolist(), learner.each_observation(ended), strict=True):
                 final[row] = observation
             final_info = self._info(masked, done)
             info = {
@@ -200,7 +204,7 @@ class HoldemVectorEnv(VectorEnv[Array, Array, Array]):
         values |= self._learner.drawn(self._rows)
         return values | {"_" + key: present.copy() for key in values}
 
-    def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
+    def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         return self._learner.observations(self._rows), info | self._info(masked, np.ones(len(masked), bool))

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from poker_agents.loading import AgentSpec, seat_all
-from poker_agents.pool import Pool as Pool
+from poker_agents.pool import Pool
+from poker_agents.spaces import observation_space
+from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import PLAYING, TRUNCATED, Array
 from poker_engine.tables.actions import refuse_masked
@@ -35,11 +37,14 @@ class LearnerTables:
         history: PathLike | None,
         all_in_ev: bool,
         options: dict[str, Any],
+        observation: ObserverSpec = "flat",
     ) -> None:
+        self.observer = observer_of(observation)
         self.options, self._all_in_ev = (
             TableOptions.from_keywords(options),
             flag("all_in_ev", all_in_ev) or None,
         )
+        self.observation_space = observation_space(self.options, self.observer)  # of one table
         self.tables = Tables(count, self.options, one_episode=True, learner=True)
         self.started = False
         self._owed = np.zeros((count, self.options.num_players))  # in chips
@@ -128,8 +133,15 @@ class LearnerTables:
             self.tables.status[rows] == PLAYING, self.tables.records["menu"][rows], 1 << MENU_CALL
         )
 
-    def observations(self, rows: Array) -> Array:
-        return self.tables.observe(rows, self._seats(rows))[0]
+    def observations(self, rows: Array) -> Observation:
+        return self.tables.observations(rows, self._seats(rows), self.observer)
+
+    def each_observation(self, rows: Array) -> list[Observation]:
+        """`observations`, as one for each row."""
+        together = self.observations(rows)
+        if isinstance(together, dict):
+            return [dict(zip(together, row, strict=True)) for row in zip(*together.values(), strict=True)]
+        return list(together)
 
     def masks(self, rows: Array) -> Array:
         """New bool masks. Where the hand is over, only check is unmasked."""

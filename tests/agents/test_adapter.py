@@ -132,3 +132,55 @@ def test_a_river_result_is_not_exact_if_bets_had_to_be_rounded():
     table = {"spot": pe.Spot(BOARD, ("AA", "KQs"), 200, 200), "bet_sizes": (), "seed": 1, "samples": 2}
     assert not poker_env.river_exploitability(Odd(), 2, **table).exact
     assert poker_env.river_exploitability("call", 2, **table).exact
+
+
+class RaisesPairs:
+    """It mostly raises with a pocket pair, and mostly calls without. It reads either observation."""
+
+    stateless = True
+
+    def __init__(self, observation):
+        self.observation = observation
+
+    def action_probabilities(self, observations, masks):
+        if self.observation == "flat":
+            pair = observations[:, pe.ObservationLayout()["pocket_pair"].start] > 0
+        else:
+            ranks = (observations["cards"][:, :2] - 1) // 4
+            pair = ranks[:, 0] == ranks[:, 1]
+            assert self.observation == "tokens" or observations["actions"].shape[1] == 3
+        return np.where(np.arange(masks.shape[1]) > 1, 0.1 + 5 * pair[:, None], 1.0)
+
+
+def gym_rewards(agent):
+    env = poker_env.HoldemVectorEnv(8, opponents=agent)
+    env.reset(seed=1)
+    return [env.step(np.ones(8, int))[1].tolist() for _ in range(8)]
+
+
+SMALL = {"spot": pe.Spot(BOARD, ("TT+, AK", "99+, KQ"), 200, 200), "bet_sizes": (1.0,)}
+MEASURES = {
+    "match": lambda agent: poker_env.match([agent, "trained"], 50, seed=1).bb_per_100,
+    "simulate": lambda agent: poker_env.simulate([poker_env.Pool([agent]), "tight"], 50, seed=1).winnings,
+    "gym": gym_rewards,
+    "aivat": lambda agent: poker_env.match([agent, "call"], 4, seed=1, aivat=True, **SMALL).bb_per_100,
+    "lbr": lambda agent: poker_env.local_best_response(agent, 4, seed=1, **SMALL).bb_per_100,
+    "exploitability": lambda agent: poker_env.exploitability(agent, **SMALL).best_response,
+    "strategy": lambda agent: poker_env.strategy(agent, pe.TableOptions().new_hand()).tolist(),
+    "search": lambda agent: poker_env.match(
+        [Search(agent, ["river"], river_iterations=5), "call"], 4, seed=1
+    ),
+}
+
+
+@pytest.mark.parametrize("measure", MEASURES.values(), ids=MEASURES)
+def test_an_agent_is_given_the_observation_that_it_declares_everywhere(measure):
+    flat, tokens, short = (measure(RaisesPairs(each)) for each in ("flat", "tokens", pe.Tokens(3)))
+    assert flat == tokens == short
+
+
+def test_an_unknown_observation_is_refused_but_an_array_of_that_name_is_the_agents_own():
+    with pytest.raises(ValueError, match=r"RaisesPairs: observation must be one of .* got 'token'"):
+        poker_env.match([RaisesPairs("token"), "call"], 4)
+    keeps_one = type("Keeps", (), {"observation": np.zeros(3), "act_batch": METHODS["act_batch"]})
+    assert folds_every_hand(keeps_one())

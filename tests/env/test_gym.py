@@ -148,3 +148,16 @@ def test_after_an_opponent_fails_the_learner_cannot_take_its_turn():
         env.step(1)
     with pytest.raises(ValueError, match="reset"):
         env.step(1)
+
+
+def test_the_envs_give_tokens_in_their_space_and_for_each_final_observation():
+    single = gymnasium.make(ID, observation="tokens", num_players=3, opponents="trained")
+    check_env(single.unwrapped, skip_render_check=True)
+    envs = gymnasium.make_vec(ID, 4, observation="tokens", opponents="call", autoreset_mode="same-step")
+    observations, _ = envs.reset(seed=1)
+    for _ in range(4):
+        assert observations in envs.observation_space
+        before, (observations, *_, infos) = observations, envs.step(np.ones(4, int))
+    for row, final in enumerate(infos["final_obs"]):
+        assert final in envs.single_observation_space and final["length"] == 8
+        assert np.array_equal(final["cards"], before["cards"][row])

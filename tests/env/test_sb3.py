@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import poker_agents
+import poker_engine as pe
 import poker_env
 from poker_env.cli import main
 from support import sample_masked
@@ -202,3 +203,28 @@ def test_reset_infos_name_the_opponents_of_the_episode_that_has_just_begun():
         announced = [info["opponents"] for info in env.reset_infos]
         *_, infos = env.step(np.zeros(32, int))
         assert [info["opponents"] for info in infos] == announced
+
+
+def test_a_multi_input_policy_trains_on_tokens_and_its_file_is_an_agent(tmp_path):
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    def trained(wrap):
+        env = wrap(poker_env.sb3.HoldemVecEnv(8, seed=1, strict=True, observation=pe.Tokens(12)))
+        model = MaskablePPO("MultiInputPolicy", env, n_steps=8, policy_kwargs={"net_arch": [8]}, seed=0)
+        model.learn(64).save(tmp_path / "model.zip")
+        return model
+
+    model = trained(lambda env: VecNormalize(env, norm_obs=False))
+    agent = poker_agents.make_agent(tmp_path / "model.zip")
+    step = poker_env.BatchEnv(32, seed=0, observation=agent.observation).reset()
+    theirs = model.policy.get_distribution(
+        model.policy.obs_to_tensor(step.observation)[0], step.action_mask > 0
+    )
+    expected = theirs.distribution.probs.detach().numpy()
+    assert agent.action_probabilities(step.observation, step.action_mask) == pytest.approx(expected, abs=1e-5)
+    assert poker_env.match([agent, "trained"], 20, seed=1).hands == 20
+    with pytest.raises(ValueError, match=r"needs the observation Tokens\(length=12\) of 2 players"):
+        agent.action_probabilities(np.zeros((32, 189)), step.action_mask)
+    trained(lambda env: VecNormalize(env, norm_obs_keys=["amounts"]))
+    with pytest.raises(ValueError, match="VecNormalize"):
+        poker_agents.make_agent(tmp_path / "model.zip")

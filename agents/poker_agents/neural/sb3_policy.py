@@ -24,16 +24,21 @@ from poker_agents.neural.network import (
     relu,
 )
 from poker_engine.observations.layout import ObservationLayout
+from poker_engine.observations.observers import FLAT, Field, Observation, Observer, Tokens
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
 _LARGEST_MEMBER = 2**30
+_FLAT = "the flat vector"  # the name of its one field
 #: The policies whose code is known, and whether each was trained with the masks.
 _POLICIES = {
     "stable_baselines3.common.policies.ActorCriticPolicy": False,
     "sb3_contrib.common.maskable.policies.MaskableActorCriticPolicy": True,
+    "stable_baselines3.common.policies.MultiInputActorCriticPolicy": False,
+    "sb3_contrib.common.maskable.policies.MaskableMultiInputActorCriticPolicy": True,
 }
+_SUPPORTED = "only the MlpPolicy or MultiInputPolicy of MaskablePPO, PPO or A2C is supported"
 _PLAIN_WEIGHT = re.compile(r"(mlp_extractor\.(policy|value)_net\.\d+|action_net|value_net)\.(weight|bias)")
 
 
@@ -78,13 +83,18 @@ def _class_name(entry: dict[str, Any]) -> str:
     return ".".join(words) if len(words) == 2 else f"a class from {entry.get('__module__')}"
 
 
-def _float_rows(entry: dict[str, Any], width: int) -> Array | None:
-    """A pickled float32 array as `[n, width]`, or None if it is anything else."""
-    literals = _literals(entry)
-    content = max((value for value in literals if isinstance(value, bytes | bytearray)), key=len, default=b"")
-    if "f4" not in literals or not content or len(content) % (4 * width):
+def _arrays(entry: dict[str, Any], fields: dict[str, Field]) -> dict[str, Array] | None:
+    """Pickled observations as `[n, width]` for each field, or None if they have another shape or type."""
+    contents, name, literals = dict.fromkeys(fields, b""), _FLAT, _literals(entry)
+    for value in literals:
+        if isinstance(value, str) and value in fields:
+            name = value
+        elif isinstance(value, bytes | bytearray):  # an array's own bytes come after those of its header
+            contents[name] = bytes(value)
+    counts = {len(contents[name]) / (f.shape[0] * np.dtype(f.dtype).itemsize) for name, f in fields.items()}
+    if "f4" not in literals or len(counts) > 1 or not (count := counts.pop()) or count % 1:
         return None
-    return np.frombuffer(content, "<f4").reshape(-1, width)
+    return {name: np.frombuffer(contents[name], f.dtype).reshape(-1, *f.shape) for name, f in fields.items()}
 
 
 def _elu(values: Array) -> Array:
@@ -143,36 +153,51 @@ def _layers(data: dict[str, Any], weights: dict[str, Array]) -> Layers:
         raise ValueError("it is a RecurrentPPO model, whose memory is not supported")
     if policy not in _POLICIES:
         raise ValueError(
-            f"its policy is {policy}, which may compute anything: only the MlpPolicy of MaskablePPO, PPO or "
-            "A2C is supported, set up through policy_kwargs and not by a subclass"
+            f"its policy is {policy}, which may compute anything: {_SUPPORTED}, set up through "
+            "policy_kwargs and not by a subclass"
         )
     strange = [name for name in weights if not _PLAIN_WEIGHT.fullmatch(name)]
     if strange or "features_extractor_class" in data.get("policy_kwargs", {}):
         part = strange[0] if strange else "a features extractor"
-        raise ValueError(f"it has {part}: only the MlpPolicy of MaskablePPO, PPO or A2C is supported")
+        raise ValueError(f"it has {part}: {_SUPPORTED}")
     hidden = sum(name.startswith("mlp_extractor.policy_net.") for name in weights) // 2
     names = [*(f"mlp_extractor.policy_net.{2 * number}" for number in range(hidden)), "action_net"]
     return [(weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in names]
 
 
-def _check_raw_observations(data: dict[str, Any], layout: ObservationLayout) -> None:
+def _observation(data: dict[str, Any], layout: ObservationLayout) -> tuple[Observer, dict[str, Field]]:
+    """What the model observes, and the fields of that in the order in which SB3 joins them."""
+    if "spaces" not in (space := data["observation_space"]):
+        return FLAT, {_FLAT: FLAT.fields(layout)}
+    boxes = re.findall(r"'(\w+)'[:,] Box\([^()]*\((\d+),\), \w+\)", space["spaces"])
+    widths = {name: int(width) for name, width in boxes}
+    fields = (tokens := Tokens(widths.get("actions", 1))).fields(layout)
+    if widths != {name: field.shape[0] for name, field in fields.items()}:
+        raise ValueError("its observations are a dict, but not a table's tokens: a wrapper changed them")
+    return tokens, {name: fields[name] for name in widths}
+
+
+def _check_raw_observations(
+    data: dict[str, Any], fields: dict[str, Field], layout: ObservationLayout
+) -> None:
     """A wrapper's statistics are not in the file, but the last observations that it passed on are."""
     normalising = data.get("_last_original_obs") is not None  # SB3 sets this only under VecNormalize
     raw = not normalising
     if (last := data.get("_last_obs")) is not None:
-        rows = _float_rows(last, layout.size)
-        raw = rows is not None and bool(
-            ((rows >= 0) & (rows <= layout.high)).all()
-            and np.isin(cards := rows[:, layout["hole_cards"]], (0, 1)).all()
-            and cards.any()
+        arrays = _arrays(last, fields) or {}
+        raw = bool(arrays) and all(
+            ((rows >= 0) & (rows <= fields[name].high)).all() for name, rows in arrays.items()
         )
+        if raw and _FLAT in arrays:
+            cards = arrays[_FLAT][:, layout["hole_cards"]]
+            raw = bool(np.isin(cards, (0, 1)).all() and cards.any())
     if not raw:
         wrapper = "VecNormalize" if normalising else "a wrapper that changes observations"
         raise ValueError(f"it was trained under {wrapper}, and a table gives it raw observations")
 
 
 class SB3Agent(MenuPolicy):
-    """The `MlpPolicy` of a saved MaskablePPO, PPO or A2C model, which plays as it did in training.
+    """The `MlpPolicy` or `MultiInputPolicy` of a saved MaskablePPO, PPO or A2C model, played as in training.
 
     MaskablePPO chooses among the unmasked actions. The others may choose any, and an env plays a masked one
     as a check, or else a fold. So that action gets the masked ones' shares.
@@ -189,8 +214,10 @@ class SB3Agent(MenuPolicy):
             self.options = _table(data)
             self._layers, self._activation = _layers(data, weights), _activation(data)
             self._knows_masks = _POLICIES[_class_name(data["policy_class"])]
-            check_layers(self._layers, self.options.layout.size, self.options.num_actions)
-            _check_raw_observations(data, self.options.layout)
+            self.observation, self._fields = _observation(data, self.options.layout)
+            width = sum(field.shape[0] for field in self._fields.values())
+            check_layers(self._layers, width, self.options.num_actions)
+            _check_raw_observations(data, self._fields, self.options.layout)
         except KeyError as error:
             raise ValueError(f"cannot use the model {self.name}: it lacks {error}") from None
         except (AttributeError, TypeError, ValueError) as error:
@@ -220,14 +247,24 @@ class SB3Agent(MenuPolicy):
         self.check_table(TableOptions(public.num_players, bet_sizes=public.bet_sizes, variant=public.variant))
         return self.options
 
-    def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
-        observations, layout = checked_observations(observations)
-        legal = checked_masks(action_masks, len(observations), self.options.num_actions)
+    def _inputs(self, observations: Observation) -> Array:
+        if _FLAT not in self._fields:
+            arrays = observations if isinstance(observations, dict) else {}
+            if any(np.shape(arrays.get(name, ()))[1:] != field.shape for name, field in self._fields.items()):
+                seats = self.options.num_players
+                raise ValueError(f"{self.name} needs the observation {self.observation} of {seats} players")
+            return np.concatenate([arrays[name] for name in self._fields], axis=1, dtype=np.float32)
+        rows, layout = checked_observations(observations)
         if layout != self.options.layout:
             raise ValueError(f"{self.name} was made for {self.options.layout}, not {layout}")
+        return rows
+
+    def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
+        inputs = self._inputs(observations)
+        legal = checked_masks(action_masks, len(inputs), self.options.num_actions)
         if self._knows_masks:
-            return masked_policy(self._layers, observations, legal, self._activation)
-        chances = masked_policy(self._layers, observations, np.ones_like(legal), self._activation)
+            return masked_policy(self._layers, inputs, legal, self._activation)
+        chances = masked_policy(self._layers, inputs, np.ones_like(legal), self._activation)
         played: Array = chances * legal
         stand_ins = legal.argmax(axis=1)  # the menu offers a fold only where a check is not free
         played[np.arange(len(played)), stand_ins] += (chances - played).sum(axis=1)
