@@ -172,7 +172,11 @@ class _Batch:
         def by_agent(rotations: range, values: Array, axis: int) -> Any:
             """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
             grouped = values.reshape(len(over), len(rotations), *values.shape[1:])[chosen]
-            return sum(np.roll(grouped[:, i], turn, axis) for i, turn in enumerate(rotations))
+            first, *others = (
+                grouped[:, i].take(np.arange(players) - turn, axis) if turn else grouped[:, i]
+                for i, turn in enumerate(rotations)
+            )
+            return sum(others, first)
 
         for rotations, tables, their_chips, their_styles in self._turns:
             chips += by_agent(rotations, their_chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
