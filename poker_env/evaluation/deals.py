@@ -22,7 +22,9 @@ _TABLES = 4096
 # Bots play a hand sooner than a table can be set up, so each of their tables plays several deals in a row.
 _BOT_TABLES, _IN_A_ROW = 512, 32
 _AIVAT_TABLES = 16  # a hand then takes milliseconds, and progress is only seen between jobs
-_OTHER_DEALS = 2**40  # added to a table's number for each rotation that must not be a duplicate
+# A rotation that must not be a duplicate starts this many hands later. Any number of seats divides it, so the
+# button is where it was, and the rotations still cancel the luck of position.
+_OTHER_DEALS = 2520 * 2**40
 
 
 def told_apart(names: Sequence[str]) -> list[str]:
@@ -120,7 +122,7 @@ class _Batch:
         options, players = match.options, match.options.num_players
         deal, rotation = np.repeat(firsts, len(rotations)), np.tile(rotations, len(firsts))
         tables, apart = Tables(len(deal), options), 0 if match.duplicate else rotation * _OTHER_DEALS
-        numbers, first_hands = (apart, deal) if options.hands_stand_alone else (apart + deal, 0)
+        numbers, first_hands = (0, apart + deal) if options.hands_stand_alone else (deal, apart)
         hands = in_a_row * match.hands_a_deal
         tables.seed(
             match.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands

@@ -85,6 +85,13 @@ def test_duplicates_that_are_asked_for_hide_only_a_memory_in_the_agents_attribut
     assert own.duplicate and own.pfr[0] < 0.02 and shared.bb_per_100[0] > 500
 
 
+@pytest.mark.parametrize("table", [{}, {"episode": "session", "max_hands": 2}])
+def test_rotations_with_new_cards_still_give_each_agent_each_position(table):
+    folder = Python(lambda *seen: check_or_fold(seen[2]))
+    result = poker_env.match([folder, "maniac", "fold"], 60, seed=1, **table)
+    assert not result.duplicate and result.ci95 == pytest.approx([0, 0, 0], abs=1e-4)
+
+
 def test_stateless_agents_get_duplicates_unasked():
     result = poker_env.match(["call", "call"], 100, seed=1)
     assert result.duplicate and result.ci95 == [0, 0]
