@@ -10,7 +10,7 @@ from numba import cuda
 from poker_agents.bots.strategies import bot_action
 from poker_engine.compiled.cache import fingerprint
 from poker_engine.compiled.intrinsics import register_each
-from poker_engine.compiled.jit import rule
+from poker_engine.compiled.jit import kernel, rule
 from poker_engine.observations.flat import write_flat
 from poker_engine.observations.tokens import write_tokens
 from poker_engine.rules.menu import write_mask
@@ -22,6 +22,8 @@ from poker_env.running.bot_play import play_table
 _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.
 FIRST_BAD_ROW, ANY_MASKED, ANY_FULL = range(3)
+# The simulator runs a CUDA kernel as Python, which can call our CPU kernels and not our rules.
+_device_function: Any = kernel if numba.config.ENABLE_CUDASIM else rule
 
 if not numba.config.ENABLE_CUDASIM:
     from numba.cuda import extending
@@ -29,17 +31,18 @@ if not numba.config.ENABLE_CUDASIM:
     register_each(extending)
 
 
-def launch(kernel: Any, rows: int, stream: Any, *arguments: Any) -> None:
+def launch(launched: Any, rows: int, stream: Any, *arguments: Any) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Grid size")  # a small batch is the user's choice
-        kernel[-(-rows // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream](*arguments)
+        launched[-(-rows // _THREADS_A_BLOCK), _THREADS_A_BLOCK, stream](*arguments)
 
 
 def _plain(value: Any) -> Any:
     """The simulator wraps each array in a class that the compiled rules cannot take."""
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
-    return value._item._ary if hasattr(value, "_item") else value
+    value = vars(value).get("_item", value) if hasattr(value, "__dict__") else value
+    return getattr(value, "_ary", value)
 
 
 def _kernel(function: Callable[..., None]) -> Any:
@@ -55,7 +58,7 @@ def _kernel(function: Callable[..., None]) -> Any:
 
 def _for_each_table(work: Callable[..., None]) -> Any:
     """A kernel that runs `work(tables, settings, row, ...)` with a thread for each row."""
-    compiled = rule(work)
+    compiled = _device_function(work)
 
     def for_each_table(tables: Any, settings: Any, arguments: tuple[Any, ...]) -> None:
         row = cuda.grid(1)
@@ -84,7 +87,7 @@ def start_episodes(tables: Any, settings: Any, row: int, arguments: Any) -> None
         flags[flag, row] = False
 
 
-@rule
+@_device_function
 def _menu_and_fullness(tables: Any, row: int) -> tuple[int, bool]:
     return table_at(tables, row).menu, history_is_full(table_at(tables, row).hand)
 

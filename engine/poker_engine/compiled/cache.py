@@ -44,8 +44,7 @@ def names_in(code: CodeType) -> list[str]:
 def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
     """All that compiled code can learn from a value. `names` are the attributes that it may look up."""
     if isinstance(value, numba.core.dispatcher.Dispatcher):
-        options = dict(value.targetoptions, no_cpython_wrapper=None)  # the CUDA simulator changes this
-        yield sorted(options.items(), key=str), value.locals
+        yield sorted(value.targetoptions.items(), key=str), value.locals
         value = value.py_func
     elif hasattr(value, "_defn"):  # an intrinsic, which Python code anywhere in its file may help to build
         yield _source(value._defn.__module__)

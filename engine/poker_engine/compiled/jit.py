@@ -42,9 +42,9 @@ class _RuleCompiler(compiler.Compiler):  # type: ignore[misc]
 
 
 def _building_block(function: F, **options: Any) -> F:
-    if not numba.config.ENABLE_CUDASIM:  # the simulator runs device code as Python, which calls the rules
-        options |= {"no_cpython_wrapper": True, "pipeline_class": _RuleCompiler}
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, pipeline_class=_RuleCompiler, **options)(
+        function
+    )
     if resolve := getattr(dispatcher, "get_call_template", None):
         # numba would compile it again for each constant that it is called with. LLVM folds those anyway.
         dispatcher.get_call_template = lambda args, keywords: resolve(
