@@ -87,6 +87,6 @@ def test_a_wrong_name_is_refused_with_its_cause(name, cause):
 
 
 def test_commas_and_brackets_survive_the_command_line(capsys):
-    names = ["mynets:Agent(path='a,b.pt', greedy=True)", "poker_agents.pool:Pool(['fold', 'call'], [1, 3])"]
+    names = ["mynets:Agent(path='a,b.pt', greedy=True)", "poker_agents:Pool(['fold', 'call'], [1, 3])"]
     assert main(["match", *names, "--hands", "4", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["agents"] == names

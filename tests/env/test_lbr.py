@@ -85,7 +85,7 @@ def test_lbr_plays_a_search_with_sizes_off_its_menu():
 @pytest.mark.slow
 def test_a_python_agent_is_read_as_its_compiled_twin_is():
     twins = [
-        poker_env.local_best_response(a, 4, seed=1, spot=RIVER, lbr_sizes=(), aivat=False)
+        poker_env.local_best_response(a, 4, seed=1, spot=RIVER, lbr_sizes=(), aivat=False, duplicate=True)
         for a in ("call", Caller())
     ]
     assert twins[0].bb_per_100 == twins[1].bb_per_100

@@ -5,7 +5,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_env.evaluation.strategy import ranges
+from poker_env import ranges
 from support import CHECK, hand
 
 BOARD = "Ks9d5c"
