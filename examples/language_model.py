@@ -35,6 +35,11 @@ def chat(url: str, model: str, timeout: float = 300, retries: int = 5):
     return ask
 
 
+def report(result: poker_env.MatchResult) -> None:
+    print(f"{result.hands} hands: {result.bb_per_100[0]:+.0f} ± {result.ci95[0]:.0f} bb/100")
+    print(f"decisions with no usable reply: {result.failures[0]}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--url", default="http://127.0.0.1:8000/v1")
@@ -43,9 +48,15 @@ if __name__ == "__main__":
     parser.add_argument("--hands", type=int, default=100)
     parser.add_argument("--concurrency", type=int, default=4, help="requests in flight at once")
     parser.add_argument("--timeout", type=float, default=300, help="seconds to wait for one reply")
+    parser.add_argument("--journal", help="a file that keeps each finished deal: the same command carries on")
     args = parser.parse_args()
 
     agent = TextAgent(chat(args.url, args.model, args.timeout), concurrency=args.concurrency)
-    result = poker_env.match([agent, args.against], hands=args.hands, seed=1)
-    print(f"against {args.against}: {result.bb_per_100[0]:+.0f} ± {result.ci95[0]:.0f} bb/100")
-    print(f"decisions with no usable reply: {agent.failures}")
+    try:  # the model sees one hand at a time, so each deal can be played from both seats
+        report(
+            poker_env.match([agent, args.against], args.hands, seed=1, duplicate=True, journal=args.journal)
+        )
+    except openai.OpenAIError as error:
+        if result := getattr(error, "partial_result", None):
+            report(result)
+        raise SystemExit(f"{args.url} failed: {error}") from None

@@ -29,6 +29,11 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def passed_over_line(files: Sequence[object]) -> str:
+    some = ", ".join(map(str, files[:3])) + ", ..." * (len(files) > 3)
+    return f"Passed over {_count(len(files), 'file')} with no hands: {some}"
+
+
 def _verdict(hand: ReplayedHand) -> str:
     if hand.finishing_stacks is None:
         return "bad" if hand.error else "incomplete"
@@ -36,7 +41,9 @@ def _verdict(hand: ReplayedHand) -> str:
         return "with no recorded result"
     if not hand.as_recorded:
         return "not as recorded"
-    return "as recorded" if hand.finishing_stacks == hand.recorded_stacks else "as recorded but for rake"
+    if hand.finishing_stacks == hand.recorded_stacks:
+        return "as recorded"
+    return f"as recorded but for {'odd chips' if hand.rake is None else 'rake'}"
 
 
 def _json(hand: ReplayedHand, name_file: bool) -> str:
@@ -64,7 +71,8 @@ def _title(hand: ReplayedHand, name_file: bool) -> str:
 
 def _play(hand: ReplayedHand, state: pe.State) -> Iterator[str]:
     narrator = Narrator(hand.players, hand.known_cards, lambda chips: f"{hand.amount(chips):,}")
-    for seat, (name, stack) in enumerate(zip(hand.players, hand.fields["starting_stacks"], strict=True)):
+    stacks = hand.fields.get("starting_stacks", state.starting_stacks)
+    for seat, (name, stack) in enumerate(zip(hand.players, stacks, strict=True)):
         shown = "unknown" if seat in hand.unknown_stacks else narrator.money(int(stack * hand.scale))
         button = ", button" if seat == state.button else ""
         yield f"  {name}: {narrator.cards(state.hole(seat))}, stack {shown}{button}"
@@ -105,7 +113,9 @@ class _Converter:
         self._writer = HistoryWriter(target) if target.exists() else None
 
     def add(self, hand: ReplayedHand) -> None:
-        if hand.fields and not hand.error:
+        if hand.state and not (hand.fields or hand.error):
+            hand.error, hand.finishing_stacks = f"PHH has no variant {hand.state.config.variant!r}", None
+        elif hand.fields and not hand.error:
             self._writer = self._writer or HistoryWriter(self.target)
             try:
                 self._writer.write_fields(hand.fields)
@@ -140,9 +150,8 @@ def run_replay(args: Namespace) -> int:
     if not args.json:
         counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
         print(f"{_count(verdicts.total(), 'hand')}: {counts}")
-        if passed_over:
-            some = ", ".join(map(str, passed_over[:3])) + ", ..." * (len(passed_over) > 3)
-            print(printable(f"Passed over {_count(len(passed_over), 'file')} with no hands: {some}"))
-        if converter:
-            print(printable(f"Added {_count(converter.count, 'hand')} to {converter.target}"))
+    if passed_over:
+        print(printable(passed_over_line(passed_over)), file=sys.stderr if args.json else sys.stdout)
+    if converter and not args.json:
+        print(printable(f"Added {_count(converter.count, 'hand')} to {converter.target}"))
     return 1 if verdicts["bad"] else 0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from poker_engine.validation import whole
 from poker_env.cli.common import print_json, print_table, progress_bar
+from poker_env.cli.replay import passed_over_line
 from poker_env.display.text import printable
 from poker_env.evaluation.differences import Difference
 from poker_env.evaluation.reviewing import Review, review
@@ -30,12 +31,18 @@ def _say(lines: Iterable[str]) -> None:
         )
 
 
-def _results(result: Review) -> Iterator[str]:
-    yield f"{result.player}: {result.hands:,} hand{'s' * (result.hands != 1)}"
+def _left_out(result: Review) -> Iterator[str]:
     if result.skipped:
-        yield f"  Left out as bad or incomplete: {result.skipped:,} (poker replay says why)"
+        yield f"Left out as bad or incomplete: {result.skipped:,} (poker replay says why)"
+        yield f"  The first is {result.first_skipped}"
     if result.repeated:
-        yield f"  Left out as copies: {result.repeated:,}"
+        yield f"Left out as copies: {result.repeated:,}"
+    if result.passed_over:
+        yield passed_over_line(result.passed_over)
+
+
+def _results(result: Review, name_kind: bool) -> Iterator[str]:
+    yield f"{result.player}: {result.hands:,} {f'{result.kind} ' * name_kind}hand{'s' * (result.hands != 1)}"
     interval = "" if result.ci95 is None else f" ± {result.ci95:,.1f} (95%)"
     rate = f"{result.bb_per_100:+z,.1f} bb/100{interval}"
     money = "".join(
@@ -73,7 +80,16 @@ def run_review(args: Namespace) -> None:
     if args.json:
         print_json(result, caution=NO_ORACLE)
         return
-    _say([*_results(result), ""])
+    if left_out := list(_left_out(result)):
+        _say([*left_out, ""])
+    _tell(result, result.other is not None, count, source.is_dir())
+    if result.other:
+        print()
+        _tell(result.other, True, count, source.is_dir())
+
+
+def _tell(result: Review, name_kind: bool, count: int, name_file: bool) -> None:
+    _say([*_results(result, name_kind), ""])
     _say(
         f"Decisions not compared: {number:,}, because {reason}" for reason, number in result.refusals.items()
     )
@@ -91,7 +107,10 @@ def run_review(args: Namespace) -> None:
     ]
     print_table(["street", "decisions", "fold", "check or call", "bet or raise"], rows)
     _say(["", NO_ORACLE])
+    if result.untrained:
+        tables = ", ".join(f"{what} ({number:,} decisions)" for what, number in result.untrained.items())
+        _say(["", f"It was not trained for some of these tables, so trust it less there: {tables}."])
     if count and not result.differences:
         _say(["", "The agent makes each of these choices at least half of the time."])
     for number, spot in enumerate(result.differences, 1):
-        _say(["", *_difference(number, spot, source.is_dir())])
+        _say(["", *_difference(number, spot, name_file)])

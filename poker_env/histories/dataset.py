@@ -8,10 +8,10 @@ import numpy as np
 
 import poker_engine as pe
 from poker_engine.rules.records import MAX_SEATS, Array
+from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import PathLike, choice, flag, instance, whole
-from poker_env.histories.phh import VARIANTS
 from poker_env.histories.playing import known_decisions
 from poker_env.histories.replaying import read_hands
 
@@ -51,7 +51,7 @@ def load_dataset(
     most = MAX_SEATS if num_players is None else TableOptions(num_players).num_players
     bet_sizes, skip_bad = TableOptions(bet_sizes=bet_sizes).bet_sizes, flag("skip_bad", skip_bad)
     limit = None if max_hands is None else whole("max_hands", max_hands, 1)
-    choice("variant", variant, None, *VARIANTS.values())
+    choice("variant", variant, None, *VARIANTS)
     if player is not None:
         instance("player", player, str)
     states, actions, rows, rewards = [], [], [], []

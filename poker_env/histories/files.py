@@ -19,12 +19,17 @@ TOO_LONG = f"the hand is longer than the limit of {MAX_HAND_CHARACTERS:,} charac
 GIVEN_UP = f"{TOO_LONG}; the rest of the file was not read"
 
 PHH_SUFFIXES = (".phh", ".phhs")
+SUFFIXES = (*PHH_SUFFIXES, ".txt", ".log")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+
+
+def not_text(line: int) -> str:
+    return f"line {line} is not UTF-8 text, so this part was not read: save the whole file as UTF-8"
 
 
 def history_files(path: Path) -> list[Path]:
@@ -39,7 +44,7 @@ def history_files(path: Path) -> list[Path]:
     for folder, folders, names in os.walk(path, onerror=fail):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(folder, name) for name in names if not name.startswith(".")]
-    return sorted(file for file in found if file.suffix.lower() in (*PHH_SUFFIXES, ".txt") and file.is_file())
+    return sorted(file for file in found if file.suffix.lower() in SUFFIXES and file.is_file())
 
 
 def total_size(path: Path) -> int:
@@ -114,6 +119,7 @@ _STRING_END = {
     "'''": re.compile(r".*?'{3,5}"),
     '"""': re.compile(r'(?:[^"\\]|\\.|"(?!""))*+"{3,5}', re.DOTALL),
 }
+_CUT_HEADER = re.compile(r"""\s*\[\s*["']?[\w-]*["']?\s*""")
 _PLAIN_HEADER = re.compile(r"\[[0-9]+\]\n")
 _BRACKETS = re.compile(r"[][{}]")
 _LONG_KEY = re.compile(rf"\.(?:[^.,=]*+\.){{{MAX_NESTING}}}")
@@ -166,7 +172,7 @@ class Document:
 
     def _scan(self, line: str) -> None:
         if _UNDECODED.search(line):
-            self.fault = f"line {self.first_line + len(self.lines)} is not UTF-8 text: save the file as UTF-8"
+            self.fault = not_text(self.first_line + len(self.lines))
         code = self._code(line)
         for bracket in _BRACKETS.findall(code):
             self.depth += 1 if bracket in "[{" else -1
@@ -212,6 +218,14 @@ class Document:
         return hand
 
 
+def _is_stray(line: str, document: Document) -> bool:
+    """Whether a line is no part of the hand before it: half a header, or text in another encoding."""
+    is_other_text = not document.fault and _UNDECODED.search(line) and not re.search("^ *#|=[^\0]", line)
+    return bool(
+        (is_other_text or _CUT_HEADER.fullmatch(line)) and document.has_header and document.expects_header()
+    )
+
+
 def split_documents(lines: Iterable[str], many: bool = True) -> Iterator[Document]:
     """Each hand's text. A file without `[1]`-style headers is one hand, named "1".
 
@@ -222,12 +236,17 @@ def split_documents(lines: Iterable[str], many: bool = True) -> Iterator[Documen
         number += whole_line
         line = line.removeprefix("\ufeff")  # files that were joined can have one in the middle
         header = _HEADER.fullmatch(line) if whole_line else None
+        is_stray = whole_line and _is_stray(line, document)
         whole_line = line.endswith("\n")
         single = not many and not document.has_header and document.last_mark
         if header and not header[2] and not single and document.expects_header():
             if document.has_header or document.last_mark:
                 yield document
             document = Document(header[1].strip("'\""), number, has_header=True)
+        elif is_stray:
+            yield document
+            fault = not_text(number) if _UNDECODED.search(line) else f"the header on line {number} is cut off"
+            document = Document(f"at line {number}", number, has_header=True, fault=fault)
         document.add(line)
         if document.size > MAX_SKIPPED:
             document.fault = GIVEN_UP

@@ -244,6 +244,7 @@ class SiteRecord:
     rake: Amount | None  # with jackpot fees and the like
     winnings: list[Amount]
     cash_outs: list[Amount]  # what each player gained or gave up by cashing out
+    insurance: list[Amount]  # what each gained or paid by insuring an all-in
     hero: int | None
 
 
@@ -335,6 +336,7 @@ def _site_record(fields: dict[str, Any], count: int) -> SiteRecord | None:
         rake=checked_amount("_rake", fields["_rake"]) if "_rake" in fields else None,
         winnings=by_player("winnings"),
         cash_outs=by_player("_cash_outs"),
+        insurance=by_player("_insurance"),
         hero=None if hero is None else PLAYERS.index(hero),
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 import poker_engine as pe
 from poker_engine.cards.text import ALL_CARDS, distinct
 from poker_engine.hand.state import apply as play
-from poker_engine.hand.state import turn
+from poker_engine.hand.state import complete_bet, turn
 from poker_engine.hand.transitions import with_ranking
 from poker_engine.rules.records import MAX_CHIPS
 from poker_env.histories.phh import PLAYERS, Amount, Cards, Move, SiteRecord, Written, cards_text
@@ -185,7 +185,8 @@ def agrees_after_rake(written: Written, state: pe.State, stacks: list[Amount]) -
     if site is None or site.rake is None or recorded is None:
         return False
     odd_chips = site.chip * len(pe.pots(state)) * (1 + len(site.other_boards))  # sites share them otherwise
-    taken = [ours - paid + sold for ours, paid, sold in zip(stacks, recorded, site.cash_outs, strict=True)]
+    payments = zip(stacks, recorded, site.cash_outs, site.insurance, strict=True)
+    taken = [ours - paid + sold + insured for ours, paid, sold, insured in payments]
     return sum(taken) == site.rake and all(
         part >= -odd_chips if won else not part for part, won in zip(taken, site.winnings, strict=True)
     )
@@ -198,30 +199,51 @@ _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK
 class ReplayedHand:
     """One hand of a file. Exactly one of `finishing_stacks`, `incomplete` and `error` is set.
 
-    Lists run from the left of the button, which is PHH's order, and amounts are in the file's units.
+    Lists have an entry for each player, from the left of the button, which is PHH's order. Amounts are in the
+    file's units, as `int` or `Decimal`.
+
+    Attributes:
+        name: The hand's header in a `.phhs` file, or its number at its site or in its log.
+        finishing_stacks: By the rules, so before rake.
+        incomplete: Why the file does not settle the result.
+        error: The action and the cause.
+        net: What each player won or lost, even where the stacks are unknown.
+        recorded_stacks: The file's own `finishing_stacks`, or what the site paid.
+        players: The names.
+        notes: House rules that were accepted, and whatever else a reader should know.
+        state: The hand as far as it could be played. Unknown cards have stand-ins; unknown stacks are huge.
+        known_cards: The cards that the file gives.
+        unknown_stacks: The seats whose stacks the file does not give.
+        board_size: How many board cards the file deals.
+        scale: The state's chips to one of the file's units: 100 for a hand in dollars and cents.
+        as_recorded: Whether the two lists of stacks agree, allowing for a site's rake, cash-outs and
+            insurance; None without both.
+        rake: All that a site says it took from the pot.
+        added: What a site put into the pot, which `state` has as a dead ante of the button.
+        hero: The seat of the player whom a site wrote the file for.
+        path: The file.
+        fields: The hand as PHH; empty for a variant that PHH lacks.
     """
 
     name: str
-    finishing_stacks: list[Amount] | None = None  #: by the rules, so before rake
-    incomplete: str | None = None  #: why the file does not settle the result
-    error: str | None = None  #: the action and the cause
-    net: list[Amount] | None = None  #: what each player won or lost, even where the stacks are unknown
-    recorded_stacks: list[Amount] | None = None  #: the file's own `finishing_stacks`, or what the site paid
+    finishing_stacks: list[Amount] | None = None
+    incomplete: str | None = None
+    error: str | None = None
+    net: list[Amount] | None = None
+    recorded_stacks: list[Amount] | None = None
     players: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  #: house-rule differences that were accepted
-    #: The hand as far as it could be played. Unknown cards have stand-ins, and unknown stacks are huge.
+    notes: list[str] = field(default_factory=list)
     state: pe.State | None = None
     known_cards: frozenset[int] = frozenset()
-    unknown_stacks: list[int] = field(default_factory=list)  #: the seats whose stacks the file does not give
-    board_size: int = 0  #: how many board cards the file deals
-    scale: int = 1  #: the state's chips to one of the file's units
-    #: Whether the two lists of stacks agree, allowing for a site's rake and cash-outs; None without both.
+    unknown_stacks: list[int] = field(default_factory=list)
+    board_size: int = 0
+    scale: int = 1
     as_recorded: bool | None = None
-    rake: Amount | None = None  #: all that a site says it took from the pot
-    added: Amount = 0  #: what a site put into the pot, which `state` has as a dead ante of the button
-    hero: int | None = None  #: the seat of the player whom a site wrote the file for
-    path: Path | None = None  #: the file
-    fields: dict[str, Any] = field(default_factory=dict, repr=False)  #: the hand as PHH
+    rake: Amount | None = None
+    added: Amount = 0
+    hero: int | None = None
+    path: Path | None = None
+    fields: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def amount(self, chips: int) -> Amount:
         """Chips of `state` in the file's units."""
@@ -291,14 +313,16 @@ class _Replay:
         state, total, player = self.state, self.written.chips(move.amount), self.label(move.seat)
         if high and low <= total <= high:
             play(state, pe.Action(pe.Kind.RAISE, total))
+        elif self.written.is_site_text and not high and self._amounts_to_a_call(move.seat, total):
+            play(state, _CALL if cost else _CHECK)
+            self.written.fields["actions"][move.number - 1] = f"{PLAYERS[move.seat]} cc"
+            self.hand.notes.append(f"{player}'s raise asks no more of anyone, so it is played as a call")
+        elif self.written.site and complete_bet(state, total):
+            self.hand.notes.append(f"{player} raises an all-in below one bet, as only the site's rules allow")
         elif high:
             limit, bound = ("smallest raise is to", low) if total < low else ("all-in is", high)
             limit = "only raise in limit hold'em is to" if state.config.variant == "limit" else limit
             raise ValueError(f"{player} cannot raise to {move.amount}: the {limit} {self.hand.amount(bound)}")
-        elif self.written.is_site_text and self._amounts_to_a_call(move.seat, total):
-            play(state, _CALL if cost else _CHECK)
-            self.written.fields["actions"][move.number - 1] = f"{PLAYERS[move.seat]} cc"
-            self.hand.notes.append(f"{player}'s raise asks no more of anyone, so it is played as a call")
         else:
             cap = state.config.rules.caps[state.street] if state.config.variant == "limit" else None
             rule = f"; this street of limit hold'em takes at most {cap} bets and raises" if cap else ""
@@ -346,9 +370,10 @@ def _site_notes(site: SiteRecord, players: list[str]) -> Iterator[str]:
         yield f"the site adds {site.added} to the pot"
     for board in site.other_boards:
         yield f"the board is also run as {cards_text(board)}, for an equal share of each pot"
-    for player, change in zip(players, site.cash_outs, strict=True):
-        if change:
-            yield f"{player} cashes out, which changes what the site pays by {change:+}"
+    for words, changes in (("cashes out", site.cash_outs), ("insures an all-in", site.insurance)):
+        for player, change in zip(players, changes, strict=True):
+            if change:
+                yield f"{player} {words}, which changes what the site pays by {change:+}"
 
 
 def play_out(written: Written, hand: ReplayedHand) -> None:
@@ -388,6 +413,10 @@ def known_decisions(hand: ReplayedHand, seats: Container[int]) -> Iterator[tuple
     opening = sum(isinstance(event, pe.Started | pe.Posted | pe.Dealt) for event in log)
     state = pe.replay(log[:opening])
     for acted in hand.state.history:
+        if acted.kind is pe.Kind.RAISE and not pe.legal_actions(state).allows(acted.action):
+            state = state.copy()  # a site's house rule, so no choice that these rules offer
+            complete_bet(state, acted.amount)
+            continue
         if acted.seat in seats and hand.known_cards.issuperset(state.hole(acted.seat) + state.board):
             yield state, acted
         state = state.child(acted.action)

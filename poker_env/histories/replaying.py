@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from poker_engine.validation import PathLike
+from poker_env.histories.acpc_logs import LogLine, replay_line, split_log, starts_a_log
 from poker_env.histories.files import (
     PHH_SUFFIXES,
+    SUFFIXES,
     Document,
     history_files,
+    not_text,
     open_text,
     read_lines,
     split_documents,
@@ -23,7 +26,7 @@ from poker_env.histories.sites.transcript import Cancelled
 
 __all__ = ["HandText", "ReplayedHand", "hand_texts", "read_hands", "replay_text"]
 
-HandText: TypeAlias = Document | SiteText
+HandText: TypeAlias = Document | SiteText | LogLine
 
 _LONGEST_PREAMBLE = 2**16
 _PHH_FIELD = re.compile(r"\W*(variant|antes|blinds_or_straddles|starting_stacks|actions)\W*=")
@@ -39,6 +42,9 @@ def _hand_texts(path: Path) -> Iterator[HandText]:
             head.append(line)
             size += len(line)
             in_string = in_string or bool(_ANY_FIELD.match(line) and ("'''" in line or '"""' in line))
+            if starts_a_log(line) and not in_string:
+                yield from split_log(chain(head, lines), path.parent)
+                return
             if starts_a_hand(line) and not in_string:
                 yield from split_site_text(chain(head, lines))
                 return
@@ -47,6 +53,8 @@ def _hand_texts(path: Path) -> Iterator[HandText]:
                 break
         if is_phh:
             yield from split_documents(chain(head, lines), many=path.suffix.lower() != ".phh")
+        elif head and "\0" in head[0] and path.suffix.lower() != ".log":
+            yield Document("1", 1, has_header=False, fault=not_text(1))
 
 
 def _hand_texts_or_fault(path: Path) -> Iterator[HandText]:
@@ -77,16 +85,19 @@ def hand_texts(
         if passed_over and count == before:
             passed_over(file)
     if not count:
-        files = "its .phh, .phhs and .txt files" if path.is_dir() else "it"
+        files = f"its {', '.join(SUFFIXES)} files" if path.is_dir() else "it"
         raise ValueError(
-            f"{path} holds no hands: nothing in {files} is PHH, or PokerStars' or GGPoker's text"
+            f"{path} holds no hands: nothing in {files} is PHH, an ACPC log, or PokerStars' or GGPoker's text"
         )
 
 
 def replay_text(path: Path, text: HandText) -> ReplayedHand:
     hand = ReplayedHand(text.name, path=path)
     try:
-        play_out(convert(text) if isinstance(text, SiteText) else read_fields(text.fields()), hand)
+        if isinstance(text, LogLine):
+            replay_line(text, hand)
+        else:
+            play_out(convert(text) if isinstance(text, SiteText) else read_fields(text.fields()), hand)
     except Cancelled as reason:
         hand.incomplete = str(reason)
     except ValueError as error:
@@ -97,6 +108,7 @@ def replay_text(path: Path, text: HandText) -> ReplayedHand:
 def read_hands(path: PathLike) -> Iterator[ReplayedHand]:
     """Replay each hand of a file, or of a folder's files, in turn.
 
-    A file may be PHH, or the text of PokerStars or GGPoker. A bad hand has `error` set; the rest go on.
+    A file may be PHH, an ACPC dealer's log, or the text of PokerStars or GGPoker. A bad hand has `error`
+    set, and the rest go on. Hands are read one at a time, so a file may be any size.
     """
     return (replay_text(file, text) for file, text in hand_texts(path))

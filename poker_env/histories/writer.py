@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -33,22 +33,23 @@ def _check_variant(variant: str) -> None:
         raise ValueError(f"a history cannot hold the variant {variant!r}: PHH has only no-limit and limit")
 
 
-def _actions(state: pe.State, log: list[pe.Event], seats: list[int]) -> list[str]:
+def _actions(state: pe.State, log: list[pe.Event], seats: list[int], hidden: Collection[int]) -> list[str]:
     player = dict(zip(seats, PLAYERS, strict=False))
+    hole = {seat: "????" if seat in hidden else cards_text(state.hole(seat)) for seat in seats}
     actions: list[str] = []
     betting_ends = 0
     for event in log:
         if isinstance(event, pe.StreetDealt):
             actions.append(f"d db {cards_text(event.cards)}")
         elif isinstance(event, pe.Dealt):
-            actions.append(f"d dh {player[event.seat]} {cards_text(event.cards)}")
+            actions.append(f"d dh {player[event.seat]} {hole[event.seat]}")
             betting_ends = len(actions)
         elif isinstance(event, pe.Acted):
             actions.append(f"{player[event.seat]} " + ("f", "cc", "cc", f"cbr {event.amount}")[event.kind])
             betting_ends = len(actions)
     if state.outcome is pe.Outcome.SHOWDOWN:  # the hands go face up before the rest of the board is dealt
         folded = state.folded
-        shows = [f"{player[seat]} sm {cards_text(state.hole(seat))}" for seat in seats if not folded[seat]]
+        shows = [f"{player[seat]} sm {hole[seat]}" for seat in seats if not folded[seat]]
         actions[betting_ends:betting_ends] = shows
     return actions
 
@@ -68,7 +69,10 @@ def _check_reads_back(fields: dict[str, Any], state: pe.State, seats: list[int])
         raise ValueError("PHH cannot state this hand's forced bets, so it would not be read back as played")
 
 
-def _fields(state: pe.State, players: Sequence[str] | None) -> dict[str, Any]:
+def hand_fields(
+    state: pe.State, players: Sequence[str] | None, hidden: Collection[int] = ()
+) -> dict[str, Any]:
+    """A hand as PHH, without the cards of the `hidden` seats."""
     instance("state", state, pe.State)
     config, log, seats, stacks = state.config, pe.events(state), deal_order(state), state.starting_stacks
     _check_variant(config.variant)
@@ -79,7 +83,7 @@ def _fields(state: pe.State, players: Sequence[str] | None) -> dict[str, Any]:
         **forced_bet_fields(posts, {seat: stacks[seat] for seat in seats}),
         **(bets if config.variant == "limit" else {"min_bet": config.big_blind}),
         "starting_stacks": [stacks[seat] for seat in seats],
-        "actions": _actions(state, log, seats),
+        "actions": _actions(state, log, seats, hidden),
         "seats": [seat + 1 for seat in seats],
         "seat_count": state.num_seats,
     }
@@ -127,6 +131,7 @@ class HistoryWriter:
 
     @staticmethod
     def check_name(path: PathLike) -> None:
+        """Raise unless the name ends in `.phhs`."""
         if Path(path).suffix.lower() != ".phhs":
             raise ValueError(f"a history holds many hands, so its name must end in .phhs, got {path}")
 
@@ -165,9 +170,14 @@ class HistoryWriter:
             )
         self._inode, self._size = status.st_ino, status.st_size
 
-    def write(self, state: pe.State, players: Sequence[str] | None = None) -> None:
-        """Append a hand, finished or not. `players` has a name for each seat."""
-        self.write_fields(_fields(state, players))
+    def write(
+        self, state: pe.State, players: Sequence[str] | None = None, hidden: Collection[int] = ()
+    ) -> None:
+        """Append a hand, finished or not.
+
+        `players` has a name for each seat. The cards of the `hidden` seats are written as unknown.
+        """
+        self.write_fields(hand_fields(state, players, hidden))
 
     def write_fields(self, fields: Mapping[str, Any]) -> None:
         """Append a hand that is already PHH, such as the `fields` of a `ReplayedHand`."""

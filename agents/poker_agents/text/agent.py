@@ -41,7 +41,7 @@ class TextAgent:
         if not callable(ask):
             raise TypeError(f"ask must be a function from a prompt to a reply, got {ask!r}")
         self.retries = whole("retries", retries, 0)
-        self.ask = ask  # an attribute of the agent's own, which is where `match` looks for a shared memory
+        self.ask = ask
         self._shared = _Shared(whole("concurrency", concurrency, 1, _MOST_REQUESTS))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -69,6 +69,7 @@ class TextAgent:
     def act(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
     ) -> Action:
+        """Ask until a reply can be used; failing that, check or fold."""
         prompt, correction = self.prompt(player_data, simulation_data, legal_actions), ""
         for _ in range(1 + self.retries):
             with self._shared.requests:

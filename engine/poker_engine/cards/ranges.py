@@ -36,7 +36,8 @@ _TOKEN = re.compile(r"\[[^\[\]]*\]|[\[\]{}]|(?:[:@] ?)?[^ ,;:@\[\]{}]+|[:@]")
 _WEIGHT = re.compile(rf"[:@\[/ ]*({_NUMBER})(%?) ?\]?")
 _TOP = re.compile(rf"(?:({_NUMBER})%?-)?({_NUMBER})%")
 _CLASS = re.compile(r"([2-9TJQKA])([2-9TJQKA])([SO]?)")
-_ONE_CARD = re.compile(r"(10|[2-9TJQKA])[^\dTJQKA+%\]-]+", re.IGNORECASE)
+_ANY_KICKER = re.compile(r"([2-9TJQKAX])X([SO]?)(\+?)")
+_ONE_CARD = re.compile(r"(10|[2-9TJQKA])[^\dTJQKAX+%\]-]+", re.IGNORECASE)
 
 
 class _Shape(NamedTuple):
@@ -87,6 +88,12 @@ def _span(first: _Shape, last: _Shape) -> list[_Shape]:
 
 
 def _shapes(term: str) -> list[_Shape]:
+    if found := _ANY_KICKER.fullmatch(term.upper().replace("10", "T")):  # Kx, Kxs+ or xx
+        top, suits, upwards = found.groups()
+        if top == "X":
+            return [_Shape(high, low, suits) for high in range(13) for low in range(high + (not suits))]
+        highs = range(RANKS.index(top), 13 if upwards else RANKS.index(top) + 1)
+        return [_Shape(high, low, suits) for high in highs for low in range(high)]
     if term[-1] in "+-":
         high, low, suits = _shape(term[:-1], term)
         ranks = range(low + 1) if term[-1] == "-" else range(low, 13 if high == low else high)
@@ -216,7 +223,7 @@ def _from_numbers(values: Any) -> Array:
 
 
 def range_weights(hands: Range) -> Array:
-    """A range as a new float64 array: a weight from 0 to 1 for each hand, in the order of `HOLE_PAIRS`.
+    """A range as a new float64 `[1326]` array: a weight from 0 to 1 for each hand of `HOLE_PAIRS`.
 
     A hand that the text names twice has the later weight. An array with a weight above 1 is scaled down.
 

@@ -2,7 +2,7 @@
 
 from poker_env.cli.flags.common import Commands, add_command
 
-HANDS = "a PHH file, the text that PokerStars or GGPoker wrote, or a folder of these"
+HANDS = "a PHH file, an ACPC log, the text that PokerStars or GGPoker wrote, or a folder of these"
 
 
 def add_commands(commands: Commands) -> None:

@@ -58,7 +58,8 @@ class _Conversion:
         self.labels = dict(zip(self.players, PLAYERS, strict=False))
         self.spent: dict[Player, _Spending] = defaultdict(_Spending)
         self.big_blind = hand.header.big_blind
-        self.notes: list[str] = []
+        self.folded: set[Player] = set()
+        self.gave_up: dict[Player, Line] = {}  # those who folded with no turn to do so in
         #: Each PHH action, with the line that it comes from and what a check or a call is said to cost.
         self.actions: list[tuple[str, Line, Amount | None]] = []
 
@@ -133,15 +134,24 @@ class _Conversion:
                     spent.bet = 0
                 continue
             spent = self.spent[actor]
+            is_called = spent.bet == max(other.bet for other in self.spent.values())
+            if (verb == "folds" and self._is_all_in(actor)) or (verb == "mucks" and is_called):
+                # PokerStars folds an absent player even when all-in. Either fold comes to a muck.
+                self.gave_up[actor] = line
+                hand.notes.append(f"{actor.name} folds with no bet to answer, which is played as a muck")
+                continue
+            if verb in ("folds", "mucks"):
+                self.folded.add(actor)
             spent.bet_to(amount if verb == "raises" else spent.bet + amount)
-            text = {"folds": "f", "checks": "cc", "calls": "cc"}.get(verb, f"cbr {spent.bet}")
+            text = {"folds": "f", "mucks": "f", "checks": "cc", "calls": "cc"}.get(verb, f"cbr {spent.bet}")
             self.actions.append((f"{labels[actor]} {text}", line, amount if text == "cc" else None))
 
     def show_down(self) -> None:
-        left = [player for player in self.players if not player.has_folded]
+        left = [player for player in self.players if player not in self.folded]
         if len(left) < 2:
             return
-        mucks = self.hand.mucks
+        self.actions += [(f"{self.labels[player]} sm", line, None) for player, line in self.gave_up.items()]
+        left, mucks = [player for player in left if player not in self.gave_up], self.hand.mucks
         for player in left:
             if player.has_shown:
                 cards = cards_text([*player.cards, None, None][:2])
@@ -153,26 +163,29 @@ class _Conversion:
                 self.actions.append((f"{self.labels[player]} sm", mucks.get(player, self.hand.line), None))
 
     def return_uncalled_bet(self) -> None:
-        """Older files have no line for it, but leave it out of the total pot."""
+        """Older files have no line for it, but leave it out of the total pot. Trackers leave out rake too."""
         hand, spent = self.hand, self.spent
         *_, second, first = sorted(self.players, key=lambda player: spent[player].live)
         unmatched = spent[first].live - spent[second].live
         pot = hand.added + sum(spent[player].total - player.returned for player in self.players)
-        if not any(player.returned for player in self.players) and hand.total_pot in (None, pot - unmatched):
-            first.returned = unmatched
-        elif hand.total_pot not in (None, pot):
-            self.notes.append(f"the bets add up to {pot}, but the site's total pot is {hand.total_pot}")
+        rake, paid = hand.rake or 0, sum(player.collected + player.forgone for player in self.players)
+        is_left_out = paid + rake != pot and hand.total_pot in (None, pot - unmatched, pot - unmatched - rake)
+        if is_left_out and not any(player.returned for player in self.players):
+            first.returned, pot = unmatched, pot - unmatched
+        if hand.total_pot not in (None, pot, pot - rake):
+            hand.notes.append(f"the bets add up to {pot}, but the site's total pot is {hand.total_pot}")
 
     def results(self) -> dict[str, Any]:
         players, fields = self.players, dict[str, Any]()
         if self.hand.total_pot == 0 or any(player.collected or player.cash_out for player in players):
             fields["finishing_stacks"] = [
-                max(each.stack - self.spent[each].total + each.returned + each.collected + each.cash_out, 0)
-                for each in players
+                max(each.stack - self.spent[each].total + each.paid, 0) for each in players
             ]
             fields["winnings"] = [player.collected + player.forgone for player in players]
         if any(player.cash_out or player.forgone for player in players):
             fields["_cash_outs"] = [player.cash_out - player.forgone for player in players]
+        if any(player.insurance for player in players):
+            fields["_insurance"] = [player.insurance for player in players]
         return fields
 
 
@@ -224,7 +237,7 @@ def convert(text: SiteText) -> Written:
     for name in _LISTS_OF_MONEY if fields["_chip"] == _CENT else ():  # PokerKit splits 5 unlike 5.00
         fields[name] = [amount + 0 * _CENT for amount in fields[name]] if name in fields else None
     written = read_fields({name: value for name, value in fields.items() if value is not None})
-    written.notes, written.is_site_text = conversion.notes, True
+    written.notes, written.is_site_text = hand.notes, True
     for move, (_, line, paid) in zip(written.moves, conversion.actions, strict=True):
         move.line, move.text, move.paid = line.number, line.text, paid
     return written

@@ -7,33 +7,39 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, MAX_SKIPPED, TOO_LONG
+from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, MAX_SKIPPED, TOO_LONG, not_text
 from poker_env.histories.phh import Amount
 
 LONGEST_LINE = 1000
 
+_DATE_OR_STAKES = r".*\d[/-]\W?\d"  # which no player's action has
 _FIRST_LINE = re.compile(
     r"(?:(?P<stars>Poker ?Stars)(?:\.\w+)?(?: \w+){0,3}? (?:Hand|Game)|(?:GG ?)?Poker Hand)"
     r" ?# ?(?P<name>[\w-]{1,40})(?![\w-])"
-    r"(?=.*\d[/-]\W?\d)",  # a date or the stakes, which no player's action has
+    rf"(?={_DATE_OR_STAKES}|: *(?:$|Tournament|Hold))",  # a mail program may have wrapped the line
     re.IGNORECASE,
 )
 _OTHER_SITES = {
     "Full Tilt": r"Full ?Tilt ?Poker Game #\d",
     "888poker": r"\*+ (?:888|Cassava|Pacific|LuckyAce).* Hand History for Game \d",
-    "partypoker": r"\*+ Hand History for Game \w",
+    "partypoker": r"\*+ Hand History [Ff]or Game \w",
     "Winamax": r"Winamax Poker - ",
     "iPoker": r"GAME #\d{5}|(?:<\?xml[^>]*> ?)?<session sessioncode",
     "the Winning Poker Network": r"Game started at: \d|(?:Game )?Hand #\d{5,} - ",
     "Absolute Poker": r"Stage #\d{5}",
     "Ongame": r"\*+ History for hand ",
+    "Run It Once": r"Run It Once Poker (?:Hand|Tournament) #\d",
+    "PKR": r"Starting Hand #\d{5}",
+    "Ignition or Bovada": r"(?:Ignition|Bovada|Bodog)\S* Hand #",
     "PokerNow": r"entry,at,order$",
     "Open Hand History": r'\{? ?"ohh" ?:',
     "PokerStars in a language other than English": r"[^:]{0,20}PokerStars[^:]{0,30}\d{8} ?:",
-    "": r"(?P<site>[A-Za-z0-9][\w.]*(?: [\w.]+){0,2}) (?:Hand|Game) #\w*\d{5}",
+    "a site that is not known": rf"(?!Hand was )(?:[\w.]+ ){{1,5}}(?:Hand|Game) #\w*\d{{5}}{_DATE_OR_STAKES}",
 }
 _OTHER_SITE = re.compile("|".join(f"(?P<_{i}>{start})" for i, start in enumerate(_OTHER_SITES.values())))
 _SECOND_LINE = re.compile(r"Table '|\*\*\* HOLE CARDS", re.IGNORECASE)
+#: What text in another encoding than its file's turns into.
+_NO_TEXT = re.compile(r"[^\0]\0+[^\0]|^[^\0-\x7f]{60}|[^\0-\x7f]{60}$")
 # Older clients write cp1252, whose bytes arrive as surrogates.
 _CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
@@ -68,8 +74,9 @@ def _new_hand(line: str, number: int) -> SiteText | None:
         return SiteText(found["name"], "PokerStars" if found["stars"] else "GGPoker")
     if ' said, "' in line or not (found := _OTHER_SITE.match(line)):
         return None
-    site = found["site"] or next(site for i, site in enumerate(_OTHER_SITES) if found[f"_{i}"])
+    site = next(site for i, site in enumerate(_OTHER_SITES) if found[f"_{i}"])
     name = re.search(r"\d{5,30}", line)
+    site += f", and is headed {line.partition(':')[0][:50]!r}" * site.endswith("not known")
     fault = f"this hand is from {site}; only PHH and the English text of PokerStars and GGPoker are read"
     return SiteText(name[0] if name else f"at line {number}", site, fault)
 
@@ -86,7 +93,8 @@ def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str, int]]:
         number += whole_line
         line, whole_line = _cleaned(raw) if whole_line else "", raw.endswith("\n")
         # Where files were joined, one hand's last line can run into the next hand's first.
-        if "#" in line and ' said, "' not in line and (found := _FIRST_LINE.search(line)):
+        found = _FIRST_LINE.search(line) if "#" in line and ' said, "' not in line else None
+        if found and found.start() and not _OTHER_SITE.match(line):
             yield number, line[: found.start()], 0
             line = line[found.start() :]
         yield number, line, len(raw)
@@ -99,6 +107,8 @@ def split_site_text(lines: Iterable[str]) -> Iterator[SiteText]:
         new = _new_hand(line, number)
         if not new and hand and hand.has_summary and _SECOND_LINE.match(line):
             new = SiteText(f"at line {number}", fault="the hand's first line, with its number, is missing")
+        elif not new and (not hand or hand.has_summary) and _NO_TEXT.search(line) and ' said, "' not in line:
+            new = SiteText(f"at line {number}", fault=not_text(number))
         if new:
             if hand:
                 yield hand

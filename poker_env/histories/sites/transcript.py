@@ -12,6 +12,8 @@ Found: TypeAlias = re.Match[str]
 
 _RUNS = ("first", "second", "third", "fourth")
 _BOARD_SIZES = {"flop": 3, "turn": 4, "river": 5}
+_CASH = re.compile(r"[$€£¥₹₽] ?\d|\d ?[$€£¥₹₽]")
+_SECOND_LINE = re.compile(r"Table |Seat |\*\*\*", re.IGNORECASE)
 
 
 class Cancelled(Exception):
@@ -32,11 +34,15 @@ class Player:
     cards: list[int] = field(default_factory=list)
     cards_line: Line | None = None
     has_shown: bool = False
-    has_folded: bool = False
     returned: Amount = 0
     collected: Amount = 0
     cash_out: Amount = 0  # paid by the site, or to it if negative
     forgone: Amount = 0  # the pots that the site kept in return
+    insurance: Amount = 0  # paid by the site, or to it if negative
+
+    @property
+    def paid(self) -> Amount:
+        return self.returned + self.collected + self.cash_out + self.insurance
 
 
 class Post(NamedTuple):
@@ -72,6 +78,7 @@ class Transcript:
     total_pot: Amount | None = None
     rake: Amount | None = None
     in_summary: bool = False
+    notes: list[str] = field(default_factory=list)
 
     def player(self, found: Found) -> Player:
         player = self.players.get(found["name"].strip())
@@ -81,7 +88,7 @@ class Transcript:
         return player
 
     def reveal(self, player: Player, text: str) -> None:
-        cards = [card for card in read_cards(text) if card is not None]
+        cards = [card for card in read_cards(re.sub("[Xx][Xx]?", "??", text)) if card is not None]
         if len(cards) > 2:
             raise ValueError(f"a hold'em player has two cards, got {len(cards)}")
         player.cards += [card for card in cards if card not in player.cards]
@@ -141,7 +148,6 @@ def _uncalled(hand: Transcript, found: Found) -> None:
 @_reads(r"NAME: (?P<verb>folds|checks)(?: CARDS)?")
 def _fold_or_check(hand: Transcript, found: Found) -> None:
     player, verb = hand.player(found), found["verb"].lower()
-    player.has_folded = player.has_folded or verb == "folds"
     hand.steps.append(Step(hand.line, player, verb))
     if found["cards"]:
         hand.reveal(player, found["cards"])
@@ -151,6 +157,13 @@ def _fold_or_check(hand: Transcript, found: Found) -> None:
 def _wager(hand: Transcript, found: Found) -> None:
     verb = found["verb"].lower().split()[0]
     hand.steps.append(Step(hand.line, hand.player(found), verb, read_money(found["amount"])))
+
+
+@_reads(r"NAME: Bet & Muck (?:(?P<folds>folds)|(?P<raises>MONEY to )?AMOUNTALL_IN)")
+def _bet_and_muck(hand: Transcript, found: Found) -> None:
+    """At GGPoker, a bluff that gives up unseen if it is called."""
+    verb = "mucks" if found["folds"] else "raises" if found["raises"] else "bets"
+    hand.steps.append(Step(hand.line, hand.player(found), verb, read_money(found["amount"] or "0")))
 
 
 @_reads(
@@ -170,9 +183,10 @@ def _street(hand: Transcript, found: Found) -> None:
     cards = read_cards(re.sub(r"[][]", "", found["cards"]))
     before = hand.boards.get(run, hand.boards.get(0, ()))[: size - 1 if size > 3 else 0]
     board = cards if len(cards) == size else before + cards
-    if len(board) != size or board[: len(before)] != before or len(board) <= len(hand.boards.get(run, ())):
+    follows = set(board[: len(before)]) == set(before)  # GGPoker may list the flop again in another order
+    if len(board) != size or not follows or len(board) <= len(hand.boards.get(run, ())):
         raise ValueError("these cards do not follow from the board so far")
-    hand.boards[run] = board
+    hand.boards[run] = before + board[len(before) :]
     if run == 0:
         hand.steps.append(Step(hand.line, None, "deals", cards=board[len(before) :]))
 
@@ -212,7 +226,17 @@ def _cash_out_risk(hand: Transcript, found: Found) -> None:
     hand.player(found).cash_out -= read_money(found["amount"])
 
 
-@_reads(r"Cash Drop to Pot ?: total AMOUNT")
+@_reads(r"NAME: pays? premium of all-in insurance \(AMOUNT\)")
+def _insurance_premium(hand: Transcript, found: Found) -> None:
+    hand.player(found).insurance -= read_money(found["amount"])
+
+
+@_reads(r"NAME: (?:get|receive)s? (?:a )?(?:compensation|payout) \w+ all-in insurance \(AMOUNT\)")
+def _insurance_payout(hand: Transcript, found: Found) -> None:
+    hand.player(found).insurance += read_money(found["amount"])
+
+
+@_reads(r"Cash Drop to Pot ?: (?:total )?AMOUNT")
 def _cash_drop(hand: Transcript, found: Found) -> None:
     hand.added += read_money(found["amount"])
 
@@ -237,8 +261,27 @@ def _cancelled(hand: Transcript, found: Found) -> None:
     r"|.+ collected \S*\d.*|Seat \d+: .* in chips.*"
 )
 def _garbled(hand: Transcript, found: Found) -> None:
-    """Most lines that match nothing are about connections and prizes, but these would move chips or cards."""
     raise ValueError("this line is not as PokerStars or GGPoker write it")
+
+
+@_reads(
+    r".+: gets? an all-in insurance \(premium .*"  # an offer: what is paid has a line of its own
+    r"|Dealt to .*|Seat \d.*|Total pot .*|.+ (?:joins|leaves) the table.*|.+ to play after the button"
+)
+def _moves_no_chips(hand: Transcript, found: Found) -> None:
+    """These may hold an amount, if only in the name of somebody who has no seat."""
+
+
+@_reads(r".*\d.*")
+def _unknown(hand: Transcript, found: Found) -> None:
+    """Other lines are about connections and prizes. One that could be about these stacks is never skipped."""
+    words = found[0]
+    for name in sorted(hand.players, key=len, reverse=True):
+        words = re.sub(rf"(?<!\S){re.escape(name)}(?![^\s:])", "NAME", words)
+    if _CASH.search(words) and not hand.header.symbol:
+        return  # a prize, as this table plays for chips
+    if _CASH.search(words) or re.match(r"NAME:.*\d|.* (?:to|from) (?:the )?pot\b", words, re.IGNORECASE):
+        raise ValueError("this line seems to move money, and is not one that is understood")
 
 
 @_reads(r"Total pot AMOUNT(?P<rest>[ |.].*)?", _SUMMARY)
@@ -259,11 +302,20 @@ def _seat_summary(hand: Transcript, found: Found) -> None:
                 player.forgone = sum(map(read_money, won)) - player.collected
 
 
+@_reads(r"(?!Seat \d).*", _SUMMARY)
+def _unknown_in_summary(hand: Transcript, found: Found) -> None:
+    """A seat's summary repeats what the hand said. What follows the hand may be a note or a signature."""
+    if hand.header.symbol and _CASH.search(found[0]):
+        hand.notes.append(f"line {hand.line.number} ({found[0][:60]!r}) has an amount that was not counted")
+
+
 def transcribe(text: SiteText) -> Transcript:
     if text.fault:
         raise ValueError(text.fault)
     first, *lines = map(Line._make, text.lines)
-    hand = Transcript(read_header(" ".join(first.text.split())), first)
+    wrapped = next((place for place, line in enumerate(lines[:3]) if _SECOND_LINE.match(line.text)), 0)
+    header = " ".join(line.text for line in [first, *lines[:wrapped]])
+    hand, lines = Transcript(read_header(" ".join(header.split())), first), lines[wrapped:]
     if not text.has_summary and lines and "cancel" not in lines[-1].text.lower():
         del lines[-1]  # it may be half a line
     for hand.line in lines:

@@ -167,6 +167,18 @@ def test_the_example_plays_on_through_an_endpoints_troubles(example, capsys):
     assert all("Legal actions" in body["messages"][0]["content"] for *_, body in requests)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_the_example_loses_no_finished_deal_when_the_endpoint_fails(example, capsys, tmp_path, concurrency):
+    flags = f"--hands 40 --concurrency {concurrency} --journal {tmp_path / 'journal'}"
+    with pytest.raises(SystemExit, match="404"):
+        example(itertools.chain([None] * 120, itertools.repeat("gone")), flags)
+    finished = int(capsys.readouterr().out.partition(" hands")[0])
+    assert 15 <= finished <= 30
+    assert len(example([], flags)) <= (40 - finished) * 4 + concurrency  # some were still in flight
+    assert capsys.readouterr().out.startswith("40 hands")
+
+
 def test_a_model_that_keeps_its_chat_is_not_dealt_the_same_cards_again():
     class Chat:
         def __init__(self):
@@ -180,4 +192,7 @@ def test_a_model_that_keeps_its_chat_is_not_dealt_the_same_cards_again():
     chat = Chat()
     poker_env.match([TextAgent(chat.ask), "call"], 20, seed=1)
     assert len(set(chat.boards)) == len(chat.boards) == 20
-    assert poker_env.match([TextAgent(lambda prompt: "call"), "call"], 20, seed=1).ci95 == [0, 0]
+    assert poker_env.match([TextAgent(lambda prompt: "call"), "call"], 20, seed=1, duplicate=True).ci95 == [
+        0,
+        0,
+    ]

@@ -161,3 +161,10 @@ def test_a_long_text_gets_a_short_error(piece):
     with pytest.raises(ValueError, match=CAUSES) as refusal:
         range_weights(piece * 30_000 + "?")
     assert len(str(refusal.value)) < 200
+
+
+def test_x_is_any_lower_card_as_in_push_fold_charts():
+    assert len(pe.parse_range("55+ Kx+ Q9s+ QJo")) == 452
+    assert pe.parse_range("Kx+") == pe.parse_range("A2+, K2+") == pe.parse_range("AX Kx")
+    assert pe.parse_range("Qxs+, 10xo") == pe.parse_range("A2s+, K2s+, Q2s+, T2o+")
+    assert pe.parse_range("xx") == pe.parse_range("random") and len(pe.parse_range("xxs")) == 312

@@ -289,7 +289,10 @@ def test_a_mucked_winner_loses_and_its_cards_are_known(read):
         (("PokerStars Hand #1001", "Full Tilt Poker Game #1001"), "from Full Tilt"),
         (("PokerStars Hand #1001", "Winamax Poker - CashGame - HandId: #1-2-3"), "from Winamax"),
         (("PokerStars Hand #1001", "***** Hand History for Game 1001 *****"), "from partypoker"),
-        (("PokerStars Hand #1001", "Testroom Hand #100100"), "from Testroom"),
+        (
+            ("PokerStars Hand #1001", "Testroom Hand #100100"),
+            "a site that is not known, and is headed 'Testroom Hand #100100'",
+        ),
         (("PokerStars Hand #1001", "Main PokerStars n°100100100 "), "other than English"),
         (("Board", "x\n" * 2**19), "longer than the limit"),
     ],

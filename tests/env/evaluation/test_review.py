@@ -9,7 +9,7 @@ import poker_engine as pe
 import poker_env
 from poker_agents import TrainedAgent
 from poker_env.evaluation.reviewing import review
-from site_hands import CASH, RUN_TWICE
+from site_hands import CASH, RUN_TWICE, tournament_text
 from support import Caller, hand
 
 
@@ -109,3 +109,34 @@ def test_the_command_says_that_the_agent_is_no_oracle_and_keeps_names_as_text(fo
 def test_bad_input_names_its_cause(folder, poker, arguments, cause):
     poker_env.HistoryWriter(folder / "h.phhs").write(hand([100, 100], "fold"))
     assert cause in poker("review", folder / arguments[0], *arguments[1:], status=2)
+
+
+def test_the_pot_is_what_the_player_can_win(tmp_path):
+    poker_env.HistoryWriter(tmp_path / "h.phhs").write(hand([1000, 60], "raise 1000", "fold"), ["big", "You"])
+    (spot,) = review(tmp_path / "h.phhs", agent="call").differences
+    assert (spot.pot, spot.to_call) == (7, 5)
+
+
+def test_cash_games_and_tournaments_are_not_pooled(folder, poker):
+    text = tournament_text(hand([100, 100], "fold")).replace(
+        "player_0: folds", "Dealt to player_0 [2c 7d]\nplayer_0: folds"
+    )
+    (folder / "t.txt").write_text(text)
+    result = review(folder, agent="call")
+    assert (result.kind, result.hands, result.other.kind, result.other.results) == (
+        "cash",
+        2,
+        "tournament",
+        [-0.5],
+    )
+    told = poker("review", folder, "--agent", "call")
+    assert "2 cash hands" in told and "1 tournament hand\n" in told
+
+
+def test_it_says_what_the_agent_was_not_trained_for(tmp_path, poker):
+    path, names = tmp_path / "h.phhs", ["You", *"abcdefgh"]
+    poker_env.HistoryWriter(path).write(hand([1000] * 2, "fold"), names[:2])
+    assert review(path).untrained == {}
+    poker_env.HistoryWriter(path).write(hand([9000] * 9, *["fold"] * 8, config=pe.TableConfig(ante=1)), names)
+    assert review(path).untrained == {"more than 6 players": 1, "antes": 1, "stacks outside 2 to 250 bb": 1}
+    assert "It was not trained for" in poker("review", path)
