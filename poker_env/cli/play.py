@@ -1,13 +1,16 @@
 """`poker play`: a person in seat 0, against any agents."""
 
 import contextlib
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from poker_agents.loading import AgentSpec, agent_name, make_agent
+from poker_agents.adapter import agent_name
+from poker_agents.loading import AgentSpec, make_agent, seat_all
+from poker_agents.names import split_names
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
@@ -15,18 +18,10 @@ from poker_engine.validation import seed_or_entropy, whole
 from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_options
 from poker_env.display.narration import YOU
 from poker_env.display.text import printable
-from poker_env.running.seating import seat_agents
-from poker_env.terminal.equilibrium import SOLVED_VARIANTS, Equilibrium
-from poker_env.terminal.front import open_front
+from poker_env.terminal.advice import SOLVED_VARIANTS, Equilibrium
+from poker_env.terminal.front import open_front, say
 from poker_env.terminal.sitting import Sitting
-from poker_env.terminal.transcript import say
 from poker_env.terminal.warm_up import warm_up
-
-
-def _split(spec: str) -> list[str]:
-    if Path(spec).is_file():
-        return [spec]
-    return [part.strip() for part in spec.split(",") if part.strip()] or [spec]
 
 
 def _seats(args: Namespace, named: int, default: int) -> int:
@@ -54,7 +49,7 @@ def _default_opponent(options: TableOptions) -> AgentSpec:
 
 def _table(args: Namespace) -> tuple[Sequence[AgentSpec], TableOptions]:
     """The opponents and the options. An SB3 model fits one table only, so that table is the default."""
-    specs = [part for spec in args.opponents or () for part in _split(spec)]
+    specs = [part for spec in args.opponents or () for part in split_names(spec)]
     keywords: dict[str, Any] = table_options(args)
     seats = len(specs) + 1 if len(specs) > 1 else 2 if is_heads_up(args) else 6
     for agent in map(make_agent, set(specs)):
@@ -68,7 +63,8 @@ def _table(args: Namespace) -> tuple[Sequence[AgentSpec], TableOptions]:
 
 def _names(specs: Sequence[AgentSpec]) -> list[str]:
     """They are kept to ASCII, so that each letter takes one column."""
-    stems = [printable(Path(agent_name(spec)).stem.rpartition(":")[2]) for spec in specs]
+    names = [re.sub(r"(?<=\w)\(.*\)", "", agent_name(spec)) for spec in specs]  # without their arguments
+    stems = [printable(Path(name).stem.rpartition(":")[2]) for name in names]
     return [
         YOU,
         *(f"{stem.encode('ascii', 'replace').decode()} {seat}" for seat, stem in enumerate(stems, 1)),
@@ -80,7 +76,7 @@ def run_play(args: Namespace) -> None:
     hands = None if args.hands is None else whole("--hands", args.hands, 1)
     if not 0 <= args.delay <= 60:
         raise ValueError(f"--delay must be from 0 to 60 seconds, got {args.delay}")
-    seed, opponents = seed_or_entropy(args.seed), seat_agents(specs, options)
+    seed, opponents = seed_or_entropy(args.seed), seat_all(specs, options)
     warm_up(options, specs)
     sitting = Sitting(options, opponents, _names(specs), seed, args.history, sys.stdin.isatty())
     try:

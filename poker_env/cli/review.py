@@ -9,8 +9,7 @@ from poker_engine.validation import whole
 from poker_env.cli.common import print_json, print_table, progress_bar
 from poker_env.cli.replay import passed_over_line
 from poker_env.display.text import printable
-from poker_env.evaluation.differences import Difference
-from poker_env.evaluation.reviewing import Review, review
+from poker_env.evaluation.reviewing import Difference, Review, review
 from poker_env.histories.files import total_size
 
 _WIDTH = 80

@@ -1,33 +1,67 @@
 """A private hand before the sitting, so that a first start compiles in plain view and not in mid-hand."""
 
+import contextlib
 import gc
+import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import TypeAlias
 
+import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 import poker_engine as pe
 from poker_agents import Human
+from poker_agents.adapter import agent_name
 from poker_agents.bots.agents import BOTS
-from poker_agents.loading import AgentSpec, agent_name
+from poker_agents.loading import AgentSpec, seat
 from poker_engine.compiled.jit import on_compile
+from poker_engine.tables.tables import Tables
+from poker_engine.threads import thread_count
 from poker_env.display.scene import closing_scenes, scene_of
 from poker_env.display.text import printable
-from poker_env.running.seating import seat_agents
-from poker_env.terminal.second_core import SecondCore
-from poker_env.terminal.table import LiveTable
+from poker_env.terminal.front import in_words
+from poker_env.terminal.sitting import LiveTable
+
+
+class SecondCore:
+    """Another process, which compiles what a network needs while this one compiles the table.
+
+    It is only a head start: whatever it fails to compile is compiled here when it is needed.
+    """
+
+    def __init__(self, wanted: bool) -> None:
+        self._wanted = wanted and thread_count(None) > 1
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        if self._wanted:
+            self._wanted = False
+            command, env = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
+            with contextlib.suppress(OSError):
+                self._process = subprocess.Popen(
+                    command, env=os.environ | env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
+                )
+
+    def busy(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def wait(self) -> int | None:
+        return self._process.wait() if self._process else None
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
 
 _NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
 _Step: TypeAlias = tuple[str, Callable[[], object]]
-
-
-def in_words(function: str) -> str:
-    """A compiled function's name, for people."""
-    return function.strip("_").replace("_", " ")
 
 
 def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_Step], list[_Step]]:
@@ -49,7 +83,7 @@ def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_
         folded.settle()
 
     def ask(spec: AgentSpec) -> Callable[[], None]:
-        return lambda: LiveTable(options, seat_agents([spec], options) * seats, seed=0).play_turn()
+        return lambda: LiveTable(options, [seat(spec, options)] * seats, seed=0).play_turn()
 
     # A user's own `module:Class` is left alone: making a second one may be slow, or have effects.
     ours = [s for s in dict.fromkeys(specs) if ":" not in agent_name(s) or Path(agent_name(s)).is_file()]
@@ -130,3 +164,8 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
                     report.compiling("network")
                     second_core.wait()
                 step()
+
+
+if __name__ == "__main__":
+    no_rows = np.zeros(0, np.int64)  # so that nothing has to be dealt, which the other process is compiling
+    seat("trained", pe.TableOptions()).choose(Tables(1, pe.TableOptions()), no_rows)

@@ -29,7 +29,7 @@ from prompt_toolkit.layout.processors import AfterInput, BeforeInput
 from prompt_toolkit.output import create_output
 
 from poker_agents.human import QUIT_WORDS, Quit
-from poker_env.display.canvas import Row
+from poker_env.display.felt import Row
 
 #: From a width, a height and how far the person has scrolled, to the rows and how far they could scroll.
 Painter: TypeAlias = Callable[[int, int, int], tuple[list[Row], int]]

@@ -5,10 +5,9 @@ import pytest
 from rich.cells import cell_len
 
 import poker_engine as pe
-from poker_env.display.graph import line_graph
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import closing_scenes, scene_of
-from poker_env.display.screen import Frame, draw_screen
+from poker_env.display.screen import Frame, draw_screen, line_graph
 from poker_env.evaluation.tournament import RoundRobin
 from support import hand, play_out, stacked_deck
 

@@ -13,9 +13,8 @@ import poker_engine as pe
 import poker_env
 from poker_env.cli import main
 from poker_env.terminal.advice import Adviser
-from poker_env.terminal.ledger import FinishedHand, Ledger
-from poker_env.terminal.second_core import SecondCore
-from poker_env.terminal.warm_up import warm_up
+from poker_env.terminal.commands import FinishedHand, Ledger
+from poker_env.terminal.warm_up import SecondCore, warm_up
 from support import CALL, hand, run_python, stacked_deck
 
 HEADS_UP = "play", "--players", 2, "--opponents", "call", "--seed", 1
@@ -295,7 +294,7 @@ def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(ca
 
 @pytest.mark.slow
 def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
-    monkeypatch.setattr("poker_env.terminal.second_core.thread_count", lambda _: 2)
+    monkeypatch.setattr("poker_env.terminal.warm_up.thread_count", lambda _: 2)
     finished, stopped = SecondCore(wanted=True), SecondCore(wanted=True)
     finished.start()
     stopped.start()
