@@ -169,6 +169,7 @@ class Human:
     def act(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
     ) -> Action:
+        """Ask until the person types a legal action."""
         deal, chips = simulation_data.round_data, simulation_data.game_data.chips[player_data.seat]
         board = f", board {cards_str(deal.community_cards)}" if deal.community_cards else ""
         lines = (

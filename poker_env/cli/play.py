@@ -21,7 +21,7 @@ from poker_env.display.text import printable
 from poker_env.terminal.advice import SOLVED_VARIANTS, Equilibrium
 from poker_env.terminal.front import open_front, say
 from poker_env.terminal.sitting import Sitting
-from poker_env.terminal.warm_up import warm_up
+from poker_env.terminal.warm_up import compiling_meanwhile, warm_up
 
 
 def _seats(args: Namespace, named: int, default: int) -> int:
@@ -80,7 +80,11 @@ def run_play(args: Namespace) -> None:
     warm_up(options, specs)
     sitting = Sitting(options, opponents, _names(specs), seed, args.history, sys.stdin.isatty())
     try:
-        with contextlib.suppress(EOFError, KeyboardInterrupt), open_front(args.delay) as front:
+        with (
+            contextlib.suppress(EOFError, KeyboardInterrupt),
+            compiling_meanwhile(sys.stdin.isatty()),
+            open_front(args.delay) as front,
+        ):
             sitting.play(front, hands)
     finally:  # an opponent's error does not cost the person their results
         say("\n".join(["", *sitting.summary()]))

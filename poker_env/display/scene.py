@@ -7,7 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import poker_engine as pe
+from poker_engine.observations.text import positions
 from poker_env.display.narration import Line, Narrator, contested_pots, in_the_hand
+
+_LABELS = {"small blind": "SB", "big blind": "BB", "under the gun": "UTG"}
+_LABELS |= {"lojack": "LJ", "hijack": "HJ", "cutoff": "CO", "button": "BTN"}
 
 
 def runout_boards(state: pe.State) -> list[tuple[int, ...]]:
@@ -56,6 +60,7 @@ class Seat:
     checked: bool = False
     equity: float | None = None
     gain: int = 0
+    position: str = ""  # such as SB or CO
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,19 @@ class Scene:
     holding: str = ""  # the name of the viewer's hand, once there is a board
 
 
+def position_labels(state: pe.State) -> dict[int, str]:
+    """By seat, from the left of the button, its position in short. Without blinds only BTN has one."""
+    labels = {}
+    for seat, name in positions(pe.simulation_data(state)).items():
+        position, _, places = name.removesuffix(" and small blind").partition(" plus ")
+        if position in _LABELS and not (places and position == "button"):
+            labels[seat] = _LABELS[position] + f"+{places}" * bool(places)
+    return labels
+
+
 def _seats(state: pe.State, names: Sequence[str], chips: Sequence[int]) -> Iterator[Seat]:
     over, checks = pe.is_terminal(state), set(state.history)
+    labels = position_labels(state)
     for seat, name in enumerate(names):
         away = "out" if state.out[seat] else "fold" if state.folded[seat] else ""
         face_up = seat == 0 or (state.outcome is pe.Outcome.SHOWDOWN and not away)
@@ -85,6 +101,7 @@ def _seats(state: pe.State, names: Sequence[str], chips: Sequence[int]) -> Itera
             all_in=state.all_in[seat] and not over,
             bet=state.bets[seat],
             checked=waits and pe.Acted(seat, pe.Kind.CHECK, 0, state.street) in checks,
+            position=labels.get(seat, ""),
         )
 
 

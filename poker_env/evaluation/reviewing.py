@@ -17,6 +17,7 @@ from poker_agents.loading import seat as seat_agent
 from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent
 from poker_agents.search.agent import Search
+from poker_engine.observations.text import positions
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, instance, whole
@@ -65,14 +66,6 @@ class _Decision(NamedTuple):
     acted: pe.Acted
 
 
-def _position(state: pe.State, seat: int) -> str:
-    if seat == state.button:
-        return "button"
-    blinds = {state.small_blind_seat: "small blind", state.big_blind_seat: "big blind"}
-    before = state.button - seat
-    return blinds.get(seat) or {1: "cutoff", 2: "hijack"}.get(before, f"{before} before the button")
-
-
 def _pot_at_stake(state: pe.State) -> float:
     """In big blinds, the part of the pot that the seat to act can win."""
     live = np.subtract(state.committed, state.dead_antes)
@@ -109,7 +102,7 @@ def _described(decision: _Decision, chances: Array) -> Difference:
     return Difference(
         hand=hand.name,
         file=str(hand.path),
-        position=_position(state, seat),
+        position=positions(pe.simulation_data(state))[seat],
         cards=pe.cards_str(state.hole(seat)),
         street=state.street.name.lower(),
         board=pe.cards_str(state.board),

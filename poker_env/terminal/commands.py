@@ -1,4 +1,4 @@
-"""The results of a sitting, and what a person may ask for at any prompt: help, hint, last, stats and save."""
+"""The results of a sitting, and what a person may ask for at any prompt, such as hint, stats or rebuy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -111,6 +111,7 @@ HELP = f"""\
 hint                What the trained agent would do with your hand.
 last                The last hand, with the agent's view of each of your turns.
 stats               Your results and style so far.
+rebuy               Top your stack up to the buy-in, from the next hand.
 save FILE           Write the finished hands to FILE.phhs."""
 
 
@@ -122,6 +123,8 @@ class Commands:
     history: str | None = None  # the file that gets every hand anyway
     #: The hand at each of the person's turns in the last finished hand.
     last_turns: Sequence[pe.State] = ()
+    buy_in: int | None = None  #: None unless this is a cash game
+    wants_rebuy: bool = False
     _saved: dict[Path, int] = field(default_factory=dict)
 
     def answer(self, line: str, turn: pe.State | None) -> str | None:
@@ -136,9 +139,19 @@ class Commands:
             return HELP
         if word == "hint":
             return printable(self.adviser.hint(turn)) if turn else "It is not your turn. Try last."
+        if word == "rebuy":
+            return self._rebuy(turn)
         if word == "last":
             return self._last()
         return "\n".join(self.ledger.report()) if word == "stats" else None
+
+    def _rebuy(self, turn: pe.State | None) -> str:
+        if self.buy_in is None:
+            return "Only a cash game, where stacks carry over, has rebuys."
+        if turn is None and self.ledger.hands[-1].chips[0] >= self.buy_in:
+            return f"You already have the buy-in of {self.buy_in:,}, or more."
+        self.wants_rebuy = True
+        return f"You will start the next hand with {'at least ' * bool(turn)}{self.buy_in:,}."
 
     def _last(self) -> str:
         if not self.ledger.hands:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # prompt_toolkit is slow to import, and a transcript does not
 _SECONDS_TO_READ = 0.4
 _SECONDS_TO_SEE_CARDS = 0.7  # longer than a held key takes to start repeating
 _HANDS_IN_LOG = 12
+_COMPILING = "Compiling for this machine, this once"
 
 
 class Front(Protocol):
@@ -27,6 +28,9 @@ class Front(Protocol):
 
     def show(self, frame: Frame, beats: float = 0) -> None:
         """Show the hand as it now stands, for `beats` times an opponent's pause."""
+
+    def thinking(self, name: str, seconds: int) -> None:
+        """Called each second, from another thread, while an opponent has not yet acted."""
 
     def ask(self, situation: str, problem: str, answer: str) -> str:
         """A line typed at the person's turn. The last line had `problem`, or asked for `answer`."""
@@ -84,6 +88,10 @@ class Transcript:
             print(line.text if line.heading else f"  {line.text}")
         self._told = len(frame.scene.lines)
 
+    def thinking(self, name: str, seconds: int) -> None:
+        if seconds == 1 and sys.stdout.isatty():  # a script's output must not depend on the clock
+            print(f"  {name} is thinking...", flush=True)
+
     def ask(self, situation: str, problem: str, answer: str) -> str:
         say(answer or problem or situation)
         if sys.stdin.isatty():
@@ -139,6 +147,11 @@ class DrawnTable:
         self._frame, self._window.status = frame, ""
         self._window.show(self._table(), beats * self._delay)
 
+    def thinking(self, name: str, seconds: int) -> None:
+        if not self._window.status.startswith(_COMPILING):
+            self._window.status = f"{name} is thinking... {seconds} s"
+            self._window.refresh()
+
     def ask(self, situation: str, problem: str, answer: str) -> str:
         assert self._frame is not None
         _, *prices, options = situation.splitlines()
@@ -152,7 +165,7 @@ class DrawnTable:
         self._news = " ".join(news.splitlines())
 
     def ask_to_go_on(self, more: bool, answer: str) -> str:
-        tip = f"Enter goes on{'' if more else ' to the totals'}; type last, stats, save FILE or quit."
+        tip = f"Enter goes on{'' if more else ' to the totals'}; type last, stats, rebuy, save FILE or quit."
         return self._read([("bold", self._news)], tip, answer)
 
 
@@ -168,7 +181,7 @@ def drawn_table(delay: float) -> Iterator[DrawnTable]:
     window = Window()
 
     def compiling(function: str) -> None:
-        window.status = f"Compiling for this machine, this once: {in_words(function)}"
+        window.status = f"{_COMPILING}: {in_words(function)}"
         window.refresh()
 
     with window.opened(), on_compile(compiling):

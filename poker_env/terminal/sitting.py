@@ -1,8 +1,11 @@
 """One sitting: the person in seat 0 plays hand after hand at one table, and each moment goes to the front."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import itertools
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +16,7 @@ from poker_agents.protocol import Agent
 from poker_engine.rules.records import EPISODE_OVER
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_env.display.narration import Narrator
-from poker_env.display.scene import Scene, closing_scenes, scene_of
+from poker_env.display.scene import Scene, closing_scenes, position_labels, scene_of
 from poker_env.display.screen import Frame
 from poker_env.running.lineup import Lineup
 from poker_env.running.recording import open_history, record_hands
@@ -49,6 +52,16 @@ class LiveTable:
     def state(self) -> pe.State:
         return self._tables.state(0)
 
+    def top_up(self, seat: int) -> None:
+        """Deal the new hand again with the same cards, and with this seat's stack back at the buy-in."""
+        state, options = self.state(), self._tables.options
+        started, stacks = pe.events(state)[0], state.starting_stacks
+        assert isinstance(started, pe.Started) and not state.history
+        stacks[seat] = max(stacks[seat], options.smallest_stacks[seat])
+        holes = [state.hole(each) for each in range(state.num_seats)]
+        deck = pe.make_deck(holes, started.board, state.button, 0, variant=options.variant)
+        self._tables.put(FIRST_ROW, [pe.new_hand(state.config, stacks, state.button, deck)])
+
     def play_turn(self) -> None:
         self._lineup.play_turn(0)
 
@@ -75,6 +88,26 @@ def _stakes(config: pe.TableConfig) -> str:
     return ", ".join(part for part, applies in parts.items() if applies)
 
 
+@contextlib.contextmanager
+def _every_second(tell: Callable[[int], object]) -> Iterator[None]:
+    """While the block runs, another thread tells how many whole seconds it has taken."""
+    done = threading.Event()
+
+    def count() -> None:
+        for seconds in itertools.count(1):
+            if done.wait(1):
+                return
+            tell(seconds)
+
+    clock = threading.Thread(target=count, daemon=True)
+    clock.start()
+    try:
+        yield
+    finally:
+        done.set()
+        clock.join()
+
+
 class Sitting:
     _front: Front
 
@@ -91,6 +124,7 @@ class Sitting:
         self._table = LiveTable(options, [Human(self._ask, at_keyboard), *opponents], seed, history, names)
         self._ledger = Ledger(names, "bb" if options.config.rules.blinds else "antes")
         self._commands = Commands(options, self._ledger, Adviser(options, opponents), history)
+        self._commands.buy_in = options.smallest_stacks[0] if rebuys(options) else None
         self._freezeout = options.episode == "game" and not options.rebuy
         self._over = False
 
@@ -109,6 +143,9 @@ class Sitting:
 
     def _play_hand(self, last: int | None) -> bool:
         """Returns whether there is another hand to play."""
+        if self._commands.wants_rebuy:
+            self._commands.wants_rebuy = False
+            self._table.top_up(0)
         front, state, number = self._front, self._table.state(), len(self._ledger.hands) + 1
         title = f"Hand {number}, {_stakes(state.config)}"
         frame = self._frame(title, scene_of(state, self._names))
@@ -119,7 +156,10 @@ class Sitting:
             front.show(replace(frame, scene=scene_of(state, self._names)), beats)
             if state.to_act == 0:
                 turns.append(state)
-            self._table.play_turn()
+                self._table.play_turn()
+            else:
+                with _every_second(partial(front.thinking, self._names[state.to_act])):
+                    self._table.play_turn()
             state = self._table.state()
 
         # The hand counts before it is shown, so that leaving during a runout changes no result.
@@ -142,10 +182,11 @@ class Sitting:
         return Frame(title, scene, f"Your total: {self._ledger.total(0):+,}", self._ledger.report())
 
     def _opening(self, title: str, state: pe.State) -> str:
-        stacks = zip(self._names, state.starting_stacks, strict=True)
+        stacks, labels = zip(self._names, state.starting_stacks, strict=True), position_labels(state)
         return (
             f"{title}, button: {self._names[state.button]}\n"
             f"Stacks: {', '.join(f'{name} {chips:,}' for name, chips in stacks if chips)}\n"
+            f"Positions: {', '.join(f'{self._names[seat]} {label}' for seat, label in labels.items())}\n"
             f"Your cards: {pe.cards_str(state.hole(0))}"
         )
 

@@ -1,12 +1,11 @@
 """A private hand before the sitting, so that a first start compiles in plain view and not in mid-hand."""
 
-import contextlib
 import gc
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import TypeAlias
@@ -20,6 +19,7 @@ from poker_agents import Human
 from poker_agents.adapter import agent_name
 from poker_agents.bots.agents import BOTS
 from poker_agents.loading import AgentSpec, seat
+from poker_agents.search.agent import Search
 from poker_engine.compiled.jit import on_compile
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import thread_count
@@ -28,24 +28,53 @@ from poker_env.display.text import printable
 from poker_env.terminal.front import in_words
 from poker_env.terminal.sitting import LiveTable
 
+_NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
+_Step: TypeAlias = tuple[str, Callable[[], object]]
+
+
+def _ask_a_network() -> None:
+    no_rows = np.zeros(0, np.int64)  # so that nothing has to be dealt, which another process may be compiling
+    seat("trained", pe.TableOptions()).choose(Tables(1, pe.TableOptions()), no_rows)
+
+
+def _search_a_hand() -> None:
+    """A short-stacked turn and river, each with a bet that is in no tree."""
+    options = pe.TableOptions(stack=40)
+    search, state = seat(Search(turn_iterations=1, river_iterations=1), options), options.new_hand()
+    while not pe.is_terminal(state):
+        legal = pe.legal_actions(state)
+        if state.street >= pe.Street.TURN:
+            search.strategy(state)
+        if state.street >= pe.Street.TURN and legal.can_check:
+            pe.apply(state, pe.Action(pe.Kind.RAISE, legal.min_raise_to + 1))
+        else:
+            pe.apply(state, pe.Action(pe.Kind.CALL if legal.can_call else pe.Kind.CHECK))
+
+
+def _give_odds() -> None:
+    pe.equity(["AsAh", "KsKh"], "2c7d9h", exact=True)
+
+
+_JOBS = {"network": _ask_a_network, "search": _search_a_hand, "odds": _give_odds}
+
 
 class SecondCore:
-    """Another process, which compiles what a network needs while this one compiles the table.
+    """Another process, which does some of `_JOBS` so that their compiled code is in the cache.
 
     It is only a head start: whatever it fails to compile is compiled here when it is needed.
     """
 
-    def __init__(self, wanted: bool) -> None:
-        self._wanted = wanted and thread_count(None) > 1
+    def __init__(self, jobs: Sequence[str]) -> None:
+        self._jobs = jobs if thread_count(None) > 1 else ()
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        if self._wanted:
-            self._wanted = False
-            command, env = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
-            with contextlib.suppress(OSError):
+        if self._jobs:
+            command, self._jobs = [sys.executable, "-P", "-m", __name__, *self._jobs], ()
+            env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+            with suppress(OSError):
                 self._process = subprocess.Popen(
-                    command, env=os.environ | env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
+                    command, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
                 )
 
     def busy(self) -> bool:
@@ -58,10 +87,6 @@ class SecondCore:
         if self._process:
             self._process.kill()
             self._process.wait()
-
-
-_NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
-_Step: TypeAlias = tuple[str, Callable[[], object]]
 
 
 def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_Step], list[_Step]]:
@@ -143,10 +168,13 @@ class _Report:
 
 
 def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
-    """What only some hands need (an all-in's odds, a hint, search) is compiled when it is first used."""
+    """Compile all that the table and the opponents need, so that no opponent stops to do so in mid-hand."""
     table_steps, opponent_steps = _steps(options, specs)
-    report = _Report(len(table_steps) + len(opponent_steps))
-    second_core = SecondCore(wanted=any(spec not in BOTS for spec in specs))
+    jobs = ["network"] * any(spec not in BOTS for spec in specs)
+    if any(agent_name(spec).endswith("+search") for spec in specs):
+        opponent_steps.append(("the opponent's search", _search_a_hand))
+        jobs.append("search")
+    report, second_core = _Report(len(table_steps) + len(opponent_steps)), SecondCore(jobs)
 
     def compiling_the_table(function: str) -> None:
         second_core.start()
@@ -161,11 +189,20 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
             for name, step in opponent_steps:
                 report.begin(name)
                 if second_core.busy():
-                    report.compiling("network")
+                    report.compiling(" and ".join(jobs))
                     second_core.wait()
                 step()
 
 
+@contextmanager
+def compiling_meanwhile(is_wanted: bool) -> Iterator[None]:
+    """An all-in's odds and a hint are not worth a wait before the first deal, so they compile during play."""
+    with closing(SecondCore(["odds", "network"] * is_wanted)) as second_core:
+        second_core.start()
+        yield
+
+
 if __name__ == "__main__":
-    no_rows = np.zeros(0, np.int64)  # so that nothing has to be dealt, which the other process is compiling
-    seat("trained", pe.TableOptions()).choose(Tables(1, pe.TableOptions()), no_rows)
+    with _no_garbage_collection():
+        for job in sys.argv[1:]:
+            _JOBS[job]()

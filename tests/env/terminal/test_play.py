@@ -295,7 +295,7 @@ def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(ca
 @pytest.mark.slow
 def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr("poker_env.terminal.warm_up.thread_count", lambda _: 2)
-    finished, stopped = SecondCore(wanted=True), SecondCore(wanted=True)
+    finished, stopped = SecondCore(["network", "search", "odds"]), SecondCore(["network"])
     finished.start()
     stopped.start()
     stopped.close()
@@ -305,3 +305,42 @@ def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeyp
 def test_save_refuses_a_variant_that_no_history_can_hold(poker, tmp_path):
     out = poker("play", "--variant", "kuhn", "--opponents", "call", typed=f"\nsave {tmp_path / 'x'}\n")
     assert "Cannot save" in out and "kuhn" in out.partition("Cannot save")[2] and not list(tmp_path.iterdir())
+
+
+def test_a_rebuy_tops_the_stack_up_for_the_next_hand_and_changes_no_card_or_result(poker, tmp_path):
+    flags = ["play", "--players", 2, "--opponents", "maniac", "--seed", 1, "--hands", 3]
+    plain = poker(*flags, typed="f\nf\nf\n")
+    topped = poker(*flags, "--history", tmp_path / "h.phhs", typed="rebuy\nf\nf\nf\n")
+    lost = [-int(net) for net in re.findall(r"Your net for this hand: (-\d+)", topped)]
+    assert re.findall(r"Stacks: You ([\d,]+)", topped) == ["1,000", "1,000", f"{1000 - lost[1]}"]
+    assert re.findall("Your (?:cards|result):.*", topped) == re.findall("Your (?:cards|result):.*", plain)
+    assert all(hand.as_recorded for hand in poker_env.read_hands(tmp_path / "h.phhs"))
+    assert "Only a cash game" in poker(*flags, "--game", typed="rebuy\n")
+
+
+def test_each_seat_is_told_with_its_position(poker):
+    out = poker("play", "--players", 9, "--opponents", "call", "--seed", 1)
+    labels = [seat.split()[-1] for seat in re.search("Positions: (.*)", out)[1].split(", ")]
+    assert labels == ["SB", "BB", "UTG", "UTG+1", "UTG+2", "LJ", "HJ", "CO", "BTN"]
+
+
+@pytest.mark.slow
+def test_after_the_warm_up_a_search_needs_no_more_compiled_code():
+    script = """
+import numba.core.event, poker_engine as pe
+from poker_agents import Human
+from poker_agents.loading import seat
+from poker_env.terminal.sitting import LiveTable
+from poker_env.terminal.warm_up import warm_up
+
+options, searched = pe.TableOptions(stack=100), 0
+warm_up(options, ["trained+search"])
+lines = lambda situation, problem: "" if problem or "board" not in situation else "min"
+table = LiveTable(options, [Human(lines), seat("trained+search", options)], seed=1)
+with numba.core.event.install_recorder("numba:compiler_lock") as loads:
+    while searched < 3:
+        searched += table.state().to_act == 1 and table.state().street >= pe.Street.TURN
+        table.settle() if table.state().to_act < 0 else table.play_turn()
+assert not loads.buffer
+"""
+    run_python("-c", script)

@@ -155,7 +155,7 @@ def test_ctrl_c_stops_an_opponent_that_is_thinking(play, tmp_path, how):
     while not (tmp_path / "asked").exists():
         if "Enter c" in terminal.settle():
             terminal.type("\r")
-    assert "pondering" not in terminal.settle()
+    assert "pondering" not in terminal.wait_for(r"Slow \d is thinking\.\.\. 1 s")
     if how == "signal":
         terminal.child.kill(signal.SIGTERM)
     after = terminal.leave(CTRL_C * 2 if how == "key" else "")
