@@ -132,11 +132,9 @@ def _boxed(cards: Sequence[int | None], height: int, places: int = 0, style: str
 
 
 def _name(seat: Seat, room: int) -> Row:
-    """The name, with the button's mark or the position, in `room` columns."""
-    mark = ("bold ansimagenta", "(D)") if seat.button else ("dim", f" {seat.position}".rstrip())
-    room -= len(mark[1])
     name = seat.name if len(seat.name) <= room else f"{seat.name[: room - 3]}…{seat.name[-2:]}"
-    return [("bold reverse" if seat.acting else "dim" if seat.away else "bold", name), mark]
+    style = "bold reverse" if seat.acting else "dim" if seat.away else "bold"
+    return [(style, name), ("bold ansimagenta", "(D)" * seat.button)]
 
 
 def _note(seat: Seat) -> Row:
@@ -201,14 +199,16 @@ def draw_felt(scene: Scene, width: int, size: Size) -> list[Row]:
     ]
     for y, row in enumerate(middle, size.seat + (size.felt - len(middle)) // 2):
         canvas.centre(y, width // 2, row)
-    # A name shares its row with as many as three others.
+    # A name shares its place with the button's mark, and a row with as many as three other names.
     _, ends, top, _ = _PLACES[len(scene.seats)]
-    room = min(inner // top - 1, size.margin if ends else inner)
+    room = min(inner // top, size.margin - 1 if ends else inner) - 3
     for seat, (y, x, bet_y, bet_x) in zip(
         scene.seats, _positions(len(scene.seats), width, size), strict=True
     ):
         for place, row in enumerate(_seat_rows(seat, size, room)):
             canvas.centre(y + place, x, row)
+        if seat.position:  # on the table's rim, or over a seat at either end
+            canvas.centre(y - 1 if y else size.seat, x, [("ansimagenta", f" {seat.position} ")])
         canvas.centre(bet_y, bet_x, _note(seat))
     return canvas.rows()
 
@@ -216,6 +216,9 @@ def draw_felt(scene: Scene, width: int, size: Size) -> list[Row]:
 def list_seats(scene: Scene) -> list[Row]:
     """The table for a window that is too small for the felt. The viewer comes last, to be cut last."""
     seats = [*(seat for seat in scene.seats[1:] if not seat.away), scene.seats[0]]
-    rows = [[("", " "), *_name(s, 18), ("", "  "), *_holdings(s), ("", "  "), *_note(s)] for s in seats]
+    rows = [
+        [("dim", f" {s.position:5} "), *_name(s, 12), ("", "  "), *_holdings(s), ("", "  "), *_note(s)]
+        for s in seats
+    ]
     pot = ("bold ansiyellow", f" Pot {_short(scene.pot)}  ")
     return [*rows, [pot, *_inline(scene.board)]]

@@ -165,7 +165,7 @@ class DrawnTable:
         self._news = " ".join(news.splitlines())
 
     def ask_to_go_on(self, more: bool, answer: str) -> str:
-        tip = f"Enter goes on{'' if more else ' to the totals'}; type last, stats, rebuy, save FILE or quit."
+        tip = f"Enter goes on{'' if more else ' to the totals'}; type last, stats, rebuy, save or quit."
         return self._read([("bold", self._news)], tip, answer)
 
 

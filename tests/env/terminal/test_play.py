@@ -312,7 +312,7 @@ def test_a_rebuy_tops_the_stack_up_for_the_next_hand_and_changes_no_card_or_resu
     plain = poker(*flags, typed="f\nf\nf\n")
     topped = poker(*flags, "--history", tmp_path / "h.phhs", typed="rebuy\nf\nf\nf\n")
     lost = [-int(net) for net in re.findall(r"Your net for this hand: (-\d+)", topped)]
-    assert re.findall(r"Stacks: You ([\d,]+)", topped) == ["1,000", "1,000", f"{1000 - lost[1]}"]
+    assert re.findall(r"Stacks: You (\S+),", topped) == ["1,000", "1,000", f"{1000 - lost[1]}"]
     assert re.findall("Your (?:cards|result):.*", topped) == re.findall("Your (?:cards|result):.*", plain)
     assert all(hand.as_recorded for hand in poker_env.read_hands(tmp_path / "h.phhs"))
     assert "Only a cash game" in poker(*flags, "--game", typed="rebuy\n")
