@@ -1,13 +1,17 @@
-"""Real hands as training data."""
+"""Decisions as training data, and hand histories read into that form."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 import poker_engine as pe
-from poker_engine.rules.records import MAX_SEATS, Array
+from poker_engine.observations.observers import observer_of
+from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS, Array
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
 from poker_engine.tables.tables import Tables
@@ -18,19 +22,73 @@ from poker_env.histories.replaying import read_hands
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
-    """One row a decision, in the layout and the menu of an env with `options`."""
+    """One row a decision, hand by hand and in the order of play. `load_dataset` and `collect` make one.
 
-    observations: Array  #: float32 `[n, d]`
-    action_masks: Array  #: int8 `[n, a]`
-    actions: Array  #: int64 `[n]`: the unmasked menu action nearest to the real one
-    rewards: Array  #: float32 `[n]`: what the player won or lost in the whole hand, in big blinds
-    hands: Array  #: int64 `[n]`: the hand's place among those read, from 0
-    seats: Array  #: int64 `[n]`: 0 for p1, and so on
+    Attributes:
+        observations: What the player saw: float32 `[n, d]`, or for tokens a dict of arrays of `n` rows.
+        action_masks: int8 `[n, a]`, with 1 for each action that the menu offered.
+        actions: int64 `[n]`: the menu action. For a hand history, it is the nearest to the real one.
+        rewards: float32 `[n]`: what the player won or lost in the whole hand, in big blinds.
+        hands: int64 `[n]`: the hand's place among those read or played, from 0.
+        seats: int64 `[n]`: the player's seat. For a hand history, 0 is p1, on the left of the button.
+        options: The table, whose layout and menu the rows have. For a hand history it has the commonest
+            stakes in the files, and the stacks seen at those stakes.
+        skipped: Hands left out as bad, incomplete or of another variant.
+        probabilities: float32 `[n, a]`: the chance that the agent gave each action. None for a hand history.
+        players: int64 `[n]`: the agent's place in the list that `collect` got. None for a hand history.
+        other_stakes: How many of the hands were played at other stakes than those of `options`.
+    """
+
+    observations: Any
+    action_masks: Array
+    actions: Array
+    rewards: Array
+    hands: Array
+    seats: Array
     options: TableOptions
-    skipped: int  #: hands left out as bad, incomplete or of another variant
+    skipped: int
+    probabilities: Array | None = None
+    players: Array | None = None
+    other_stakes: int = 0
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    def next_rows(self) -> Array:
+        """int64 `[n]`: the row of the same player's next decision in the hand, or -1 after their last.
+
+        A transition leads from a row to its next, and only a player's last earns the hand's reward.
+        """
+        order, following = np.lexsort((self.seats, self.hands)), np.full(len(self), -1)
+        goes_on = (np.diff(self.hands[order]) == 0) & (np.diff(self.seats[order]) == 0)
+        following[order[:-1][goes_on]] = order[1:][goes_on]
+        return following
+
+
+class _Stakes:
+    """The tables that the hands were played at, in the engine's chips."""
+
+    def __init__(self) -> None:
+        self.stacks: dict[tuple[int, ...], list[list[int]]] = defaultdict(list)
+
+    def add(self, state: pe.State) -> None:
+        config, posts = state.config, [event for event in pe.events(state) if isinstance(event, pe.Posted)]
+        straddle = max((post.amount for post in posts if post.kind is pe.PostKind.STRADDLE), default=0)
+        stakes = config.small_blind, config.big_blind, config.ante, config.big_blind_ante, straddle
+        self.stacks[stakes].append(state.starting_stacks)
+
+    def commonest(self, plain: TableOptions) -> tuple[TableOptions, int]:
+        """These options with the commonest stakes and their stacks, and the number of other hands."""
+        total = sum(map(len, self.stacks.values()))
+        for stakes, stacks in sorted(self.stacks.items(), key=lambda entry: -len(entry[1])):
+            low, high = min(map(min, stacks)), min(max(map(max, stacks)), MAX_CHIPS)
+            table: dict[str, Any] = {"stack": high, "stack_range": (low, high) if low < high else None}
+            table |= zip(
+                ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"), stakes, strict=True
+            )
+            with suppress(ValueError):  # a file can state stakes that no table of ours takes
+                return replace(plain, **table), total - len(stacks)
+        return plain, total
 
 
 def load_dataset(
@@ -42,19 +100,22 @@ def load_dataset(
     skip_bad: bool = False,
     variant: str | None = None,
     player: str | None = None,
+    observation: str | pe.Tokens = "flat",
 ) -> Dataset:
     """Every decision that was made with known cards in a hand with a known result, from a file or a folder.
 
     `num_players` defaults to the largest table; a smaller table gets empty seats. A bad hand raises
     `ValueError`, unless `skip_bad` is set. `variant` and `player` keep only those hands and that player.
+    `observation` is `"flat"`, `"tokens"` or a `Tokens`.
     """
+    observer_of(observation)
     most = MAX_SEATS if num_players is None else TableOptions(num_players).num_players
     bet_sizes, skip_bad = TableOptions(bet_sizes=bet_sizes).bet_sizes, flag("skip_bad", skip_bad)
     limit = None if max_hands is None else whole("max_hands", max_hands, 1)
     choice("variant", variant, None, *VARIANTS)
     if player is not None:
         instance("player", player, str)
-    states, actions, rows, rewards = [], [], [], []
+    states, actions, rows, rewards, stakes = [], [], [], [], _Stakes()
     largest, skipped, kept, is_seated = 2, 0, variant, player is None
     for place, hand in enumerate(islice(read_hands(path), limit)):
         where, final = f"{hand.path}, hand {hand.name}", hand.state
@@ -71,6 +132,7 @@ def load_dataset(
         if final.num_seats > most:
             raise ValueError(f"{where} has {final.num_seats} players, above num_players={most}")
         largest, is_seated = max(largest, final.num_seats), is_seated or player in hand.players
+        stakes.add(final)
         net = [float(won * hand.scale) / final.config.big_blind for won in hand.net or ()]
         seats = [seat for seat, name in enumerate(hand.players) if player in (None, name)]
         for state, acted in known_decisions(hand, seats):
@@ -83,14 +145,16 @@ def load_dataset(
 
     options = TableOptions(num_players or largest, bet_sizes=bet_sizes, variant=kept or "no-limit")
     hands = pe.Hands(Tables.holding(states, options))  # `Hands.of` would insist on one size and stake
+    table, other_stakes = stakes.commonest(options)
     places, seats_ = np.array(rows, np.int64).reshape(-1, 2).T.copy()
     return Dataset(
-        hands.observation(),
+        hands.observation(observation),
         hands.action_mask(),
         hands.nearest(actions),
         np.array(rewards, np.float32),
         places,
         seats_,
-        options,
+        table,
         skipped,
+        other_stakes=other_stakes,
     )

@@ -174,3 +174,15 @@ def test_hidden_cards_are_written_as_unknown(tmp_path):
     (replayed,) = poker_env.read_hands(tmp_path / "h.phhs")
     assert replayed.as_recorded and replayed.known_cards == set(state.hole(0))
     assert pe.cards_str(state.hole(1)).replace(" ", "") not in (tmp_path / "h.phhs").read_text()
+
+
+def test_a_data_sets_table_is_the_commonest_in_its_files(read):
+    data = poker_env.load_dataset(read(CASH + CASH + TINY)[0].path, observation="tokens")
+    table = data.options
+    assert (table.small_blind, table.big_blind, table.stack_range, data.other_stakes) == (
+        5,
+        10,
+        (450, 1225),
+        1,
+    )
+    assert sorted(data.observations["stacks"][-1]) == [1.25, 20, 25]  # in that hand's own big blinds
