@@ -27,11 +27,12 @@ from poker_engine.tables.stepping import (
     step_one,
 )
 from poker_engine.tables.tables import FIRST_ROW, Tables
-from poker_engine.terms import Action, LegalActions
+from poker_engine.terms import KINDS, Action, LegalActions
 from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
 from poker_env.envs.observing import OTHER_KINDS, agent_space, readable_observation
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
 from poker_env.envs.spaces import menu_space, state_space
+from poker_env.envs.text import read_reply
 from poker_env.running.recording import open_history, record_hands
 
 _BY_AGENT = (
@@ -186,8 +187,12 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human" or self._kind == "box":
             self._show()
 
-    def step(self, action: int | np.integer[Any] | Action | None) -> None:
-        """Play a menu action, or an exact `Action`. An agent whose episode is over takes None."""
+    def step(self, action: int | np.integer[Any] | Action | str | None) -> None:
+        """Play a menu action, an exact `Action`, or in a text env a reply.
+
+        An agent whose episode is over takes None. A reply that is refused checks or folds: the agent's info
+        then has `masked_action`, and the reason as `reply_error`.
+        """
         if not self.agents:
             raise ValueError("the episode is over: call reset()" if self._started else "call reset() first")
         agent = self.agent_selection
@@ -199,6 +204,9 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             result = self._play_exactly(action)
         else:
             if type(action) is not int or not 0 <= action < self._num_actions:
+                if isinstance(action, str) and self._kind == "text":
+                    self._play_reply(agent, action)
+                    return
                 action = whole("action", action, 0, self._num_actions - 1)
             if self._checks:
                 masked = tables.play_indices(FIRST_ROW, np.array([action]))[0]
@@ -234,10 +242,17 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         self._tables.play_actions(FIRST_ROW, np.array([[action.kind, action.amount]], np.int64))
         return self._turn()
 
+    def _play_reply(self, agent: str, reply: str) -> None:
+        (kind, amount), error = read_reply(self._tables, 0, reply)
+        HoldemEnv.step(self, Action(KINDS[kind], amount))  # a subclass's `step` has seen this move already
+        self.infos[agent] = {**self.infos[agent], "masked_action": bool(error), "reply_error": error}
+
     def _follow_up(self, agent: str, result: int) -> None:
         masked = bool(result & WAS_MASKED)
         if masked != self.infos[agent]["masked_action"]:
             self.infos[agent] = {**self.infos[agent], "masked_action": masked}
+        if self.infos[agent].get("reply_error"):
+            self.infos[agent] = {**self.infos[agent], "reply_error": ""}
         if result & HAND_ENDED:
             self._end_hand()
         else:

@@ -22,6 +22,7 @@ from poker_engine.tables.stepping import DONE, MASKED, NUM_FLAGS, status_flags, 
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split, thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
+from poker_env.envs.text import Descriptions, is_text, one_a_table, read_moves
 from poker_env.running.recording import open_history, record_hands
 
 if TYPE_CHECKING:
@@ -38,14 +39,21 @@ _LINEUPS_KEPT = 16
 class Step:
     """What a `BatchEnv` returns. The next call overwrites these arrays: copy what you keep."""
 
-    observation: Any  #: of the seat to act: float32 `[n, d]`, or for tokens a dict of arrays
+    observation: Any  #: of the seat to act: float32 `[n, d]`, a dict of arrays for tokens, or a list of str
     action_mask: Any  #: int8 `[n, a]`
     seat: Any  #: int64 `[n]`, the seat to act
     rewards: Any  #: float32 `[n, seats]`, in big blinds, of the hands that this step ended
     done: Any  #: bool `[n]`: an episode ended, and the observation is of the next one
     hand_done: Any  #: bool `[n]`: a hand ended; in hand episodes it equals `done`
     truncated: Any  #: bool `[n]`: the game ended because of `max_hands`
-    masked: Any  #: bool `[n]`: the action was masked, and played as check or fold
+    masked: Any  #: bool `[n]`: the action was masked, or the reply refused, so it checked or folded
+
+
+@dataclass(frozen=True, slots=True)
+class TextStep(Step):
+    """The `Step` of a batch with `observation="text"`."""
+
+    reply_error: list[str]  #: why each reply was refused, or ""
 
 
 class BatchEnv:
@@ -54,8 +62,8 @@ class BatchEnv:
     `reset` and `step` return the same `Step` every time, with its arrays overwritten in place.
     `threads=None` uses every core. A table's deals depend only on `seed` and the table's number.
     `history` appends finished hands to a `.phhs` file. With `all_in_ev`, the reward of an all-in is its
-    expected value over the cards to come. `observation` is "flat" or "tokens". Other keywords are those of
-    `TableOptions`.
+    expected value over the cards to come. `observation` is "flat", "tokens" or "text". Other keywords are
+    those of `TableOptions`.
 
     >>> batch = BatchEnv(64, num_players=6, seed=1)
     >>> step = batch.reset()
@@ -77,7 +85,8 @@ class BatchEnv:
     ) -> None:
         self._count = count = whole("num_tables", num_tables, 1, 2**31 - 1)
         self._options = table = TableOptions.from_keywords(options)
-        self._observer, self._threads = observer_of(observation), thread_count(threads)
+        self._observer = observer_of("flat" if is_text(observation) else observation, "text")
+        self._threads = thread_count(threads)
         choice("device", device, "cpu", "cuda")
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
         self._all_in_ev = flag("all_in_ev", all_in_ev) or None
@@ -86,8 +95,8 @@ class BatchEnv:
         if device == "cuda":
             from poker_env.cuda import require_cuda
 
-            if all_in_ev or history is not None or table.check_invariants:
-                raise ValueError('history, all_in_ev and check_invariants need device="cpu"')
+            if all_in_ev or history is not None or table.check_invariants or is_text(observation):
+                raise ValueError('history, all_in_ev, check_invariants and text need device="cpu"')
             require_cuda()
             from poker_env.cuda import batch
 
@@ -95,6 +104,7 @@ class BatchEnv:
             self._result = Step(*self._gpu.outputs)
             return
         self._tables = Tables(count, table)
+        self._descriptions = Descriptions(self._tables) if is_text(observation) else None
         require_memory(count * self._observer.nbytes(table.layout), f"{count:,} tables")
         record_hands(self._tables, open_history(history, table))
         self._bind(
@@ -113,6 +123,10 @@ class BatchEnv:
             self._tables.all_rows(),
             self._outputs[0],
         )
+        if self._descriptions:
+            self._texts, self._reply_errors = [""] * self._count, [""] * self._count
+            fields = self._texts, *lent[1:4], *lent[4], self._reply_errors
+            self._result = TextStep(*fields)
         self._blocks = [
             (
                 self._rows[start : start + _BLOCK],
@@ -171,25 +185,40 @@ class BatchEnv:
             return self._result
         restart(self._tables, self._rows, seed)
         self._outputs[3][:] = self._outputs[4][:] = 0
+        if self._descriptions:
+            self._descriptions.forget(self._rows)
+            self._reply_errors[:] = [""] * self._count
         self._show_turns()
         return self._result
 
     def _show_turns(self) -> None:
         tables, (observations, masks, seats, _, _) = self._tables, self._outputs
-        tables.call(self._observer.write, self._rows, TO_ACT, observations)
+        if self._descriptions:
+            self._texts[:] = self._descriptions.of(self._rows, tables.to_act)
+        else:
+            tables.call(self._observer.write, self._rows, TO_ACT, observations)
         masks[:] = tables.masks(self._rows)
         seats[:] = tables.to_act
 
     def step(self, actions: Any) -> Step:
-        """Play one menu action at every table. If any is outside the menu's range, none is played."""
+        """Play one menu action at every table. If any is outside the menu's range, none is played.
+
+        With text, each table takes a reply or a menu action. A reply that is refused checks or folds.
+        """
         self._require_reset()
         if self._gpu is not None:
             self._gpu.step(actions)
             return self._result
         tables = self._tables
+        if self._descriptions:
+            moves = read_moves(tables, self._rows, one_a_table(actions, self._count))
+            tables.play_actions(self._rows, moves.actions)
+            self._reply_errors[:] = moves.reply_errors.tolist()
+            return self._settle_in_stages(moves.masked)
         indices = as_indices(actions, self._count, self._options.num_actions)
         if tables.listeners or self._options.check_invariants:
-            self._step_in_stages(indices)
+            if self._settle_in_stages(tables.play_indices(self._rows, indices)).masked.any():
+                tables.warn_masked()
             return self._result
         tables.refuse_masked(self._rows, indices)
 
@@ -211,10 +240,10 @@ class BatchEnv:
             tables.warn_masked()
         return self._result
 
-    def _step_in_stages(self, indices: Array) -> None:
-        """The same step, with Python looking at each finished hand before it is settled."""
+    def _settle_in_stages(self, masked: Array) -> Step:
+        """The rest of a step, with Python looking at each finished hand before it is settled."""
         tables, (_, _, _, rewards, flags) = self._tables, self._outputs
-        masked, chips = tables.play_indices(self._rows, indices), np.zeros(rewards.shape)
+        chips = np.zeros(rewards.shape)
         statuses = tables.settle(self._rows, chips, by_player=False, all_in_ev=self._all_in_ev)
         rewards[:], flags[DONE:MASKED], flags[MASKED] = (
             chips / self._options.big_blind,
@@ -222,8 +251,7 @@ class BatchEnv:
             masked,
         )
         self._show_turns()
-        if masked.any():
-            tables.warn_masked()
+        return self._result
 
     def actions(self, agents: "AgentSpec | Sequence[AgentSpec]") -> Any:
         """The menu action that an agent, or one agent a player, would take at every table.

@@ -8,15 +8,28 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from poker_engine.observations.observers import Observation, ObserverSpec
+from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
 from poker_engine.rules.records import Array
-from poker_engine.tables.actions import as_indices
 from poker_engine.tables.setups import setup_in
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
-from poker_env.envs.learner import LearnerTables, Opponents
+from poker_env.envs.learner import LearnerTables, Opponents, TextLearnerTables
 from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
 from poker_env.envs.spaces import menu_space
+from poker_env.envs.text import is_text
+
+
+def _learner_tables(observation: ObserverSpec, *arguments: Any) -> LearnerTables:
+    if is_text(observation):
+        return TextLearnerTables(*arguments)
+    return LearnerTables(*arguments, observer_of(observation, "text"))  # type: ignore[call-arg]
+
+
+def _reply_errors(learner: LearnerTables, masked: Array) -> dict[str, Array]:
+    """A text env's part of the info."""
+    if not isinstance(learner, TextLearnerTables):
+        return {}
+    return {"reply_error": np.where(masked, learner.reply_errors, "")}
 
 
 def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
@@ -31,7 +44,10 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
     `opponents` is one agent for every other seat, a list with one a seat, or a `Pool`. A hand that is over
     before the learner's turn is an episode of one step, with only check unmasked, so that it counts. With
     `all_in_ev`, the reward of an all-in is its expected value. `observation` is `"flat"` for one float32
-    vector, or `"tokens"` or a `Tokens` for a dict of arrays. Rewards are in big blinds.
+    vector, `"tokens"` or a `Tokens` for a dict of arrays, or `"text"`. Rewards are in big blinds.
+
+    With text, `step` also takes a reply. One that is refused checks or folds: `info["masked_action"]` is then
+    true, and `info["reply_error"]` has the reason.
     """
 
     metadata: dict[str, Any] = dict(RENDER_METADATA)  # noqa: RUF012
@@ -47,7 +63,7 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
         **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._learner = LearnerTables(1, opponents, history, all_in_ev, options, observation)
+        self._learner = _learner_tables(observation, 1, opponents, history, all_in_ev, options)
         self.options = self._learner.options
         self.observation_space, self.action_space = self._learner.observation_space, menu_space(self.options)
         self._over = False
@@ -66,8 +82,11 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
         self._learner.require_reset()
         if self._over:
             raise ValueError("the episode is over: call reset()")
-        index = whole("action", action, 0, self._learner.options.num_actions - 1)
-        rewards, terminated, truncated, masked = self._learner.step(FIRST_ROW, np.array([index]))
+        if isinstance(self._learner, TextLearnerTables):
+            actions = self._learner.checked_actions([action])
+        else:
+            actions = np.array([whole("action", action, 0, self.options.num_actions - 1)])
+        rewards, terminated, truncated, masked = self._learner.step(FIRST_ROW, actions)
         self._over = bool(terminated[0] or truncated[0])
         observation, info = self._show(bool(masked[0]))
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
@@ -77,6 +96,7 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
             self.render()
         info = {"action_mask": self.action_masks().astype(np.int8), "masked_action": masked}
         info |= {key: tuple(values[0].tolist()) for key, values in self._learner.drawn(FIRST_ROW).items()}
+        info |= {key: values[0] for key, values in _reply_errors(self._learner, np.array([masked])).items()}
         return self._learner.each_observation(FIRST_ROW)[0], info
 
     def action_masks(self) -> Array:
@@ -122,7 +142,7 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
             )
         self.autoreset_mode = modes[name]
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observation)
+        self._learner = _learner_tables(observation, self.num_envs, opponents, history, all_in_ev, options)
         self.options = self._learner.options
         self.single_observation_space, self.single_action_space = (
             self._learner.observation_space,
@@ -169,12 +189,12 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         learner, count = self._learner, len(self._rows)
         learner.require_reset()
-        indices = as_indices(actions, count, learner.options.num_actions)
+        checked = learner.checked_actions(actions)
         ended, live = self._rows[self._over], self._rows[~self._over]
         if len(ended) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ValueError(f"the episode at table {ended[0]} is over: reset it with a reset_mask")
         rewards, (terminated, truncated, masked) = np.zeros(count), np.zeros((3, count), bool)
-        rewards[live], terminated[live], truncated[live], masked[live] = learner.step(live, indices[live])
+        rewards[live], terminated[live], truncated[live], masked[live] = learner.step(live, checked[live])
         self._over = terminated | truncated
 
         info: dict[str, Any] = {}
@@ -201,7 +221,7 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
             "action_mask": (self.action_masks() & present[:, None]).astype(np.int8),
             "masked_action": masked & present,
         }
-        values |= self._learner.drawn(self._rows)
+        values |= self._learner.drawn(self._rows) | _reply_errors(self._learner, masked & present)
         return values | {"_" + key: present.copy() for key in values}
 
     def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:

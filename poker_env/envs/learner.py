@@ -12,12 +12,13 @@ from poker_agents.spaces import observation_space
 from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import PLAYING, TRUNCATED, Array
-from poker_engine.tables.actions import refuse_masked
+from poker_engine.tables.actions import as_indices, refuse_masked
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import PathLike, flag
 from poker_env.envs.rendering import render_state
+from poker_env.envs.text import Descriptions, one_a_table, read_moves, text_space
 from poker_env.running.lineup import LEARNER, Lineup
 from poker_env.running.recording import open_history, record_hands
 
@@ -93,6 +94,9 @@ class LearnerTables:
     ) -> None:
         """Start an episode at these tables. The arguments are those of `restart`."""
         restart(self.tables, rows, seed, setups)
+        self._start(rows)
+
+    def _start(self, rows: Array) -> None:
         self._owed[rows] = 0
         assert self._lineup is not None
         self._lineup.draw(rows)
@@ -110,17 +114,25 @@ class LearnerTables:
         if not self.started:
             raise ValueError("call reset() first")
 
-    def step(self, rows: Array, indices: Array) -> tuple[Array, Array, Array, Array]:
-        """Returns the rewards, and which tables terminated, were truncated, and had a masked action."""
-        tables = self.tables
-        playing = tables.status[rows] == PLAYING
+    def checked_actions(self, actions: Any) -> Array:
+        """An action for each table, as `step` takes them."""
+        return as_indices(actions, len(self.tables), self.options.num_actions)
+
+    def _play(self, rows: Array, actions: Array, playing: Array) -> Array:
+        """Play the learner's actions and the opponents' answers. Returns which actions were masked."""
         if self.options.strict:
-            refuse_masked(self.options, rows, indices, self._menus(rows))
-        masked = indices != MENU_CALL  # where the hand was over before the learner's turn
-        masked[playing] = tables.play_indices(rows[playing], indices[playing])
+            refuse_masked(self.options, rows, actions, self._menus(rows))
+        masked: Array = actions != MENU_CALL  # where the hand was over before the learner's turn
+        masked[playing] = self.tables.play_indices(rows[playing], actions[playing])
         self._run(rows[playing])
         if masked.any():
-            tables.warn_masked()
+            self.tables.warn_masked()
+        return masked
+
+    def step(self, rows: Array, actions: Array) -> tuple[Array, Array, Array, Array]:
+        """Returns the rewards, and which tables terminated, were truncated, and had a masked action."""
+        tables = self.tables
+        masked = self._play(rows, actions, tables.status[rows] == PLAYING)
         rewards, status = self._owed[rows, 0] / self.options.big_blind, tables.status[rows]
         self._owed[rows] = 0
         truncated = status == TRUNCATED
@@ -153,3 +165,37 @@ class LearnerTables:
         self.require_reset()
         names = [f"player_{player}" if player else "learner" for player in self.tables.players[row]]
         return render_state(self.tables.state(row), names, mode)
+
+
+class TextLearnerTables(LearnerTables):
+    """The learner reads descriptions, and may answer with replies."""
+
+    def __init__(
+        self,
+        count: int,
+        opponents: Opponents,
+        history: PathLike | None,
+        all_in_ev: bool,
+        options: dict[str, Any],
+    ) -> None:
+        super().__init__(count, opponents, history, all_in_ev, options)
+        self.observation_space, self._descriptions = text_space(), Descriptions(self.tables)
+        #: For each table, why the latest reply that it was given was refused, or "".
+        self.reply_errors = np.full(count, "", object)
+
+    def _start(self, rows: Array) -> None:
+        self._descriptions.forget(rows)
+        super()._start(rows)
+
+    def checked_actions(self, actions: Any) -> Array:
+        return one_a_table(actions, len(self.tables))
+
+    def _play(self, rows: Array, actions: Array, playing: Array) -> Array:
+        moves = read_moves(self.tables, rows, actions)
+        self.tables.play_actions(rows[playing], moves.actions[playing])
+        self.reply_errors[rows] = moves.reply_errors
+        self._run(rows[playing])
+        return moves.masked
+
+    def observations(self, rows: Array) -> tuple[str, ...]:
+        return tuple(self._descriptions.of(rows, self._seats(rows)))

@@ -8,12 +8,12 @@ from gymnasium import spaces
 
 from poker_engine.hand.state import State
 from poker_engine.observations.observers import ObserverSpec
-from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS, describe
-from poker_engine.observations.views import SimulationData, player_data, simulation_data
+from poker_engine.observations.views import SimulationData, simulation_data
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
-from poker_engine.terms import MAX_TABLE_CHIPS, NO_ACTIONS
+from poker_engine.terms import MAX_TABLE_CHIPS
 from poker_env.envs.spaces import mask_space, observation_space
+from poker_env.envs.text import describe_seat, text_space
 
 #: What the AEC env offers besides the observers.
 OTHER_KINDS = ("box", "structured", "text")
@@ -22,7 +22,6 @@ _MOST_CHIPS = 4 * MAX_TABLE_CHIPS
 _MOST = 2**62
 # Stored models depend on the structured form, so what the views have gained since stays out of it.
 _LEFT_OUT = ("bet_sizes", "variant", "shown_cards", "payouts", "straddle", "first_street")
-_LAST_HAND, _THIS_HAND = "The last hand:\n", "\n\nThis hand:\n"
 
 
 def _structured_space(options: TableOptions) -> spaces.Dict:
@@ -118,7 +117,7 @@ def agent_space(kind: ObserverSpec, options: TableOptions) -> "spaces.Space[Any]
     if kind == "box":
         return observation_space(options)
     if kind == "text":
-        inner: Any = spaces.Text(2 * MAX_TEXT_LENGTH + len(_LAST_HAND + _THIS_HAND), charset=TEXT_CHARACTERS)
+        inner: Any = text_space()
     else:
         inner = _structured_space(options) if kind == "structured" else observation_space(options, kind)
     return spaces.Dict(observation=inner, action_mask=mask_space(options))
@@ -126,22 +125,11 @@ def agent_space(kind: ObserverSpec, options: TableOptions) -> "spaces.Space[Any]
 
 def readable_observation(kind: str, tables: Tables, seat: int, previous_hand: State | None) -> Any:
     """A seat's view as text or as nested arrays. In a session it includes how the last hand ended."""
-    own, public, session = (
-        tables.player_data(0, seat),
-        tables.simulation_data(0),
-        tables.options.episode == "session",
-    )
+    session = tables.options.episode == "session"
     last = previous_hand if session else None
     if kind == "text":
-        text = describe(own, public, tables.legal_actions(0) if seat == tables.to_act[0] else NO_ACTIONS)
-        if last is None or tables.to_act[0] < 0:
-            return text
-        return (
-            _LAST_HAND
-            + describe(player_data(last, seat), simulation_data(last), NO_ACTIONS)
-            + _THIS_HAND
-            + text
-        )
+        return describe_seat(tables, 0, seat, last)
+    own, public = tables.player_data(0, seat), tables.simulation_data(0)
     arrays = {"player_data": _arrays(own), "simulation_data": _arrays(public)}
     if session:
         arrays["last_hand"] = _last_hand(simulation_data(last) if last else None, public.num_players)

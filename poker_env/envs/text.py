@@ -1,0 +1,122 @@
+"""The envs in text: an observation describes the hand, and an action may be a language model's reply."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from poker_agents.text.replies import parse_action
+from poker_engine.hand.state import State
+from poker_engine.observations.text import MAX_TEXT_LENGTH, TEXT_CHARACTERS, describe
+from poker_engine.observations.views import player_data, simulation_data
+from poker_engine.rules.menu import MENU_CALL
+from poker_engine.rules.records import HAND_OVER, PLAYING, Array
+from poker_engine.tables.tables import Tables
+from poker_engine.terms import NO_ACTIONS, Kind
+from poker_engine.validation import whole
+
+_LAST_HAND, _THIS_HAND = "The last hand:\n", "\n\nThis hand:\n"
+
+
+def is_text(observation: object) -> bool:
+    return isinstance(observation, str) and observation == "text"
+
+
+def text_space() -> spaces.Text:
+    return spaces.Text(2 * MAX_TEXT_LENGTH + len(_LAST_HAND + _THIS_HAND), charset=TEXT_CHARACTERS)
+
+
+def describe_seat(tables: Tables, row: int, seat: int, last_hand: State | None) -> str:
+    """What a seat sees at a table. While a hand is in play, `last_hand` is described before it."""
+    legal = tables.legal_actions(row) if seat == tables.to_act[row] else NO_ACTIONS
+    text = describe(tables.player_data(row, seat), tables.simulation_data(row), legal)
+    if last_hand is None or tables.to_act[row] < 0:
+        return text
+    last = describe(player_data(last_hand, seat), simulation_data(last_hand), NO_ACTIONS)
+    return _LAST_HAND + last + _THIS_HAND + text
+
+
+class Descriptions:
+    """The text observations of many tables. In a session, it keeps each table's last hand for them."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.__setstate__({"_tables": tables, "_last_hands": [None] * len(tables)})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:  # a copy of the tables has no listeners
+        self._tables: Tables = state["_tables"]
+        self._last_hands: list[State | None] = state["_last_hands"]
+        if self._tables.options.episode == "session":
+            self._tables.listeners.append(self._keep_hands)
+
+    def _keep_hands(self, rows: Array) -> None:
+        for row in rows.tolist():
+            self._last_hands[row] = self._tables.state(row) if self._tables.status[row] == HAND_OVER else None
+
+    def forget(self, rows: Array) -> None:
+        """These tables have begun a new episode."""
+        for row in rows.tolist():
+            self._last_hands[row] = None
+
+    def of(self, rows: Array, seats: Array) -> list[str]:
+        looking = zip(rows.tolist(), seats.tolist(), strict=True)
+        return [describe_seat(self._tables, row, seat, self._last_hands[row]) for row, seat in looking]
+
+
+def read_reply(tables: Tables, row: int, reply: str) -> tuple[tuple[int, int], str]:
+    """The kind and amount that a reply plays, and why it was refused, or "" if it was not.
+
+    A refused reply checks, or else folds. With `strict=True` it raises.
+    """
+    legal = tables.legal_actions(row)
+    try:
+        action = parse_action(reply, tables.simulation_data(row), legal)
+    except ValueError as error:
+        if tables.options.strict:
+            where = f" at table {row}" if len(tables) > 1 else ""
+            raise ValueError(f"the reply{where} was refused: {error}") from None
+        return (Kind.CHECK if legal.can_check else Kind.FOLD, 0), str(error)
+    return (action.kind, action.amount), ""
+
+
+class Moves(NamedTuple):
+    """What a text env was given for some tables, ready to be played."""
+
+    actions: Array  #: int64 `[n, 2]`: the kind and the amount
+    masked: Array  #: bool `[n]`: a masked action or a refused reply, which checks or folds
+    reply_errors: Array  #: `[n]` of str: why each reply was refused, or ""
+
+
+def one_a_table(given: Any, count: int) -> Array:
+    """Replies or menu actions, as an array of objects. None, which chat APIs give, is an empty reply."""
+    if isinstance(given, str | bytes) or not isinstance(given, Sequence | np.ndarray):
+        raise TypeError(
+            f"actions must be a sequence, with a reply or a menu action for each table, got {given!r:.80}"
+        )
+    if len(given) != count:
+        raise ValueError(
+            f"expected a reply or a menu action for each of {count:,} tables, got {len(given):,}"
+        )
+    return np.fromiter(("" if each is None else each for each in given), object, count)
+
+
+def read_moves(tables: Tables, rows: Array, given: Array) -> Moves:
+    """Nothing is played here, so bad input changes nothing. Where the hand is over, a reply is not read."""
+    playing, is_reply = (
+        tables.status[rows] == PLAYING,
+        np.array([isinstance(each, str) for each in given], bool),
+    )
+    indices = np.full(len(rows), MENU_CALL)
+    last = tables.options.num_actions - 1
+    indices[~is_reply] = [whole("an action that is not a reply", each, 0, last) for each in given[~is_reply]]
+    from_menu = playing & ~is_reply
+    tables.refuse_masked(rows[from_menu], indices[from_menu])
+    moves = Moves(np.zeros((len(rows), 2), np.int64), indices != MENU_CALL, np.full(len(rows), "", object))
+    moves.actions[from_menu] = tables.actions_of(rows[from_menu], indices[from_menu])
+    moves.masked[from_menu] = tables.masks(rows)[from_menu, indices[from_menu]] == 0
+    if moves.masked.any():
+        tables.warn_masked()
+    for i in np.flatnonzero(playing & is_reply).tolist():
+        moves.actions[i], moves.reply_errors[i] = read_reply(tables, int(rows[i]), given[i])
+        moves.masked[i] = bool(moves.reply_errors[i])
+    return moves
