@@ -1,25 +1,39 @@
 """The trainer's settings. `poker train` has a flag for each, with the help text given here."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from poker_engine import TableOptions
 
 
-def _setting(default: Any, help: str, low: float = 0, high: float = math.inf) -> Any:
-    return field(default=default, metadata={"help": help, "low": low, "high": high})
+ALGORITHMS = PPO, NFSP, DEEP_CFR = "ppo", "nfsp", "deep-cfr"
+_CHOICES = {"algorithm": ALGORITHMS, "device": ("cpu", "cuda")}
+
+
+def _setting(default: Any, help: str, low: float = 0, high: float = math.inf, *, of: Any = ALGORITHMS) -> Any:
+    """`of` names the algorithms that have this setting."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high, "algorithms": of})
+
+
+_ppo, _nfsp, _deep_cfr = (partial(_setting, of=(algorithm,)) for algorithm in ALGORITHMS)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
-    """Training stops at whichever budget runs out first. Rates decay over that budget.
+    """The settings of a run. `poker train --help` explains each, and says which algorithms have it.
 
+    Training stops at whichever budget runs out first, and the learning rate decays over that budget.
     The small games, which have defaults of their own, are kuhn, leduc, flop and the spots.
+    A setting that the algorithm lacks must be left at its default.
     """
 
+    algorithm: str = _setting(PPO, "ppo, nfsp or deep-cfr")
     minutes: float | None = _setting(None, "the time budget; 10 if no budget is given", 1e-6)
+    cpu_minutes: float | None = _setting(None, "the budget in CPU time, over all threads and processes", 1e-6)
     steps: int | None = _setting(None, "the budget in decisions", 1)
     seed: int = _setting(0, "seeds the deals, the weights and the sampling", 0, 2**63 - 1)
     device: str = _setting("cpu", "where the networks run: cpu or cuda")
@@ -27,59 +41,85 @@ class TrainConfig:
     bfloat16: bool = _setting(False, "multiply in bfloat16, which is faster where the hardware has it")
 
     tables: int = _setting(2048, "tables played at once", 8)
-    rollout: int = _setting(16, "steps of all tables between updates", 1)
-    hidden: tuple[int, ...] = _setting((256, 128), "the widths of the hidden layers", 1, 2**16)
+    rollout: int = _setting(16, "steps of all tables between updates", 1, of=(PPO, NFSP))
+    hidden: tuple[int, ...] = _setting((256, 128), "the widths of our networks' hidden layers", 1, 2**16)
     minibatch: int = _setting(2048, "decisions in one gradient step", 1)
-    epochs: int = _setting(1, "passes over each rollout; new hands cost less than a second pass", 1)
     learning_rate: float = _setting(1e-3, "Adam's step size, which decays linearly to 0", 1e-12, 1)
-    clip: float = _setting(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
-    gae_lambda: float = _setting(0.8, "how far credit rests on real results, and not the critic", 0, 1)
-    entropy: float = _setting(0.15, "the entropy bonus at the start, in pots")
-    final_entropy: float | None = _setting(
-        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
-    )
-
-    snapshot_share: float = _setting(0.125, "the share of tables against an earlier snapshot", 0, 1)
-    snapshots: int = _setting(8, "how many snapshots are kept", 1)
-    snapshot_every: int = _setting(50, "updates between snapshots", 1)
 
     save_seconds: float = _setting(30.0, "seconds between checkpoints")
+    keep_every: int | None = _setting(
+        None, "keep the policy as checkpoints/STEPS.safetensors, after every so many decisions", 1
+    )
     eval_seconds: float = _setting(120.0, "seconds between matches against the bots")
     eval_hands: int = _setting(6000, "hands in each of those matches; 0 for none")
     exact_points: int = _setting(
-        20, "how often exploitability is measured, where it is exact; 0 for never", 0, 10**6
+        20, "how often exploitability is measured, in the games that allow it; 0 for never", 0, 10**6
     )
 
-    critic_hidden: tuple[int, ...] | None = _setting(
+    epochs: int = _ppo(1, "passes over each rollout; new hands cost less than a second pass", 1)
+    clip: float = _ppo(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
+    gae_lambda: float = _ppo(0.8, "how far advantages rest on real results, and not the critic", 0, 1)
+    entropy: float = _ppo(0.15, "the entropy bonus at the start, in pots")
+    final_entropy: float | None = _ppo(
+        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
+    )
+    entropy_decay: float | None = _ppo(
+        None, "the bonus falls as the budget left, to this power; by default 2, or 4 in small games", 0, 100
+    )
+    snapshot_share: float = _ppo(0.125, "the share of tables against an earlier snapshot", 0, 1)
+    snapshots: int = _ppo(8, "how many snapshots are kept", 1)
+    snapshot_every: int = _ppo(50, "updates between snapshots", 1)
+    critic_hidden: tuple[int, ...] | None = _ppo(
         None, "the critic's hidden layers; by default half as wide as the policy's, and at least 64", 1, 2**16
     )
-    averaging: float | None = _setting(
+    averaging: float | None = _ppo(
         None,
         "the share of the run so far that the saved weights average; by default 0.1, or 0.2 in small games",
         0,
         1,
     )
-    magnet: float | None = _setting(
-        None,
-        "the pull towards that average, in pots; by default 0.15 in small games, or else 0",
+    magnet: float | None = _ppo(
+        None, "the pull towards that average, in pots; by default 0.15 in small games, or else 0"
     )
-    entropy_decay: float | None = _setting(
-        None, "the bonus falls as the budget left, to this power; by default 2, or 4 in small games", 0, 100
-    )
-    short_share: float = _setting(
+    short_share: float = _ppo(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
     )
-    barrier: float = _setting(0.0, "the weight, in pots, of a term that keeps every action in use; try 0.001")
+    barrier: float = _ppo(0.0, "the weight, in pots, of a term that keeps every action in use; try 0.001")
+
+    reservoir_size: int | None = _setting(
+        None,
+        "samples in each reservoir; by default a million in kuhn and leduc, or else that over the seats",
+        1,
+        2**31 - 1,
+        of=(NFSP, DEEP_CFR),
+    )
+    gradient_steps: int | None = _setting(
+        None,
+        "for each network in an update; by default 8 in nfsp, and 200 in deep-cfr",
+        1,
+        10**9,
+        of=(NFSP, DEEP_CFR),
+    )
+    anticipatory: float = _nfsp(0.1, "the chance that a seat plays the best response in a hand", 1e-6, 1)
+    epsilon: float = _nfsp(0.06, "the chance that the best response explores", 0, 1)
+    replay_size: int = _nfsp(200_000, "transitions in the replay buffer", 1, 2**31 - 1)
+    target_every: int = _nfsp(1, "updates between copies of the Q-network to its target", 1)
+    traversals: int | None = _deep_cfr(
+        None, "for each player in an iteration; by default as many as tables, or an eighth in no-limit", 1
+    )
 
     def __post_init__(self) -> None:
-        if self.minutes is None and self.steps is None:
+        if self.minutes is None and self.cpu_minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", 10.0)
         for name in ("hidden", "critic_hidden")[: 1 if self.critic_hidden is None else 2]:
             if not isinstance(widths := getattr(self, name), tuple | list):
                 raise TypeError(f"{name} must be a sequence of widths, got {widths!r}")
             object.__setattr__(self, name, tuple(widths))
-        if self.device not in ("cpu", "cuda"):
-            raise ValueError(f"device must be 'cpu' or 'cuda', got {self.device!r}")
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(
+                    f"{name} must be {' or '.join(map(repr, choices))}, got {getattr(self, name)!r}"
+                )
         if not isinstance(self.bfloat16, bool):
             raise TypeError(f"bfloat16 must be True or False, got {self.bfloat16!r}")
         for setting in fields(self):
@@ -89,9 +129,23 @@ class TrainConfig:
                     _check_number(
                         setting.name, value, kind, setting.metadata["low"], setting.metadata["high"]
                     )
+        self.require_settings(each.name for each in fields(self) if getattr(self, each.name) != each.default)
+
+    def require_settings(self, names: Iterable[str]) -> None:
+        """Raise unless the algorithm has each of these settings."""
+        for name in names:
+            if not self.has(name):
+                owners = " and ".join(self.__dataclass_fields__[name].metadata["algorithms"])
+                raise ValueError(f"{name} is a setting of {owners}, and {self.algorithm} does not have it")
+
+    def has(self, name: str) -> bool:
+        """Whether the algorithm has this setting."""
+        return self.algorithm in self.__dataclass_fields__[name].metadata["algorithms"]
 
     def for_table(self, options: "TableOptions", self_play: bool = True) -> "TrainConfig":
         """These settings, with those that were left to depend on the game filled in."""
+        from poker_agents.solving.games import is_small  # `poker --help` reads this file, and must stay quick
+
         if options.episode != "hand":
             raise ValueError(
                 "training plays single hands; the result can still be seated in games and sessions"
@@ -103,13 +157,18 @@ class TrainConfig:
             "entropy_decay": 2.0,
             "magnet": 0.0,
             "averaging": 0.1,
+            "critic_hidden": tuple(max(width // 2, min(width, 64)) for width in self.hidden),
+            "reservoir_size": 1_000_000
+            // (1 if options.config.rules.hole_cards == 1 else options.num_players),
+            "gradient_steps": 8 if self.algorithm == NFSP else 200,
+            "traversals": self.tables // (1 if options.config.rules.fixed_limit or options.push_fold else 8),
         }
         if options.push_fold or not self_play:  # the answer is almost a pure strategy
             defaults["final_entropy"] = 0.002
-        elif options.variant in ("kuhn", "leduc", "flop") or options.spot:  # small enough to converge
+        elif is_small(options):  # small enough to converge
             defaults |= {"entropy_decay": 4.0, "magnet": 0.15, "averaging": 0.2}
-        defaults["critic_hidden"] = tuple(max(width // 2, min(width, 64)) for width in self.hidden)
-        return replace(self, **{name: x for name, x in defaults.items() if getattr(self, name) is None})
+        open_ones = [name for name in defaults if getattr(self, name) is None and self.has(name)]
+        return replace(self, **{name: defaults[name] for name in open_ones})
 
 
 def value_type(annotation: Any) -> type:

@@ -20,6 +20,14 @@ def curves_in(checkpoint: Checkpoint, path: Path) -> Curves:
         raise ValueError(f"the curves in {path} are damaged") from None
 
 
+def cpu_times_in(checkpoint: Checkpoint, path: Path) -> dict[int, float]:
+    """The CPU seconds that the run had spent at each point of its curves, by the steps."""
+    try:
+        return {int(steps): float(seconds) for steps, seconds in checkpoint.training.get("cpu_times", [])}
+    except (OverflowError, TypeError, ValueError):
+        raise ValueError(f"the curves in {path} are damaged") from None
+
+
 def _policy(run: PathLike) -> tuple[Checkpoint, Path]:
     path = Path(run) / POLICY_FILE if Path(run).is_dir() else Path(run)
     return Checkpoint.load(path), path

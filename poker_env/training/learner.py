@@ -10,6 +10,7 @@ from torch import Tensor
 
 from poker_agents import Agent, features
 from poker_engine import TableOptions
+from poker_env import Pool
 from poker_env.training.config import TrainConfig
 from poker_env.training.networks import MLP, Array, Arrays, Network
 from poker_env.training.parallel import Processes, Threads
@@ -24,7 +25,8 @@ class Setup:
     config: TrainConfig
     options: TableOptions
     rng: np.random.Generator
-    opponent: Agent | None = None
+    opponent: Agent | Pool | None = None
+    self_share: float = 0.0  #: the chance that the policy itself takes an opponent's seat for a hand
     processes: Processes = field(default_factory=Processes)
     threads: Threads = field(default_factory=Threads)
 

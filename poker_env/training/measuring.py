@@ -13,18 +13,20 @@ from tensorboard.compat.proto.summary_pb2 import Summary  # type: ignore[import-
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 import poker_env
-from poker_agents import TrainedAgent, make_agent
+from poker_agents import TrainedAgent
+from poker_agents.loading import seat
+from poker_agents.solving.games import is_small
 from poker_engine import TableOptions
 from poker_env.training.config import TrainConfig
 
 _BOTS = ("random", "call", "maniac", "tight", "equity")
 _SECONDS_OF_SILENCE = 10
+_FLOPS = 170
 
 
-def is_solvable(options: TableOptions) -> bool:
-    if options.spot is not None:
-        return len(options.spot.board) > 3
-    return options.variant in ("kuhn", "leduc", "flop")
+def is_measurable(options: TableOptions) -> bool:
+    """Whether a run measures exploitability, and not matches. From a spot on the flop, it takes too long."""
+    return is_small(options) and not options.push_fold and not (options.spot and len(options.spot.board) == 3)
 
 
 def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConfig) -> float:
@@ -37,25 +39,28 @@ def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConf
             spoke = time.monotonic()
             logging.getLogger("poker_env").warning(f"measuring exploitability: {done:.0%}")
 
+    # The same flops each time, so that a curve shows the policy's changes and not the sample's.
+    sample = {"flops": _FLOPS, "seed": config.seed} if options.variant == "flop" else {}
+    keywords: dict[str, Any] = options.as_dict() | sample
     return poker_env.exploitability(
-        agent, threads=config.threads, progress=advance, **options.as_dict()
+        agent, threads=config.threads, progress=advance, **keywords
     ).exploitability
 
 
 def _plays(bot: str, options: TableOptions) -> bool:
     try:
-        getattr(make_agent(bot), "check_table", lambda _: None)(options)
+        seat(bot, options)
     except ValueError:
         return False
     return True
 
 
 def win_rates(
-    agent: TrainedAgent, against: Any, options: TableOptions, config: TrainConfig
+    agent: TrainedAgent, opponent: Any, options: TableOptions, config: TrainConfig
 ) -> dict[str, tuple[float, float]]:
     """bb/100 and its interval against a run's opponent, or else against each bot that plays the game."""
     rates = {}
-    for rival in [bot for bot in _BOTS if _plays(bot, options)] if against is None else [against]:
+    for rival in [bot for bot in _BOTS if _plays(bot, options)] if opponent is None else [opponent]:
         seats = [agent, *[rival] * (options.num_players - 1)]
         with warnings.catch_warnings(
             action="ignore", category=poker_env.FewLargePotsWarning

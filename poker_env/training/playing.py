@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from poker_agents import features
-from poker_engine import TableOptions
+from poker_engine import Hands, TableOptions
 from poker_env import BatchEnv
 from poker_env.training.learner import Setup
 from poker_env.training.networks import Array, Network
@@ -30,6 +30,11 @@ def _decisions(options: TableOptions, flat: Array, masks: Array, seats: Array) -
     layout = options.layout
     pots, invested = (flat[:, layout[name].start] * layout.unit for name in ("pot", "total_bets"))
     return Decisions(features(flat), masks.astype(bool), seats.copy(), pots + 1, invested)
+
+
+def decisions_in(setup: Setup, hands: Hands) -> Decisions:
+    """The decision that each of some unfinished hands waits for."""
+    return _decisions(hands.options, hands.observation(), hands.action_mask(), hands.seat)
 
 
 class TrainingBatch:

@@ -7,14 +7,15 @@ what is added to the paper, and why.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from poker_agents import Agent, critic_features
+from poker_agents import critic_features
 from poker_engine import TableOptions
+from poker_env.training.buffers import rows_of
 from poker_env.training.learner import Losses, Setup, mean_losses
 from poker_env.training.networks import Array, Arrays, Network, Optimiser, arrays_under
 from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities, table_groups
@@ -56,7 +57,9 @@ class Rollouts(TrainingBatch):
     def __init__(self, setup: Setup, tables: int, options: TableOptions) -> None:
         super().__init__(setup, tables, options)
         self.turns: list[Turn] = []
-        self.lineup: list[str | Agent] = []
+        self.lineup: list[Any] = []
+        #: For each table and seat: whether the policy itself was drawn as its opponent for this hand.
+        self.mirrored = self.rng.random((tables, options.num_players)) < setup.self_share
         if setup.opponent is not None:  # seat 0's answer is thrown away, so the cheapest bot gives it
             self.lineup = ["call", *[setup.opponent] * (options.num_players - 1)]
             self.env.actions(self.lineup)  # so that it refuses the table before a run writes anything
@@ -72,11 +75,13 @@ class Rollouts(TrainingBatch):
         actions = draw(np.exp(logs), self.rng)
         if self.lineup:
             own = now.seats == 0
-            actions = np.where(own, actions, self.env.actions(self.lineup))
+            actions = np.where(own | self.mirrored[rows, now.seats], actions, self.env.actions(self.lineup))
 
         critic_inputs = critic_features(self.env.hands())
         forecasts = critic(np.hstack([now.observations, critic_inputs]))[:, 0].cpu().numpy()
         step = self.env.step(actions)
+        if self.lineup:
+            self.mirrored[step.done] = self.rng.random(self.mirrored[step.done].shape) < self.setup.self_share
         turn = Turn(
             decisions=now,
             critic_inputs=critic_inputs,
@@ -117,14 +122,10 @@ class Rollouts(TrainingBatch):
                 advantages=(returns - turn.values) / then.pots,
                 returns=(returns + then.invested) / then.pots,
             )
-            batches.append(_rows_of(batch, ready))
+            batches.append(rows_of(batch, ready))
         while self.turns and not self.turns[0].waiting.any():
             self.turns.pop(0)
         return batches
-
-
-def _rows_of(batch: Batch, rows: Array) -> Batch:
-    return Batch(*(column.take(rows, axis=0) for column in batch))
 
 
 def _mean(tensors: Sequence[Tensor]) -> Tensor:
@@ -193,7 +194,7 @@ class PPO:
         bonus = config.final_entropy + (config.entropy - config.final_entropy) * left
 
         def gradients_of(rows: Array) -> tuple[Tensor, ...]:
-            loss, losses = self._loss(_rows_of(batch, rows), bonus)
+            loss, losses = self._loss(rows_of(batch, rows), bonus)
             return losses, *self.optimiser.gradients(loss)
 
         smallest = processes.least(len(batch.actions))  # every process must take the same number of steps

@@ -1,0 +1,168 @@
+"""Neural Fictitious Self-Play (Heinrich and Silver, 2016).
+
+In each hand, a seat plays its best response with the chance η, and otherwise its average policy. The best
+response is learned by DQN from every transition, and the average policy by imitating all past best responses.
+docs/training.md lists where this differs from the paper.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from poker_env.training.buffers import ReplayBuffer, Reservoir, bytes_of
+from poker_env.training.learner import Losses, Setup, mean_losses
+from poker_env.training.networks import Array, Arrays, Network, Optimiser
+from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities
+
+_LOSSES = ("q_loss", "policy_loss", "gradient_norm")
+
+
+class Transitions(NamedTuple):
+    """From one decision of a seat to its next: the paper's M_RL.
+
+    Q is what the seat will win from a decision on, in the pots of that decision. So the reward is less than 0
+    by the chips put in, and the discount converts the next decision's pots into this one's.
+    """
+
+    observations: Array
+    actions: Array
+    rewards: Array
+    discounts: Array  # 0 where the hand ended
+    next_observations: Array
+    next_masks: Array
+
+
+class Behaviour(NamedTuple):
+    """What the best response chose: the paper's M_SL."""
+
+    observations: Array
+    masks: Array
+    actions: Array
+
+
+def _examples(setup: Setup) -> tuple[Transitions, Behaviour]:
+    observations, masks = (
+        np.zeros((1, setup.width), np.float32),
+        np.zeros((1, setup.options.num_actions), bool),
+    )
+    actions, amounts = np.zeros(1, np.uint8), np.zeros(1, np.float32)
+    transitions = Transitions(observations, actions, amounts, amounts, observations, masks)
+    return transitions, Behaviour(observations, masks, actions)
+
+
+class NFSP:
+    """One Q-network and one average policy, which all seats share."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.config, self.rng = setup, setup.config, setup.rng
+        config, options = setup.config, setup.options
+        assert config.reservoir_size is not None
+        self.tables = TrainingBatch(setup, config.tables, options)
+        self.q, self.average = setup.network(options.num_actions), setup.network(options.num_actions)
+        self.target = self.q.copy()
+        self.optimiser = Optimiser(self.q, self.average)
+        transitions, behaviour = _examples(setup)
+        self.replay = ReplayBuffer(transitions, config.replay_size, self.rng)
+        self.reservoir = Reservoir(behaviour, config.reservoir_size, self.rng)
+
+        seats = config.tables, options.num_players
+        #: For each table and seat: whether it plays the best response in this hand, and its latest decision.
+        self.responding = self.rng.random(seats) < config.anticipatory
+        self.has_acted, self.last_actions = np.zeros(seats, bool), np.zeros(seats, np.uint8)
+        self.last_observations = np.zeros((*seats, setup.width), np.float32)
+        self.last_pots, self.last_invested = np.zeros((2, *seats), np.float32)
+
+    @staticmethod
+    def bytes_needed(setup: Setup) -> int:
+        config, (transitions, behaviour) = setup.config, _examples(setup)
+        assert config.reservoir_size is not None
+        buffers = bytes_of(transitions, config.replay_size) + bytes_of(behaviour, config.reservoir_size)
+        return buffers + 2 * setup.network_bytes(max(config.tables, config.minibatch))
+
+    def step(self, update: int, progress: float) -> tuple[int, Losses]:
+        config = self.config
+        assert config.gradient_steps is not None
+        for _ in range(config.rollout):
+            self.play()
+        rate, history = config.learning_rate * (1 - progress), []
+        for _ in range(config.gradient_steps if len(self.replay) and len(self.reservoir) else 0):
+            losses = torch.stack([self._q_loss(), self._policy_loss()])
+            norm = self.optimiser.step(self.optimiser.gradients(losses.sum()), rate, rate)
+            history.append(torch.cat([losses.detach(), norm[None]]))
+        if update % config.target_every == 0:
+            self.target = self.q.copy()
+        return config.tables * config.rollout, mean_losses(_LOSSES, history)
+
+    def play(self) -> None:
+        """Play one decision at every table, and store what it completes."""
+        now, rows = self.tables.decisions(), self.tables.rows
+        again = np.flatnonzero(self.has_acted[rows, now.seats])
+        self._store_transitions(again, now.seats[again], now, -now.invested[again], now.pots[again])
+
+        actions = draw(np.exp(log_probabilities(self.average, now.observations, now.masks)), self.rng)
+        if len(responding := np.flatnonzero(self.responding[rows, now.seats])):
+            observations, masks = now.observations[responding], now.masks[responding]
+            best = self._values(self.q, observations, masks).argmax(dim=1).cpu().numpy()
+            self.reservoir.add(Behaviour(observations, masks, best))
+            exploring = self.rng.random(len(best)) < self.config.epsilon
+            actions[responding] = np.where(exploring, draw(masks, self.rng), best)
+
+        seats = rows, now.seats
+        self.has_acted[seats], self.last_observations[seats] = True, now.observations
+        self.last_actions[seats], self.last_pots[seats] = actions, now.pots
+        self.last_invested[seats] = now.invested
+
+        step = self.tables.env.step(actions)
+        ended = np.nonzero(self.has_acted & step.done[:, None])
+        self._store_transitions(ended[0], ended[1], now, step.rewards[ended], np.zeros(len(ended[0])))
+        self.has_acted[step.done] = False
+        self.responding[step.done] = (
+            self.rng.random(self.responding[step.done].shape) < self.config.anticipatory
+        )
+
+    def _store_transitions(self, rows: Array, seats: Array, now: Decisions, won: Array, pots: Array) -> None:
+        """From these seats' latest decisions to `now`, by when they have `won` this much in the hand."""
+        then = rows, seats
+        transitions = Transitions(
+            observations=self.last_observations[then],
+            actions=self.last_actions[then],
+            rewards=(won + self.last_invested[then]) / self.last_pots[then],
+            discounts=pots / self.last_pots[then],
+            next_observations=now.observations[rows],
+            next_masks=now.masks[rows],
+        )
+        self.replay.add(transitions)
+
+    @torch.no_grad()
+    def _values(self, network: Network, observations: Array, masks: Array) -> Tensor:
+        return network(observations).masked_fill(self.setup.tensor(~masks), -torch.inf)
+
+    def _q_loss(self) -> Tensor:
+        batch, tensor = self.replay.sample(self.config.minibatch), self.setup.tensor
+        best_next = self._values(self.target, batch.next_observations, batch.next_masks).amax(dim=1)
+        targets = tensor(batch.rewards) + tensor(batch.discounts) * best_next
+        values = self.q(batch.observations).gather(1, tensor(batch.actions).long()[:, None])[:, 0]
+        return (values - targets).square().mean()
+
+    def _policy_loss(self) -> Tensor:
+        batch = self.reservoir.sample(self.config.minibatch)
+        logs = self.average.log_policy(batch.observations, batch.masks)
+        return -logs.gather(1, self.setup.tensor(batch.actions).long()[:, None]).mean()
+
+    def policy(self) -> Network:
+        return self.average
+
+    def state_dict(self) -> Arrays:
+        arrays = self.average.arrays("policy") | self.q.arrays("q") | self.target.arrays("target")
+        arrays |= self.replay.arrays("replay") | self.reservoir.arrays("reservoir")
+        return arrays | self.optimiser.arrays("adam")
+
+    def load_state_dict(self, arrays: Arrays) -> None:
+        self.average.load("policy", arrays)
+        self.q.load("q", arrays)
+        self.target.load("target", arrays)
+        self.replay.load("replay", arrays)
+        self.reservoir.load("reservoir", arrays)
+        self.optimiser.load("adam", arrays)
