@@ -1,16 +1,18 @@
 """The trainer's settings. `poker train` has a flag for each, with the help text given here."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from poker_engine import TableOptions
+    from poker_engine import TableOptions, Tokens
 
 
 ALGORITHMS = PPO, NFSP, DEEP_CFR = "ppo", "nfsp", "deep-cfr"
+_FACTORY = r"\w+(\.\w+)*:\w+"
 _CHOICES = {"algorithm": ALGORITHMS, "device": ("cpu", "cuda")}
 
 
@@ -32,6 +34,12 @@ class TrainConfig:
     """
 
     algorithm: str = _setting(PPO, "ppo, nfsp or deep-cfr")
+    network: str | Callable[[Any, int], Any] = _setting(  # noqa: RUF009
+        "mlp", "mlp, sequence, or MODULE:FACTORY, where FACTORY(observation_space, outputs) is a torch module"
+    )
+    observation: "str | Tokens" = _setting(  # noqa: RUF009
+        None, "what the network reads: features, flat or tokens; by default features, or tokens for sequence"
+    )
     minutes: float | None = _setting(None, "the time budget; 10 if no budget is given", 1e-6)
     cpu_minutes: float | None = _setting(None, "the budget in CPU time, over all threads and processes", 1e-6)
     steps: int | None = _setting(None, "the budget in decisions", 1)
@@ -115,6 +123,7 @@ class TrainConfig:
             if not isinstance(widths := getattr(self, name), tuple | list):
                 raise TypeError(f"{name} must be a sequence of widths, got {widths!r}")
             object.__setattr__(self, name, tuple(widths))
+        self._check_network()
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(
@@ -130,6 +139,26 @@ class TrainConfig:
                         setting.name, value, kind, setting.metadata["low"], setting.metadata["high"]
                     )
         self.require_settings(each.name for each in fields(self) if getattr(self, each.name) != each.default)
+
+    def _check_network(self) -> None:
+        from poker_engine.observations.observers import observer_of
+
+        network, given = self.network, self.observation
+        if not (callable(network) or network in ("mlp", "sequence") or re.fullmatch(_FACTORY, str(network))):
+            raise ValueError(
+                f"network must be 'mlp', 'sequence', a factory or 'module:factory', got {network!r}"
+            )
+        if hasattr(network, "state_dict") and not isinstance(network, type):
+            raise TypeError(
+                "network must be a factory(observation_space, outputs) of modules, and not a module"
+            )
+        if given is None:
+            object.__setattr__(
+                self, "observation", given := "tokens" if network == "sequence" else "features"
+            )
+        name = given if given == "features" else observer_of(given, "features").name
+        if network == "sequence" and name != "tokens":
+            raise ValueError(f"the network sequence needs the observation 'tokens', got {name!r}")
 
     def require_settings(self, names: Iterable[str]) -> None:
         """Raise unless the algorithm has each of these settings."""
@@ -172,7 +201,9 @@ class TrainConfig:
 
 
 def value_type(annotation: Any) -> type:
-    """`int` for `int`, `int | None` and `tuple[int, ...]`, and so on."""
+    """`int` for `int`, `int | None` and `tuple[int, ...]`, and so on. A flag is read as that."""
+    if isinstance(annotation, str):
+        return str
     while hasattr(annotation, "__args__"):
         annotation = annotation.__args__[0]
     kind: type = annotation

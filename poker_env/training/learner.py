@@ -1,18 +1,22 @@
 """What the run loop asks of an algorithm, and what it gives it."""
 
+import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from poker_agents import Agent, features
+from poker_agents import Agent
+from poker_agents.neural.inputs import Inputs
+from poker_agents.neural.modules import Factory, make_module
 from poker_engine import TableOptions
 from poker_env import Pool
 from poker_env.training.config import TrainConfig
-from poker_env.training.networks import MLP, Array, Arrays, Network
+from poker_env.training.networks import MLP, Array, Arrays, Critic, Network, SequenceModule
 from poker_env.training.parallel import Processes, Threads
 
 Losses = dict[str, float]
@@ -23,12 +27,18 @@ class Setup:
     """All that a learner is made from. `config` has been through `for_table`."""
 
     config: TrainConfig
-    options: TableOptions
+    inputs: Inputs
     rng: np.random.Generator
+    factory: Factory | None = None  #: the user's, unless the network is one of ours
     opponent: Agent | Pool | None = None
     self_share: float = 0.0  #: the chance that the policy itself takes an opponent's seat for a hand
     processes: Processes = field(default_factory=Processes)
     threads: Threads = field(default_factory=Threads)
+    _modules: "weakref.WeakSet[nn.Module]" = field(default_factory=weakref.WeakSet)
+
+    @property
+    def options(self) -> TableOptions:
+        return self.inputs.options
 
     @property
     def device(self) -> torch.device:
@@ -37,22 +47,45 @@ class Setup:
     @property
     def width(self) -> int:
         """The values in one observation."""
-        return int(features(np.zeros((0, self.options.layout.size))).shape[1])
+        return self.inputs.width
 
     def tensor(self, array: Array) -> Tensor:
         """An array on the networks' device."""
         return torch.from_numpy(array).to(self.device)
 
+    def _module(self, hidden: Sequence[int], outputs: int) -> nn.Module:
+        if self.inputs.network == "mlp":
+            return MLP([self.width, *hidden, outputs])
+        if self.factory is None:
+            return SequenceModule(hidden, outputs)
+        module = make_module(self.factory, self.inputs, outputs, self.device)
+        if not any(parameter.requires_grad for parameter in module.parameters()):
+            raise ValueError(f"the network {self.inputs.network} has no parameters to learn")
+        if module in self._modules:
+            raise ValueError(f"the factory {self.inputs.network} must make a new module at each call")
+        self._modules.add(module)
+        return module
+
     def network(self, outputs: int) -> Network:
         """A new network from observations to `[n, outputs]`."""
-        module = MLP([self.width, *self.config.hidden, outputs])
-        return Network(module.to(self.device), self.device, self.config.bfloat16)
+        module = self._module(self.config.hidden, outputs).to(self.device)
+        return Network(module, self.inputs.arrays, self.device, self.config.bfloat16)
 
     def critic(self, extra: int) -> Network:
         """A new network from observations, each with `extra` more values after it, to `[n, 1]`."""
-        assert self.config.critic_hidden is not None
-        module = MLP([self.width + extra, *self.config.critic_hidden, 1])
-        return Network(module.to(self.device), self.device, self.config.bfloat16)
+        hidden, inputs, device = self.config.critic_hidden, self.inputs, self.device
+        assert hidden is not None
+        if inputs.network == "mlp":
+            module: nn.Module = MLP([inputs.width + extra, *hidden, 1])
+            return Network(module.to(device), inputs.arrays, device, self.config.bfloat16)
+
+        def unpack(rows: Array) -> dict[str, Any]:
+            observations = np.ascontiguousarray(rows[:, :-extra])
+            return {"observation": inputs.arrays(observations), "extra": rows[:, -extra:]}
+
+        *below, top = hidden or (1,)
+        module = Critic(self._module(below, top), top, extra)
+        return Network(module.to(device), unpack, device, self.config.bfloat16)
 
     def network_bytes(self, rows: int) -> int:
         """A low estimate of the memory that training one network on this many rows at a time takes."""

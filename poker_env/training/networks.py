@@ -1,14 +1,17 @@
 """The trainer's networks, and their weights and optimisers as the named arrays of a checkpoint."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from poker_agents.neural import sequence
+from poker_agents.neural.modules import arrays_under, as_arrays, as_tensors, load_weights
 from poker_agents.neural.network import distinct_rows
 
 Array = np.ndarray
@@ -35,13 +38,33 @@ class MLP(nn.ModuleList):
         return outputs
 
 
-def arrays_under(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
-    """The arrays named `prefix.NAME`, by NAME."""
-    return {name[len(prefix) + 1 :]: x for name, x in arrays.items() if name.startswith(f"{prefix}.")}
+class SequenceModule(nn.Module):
+    """The network `sequence`. `poker_agents/neural/sequence.py` describes it, and plays it without torch."""
+
+    def __init__(self, hidden: Sequence[int], outputs: int) -> None:
+        super().__init__()
+        self.ranks, self.suits, self.events = (nn.Linear(*sizes) for sizes in sequence.EMBEDDINGS.values())
+        self.head = MLP([sequence.HEAD_INPUTS, *hidden, outputs])
+
+    def forward(self, encoded: dict[str, Tensor]) -> Tensor:
+        ranks, suits = self.ranks(encoded["ranks"]).relu(), self.suits(encoded["suits"]).relu()
+        events = self.events(encoded["events"]).relu_()
+        line = events.new_zeros(len(ranks), events.shape[1]).index_add_(0, encoded["owners"], events)
+        sums = [ranks.sum(dim=1), suits.sum(dim=1), line]
+        outputs: Tensor = self.head(torch.hstack([*sums, encoded["direct"].to(line.dtype)]))
+        return outputs
 
 
-def _arrays_of(prefix: str, tensors: Mapping[str, Tensor]) -> Arrays:
-    return {f"{prefix}.{name}": tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+class Critic(nn.Module):
+    """Any network as a critic. Its outputs, and what only a critic may see, go through a small perceptron."""
+
+    def __init__(self, trunk: nn.Module, outputs: int, extra: int) -> None:
+        super().__init__()
+        self.trunk, self.head = trunk, MLP([outputs + extra, outputs, 1])
+
+    def forward(self, given: dict[str, Any]) -> Tensor:
+        value: Tensor = self.head(torch.hstack([self.trunk(given["observation"]).float(), given["extra"]]))
+        return value
 
 
 @dataclass(frozen=True)
@@ -49,13 +72,19 @@ class Network:
     """A module as the learners call it: on observations as float32 rows `[n, width]`, in numpy."""
 
     module: nn.Module
+    unpack: Callable[[Array], Any]  #: from such rows to what the module takes
     device: torch.device
     bfloat16: bool
 
     def __call__(self, observations: Array) -> Tensor:
-        """float32 `[n, outputs]`. Equal rows go through the module once, so Leduc costs about as a table."""
+        """float32 `[n, outputs]`. Equal rows go through the module once, so Leduc costs about as a table.
+
+        The module is in training mode exactly when gradients are taken.
+        """
+        if self.module.training != torch.is_grad_enabled():
+            self.module.train(torch.is_grad_enabled())
         firsts, places = distinct_rows(observations)
-        given = torch.from_numpy(observations.take(firsts, axis=0)).to(self.device)
+        given = as_tensors(self.unpack(observations.take(firsts, axis=0)), self.device)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             outputs: Tensor = self.module(given)
         return outputs.float().index_select(0, torch.from_numpy(places).to(self.device))
@@ -70,27 +99,25 @@ class Network:
         return [parameter for parameter in self.module.parameters() if parameter.requires_grad]
 
     def copy(self) -> "Network":
-        return replace(self, module=copy.deepcopy(self.module))
+        module = copy.deepcopy(self.module)
+        module.zero_grad()
+        return replace(self, module=module)
 
     @torch.no_grad()
     def move_towards(self, other: "Network", share: float) -> None:
         """Move the weights this share of the way to those of a network of the same shape."""
         for mine, theirs in zip(self.module.parameters(), other.module.parameters(), strict=True):
             mine.lerp_(theirs, share)
+        for statistic, latest in zip(self.module.buffers(), other.module.buffers(), strict=True):
+            statistic.copy_(latest)
 
     def arrays(self, name: str) -> Arrays:
         """Copies of the weights, each named `name.` and its key in the module's `state_dict`."""
-        return _arrays_of(name, self.module.state_dict())
+        return as_arrays(name, self.module.state_dict())
 
     def load(self, name: str, arrays: Arrays) -> None:
         """The reverse of `arrays`."""
-        try:
-            self.module.load_state_dict(
-                {key: torch.tensor(x) for key, x in arrays_under(name, arrays).items()}
-            )
-        except RuntimeError:
-            widths = tuple(len(bias) for bias in self.parameters() if bias.ndim == 1)[:-1]
-            raise ValueError(f"it does not hold a {name} with the hidden layers {widths}") from None
+        load_weights(self.module, name, arrays)
 
 
 def stored_hidden(name: str, arrays: Arrays) -> tuple[int, ...] | None:
@@ -129,7 +156,7 @@ class Optimiser:
         """Copies of Adam's moments."""
         arrays: Arrays = {}
         for number, moments in self._adam.state_dict()["state"].items():
-            arrays |= _arrays_of(f"{name}.{number}", moments)
+            arrays |= as_arrays(f"{name}.{number}", moments)
         return arrays
 
     def load(self, name: str, arrays: Arrays) -> None:

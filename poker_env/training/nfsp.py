@@ -59,7 +59,7 @@ class NFSP:
         self.setup, self.config, self.rng = setup, setup.config, setup.rng
         config, options = setup.config, setup.options
         assert config.reservoir_size is not None
-        self.tables = TrainingBatch(setup, config.tables, options)
+        self.tables = TrainingBatch(setup, config.tables)
         self.q, self.average = setup.network(options.num_actions), setup.network(options.num_actions)
         self.target = self.q.copy()
         self.optimiser = Optimiser(self.q, self.average)
@@ -97,7 +97,7 @@ class NFSP:
 
     def play(self) -> None:
         """Play one decision at every table, and store what it completes."""
-        now, rows = self.tables.decisions(), self.tables.rows
+        now, rows = self.tables.decisions(self.tables.hands()), self.tables.rows
         again = np.flatnonzero(self.has_acted[rows, now.seats])
         self._store_transitions(again, now.seats[again], now, -now.invested[again], now.pots[again])
 
@@ -114,13 +114,11 @@ class NFSP:
         self.last_actions[seats], self.last_pots[seats] = actions, now.pots
         self.last_invested[seats] = now.invested
 
-        step = self.tables.env.step(actions)
-        ended = np.nonzero(self.has_acted & step.done[:, None])
-        self._store_transitions(ended[0], ended[1], now, step.rewards[ended], np.zeros(len(ended[0])))
-        self.has_acted[step.done] = False
-        self.responding[step.done] = (
-            self.rng.random(self.responding[step.done].shape) < self.config.anticipatory
-        )
+        rewards, done = self.tables.step(actions)
+        ended = np.nonzero(self.has_acted & done[:, None])
+        self._store_transitions(ended[0], ended[1], now, rewards[ended], np.zeros(len(ended[0])))
+        self.has_acted[done] = False
+        self.responding[done] = self.rng.random(self.responding[done].shape) < self.config.anticipatory
 
     def _store_transitions(self, rows: Array, seats: Array, now: Decisions, won: Array, pots: Array) -> None:
         """From these seats' latest decisions to `now`, by when they have `won` this much in the hand."""

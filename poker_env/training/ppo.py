@@ -7,18 +7,18 @@ what is added to the paper, and why.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from poker_agents import critic_features
-from poker_engine import TableOptions
+from poker_agents.neural.modules import arrays_under
 from poker_env.training.buffers import rows_of
 from poker_env.training.learner import Losses, Setup, mean_losses
-from poker_env.training.networks import Array, Arrays, Network, Optimiser, arrays_under
-from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities, table_groups
+from poker_env.training.networks import Array, Arrays, Network, Optimiser
+from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities
 
 _CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
 _LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
@@ -51,37 +51,39 @@ class Turn:
     done: Array
 
 
-class Rollouts(TrainingBatch):
+class Rollouts:
     """Tables at which the policy plays every seat, or with an opponent, seat 0 alone."""
 
-    def __init__(self, setup: Setup, tables: int, options: TableOptions) -> None:
-        super().__init__(setup, tables, options)
+    def __init__(self, setup: Setup, count: int) -> None:
+        self.setup, self.tables = setup, TrainingBatch(setup, count)
+        self.rng, self.rows = self.tables.rng, self.tables.rows
         self.turns: list[Turn] = []
-        self.lineup: list[Any] = []
-        #: For each table and seat: whether the policy itself was drawn as its opponent for this hand.
-        self.mirrored = self.rng.random((tables, options.num_players)) < setup.self_share
-        if setup.opponent is not None:  # seat 0's answer is thrown away, so the cheapest bot gives it
-            self.lineup = ["call", *[setup.opponent] * (options.num_players - 1)]
-            self.env.actions(self.lineup)  # so that it refuses the table before a run writes anything
+        #: The tables at which seat 0 faces a snapshot.
+        self.against_snapshot = self.rng.permutation(count) < setup.config.snapshot_share * count
+        #: For each table and seat: whether the policy itself was drawn from the pool for this hand.
+        self.mirrored = self.rng.random((count, setup.options.num_players)) < setup.self_share
 
     @torch.no_grad()
     def play(self, policy: Network, critic: Network, snapshot: Network | None) -> None:
-        """Play one decision at every table. At the first few, seat 0 faces the `snapshot`."""
-        now, rows = self.decisions(), self.rows
-        logs, own = log_probabilities(policy, now.observations, now.masks), np.ones(len(rows), bool)
-        if snapshot is not None:
-            own = (rows >= self.setup.config.snapshot_share * len(rows)) | (now.seats == 0)
-            logs[~own] = log_probabilities(snapshot, now.observations[~own], now.masks[~own])
+        """Play one decision at every table."""
+        hands, rows = self.tables.hands(), self.rows
+        now, own = self.tables.decisions(hands), np.ones(len(rows), bool)
+        logs = log_probabilities(policy, now.observations, now.masks)
+        if snapshot is not None and (theirs := self.against_snapshot & (now.seats != 0)).any():
+            logs[theirs], own = (
+                log_probabilities(snapshot, now.observations[theirs], now.masks[theirs]),
+                ~theirs,
+            )
         actions = draw(np.exp(logs), self.rng)
-        if self.lineup:
+        if self.setup.opponent is not None:
             own = now.seats == 0
-            actions = np.where(own | self.mirrored[rows, now.seats], actions, self.env.actions(self.lineup))
+            actions = np.where(own | self.mirrored[rows, now.seats], actions, self.tables.opponent_actions())
 
-        critic_inputs = critic_features(self.env.hands())
+        critic_inputs = np.concatenate([critic_features(some) for some in hands])
         forecasts = critic(np.hstack([now.observations, critic_inputs]))[:, 0].cpu().numpy()
-        step = self.env.step(actions)
-        if self.lineup:
-            self.mirrored[step.done] = self.rng.random(self.mirrored[step.done].shape) < self.setup.self_share
+        rewards, done = self.tables.step(actions)
+        if self.setup.self_share:
+            self.mirrored[done] = self.rng.random(self.mirrored[done].shape) < self.setup.self_share
         turn = Turn(
             decisions=now,
             critic_inputs=critic_inputs,
@@ -90,8 +92,8 @@ class Rollouts(TrainingBatch):
             values=forecasts * now.pots - now.invested,
             own=own,
             waiting=own.copy(),
-            rewards=step.rewards.copy(),
-            done=step.done.copy(),
+            rewards=rewards,
+            done=done,
         )
         self.turns.append(turn)
 
@@ -102,7 +104,7 @@ class Rollouts(TrainingBatch):
         at each of its own decisions. A seat that folded early is thus paid like any other.
         """
         rows, gae_lambda = self.rows, self.setup.config.gae_lambda
-        by_seat, over = np.zeros_like(self.step.rewards), np.zeros(len(rows), bool)
+        by_seat, over = np.zeros_like(self.turns[-1].rewards), np.zeros(len(rows), bool)
         batches = []
         for turn in reversed(self.turns):
             then = turn.decisions
@@ -139,12 +141,10 @@ class PPO:
         self.setup, self.config = setup, setup.config
         tables = np.arange(setup.processes.share(self.config.tables))
         #: The tables of each thread. An opponent need not be thread-safe, so it gets only one.
-        self.shares = [
-            [Rollouts(setup, count, options) for count, options in table_groups(setup, len(share))]
-            for share in np.array_split(tables, setup.threads.count if setup.opponent is None else 1)
-        ]
+        threads = setup.threads.count if setup.opponent is None else 1
+        self.shares = [Rollouts(setup, len(share)) for share in np.array_split(tables, threads)]
         self.actor = setup.network(setup.options.num_actions)
-        self.critic = setup.critic(critic_features(self.shares[0][0].env.hands()).shape[1])
+        self.critic = setup.critic(critic_features(self.shares[0].tables.hands()[0]).shape[1])
         self.optimiser = Optimiser(self.actor, self.critic)
         #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
         self.average = self.actor.copy()
@@ -173,17 +173,9 @@ class PPO:
         """Play a rollout, and return the decisions of the hands that have finished."""
         rng, threads = self.setup.rng, self.setup.threads
         snapshot = self.snapshots[rng.integers(len(self.snapshots))] if self.snapshots else None
-
-        def play_turn(share: list[Rollouts]) -> None:
-            for tables in share:
-                tables.play(self.actor, self.critic, snapshot)
-
-        def finished(share: list[Rollouts]) -> list[Batch]:
-            return [batch for tables in share for batch in tables.finished()]
-
         for _ in range(self.config.rollout):
-            threads.map(play_turn, self.shares)
-        batches = chain.from_iterable(threads.map(finished, self.shares))
+            threads.map(lambda share: share.play(self.actor, self.critic, snapshot), self.shares)
+        batches = chain.from_iterable(threads.map(Rollouts.finished, self.shares))
         return Batch(*map(np.concatenate, zip(*batches, strict=True)))
 
     def learn(self, batch: Batch, progress: float) -> Losses:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,10 @@ import numpy as np
 import torch
 
 from poker_agents import Checkpoint, TrainedAgent
+from poker_agents.names import import_named
+from poker_agents.neural.checkpoint import factory_name, inputs_of
+from poker_agents.neural.inputs import OUR_NETWORKS, Inputs
+from poker_agents.neural.modules import Factory, arrays_under, name_of
 from poker_engine import TableOptions
 from poker_engine.memory import require_memory
 from poker_env.training import measuring
@@ -29,7 +33,7 @@ from poker_env.training.curves import (
 )
 from poker_env.training.deep_cfr import DeepCFR
 from poker_env.training.learner import Learner, Setup
-from poker_env.training.networks import arrays_under, stored_hidden
+from poker_env.training.networks import stored_hidden
 from poker_env.training.nfsp import NFSP
 from poker_env.training.opponents import Opponent, Opponents
 from poker_env.training.parallel import Processes, joined, threads_for
@@ -92,9 +96,13 @@ class _Run:
         training = {
             name: getattr(self.report, name) for name in ("steps", "updates", "seconds", "cpu_seconds")
         }
-        training |= {"config": asdict(self.config), "curves": self.curves, **self.opponents.stored()}
+        inputs, tensors = self.setup.inputs, self.learner.policy().arrays("policy")
+        settings = vars(self.config) | {"network": inputs.network, "observation": inputs.name}
+        training |= {"config": settings, "curves": self.curves, **self.opponents.stored()}
         training["cpu_times"] = list(self.cpu_times.items())
-        return Checkpoint(self.options, self.learner.policy().arrays("policy"), training)
+        return Checkpoint(
+            self.options, tensors, training, inputs.network, inputs.observation, inputs.features_version
+        )
 
     def save(self) -> None:
         """The file to resume from goes first: whichever write fails, the folder is unused or can resume."""
@@ -140,7 +148,7 @@ class _Run:
         return {WIN_RATE + name: rate for name, (rate, _) in report.matches.items()}
 
     def _agent(self) -> TrainedAgent:
-        return TrainedAgent(self.policy())
+        return TrainedAgent(self.policy(), network=self.setup.factory)
 
     def _keep_books(self, earlier_steps: int) -> Report:
         """After an update: read the clock, and keep, save, measure and log what is due."""
@@ -204,10 +212,24 @@ def _naming_sizes(sizes: str) -> Iterator[None]:
 
 
 def _most_threads(config: TrainConfig, processes: Processes) -> int:
-    """Only PPO shares its tables out among threads. The other learners leave all cores to torch."""
-    if config.algorithm != "ppo" or config.device != "cpu":
+    """Only PPO shares its tables out among threads, and a user's module need not be thread-safe."""
+    if config.algorithm != "ppo" or config.device != "cpu" or config.network not in OUR_NETWORKS:
         return 1
     return min(config.tables, config.minibatch) // processes.count // _FEWEST_ROWS
+
+
+def _inputs_for(config: TrainConfig, options: TableOptions) -> tuple[Inputs, Factory | None]:
+    """What the network reads, and the user's factory if it has one. That is imported here."""
+    network = config.network
+    if not isinstance(network, str):
+        return Inputs(options, name_of(network), config.observation), network
+    factory = None if network in OUR_NETWORKS else import_named(network)
+    return Inputs(options, network, config.observation), factory
+
+
+def _architecture(inputs: Inputs) -> str:
+    network = f"the network {inputs.network}" if inputs.network in OUR_NETWORKS else "your own network"
+    return f"{network} on the observation {inputs.name!r}"
 
 
 def _carry_out(
@@ -230,13 +252,20 @@ def _carry_out(
     if earlier and config.critic_hidden is None and config.has("critic_hidden"):
         config = replace(config, critic_hidden=stored_hidden("critic", earlier.checkpoint.tensors))
     config = config.for_table(options, self_play=opponents.others is None or opponents.self_share > 0)
+    inputs, factory = _inputs_for(config, options)
+    if earlier and (theirs := _architecture(inputs_of(earlier.checkpoint))) != _architecture(inputs):
+        raise ValueError(f"{earlier.path} holds {theirs}, and this run has {_architecture(inputs)}")
+    if earlier and report:
+        inputs = replace(inputs_of(earlier.checkpoint), network=inputs.network)
     # A resumed run must not be dealt its first hands again.
     entropy = [config.seed, report.steps if report else 0]
     seed = int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0] >> 1)
     kind, rng = LEARNERS[config.algorithm], np.random.default_rng([seed, processes.rank])
     sizes = ", ".join(f"{name}={getattr(config, name)}" for name in _SIZES if config.has(name))
     with _naming_sizes(sizes), threads_for(config.threads, _most_threads(config, processes)) as threads:
-        setup = Setup(config, options, rng, opponents.made(), opponents.self_share, processes, threads)
+        setup = Setup(
+            config, inputs, rng, factory, opponents.made(), opponents.self_share, processes, threads
+        )
         require_memory(kind.bytes_needed(setup), f"training with {sizes}")
         with _torch_seeded(seed):  # the same in every process, as their networks must be
             run = _Run(folder, setup, kind(setup), opponents, report or Report())
@@ -318,7 +347,11 @@ def _saved_settings(path: Path, checkpoint: Checkpoint) -> tuple[TrainConfig, Re
         if not all(0 <= counter < math.inf for counter in counters):
             raise ValueError("its counters are damaged")
         # A run that was saved without these settings had neither.
-        config = TrainConfig(**{"magnet": 0.0, "averaging": 0.0, **saved["config"]})
+        settings = {"magnet": 0.0, "averaging": 0.0, **saved["config"]}
+        network = (
+            checkpoint.network if checkpoint.network in OUR_NETWORKS else "mlp"
+        )  # `resume` is told which
+        config = TrainConfig(**settings | {"network": network, "observation": checkpoint.observation})
         if config.algorithm == "ppo" and not arrays_under("critic", checkpoint.tensors):
             raise ValueError("it has no critic")
         return config, report
@@ -327,17 +360,28 @@ def _saved_settings(path: Path, checkpoint: Checkpoint) -> tuple[TrainConfig, Re
 
 
 def resume(
-    folder: PathLike, *, on_report: Callable[[Report], object] | None = None, against: Opponent | None = None
+    folder: PathLike,
+    *,
+    on_report: Callable[[Report], object] | None = None,
+    against: Opponent | None = None,
+    network: str | Factory | None = None,
 ) -> Path:
     """Go on with the run in `folder` from its last checkpoint, with the settings that it was started with.
 
-    A file alone never makes us import anything. So a run whose opponent was an object or a `module:Class`
-    needs `against` again.
+    A file alone never makes us import anything. So a run of your own network needs its factory again as
+    `network`, and one whose opponent was an object or a `module:Class` needs `against` again.
     """
     path = Path(folder) / RESUME_FILE
     with joined() as processes:
         checkpoint = processes.from_first(lambda: Checkpoint.load(path))
         config, report = _saved_settings(path, checkpoint)
+        if network is None and checkpoint.network not in OUR_NETWORKS:
+            raise ValueError(
+                f"the run in {folder} has your own network, and a file alone never makes us import anything. "
+                f"Pass its factory as resume's network, or type: "
+                f"poker train --resume {folder} --network {factory_name(checkpoint)}"
+            )
+        config = replace(config, network=network or config.network)
         opponents, earlier = (
             Opponents.resumed(folder, checkpoint.training, against),
             _Earlier(path, checkpoint),

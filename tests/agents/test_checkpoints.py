@@ -40,7 +40,7 @@ def rewrite(path, drop=None, tensors=None, **metadata):
         (lambda path: path.write_bytes(UNCHECKED.read_bytes()[:-100]), "truncated"),
         (lambda path: path.write_bytes(b""), "not a checkpoint"),
         (lambda path: rewrite(path, format="other"), "not a poker-env checkpoint"),
-        (lambda path: rewrite(path, format_version="2"), "format is version 2"),
+        (lambda path: rewrite(path, format_version="3"), "format is version 3"),
         (lambda path: rewrite(path, observation_layout='{"version": 7}'), "observation layout is version 7"),
         (lambda path: rewrite(path, table_options='{"bet_sizes": [1]}'), "menu of 4 actions"),
         (lambda path: rewrite(path, training="[" * 10**5), "recursion|overflow"),

@@ -1,34 +1,62 @@
-"""Checkpoints: safetensors files that say which table and which inputs they were made for."""
+"""Checkpoints: safetensors files that say which table, which inputs and which network they were made for.
+
+Format 1 holds our perceptron on features. Format 2 holds any other network or observation, and names both.
+"""
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poker_agents.neural.features import FEATURES_VERSION, num_features
-from poker_agents.neural.network import Layers, check_layers
+from poker_agents.neural.features import LATEST_FEATURES
+from poker_agents.neural.inputs import FEATURES, MLP, OUR_NETWORKS, SEQUENCE, Inputs
+from poker_agents.neural.network import Layers, check_layers, mlp_outputs, stored_layers
+from poker_agents.neural.sequence import SequenceNetwork
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
+from poker_engine.observations.observers import Observer, Tokens
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
-FORMAT, FORMAT_VERSION = "poker-env-checkpoint", 1
+FORMAT, FORMAT_VERSION = "poker-env-checkpoint", 2
+
+
+def _observation_in(stored: dict[str, Any]) -> str | Observer:
+    if stored["name"] != Tokens.name:
+        return str(stored["name"])
+    require_version("token observation", stored["version"], Tokens.version)
+    return Tokens(stored["length"])
+
+
+def _known_version(what: str, found: str, latest: int) -> int:
+    if found not in map(str, range(1, latest)):
+        require_version(what, found, latest)
+    return int(found)
 
 
 @dataclass
 class Checkpoint:
-    """The policy is `policy.0.weight`, `policy.0.bias`, `policy.1.weight` and so on, with ReLU between."""
+    """A policy, as the tensors `policy.KEY` for each key of its network's `state_dict`.
 
-    options: TableOptions
+    Our perceptron is `policy.0.weight`, `policy.0.bias`, `policy.1.weight` and so on, with ReLU between.
+    """
+
+    options: TableOptions  #: the table that it was trained at
     tensors: dict[str, Array]
-    training: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)  #: settings, counters and curves, as JSON has them
+    #: `"mlp"`, `"sequence"`, or the name that a user's factory had. Such a name is shown, and never imported.
+    network: str = MLP
+    observation: str | Observer = FEATURES  #: `"features"`, `"flat"`, `"tokens"` or a `Tokens`
+    features_version: int = 1  #: the `version` of `features` that it reads
 
     @property
     def layers(self) -> Layers:
-        count = sum(name.startswith("policy.") for name in self.tensors) // 2
-        return [(self.tensors[f"policy.{i}.weight"], self.tensors[f"policy.{i}.bias"]) for i in range(count)]
+        """The weight `[out, in]` and the bias of each layer of our perceptron."""
+        return stored_layers(self.tensors, "policy")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all. What `load` would refuse is not written."""
@@ -36,34 +64,72 @@ class Checkpoint:
             self._check()
         except (KeyError, ValueError) as error:
             raise ValueError(f"cannot save the checkpoint {path}: {error}") from None
-        layout = self.options.layout
+        layout, inputs = self.options.layout, inputs_of(self)
         fields = {name: [part.start, part.stop] for name, part in layout.fields.items()}
         metadata = {
             "format": FORMAT,
-            "format_version": str(FORMAT_VERSION),
+            "format_version": "1",
             "table_options": json.dumps(self.options.as_dict()),
             "observation_layout": json.dumps({"version": layout.version, "fields": fields}),
-            "features_version": str(FEATURES_VERSION),
+            "features_version": str(self.features_version),
             "training": json.dumps(self.training),
         }
+        if (self.network, inputs.name) != (MLP, FEATURES):
+            observation: dict[str, Any] = {"name": inputs.name}
+            if isinstance(tokens := inputs.observer, Tokens):
+                observation |= {"version": tokens.version, "length": tokens.length}
+            metadata |= {
+                "format_version": "2",
+                "network": self.network,
+                "observation": json.dumps(observation),
+            }
         write_tensors(Path(path), self.tensors, metadata)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Checkpoint":
+        """Read and check a file. Nothing in it is imported or run."""
         with reading_tensors(Path(path), "checkpoint") as (tensors, metadata):
             if metadata.get("format") != FORMAT:
                 raise ValueError("it is a safetensors file, but not a poker-env checkpoint")
-            require_version("format", metadata["format_version"], FORMAT_VERSION)
-            require_version("features", metadata["features_version"], FEATURES_VERSION)
+            version = _known_version("format", metadata["format_version"], FORMAT_VERSION)
+            features_version = _known_version("features", metadata["features_version"], LATEST_FEATURES)
             options = TableOptions.from_keywords(json.loads(metadata["table_options"]))
             layout_version = json.loads(metadata["observation_layout"])["version"]
             require_version("observation layout", layout_version, options.layout.version)
             checkpoint = cls(options, tensors, dict(json.loads(metadata["training"])))
+            checkpoint.features_version = features_version
+            if version == 2:
+                checkpoint.network = metadata["network"]
+                checkpoint.observation = _observation_in(json.loads(metadata["observation"]))
             checkpoint._check()
         return checkpoint
 
     def _check(self) -> None:
-        check_layers(self.layers, num_features(self.options.layout), self.options.num_actions)
+        _known_version("features", str(self.features_version), LATEST_FEATURES)
+        if inputs_of(self).name != Tokens.name and self.network == SEQUENCE:
+            raise ValueError("the network sequence reads tokens")
+        if ours := self.network in OUR_NETWORKS:
+            our_network(self)
         for name, tensor in self.tensors.items():
-            if tensor.dtype.kind == "c" or not np.isfinite(tensor).all():
+            # A user's module may hold infinities on purpose, as a mask for attention does.
+            if tensor.dtype.kind == "c" or (~np.isfinite(tensor) if ours else np.isnan(tensor)).any():
                 raise ValueError(f"{name} has values that are not finite numbers")
+
+
+def inputs_of(checkpoint: Checkpoint) -> Inputs:
+    return Inputs(checkpoint.options, checkpoint.network, checkpoint.observation, checkpoint.features_version)
+
+
+def our_network(checkpoint: Checkpoint) -> Callable[[Any], Array]:
+    """The policy's logits in numpy, as a function of `Inputs.arrays`. It raises if the weights do not fit."""
+    if checkpoint.network == SEQUENCE:
+        return SequenceNetwork(checkpoint.tensors, checkpoint.options.num_actions)
+    check_layers(checkpoint.layers, inputs_of(checkpoint).width, checkpoint.options.num_actions)
+    return partial(mlp_outputs, checkpoint.layers)
+
+
+def factory_name(checkpoint: Checkpoint) -> str:
+    """What to type for a checkpoint's factory. A script's own function, or a lambda, has no such name."""
+    module, _, name = checkpoint.network.partition(":")
+    importable = module != "__main__" and all(part.isidentifier() for part in (*module.split("."), name))
+    return checkpoint.network if importable else "MODULE:FACTORY"

@@ -1,7 +1,7 @@
 """Running a multilayer perceptron with numpy alone."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,12 @@ _INFINITY_BITS = 0x7F80_0000
 
 def relu(values: Array) -> Array:
     return np.maximum(values, 0, out=values)
+
+
+def stored_layers(tensors: Mapping[str, Array], prefix: str) -> Layers:
+    """The layers that are named `prefix.0.weight`, `prefix.0.bias`, `prefix.1.weight` and so on."""
+    count = sum(name.startswith(f"{prefix}.") for name in tensors) // 2
+    return [(tensors[f"{prefix}.{i}.weight"], tensors[f"{prefix}.{i}.bias"]) for i in range(count)]
 
 
 def check_layers(layers: Layers, inputs: int, outputs: int) -> None:
@@ -91,14 +97,18 @@ def _salts(width: int) -> Array:
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
-    """Where each distinct row of a contiguous float32 array first is, and which of those each row equals."""
+    """Where each distinct row first is, and which of those each row equals.
+
+    `rows` is contiguous, with four bytes a value.
+    """
     slots = np.full(2 << len(rows).bit_length(), -1, np.int64)
     firsts, places = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     count = _find_distinct(rows.view(np.uint32), _salts(rows.shape[1]), slots, firsts, places)
     return firsts[:count], places
 
 
-def _outputs(layers: Layers, inputs: Array, activation: Activation) -> Array:
+def mlp_outputs(layers: Layers, inputs: Array, activation: Activation = relu) -> Array:
+    """float32 `[n, outputs]`, with the activation between the layers."""
     outputs = np.empty((len(inputs), len(layers[-1][1])), np.float32)
     for start in range(0, len(inputs), _ROWS):
         values = inputs[start : start + _ROWS]
@@ -109,18 +119,22 @@ def _outputs(layers: Layers, inputs: Array, activation: Activation) -> Array:
     return outputs
 
 
-def masked_policy(layers: Layers, inputs: Array, legal: Array, activation: Activation = relu) -> Array:
-    """The softmax of the network's outputs over the legal actions.
+def once_each(network: Callable[[Array], Array], inputs: Array) -> Array:
+    """A network's outputs, with equal rows going through it once.
 
-    Equal rows go through the network once. The features of a whole range have only a few hundred
-    distinct rows, and so do those of any number of first decisions.
+    The features of a whole range have only a few hundred distinct rows, and so do those of any number of
+    first decisions. An overflow is left for `masked_softmax` to report.
     """
     with np.errstate(all="ignore"):
         if len(inputs) < _FEWEST_TO_MERGE:
-            logits = _outputs(layers, inputs, activation)
-        else:
-            firsts, places = distinct_rows(inputs)
-            logits = _outputs(layers, inputs.take(firsts, axis=0), activation).take(places, axis=0)
+            return network(inputs)
+        firsts, places = distinct_rows(inputs)
+        return network(inputs.take(firsts, axis=0)).take(places, axis=0)
+
+
+def masked_softmax(logits: Array, legal: Array) -> Array:
+    """The softmax of `[n, actions]` over the legal actions."""
+    with np.errstate(all="ignore"):
         # With the actions as rows, numpy's maximum and sum run along whole rows, and not nine values.
         logits = np.ascontiguousarray(np.where(legal, logits, np.float32(-np.inf)).T)
         weights = np.exp(logits - logits.max(axis=0))
@@ -128,3 +142,8 @@ def masked_policy(layers: Layers, inputs: Array, legal: Array, activation: Activ
     if np.isnan(totals).any():
         raise ValueError("the network's outputs overflow: its weights, or the observations, are too large")
     return np.ascontiguousarray((weights / totals).T)
+
+
+def masked_policy(layers: Layers, inputs: Array, legal: Array, activation: Activation = relu) -> Array:
+    """The softmax of a perceptron's outputs over the legal actions."""
+    return masked_softmax(once_each(lambda rows: mlp_outputs(layers, rows, activation), inputs), legal)

@@ -1,23 +1,29 @@
-"""Agents made by `poker train`. Playing them needs no torch."""
+"""Agents made by `poker train`. Playing our own networks needs no torch."""
 
 import functools
 import os
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.betting_features import SEATS_DEALT_IN
-from poker_agents.neural.checkpoint import Checkpoint
-from poker_agents.neural.features import features_of_checked
-from poker_agents.neural.network import checked_masks, checked_observations, masked_policy
-from poker_engine.observations.layout import ObservationLayout
+from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, our_network
+from poker_agents.neural.inputs import OUR_NETWORKS
+from poker_agents.neural.network import checked_masks, checked_observations, masked_softmax, once_each
+from poker_engine.observations.observers import Observation, Tokens
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
 
 _SHIPPED = ("multi_seat", "heads_up", "short_stack")
 _SHORT_BELOW = 15.001  # big blinds, with room for the rounding of an observation
+_FEWEST_TOKENS = Tokens(1)
+_ROWS = 4096  # at a time, which bounds the memory that a network takes
 
 
 @functools.cache
@@ -25,23 +31,27 @@ def _shipped(name: str) -> Checkpoint:
     return Checkpoint.load(Path(__file__).parents[1] / "shipped" / f"{name}.safetensors")
 
 
-def _shipped_for(observations: Array, layout: ObservationLayout, inputs: Array) -> Array:
-    """The place in `_SHIPPED` of each row's policy. It stays the same throughout a hand."""
-    stacks = observations[:, layout["chips"]] + observations[:, layout["total_bets"]]
-    short = ((stacks > 0) & (stacks < _SHORT_BELOW / layout.unit)).any(axis=1)
-    return np.where(inputs[:, SEATS_DEALT_IN] < 0.25, 1 + short, 0)
+def _shipped_for(stacks: Array, features: Array) -> Array:
+    """The place in `_SHIPPED` of each row's policy, given the starting stacks in big blinds."""
+    short = ((stacks > 0) & (stacks < _SHORT_BELOW)).any(axis=1)
+    return np.where(features[:, SEATS_DEALT_IN] < 0.25, 1 + short, 0)
 
 
 class TrainedAgent(MenuPolicy):
     """The policy in a checkpoint; without one, the shipped policy for each hand's seats and stacks.
 
-    It plays its variant at any number of seats, stakes and stacks, and keeps its own bet sizes.
+    It plays its variant at any stakes and stacks, and keeps its own bet sizes. On features, or with the
+    network `sequence`, it also plays any number of seats. A checkpoint of your own network needs its factory
+    as `network`, because a file alone never makes us import anything.
     """
 
     stateless = True
 
     def __init__(
-        self, checkpoint: str | os.PathLike[str] | Checkpoint | None = None, seed: int | None = None
+        self,
+        checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
+        seed: int | None = None,
+        network: Callable[[Any, int], Any] | None = None,
     ) -> None:
         super().__init__(seed)
         if checkpoint is None:
@@ -53,37 +63,85 @@ class TrainedAgent(MenuPolicy):
         #: The table that the policy was trained at.
         self.options = policies[0].options
         self.bet_sizes = self.options.bet_sizes
-        self._networks = [policy.layers for policy in policies]
+        self._inputs = inputs_of(policies[0])
+        self.observation = self._inputs.observer if self._inputs.name == "tokens" else "flat"
+        self._networks = [self._network_of(policy, network) for policy in policies]
 
-    def _require_variant(self, variant: str) -> None:
+    def _network_of(self, policy: Checkpoint, factory: Any) -> Callable[[Any], Array]:
+        if policy.network in OUR_NETWORKS:
+            if factory is not None:
+                raise ValueError(f"{self.name} holds our network {policy.network}, so it takes no factory")
+            return our_network(policy)
+        if factory is None:
+            raise ValueError(
+                f"{self.name} holds your own network, and a file alone never makes us import anything. "
+                f"If you trust its factory, name the agent {factory_name(policy)}@{self.name}"
+            )
+        if not callable(factory):
+            raise TypeError(f"network must be a factory(observation_space, outputs), got {factory!r}")
+        from poker_agents.neural.modules import ModuleNetwork, name_of  # which needs torch
+
+        try:
+            return ModuleNetwork(factory, replace(self._inputs, network=name_of(factory)), policy.tensors)
+        except ValueError as error:
+            raise ValueError(f"cannot play {self.name}: {error}") from error.__cause__
+
+    def _require_table(self, seats: int, variant: str) -> None:
         if variant != self.options.variant:
             raise ValueError(
                 f"{self.name} has learned {self.options.variant}, so it cannot play {variant}: "
                 f"pass --variant {self.options.variant}, or train an agent with --variant {variant}"
             )
+        if seats != self.options.num_players and not self._inputs.fits_any_seats:
+            raise ValueError(
+                f"{self.name} reads the observation {self._inputs.name!r} "
+                f"of {self.options.num_players} seats, so it cannot play at {seats}"
+            )
 
     def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
-        self._require_variant(public.variant)
+        self._require_table(public.num_players, public.variant)
         return super()._own_table(public, bet_sizes)
 
     def check_table(self, options: TableOptions) -> None:
-        self._require_variant(options.variant)
+        """Raise a `ValueError` if it cannot play at such a table."""
+        self._require_table(options.num_players, options.variant)
         if self.options.push_fold and not options.push_fold:
             raise ValueError(f"{self.name} has only learned push/fold, so it needs a table with push_fold on")
 
-    def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
-        observations, layout = checked_observations(observations)
-        self._require_variant(layout.variant)
-        legal = checked_masks(action_masks, len(observations), self.options.num_actions)
-        inputs = features_of_checked(observations, layout)
+    def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
+        """float32 `[n, actions]`, for observations of the kind that `observation` names, and their masks."""
+        inputs, seats, variant = self._inputs.rows_of(observations)
+        self._require_table(seats, variant)
+        legal = checked_masks(action_masks, len(inputs), self.options.num_actions)
         if len(self._networks) == 1:
-            return masked_policy(self._networks[0], inputs, legal)
-        places = _shipped_for(observations, layout, inputs)
-        probabilities = np.empty(legal.shape, np.float32)
+            return self._policy(self._networks[0], inputs, legal)
+        flat, layout = checked_observations(observations)
+        stacks = (flat[:, layout["chips"]] + flat[:, layout["total_bets"]]) * layout.unit
+        return self._shipped_policy(stacks, inputs, legal)
+
+    def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
+        self._require_table(tables.options.num_players, tables.options.variant)
+        inputs = self._inputs.rows_at(tables, rows)
+        legal = checked_masks(tables.masks(rows), len(rows), self.options.num_actions)
+        if len(self._networks) == 1:
+            return self._policy(self._networks[0], inputs, legal)
+        return self._shipped_policy(
+            tables.observations(rows, observation=_FEWEST_TOKENS)["stacks"], inputs, legal
+        )
+
+    def _policy(self, network: Callable[[Any], Array], inputs: Array, legal: Array) -> Array:
+        def logits(rows: Array) -> Array:
+            parts = [network(self._inputs.arrays(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)]
+            return np.concatenate(parts) if parts else np.zeros(legal.shape, np.float32)
+
+        return masked_softmax(once_each(logits, inputs), legal)
+
+    def _shipped_policy(self, stacks: Array, inputs: Array, legal: Array) -> Array:
+        places, probabilities = _shipped_for(stacks, inputs), np.empty(legal.shape, np.float32)
         for place, network in enumerate(self._networks):
             rows = places == place
             if rows.all():
-                return masked_policy(network, inputs, legal)
+                return self._policy(network, inputs, legal)
             if rows.any():
-                probabilities[rows] = masked_policy(network, inputs[rows], legal[rows])
+                probabilities[rows] = self._policy(network, inputs[rows], legal[rows])
         return probabilities
