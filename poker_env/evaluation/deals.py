@@ -184,10 +184,8 @@ class _Batch:
             chips += by_agent(rotations, their_chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
             styles += by_agent(rotations, their_styles, 1).sum(axis=0)[:, :NUM_COUNTS]
             missed += by_agent(rotations, tables.tally("hands_missed"), 1).sum(axis=0)
-        deals, hands = (
-            np.add.outer(self._firsts[places], range(in_a_row)).ravel(),
-            match.rotations * match.hands_a_deal,
-        )
+        deals = np.add.outer(self._firsts[places], range(in_a_row)).ravel()
+        hands = match.rotations * match.hands_a_deal
         self._reported[places] = True
         results = np.divide(chips, hands * match.options.big_blind)
         self._report(Played(deals, results, np.asarray(styles), np.subtract(len(deals) * hands, missed)))
