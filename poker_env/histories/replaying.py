@@ -24,8 +24,6 @@ from poker_env.histories.sites.conversion import convert
 from poker_env.histories.sites.text import SiteText, split_site_text, starts_a_hand
 from poker_env.histories.sites.transcript import Cancelled
 
-__all__ = ["HandText", "ReplayedHand", "hand_texts", "read_hands", "replay_text"]
-
 HandText: TypeAlias = Document | SiteText | LogLine
 
 _LONGEST_PREAMBLE = 2**16
