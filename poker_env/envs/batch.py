@@ -221,14 +221,23 @@ class BatchEnv:
                 tables.warn_masked()
             return self._result
         tables.refuse_masked(self._rows, indices)
+        _, masks, seats, rewards, flags = self._outputs
 
         def work(first: int, last: int) -> bool:
             data, settings, any_masked = tables.data, tables.settings, False
             for number in range(first, last):
                 (rows, observations), start = self._blocks[number], number * _BLOCK
-                outputs = self._outputs[1:]
                 any_masked |= step_tables(
-                    data, settings, indices, *outputs, self._all_in_ev, start, start + len(rows)
+                    data,
+                    settings,
+                    indices,
+                    masks,
+                    seats,
+                    rewards,
+                    flags,
+                    self._all_in_ev,
+                    start,
+                    start + len(rows),
                 )
                 self._observer.write(data, settings, rows, TO_ACT, observations)
             return any_masked
