@@ -1,0 +1,1 @@
+"""Matches against opponents from outside: an ACPC dealer, or Slumbot."""
