@@ -3,11 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from poker_agents.search.asking import table_menu
+import numpy as np
+
+from poker_agents.ranges import table_menu
 from poker_engine.hand.state import State, legal_actions
+from poker_engine.rules.records import Array
+from poker_engine.solver.bet_tree import BetTree, street_named
 from poker_engine.solver.game import Game
 from poker_engine.solver.tree import Menu
 from poker_engine.tables.options import TableOptions
+from poker_engine.terms import STREETS
+from poker_engine.validation import instance
 
 #: The options that decide which game is played. The others only say how a table runs it.
 GAME_OPTIONS = (
@@ -37,6 +43,26 @@ def small_table(keywords: Mapping[str, Any], purpose: str, variants: tuple[str, 
     return options
 
 
+def with_tree(keywords: Mapping[str, Any], tree: BetTree | None) -> Mapping[str, Any]:
+    """Table options with the menu that a tree needs."""
+    if tree is None:
+        return keywords
+    instance("tree", tree, BetTree)
+    if "bet_sizes" in keywords:
+        raise ValueError("give a tree or bet_sizes, not both")
+    if keywords.get("spot") is None:
+        raise ValueError("a tree is for a spot: the other games fix their own bets")
+    return {**keywords, "bet_sizes": tree.bet_sizes}
+
+
+def menu_of(options: TableOptions, tree: BetTree | None) -> Menu:
+    """The actions of a tree in a spot, or without a tree all that the table offers."""
+    if tree is None:
+        return table_menu(options)
+    tree.require_bets(options.config.first_street)
+    return tree.menu
+
+
 def first_decision(options: TableOptions, button: int = 0) -> State:
     root = options.new_hand(button)
     if not legal_actions(root).can_raise:
@@ -44,19 +70,47 @@ def first_decision(options: TableOptions, button: int = 0) -> State:
     return root
 
 
-def table_game(options: TableOptions, menu: Menu | None = None, button: int = 0, **settings: bool) -> Game:
+def table_game(options: TableOptions, menu: Menu | None = None, button: int = 0, **settings: Any) -> Game:
     """The game at a table, with another `menu` than the table's if one is given. Settings go to `Game`."""
     weights = options.spot.weights if options.spot else None
     return Game(first_decision(options, button), weights, menu or table_menu(options), **settings)
 
 
-def solvable_game(options: TableOptions, solving: bool = True) -> Game:
-    """The game at a table, if a `Solution` can hold its strategy."""
-    if not (options.spot or options.push_fold or options.config.rules.hole_cards == 1):
+def checked_weights(name: str, given: Any, shape: tuple[int, ...], meaning: str) -> Array:
+    """A float64 array of this shape, in which nothing is negative or not finite."""
+    try:
+        weights = np.asarray(given, np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be an array of numbers with shape {shape}: {meaning}") from None
+    if weights.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, got {weights.shape}: {meaning}")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"{name} must be finite and not negative")
+    return weights
+
+
+def solvable_game(
+    options: TableOptions,
+    tree: BetTree | None = None,
+    ranges: Any = None,
+    until: Any = None,
+    **settings: bool,
+) -> Game:
+    """The game that `solve` is asked for, if a `Solution` can hold its strategy. Settings go to `Game`."""
+    rules, weights = options.config.rules, options.spot.weights if options.spot else None
+    if not (options.spot or options.push_fold or rules.hole_cards == 1):
         raise ValueError(f"{options.variant} is too large to solve")
     if len(set(options.smallest_stacks)) > 1:
         raise ValueError("solving push/fold needs equal stacks: only the shorter one matters, so give that")
-    game = table_game(options, solving=solving)  # a tree that is too large says so first, with its size
-    if len(game.boards) > 2:
-        raise ValueError("a spot to solve is on the turn or the river: its board has 4 or 5 cards")
-    return game
+    if ranges is not None:
+        if rules.hole_cards != 1:
+            raise ValueError("ranges= is for kuhn and leduc: a spot has its own, and push/fold has none")
+        weights = checked_weights(
+            "ranges", ranges, (2, len(rules.deck)), "each player's weight for each card"
+        )
+    if until is not None:
+        later = () if options.push_fold else STREETS[options.config.first_street + 1 : len(rules.board_sizes)]
+        if not later:
+            raise ValueError("this game has no later street with betting, so there is none to stop at")
+        until = street_named("until", until, later)
+    return Game(first_decision(options), weights, menu_of(options, tree), until=until, **settings)

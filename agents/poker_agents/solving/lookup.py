@@ -1,89 +1,155 @@
-"""Finding a solved strategy from a flat observation."""
+"""Finding a solved strategy for hands that are being played."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable
 
 import numpy as np
 
 from poker_engine.cards.text import cards_str
+from poker_engine.hand.state import State
 from poker_engine.rules.menu import FIRST_RAISE, MENU_CALL, MENU_FOLD
-from poker_engine.rules.records import Array
-from poker_engine.solver.game import Game
+from poker_engine.rules.records import NO_CARD, Array
+from poker_engine.solver.lanes import unpacked
+from poker_engine.solver.profile import Profile
+from poker_engine.solver.tree import Decision
+from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 
 _MUST_MATCH = ("bet_round", "dealer")
-_FAR = 1e9
+_NONE = -1
+
+
+def _once_each(keys: Array, find: Callable[[int], object]) -> Array:
+    """`find(row)` for every row, asked only about the first row that has each key."""
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    found: Array = np.array([find(row) for row in firsts.tolist()], np.int64)[groups]
+    return found
 
 
 class Lookup:
-    """Knows each decision of a game by the part of an observation that has no cards in it.
+    """Knows each decision of a game by its exact line of actions.
 
-    After a bet that is not in the tree, it takes the decision that looks most like the real one.
+    After a bet that is not in the tree, the stand-in is the decision of the same round and seat whose flat
+    observation is closest. Where there is none, or the hand is outside the solved range, it checks or calls.
     """
 
-    def __init__(self, options: TableOptions, game: Game, weights: Sequence[Sequence[Array]]) -> None:
-        self._game, self._weights, self._layout = game, weights, options.layout
-        fields = self._layout.fields
-        self._betting = slice(fields["bet_round"].start, self._layout.size)
-        self._deck = np.array(game.deck.cards)
+    def __init__(self, options: TableOptions, profile: Profile) -> None:
+        game = profile.game
+        self._options, self._game, self._weights, self._layout = (
+            options,
+            game,
+            profile.weights,
+            options.layout,
+        )
+        self._betting = slice(self._layout["bet_round"].start, self._layout.size)
+        depths = [depth for depth, betting in enumerate(game.rounds) for _ in betting.decisions]
+        self._decisions = [decision for betting in game.rounds for decision in betting.decisions]
+        tables = Tables.holding([decision.state for decision in self._decisions], options)
+        self._by_line = {
+            key: number for number, key in enumerate(tables.line_keys(tables.all_rows()).tolist())
+        }
+        observations, masks = tables.observe(tables.all_rows())
+        self._looks, self._kinds = observations[:, self._betting].copy(), self._kind(observations, masks)
+        self._by_look = {look.tobytes(): number for number, look in reversed(list(enumerate(self._looks)))}
 
-        decisions = [(depth, each) for depth in range(len(weights)) for each in game.rounds[depth].decisions]
-        tables = Tables.holding([decision.state for _, decision in decisions], options)
-        observations, self._masks = tables.observe(tables.all_rows())
-        self._looks = observations[:, self._betting]
-        self._kinds = self._kind(observations, self._masks)
-        self._numbers = {look.tobytes(): number for number, look in reversed(list(enumerate(self._looks)))}
-        self._mixer = np.random.default_rng(0).integers(0, 2**64, self._looks.shape[1], np.uint64)
-        self._matrix = np.array([2 * depth + decision.player for depth, decision in decisions])
-        first_edges = np.array([decision.first_edge for _, decision in decisions])
+        self._masks = np.zeros_like(masks)
+        for mask, decision in zip(self._masks, self._decisions, strict=True):
+            mask[list(decision.menu)] = 1
+        self._matrix = 2 * np.array(depths) + [decision.player for decision in self._decisions]
+        first_edges = np.array([decision.first_edge for decision in self._decisions])
         self._edges = first_edges[:, None] + np.maximum(self._masks.cumsum(axis=1) - 1, 0)
-
-        #: `[higher card, lower card]` is the holding's place in a range. One card is both.
-        self._places = np.zeros((52, 52), np.int64)
-        holdings = game.deck.holdings
-        self._places[holdings[:, 0], holdings[:, -1]] = np.arange(len(holdings))
+        #: `[order, place]` is the holding that moves to that place.
+        self._unmoved = np.argsort(game.deck.moved, axis=1)
+        self._found: dict[tuple[int, ...], tuple[int, int]] = {}
 
     def _kind(self, observations: Array, masks: Array) -> Array:
         """What a stand-in must share with a decision: the round, the seat, and having a bet to call."""
         parts = [observations[:, self._layout[name]] for name in _MUST_MATCH]
         return np.column_stack([*parts, masks[:, MENU_FOLD]])
 
-    def _decisions(self, observations: Array, masks: Array) -> Array:
-        looks = np.ascontiguousarray(observations[:, self._betting])
-        hashes = np.einsum("ij,j->i", looks.view(np.uint32), self._mixer)
-        _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-        numbers = []
-        for row in firsts.tolist():
-            number = self._numbers.get(looks[row].tobytes())
-            if number is None:
-                unlike = (self._kinds != self._kind(observations[[row]], masks[[row]])).any(axis=1)
-                number = int(np.argmin(np.square(self._looks - looks[row]).sum(axis=1) + _FAR * unlike))
-            numbers.append(number)
-        by_row: Array = np.array(numbers, np.int64)[groups]
-        return by_row
+    def _most_alike(self, observation: Array, mask: Array) -> int:
+        if (number := self._by_look.get(observation[self._betting].tobytes())) is not None:
+            return number
+        if (until := self._game.until) and observation[self._layout["bet_round"]].argmax() >= until:
+            raise ValueError(
+                f"the solution has a depth limit, so no strategy from the {until.name.lower()} on"
+            )
+        alike = np.flatnonzero((self._kinds == self._kind(observation[None], mask[None])).all(axis=1))
+        distances = np.square(self._looks[alike] - observation[self._betting]).sum(axis=1)
+        return int(alike[distances.argmin()]) if len(alike) else _NONE
 
-    def _boards(self, observations: Array) -> Array:
-        """The place of the card that came after the root's board, among those that could; 0 if none has."""
-        shown, first = observations[:, self._layout["community_cards"]] > 0, self._game.root.cards
-        known = np.isin(self._deck, first)
+    def _numbers(self, tables: Tables, rows: Array) -> Array:
+        keys = tables.line_keys(rows)
+
+        def find(row: int) -> int:
+            if (number := self._by_line.get(int(keys[row]))) is not None:
+                return number
+            observations, masks = tables.observe(rows[[row]])
+            return self._most_alike(observations[0], masks[0])
+
+        return _once_each(keys, find)
+
+    def decision_for(self, state: State) -> Decision:
+        tables = Tables.holding([state], self._options)
+        self._later(tables.seen_cards(tables.all_rows())[1])
+        if (number := int(self._numbers(tables, tables.all_rows())[0])) == _NONE:
+            raise ValueError("the solution's tree has no decision like this one, so it just checks or calls")
+        return self._decisions[number]
+
+    def _other_board(self) -> ValueError:
+        board = cards_str(self._game.root.cards)
+        return ValueError(f"the solution is for the board {board}, and this hand has another")
+
+    def _later(self, boards: Array) -> Array:
+        """The cards that came after the root's board, in their order."""
+        first = self._game.root.cards
+        if not (np.sort(boards[:, : len(first)]) == sorted(first)).all():
+            raise self._other_board()
+        return boards[:, len(first) : len(first) + len(self._game.boards) - 1]
+
+    def at_tables(self, tables: Tables, rows: Array) -> Array:
+        holes, boards = tables.seen_cards(rows)
+        masks = Hands(tables).action_mask()[rows]
+        return self._probabilities(self._numbers(tables, rows), holes, self._later(boards), masks)
+
+    def from_observations(self, observations: Array, masks: Array) -> Array:
+        deck, looks = np.array(self._game.deck.cards), np.ascontiguousarray(observations[:, self._betting])
+        held, shown = (observations[:, self._layout[name]] > 0 for name in ("hole_cards", "community_cards"))
+        holes = deck[np.column_stack([held.argmax(axis=1), -1 - held[:, ::-1].argmax(axis=1)])]
+        known = np.isin(deck, self._game.root.cards)
         if not shown[:, known].all():
-            raise ValueError(f"the solution is for the board {cards_str(first)}, and this hand has another")
-        places: Array = np.column_stack([shown[:, ~known], np.ones(len(shown), bool)]).argmax(axis=1)
-        places[places == (~known).sum()] = 0
-        return places
+            raise self._other_board()
+        later = np.sort(np.where(shown & ~known, deck, NO_CARD))[:, : len(self._game.boards) - 1]
+        if later.shape[1] > 1 and (later[:, 1] != NO_CARD).any():
+            warnings.warn(
+                "a flat observation does not say which card came on the turn, so the lower one is assumed: "
+                "seat the solution at the table, or call its act",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        keys = looks.view((np.void, looks.shape[1] * looks.itemsize)).ravel()
+        numbers = _once_each(keys, lambda row: self._most_alike(observations[row], masks[row]))
+        return self._probabilities(numbers, holes, later, masks)
 
-    def probabilities(self, observations: Array, masks: Array) -> Array:
-        """A holding that is outside the solved range checks or calls."""
-        held = observations[:, self._layout["hole_cards"]] > 0
-        places = self._places[self._deck[-1 - held[:, ::-1].argmax(axis=1)], self._deck[held.argmax(axis=1)]]
-        numbers, boards = self._decisions(observations, masks), self._boards(observations)
-        weights, matrices = np.zeros(masks.shape), self._matrix[numbers]
-        for matrix in np.unique(matrices).tolist():
+    def _board(self, later: Array) -> tuple[int, int]:
+        """The number of the board that was solved for these cards, and the order that gives them."""
+        if (cards := tuple(later[later != NO_CARD].tolist())) not in self._found:
+            board, order = self._game.root.find(cards)
+            self._found[cards] = board.number, order
+        return self._found[cards]
+
+    def _probabilities(self, numbers: Array, holes: Array, later: Array, masks: Array) -> Array:
+        keys = later @ 256 ** np.arange(later.shape[1])
+        boards, orders = _once_each(keys, lambda row: self._board(later[row])).reshape(-1, 2).T
+        places = self._unmoved[orders, self._game.deck.places[holes[:, 0], holes[:, -1]]]
+        weights, matrices = np.zeros(masks.shape), np.where(numbers == _NONE, _NONE, self._matrix[numbers])
+        for matrix in set(np.unique(matrices).tolist()) - {_NONE}:
             depth, player = divmod(matrix, 2)
             columns = self._game.ranges[player].columns[places]
             rows = np.flatnonzero((matrices == matrix) & (columns < self._game.ranges[player].size))
-            where = boards[rows, None] * depth, self._edges[numbers[rows]], columns[rows, None]
-            weights[rows] = self._weights[depth][player][where] * self._masks[numbers[rows]]
+            where = boards[rows, None], self._edges[numbers[rows]], columns[rows, None]
+            weights[rows] = unpacked(self._weights[depth][player][where]) * self._masks[numbers[rows]]
 
         # What a stand-in offers and the real decision does not: a raise goes all-in, and the rest calls.
         lost, weights = weights * (masks == 0), weights * (masks != 0)

@@ -154,18 +154,17 @@ class Range:
 class Board:
     """One board in one round. It stands for its mirror images too."""
 
-    __slots__ = ("_ranges", "cards", "depth", "following", "mirrors", "number", "set", "symmetries")
+    __slots__ = ("cards", "depth", "following", "mirrors", "number", "set", "symmetries")
 
     def __init__(
         self,
-        ranges: Sequence[Range],
         cards: tuple[int, ...],
         symmetries: Sequence[int],
         depth: int = 0,
         number: int = 0,
         mirrors: tuple[int, ...] = (),
     ) -> None:
-        self._ranges, self.cards, self.set = ranges, cards, card_set(cards)
+        self.cards, self.set = cards, card_set(cards)
         #: The orders that change nothing here, with 0 first.
         self.symmetries = tuple(symmetries)
         #: Its round, counted from the root, and its place among the distinct boards of that round.
@@ -173,11 +172,6 @@ class Board:
         #: An order for each other board that it stands for, which turns its last cards into that one's.
         self.mirrors = mirrors
         self.following: list[Board] = []
-
-    @property
-    def possible(self) -> list[Array]:
-        """For each player and column, 1 if this board leaves the holding and 0 if not."""
-        return [held.on(self).possible for held in self._ranges]
 
     def deal(self, deck: Deck, count: int, first_number: int) -> list["Board"]:
         """Fill in `following`, with the distinct boards that have `count` more cards."""
@@ -190,9 +184,7 @@ class Board:
                 seen.update(images)
                 kept, number = images.pop(cards), first_number + len(self.following)
                 mirrors = tuple(orders[0] for orders in images.values())
-                self.following.append(
-                    Board(self._ranges, self.cards + cards, kept, self.depth + 1, number, mirrors)
-                )
+                self.following.append(Board(self.cards + cards, kept, self.depth + 1, number, mirrors))
         return self.following
 
     def find(self, later: Sequence[int], order: int = 0) -> tuple["Board", int]:

@@ -1,5 +1,6 @@
 """`Game`: a betting tree, the boards that it is played on and two ranges, if they will fit in memory."""
 
+import copy
 import random
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,12 +13,15 @@ from poker_engine.hand.state import State
 from poker_engine.memory import TooLargeError, free_memory, require_memory
 from poker_engine.rules.records import Array
 from poker_engine.solver.boards import Board, Range, deck_of
+from poker_engine.solver.lanes import PACKED
 from poker_engine.solver.preflop import all_in_values
 from poker_engine.solver.showdowns import unblocked
-from poker_engine.solver.tree import Menu, Players, board_sizes, build_tree
+from poker_engine.solver.tree import Decision, Menu, Players, Round, board_sizes, build_tree
+from poker_engine.terms import STREETS, Street
 
 _WALK_BYTES = 24  # for an action and a holding on one board: reach, value and strategy in double precision
-_SOLVE_BYTES = 12  # the same on every board: regret, sum and result in single precision
+_LEAF_BYTES = 2 * 8 * 8  # for a holding at a leaf: both players, in the arrays that a depth limit works with
+_MOSTLY_BLOCKED = 1e-3  # if fewer of the pairs of holdings can be dealt, single precision loses them
 _SAMPLE = 60
 _SURE_TO_BE_QUICK = 10_000  # actions
 _SURE_TO_FIT = 1 << 26  # bytes
@@ -40,7 +44,11 @@ def estimate_tree(root: State, menu: Menu, rounds: int) -> tuple[list[float], li
             offered = menu(state).values()
             decisions[state.street - root.street] += stands_for
             actions[state.street - root.street] += stands_for * len(offered)
-            children += [child for child in map(state.child, offered) if child.to_act >= 0]
+            children += [
+                child
+                for child in map(state.child, offered)
+                if child.to_act >= 0 and child.street - root.street < rounds
+            ]
         level = generator.sample(children, min(len(children), _SAMPLE))
         stands_for *= len(children) / max(len(level), 1)
         if not level or sum(decisions) > _BEYOND_COUNTING:
@@ -74,12 +82,16 @@ class Budget:
     def _check(self) -> None:
         decisions, actions = estimate_tree(self._root, self._menu, len(self._costs))
         nodes = sum(count * boards for count, boards in zip(decisions, self._boards, strict=True))
-        needed = sum(count * cost for count, cost in zip(actions, self._costs, strict=True))
+        bytes_by_round = [count * cost for count, cost in zip(actions, self._costs, strict=True)]
         size = f"{'over' if sum(decisions) > _BEYOND_COUNTING else 'about'} {float(f'{nodes:.2g}'):,.0f}"
         try:
-            require_memory(max(needed, self._used), f"a tree of {size} decisions")
+            require_memory(max(sum(bytes_by_round), self._used), f"a tree of {size} decisions")
         except TooLargeError as error:
-            raise TooLargeError(f"{error}: use fewer bet sizes, a smaller stack or a later street") from None
+            street = STREETS[self._root.street + int(np.argmax(bytes_by_round))].name.lower()
+            raise TooLargeError(
+                f"{error}. Most of it is the {street}: use fewer bet sizes or raises there, with a BetTree "
+                "(--bets, --raises, --cap), or a smaller stack or narrower ranges"
+            ) from None
         self._limit = free_memory() or inf
 
 
@@ -88,47 +100,114 @@ class Game:
 
     `weights` has each player's range over `all_holdings`, or is None for any holding. A game is `symmetric`
     if both players treat the suits alike wherever the ranges and the board do. It is refused if it will not
-    fit in memory, and with `solving` that includes a strategy for every board.
+    fit in memory, and with `solving` that includes a strategy for every board. Its betting stops where the
+    street `until` begins.
     """
 
     def __init__(
-        self, root: State, weights: Array | None, menu: Menu, *, symmetric: bool = True, solving: bool = True
+        self,
+        root: State,
+        weights: Array | None,
+        menu: Menu,
+        *,
+        symmetric: bool = True,
+        solving: bool = True,
+        until: Street | None = None,
     ) -> None:
-        self.deck, self.players, sizes = deck_of(root.config.variant), Players(root), board_sizes(root)
-        weights = (np.ones((2, 1)) if weights is None else weights) * self.deck.possible(root.board)
+        self.deck, self.players, self.until = deck_of(root.config.variant), Players(root), until
+        self._sizes = sizes = board_sizes(root)
+        self._set_cards(root.board, weights, symmetric)
+        counts = [1]
+        for shown, more in pairwise(sizes):
+            counts.append(counts[-1] * comb(len(self.deck.cards) - shown, more - shown))
+        before_the_flop = sizes[-1] - sizes[0] == 5
+        if not before_the_flop:
+            self._deal()
+        distinct = counts if before_the_flop else list(map(len, self.boards))
+        depth = len(sizes) if until is None else until - root.street
+        budget = Budget(root, menu, counts[:depth], self._costs(distinct, depth, solving))
+        self.rounds: list[Round] = build_tree(root, menu, budget, until)
+        #: The decision nodes of the public tree, on every board that can come.
+        self.num_decisions = sum(
+            len(each.decisions) * count for each, count in zip(self.rounds, counts, strict=False)
+        )
+        #: Whether all bets come before the flop, with a whole board to follow them, as in push/fold.
+        self.ends_before_the_flop = before_the_flop and not any(each.decisions for each in self.rounds[1:])
+        if before_the_flop and not self.ends_before_the_flop:
+            self._deal()
+        del self.boards[len(self.rounds) :]
+
+    def _set_cards(self, board: Sequence[int], weights: Array | None, symmetric: bool) -> None:
+        weights = (np.ones((2, 1)) if weights is None else weights) * self.deck.possible(board)
         if not weights.any(axis=1).all():
             raise ValueError("a range has no holding that the board leaves possible")
-        weights /= weights.max(axis=1, keepdims=True)
+        #: `[player, holding]`, scaled so that each player's largest is 1.
+        self.weights = weights = weights / weights.max(axis=1, keepdims=True)
         self.ranges = [Range(self.deck, row) for row in weights]
         #: The weight of all deals together, which turns summed values into chips a hand.
         self.total_weight = float(weights[0] @ unblocked(self.deck, weights[1]))
         if not self.total_weight > 0:
             raise ValueError("the two ranges cannot be dealt together: every pair of holdings shares a card")
-
-        counts, width = [1], max(held.width for held in self.ranges)
-        for shown, more in pairwise(sizes):
-            counts.append(counts[-1] * comb(len(self.deck.cards) - shown, more - shown))
-        costs = [width * (_WALK_BYTES + solving * _SOLVE_BYTES * count) for count in counts]
-        self.rounds = build_tree(root, menu, Budget(root, menu, counts, costs))
-        #: The decision nodes of the public tree, on every board that can come.
-        self.num_decisions = sum(
-            len(each.decisions) * counts[depth] for depth, each in enumerate(self.rounds)
-        )
-
-        symmetries = self.deck.symmetries(root.board, weights) if symmetric and len(sizes) > 1 else [0]
-        self.root = Board(self.ranges, tuple(root.board), symmetries)
+        #: The type of the numbers that a solver works in.
+        self.precision: type = np.float32
+        if self.total_weight < _MOSTLY_BLOCKED * weights[0].sum() * weights[1].sum():
+            self.precision = np.float64
+        symmetries = self.deck.symmetries(board, weights) if symmetric and len(self._sizes) > 1 else [0]
+        self.root = Board(tuple(board), symmetries)
         #: The distinct boards of each round.
         self.boards = [[self.root]]
-        #: Whether all bets come before the flop, with a whole board to follow them, as in push/fold.
-        self.ends_before_the_flop = sizes[-1] - sizes[0] == 5 and not any(
-            each.decisions for each in self.rounds[1:]
-        )
-        if not self.ends_before_the_flop:
-            for betting in self.rounds[1:]:
-                boards: list[Board] = []
-                for parent in self.boards[-1]:
-                    boards += parent.deal(self.deck, betting.board_size - len(parent.cards), len(boards))
-                self.boards.append(boards)
+        #: The round's `nodes` on each board where some are locked.
+        self.locked: dict[Board, Array] = {}
+
+    def _deal(self) -> None:
+        for size in self._sizes[1:]:
+            boards: list[Board] = []
+            for parent in self.boards[-1]:
+                boards += parent.deal(self.deck, size - len(parent.cards), len(boards))
+            self.boards.append(boards)
+
+    def storage(self, depth: int) -> type:
+        """The type of a round's regrets and sums. A flop's rivers are packed, to halve the memory."""
+        return PACKED if depth == 2 and self.precision is np.float32 else self.precision
+
+    def _costs(self, boards: Sequence[int], rounds: int, solving: bool) -> list[int]:
+        """The bytes that an action takes in each of the first `rounds`, on all of its `boards`."""
+        width = sum(held.width for held in self.ranges) // 2
+        costs = [
+            width * (_WALK_BYTES + solving * 2 * np.dtype(self.storage(depth)).itemsize * boards[depth])
+            for depth in range(rounds)
+        ]
+        if rounds < len(boards):  # about one action in three leads to a leaf
+            costs[-1] += solving * _LEAF_BYTES * len(self.deck.holdings) * boards[rounds] // 3
+        return costs
+
+    def with_cards(self, board: Sequence[int], weights: Array, symmetric: bool = True) -> "Game":
+        """The same betting, with another board and other ranges. The tree's states keep their own board."""
+        game = copy.copy(self)
+        game._set_cards(board, weights, symmetric)
+        game._deal()
+        del game.boards[len(self.boards) :]
+        return game
+
+    def with_range(self, player: int, weights: Array) -> "Game":
+        """The same game for a walk in which `player` has other holdings, with the same symmetries."""
+        game = copy.copy(self)
+        game.ranges, game.locked = self.ranges.copy(), {}
+        game.ranges[player] = Range(self.deck, weights)
+        return game
+
+    @property
+    def leaf_shape(self) -> tuple[int, int, int, int]:
+        """With a depth limit, the numbers of boards, leaves on each, players and holdings."""
+        depth = next(depth for depth, betting in enumerate(self.rounds) if len(betting.leaf_rows))
+        return len(self.boards[depth]), len(self.rounds[depth].leaf_rows), 2, len(self.deck.holdings)
+
+    def lock(self, board: Board, decision: Decision) -> None:
+        """From now on every walk follows the strategy at this decision, and does not learn or respond."""
+        if board not in self.locked:
+            self.locked[board] = self.rounds[board.depth].nodes.copy()
+        nodes = self.locked[board]
+        nodes["locked"][nodes["value_row"] == decision.row] = True
 
     @cached_property
     def all_ins(self) -> list[Array]:

@@ -17,8 +17,12 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from poker_engine.rules.records import Array
 
 LANES = 8
+#: Packed floats, or bfloat16: the upper half of a float32, with its range and 8 bits of its precision.
+PACKED = np.uint16
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
+_WORDS, _FLOATS = ir.VectorType(_INDEX, LANES), ir.VectorType(ir.FloatType(), LANES)
+_HALF_WORD = ir.Constant(_WORDS, [16] * LANES)
 
 
 def padded(count: int) -> int:
@@ -33,6 +37,16 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
         size *= length
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
+
+
+def packed(values: Array) -> Array:
+    """The nearest packed floats."""
+    return ((values.astype(np.float32).view(np.uint32) + 0x8000) >> 16).astype(PACKED)
+
+
+def unpacked(values: Array) -> Array:
+    """Packed floats as float32. Any others are returned as they are."""
+    return (values.astype(np.uint32) << 16).view(np.float32) if values.dtype == PACKED else values
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -63,7 +77,7 @@ _register_arithmetic(operator.truediv, "fdiv")
 
 
 def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INDEX, LANES), picks))
+    return builder.shuffle_vector(left, right, ir.Constant(_WORDS, picks))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any, column: Any) -> Any:
@@ -81,11 +95,23 @@ def _is_matrix(array: Any) -> bool:
     return isinstance(array, types.Array) and (array.ndim, array.layout) == (2, "C")
 
 
+def _lanes_of(array: Any) -> _Lanes:
+    return _Lanes(types.float32 if array.dtype == types.uint16 else array.dtype)
+
+
+def _in_every_lane(builder: Any, number: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, LANES), None)
+    return _shuffle(builder, builder.insert_element(empty, number, _INDEX(0)), empty, [0] * LANES)
+
+
 def _load(typing: Any, array: Any, row: Any, column: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=4)
+        value = builder.load(_address(context, builder, array, *args), align=2)
+        if array.dtype != types.uint16:
+            return value
+        return builder.bitcast(builder.shl(builder.zext(value, _WORDS), _HALF_WORD), _FLOATS)
 
-    return (_Lanes(array.dtype)(array, types.intp, types.intp), build) if _is_matrix(array) else None
+    return (_lanes_of(array)(array, types.intp, types.intp), build) if _is_matrix(array) else None
 
 
 def _store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
@@ -97,12 +123,22 @@ def _store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     return (signature, build) if _is_matrix(array) else None
 
 
-def _splat(typing: Any, like: Any, number: Any) -> Any:
+def _store_rounded(typing: Any, array: Any, row: Any, column: Any, value: Any, dither: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), None)
-        return _shuffle(builder, builder.insert_element(empty, args[1], _INDEX(0)), empty, [0] * LANES)
+        address, lanes = _address(context, builder, array, *args[:3]), args[3]
+        if array.dtype == types.uint16:
+            bits = builder.add(builder.bitcast(lanes, _WORDS), _in_every_lane(builder, args[4]))
+            lanes = builder.trunc(builder.lshr(bits, _HALF_WORD), ir.VectorType(ir.IntType(16), LANES))
+        builder.store(lanes, address, align=2)
+        return context.get_dummy_value()
 
-    return _Lanes(like.dtype)(like, like.dtype), build
+    signature = types.void(array, types.intp, types.intp, _lanes_of(array), types.uint32)
+    return (signature, build) if _is_matrix(array) else None
+
+
+def _splat(typing: Any, like: Any, number: Any) -> Any:
+    lanes = _lanes_of(like)
+    return lanes(like, lanes.dtype), lambda context, builder, _, args: _in_every_lane(builder, args[1])
 
 
 def _if_above(typing: Any, value: Any, limit: Any, above: Any, otherwise: Any) -> Any:
@@ -152,7 +188,10 @@ _ROWS = types.UniTuple(types.intp, LANES)
 
 #: `load(matrix, row, column)` is the eight values from there on, and `store` writes them.
 load, store = intrinsic(_load), intrinsic(_store)
-#: The same for a tuple of eight rows at once, as a tuple of lanes, which `transpose` can turn.
+#: `store_rounded(matrix, row, column, value, dither)` can also write packed floats. It adds `dither` to the
+#: 16 bits that are cut off. If that varies evenly, changes too small to be stored are still right on average.
+store_rounded = intrinsic(_store_rounded)
+#: `load` and `store` for a tuple of eight rows at once, as a tuple of lanes, which `transpose` can turn.
 load_square, store_square = intrinsic(_load_square), intrinsic(_store_square)
 transpose = intrinsic(_transpose)
 #: `splat(like, number)` has the number in every lane, at the precision of the array `like`.

@@ -10,7 +10,7 @@ from poker_engine.hand.state import State
 from poker_engine.hand.transitions import payouts, with_ranking
 from poker_engine.rules.records import Array
 from poker_engine.solver.lanes import LANES, padded
-from poker_engine.terms import Action, Outcome
+from poker_engine.terms import Action, Outcome, Street
 
 #: The actions to try in a state, by menu index.
 Menu = Callable[[State], Mapping[int, Action]]
@@ -19,7 +19,7 @@ Menu = Callable[[State], Mapping[int, Action]]
 NODE = np.dtype(
     [
         (name, "i4")
-        for name in ("player", "num_actions", "first_edge", "first_child", "value_row", "reach_row")
+        for name in ("player", "num_actions", "first_edge", "first_child", "value_row", "reach_row", "locked")
     ]
 )
 
@@ -30,6 +30,8 @@ class Decision(NamedTuple):
     menu: Mapping[int, Action]
     first_edge: int  #: the row of its first action, among this player's actions in the round
     entry: int  #: the way into the round that leads here
+    row: int  #: among the round's nodes
+    first_child: int  #: the row that its first action leads to
 
     @property
     def edges(self) -> slice:
@@ -45,10 +47,10 @@ class Endings(NamedTuple):
     num_showdown_blocks: int  #: these come first
 
 
-class _Node(NamedTuple):
+class Row(NamedTuple):
     state: State
     entry: int
-    reach_rows: tuple[int, int]  # a player's reach changes only at its own actions, so nodes share rows
+    reach_rows: tuple[int, int]  #: a player's reach changes only at its own actions, so nodes share rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +62,22 @@ class Round:
 
     board_size: int
     num_entries: int
-    num_rows: int
+    rows: list[Row]
     num_edges: tuple[int, int]
     decisions: list[Decision]
+    decision_at: dict[int, Decision]  #: by row
     nodes: Array
     exits: list[State]
     exit_rows: Array
+    exit_at: dict[int, int]  #: by row, the entry of the next round that it is
     exit_reach_rows: Array  #: `[player, exit]`
+    leaf_rows: Array  #: the entries at which a depth limit stops the betting
     endings: list[Endings]  #: by player
+
+    @property
+    def num_rows(self) -> int:
+        """With a spare row, to which the endings that fill up a block are written."""
+        return len(self.rows) + 1
 
 
 class Players:
@@ -110,12 +120,17 @@ def leaves_round(state: State, street: int, last: bool) -> bool:
     return not last and state.outcome is not Outcome.UNCONTESTED
 
 
-def _endings(ends: list[tuple[int, _Node]], players: Players, spare_row: int) -> list[Endings]:
-    """Blocks of eight, showdowns first. The last block is filled up with endings that pay nothing."""
-    won = np.zeros((padded(len(ends)), 3))
+def _endings(ends: list[tuple[int, Row]], players: Players, spare_row: int) -> list[Endings]:
+    """Blocks of eight, showdowns first. The last block is filled up with endings that pay nothing.
+
+    A leaf pays both players 1, which gives the weight of the opponent's holdings that each holding can meet.
+    """
+    won, leaves = np.zeros((padded(len(ends)), 3)), np.zeros(padded(len(ends)))
     rows = np.full((len(won), 3), (0, 0, spare_row))
     if ends:
-        won[: len(ends)] = [players.payoffs(node.state) for _, node in ends]
+        leaves[: len(ends)] = is_leaf = [node.state.to_act >= 0 for _, node in ends]
+        pairs = zip(ends, is_leaf, strict=True)
+        won[: len(ends)] = [(0, 0, 0) if leaf else players.payoffs(node.state) for (_, node), leaf in pairs]
         rows[: len(ends)] = [(*node.reach_rows, row) for row, node in ends]
     folds = won[:, 0] == won[:, 2]
     order = np.argsort(folds, kind="stable")
@@ -123,36 +138,44 @@ def _endings(ends: list[tuple[int, _Node]], players: Players, spare_row: int) ->
     endings = []
     for player, (win, tie, loss) in enumerate((won.T, -won.T[::-1])):
         payoffs = (
-            np.stack([win - tie, tie - loss, loss]).reshape(3, -1, LANES).swapaxes(0, 1).reshape(-1, LANES)
+            np.stack([win - tie, tie - loss, loss + leaves[order]])
+            .reshape(3, -1, LANES)
+            .swapaxes(0, 1)
+            .reshape(-1, LANES)
         )
         endings.append(Endings(blocks[1 - player], blocks[2], payoffs, padded(int((~folds).sum())) // LANES))
     return endings
 
 
-def build_tree(root: State, menu: Menu, grown: Callable[[int, int], object] | None = None) -> list[Round]:
-    """The rounds from `root` on. `grown(depth, actions)` hears of each decision, and may raise to stop."""
+def build_tree(
+    root: State, menu: Menu, grown: Callable[[int, int], object] | None = None, until: Street | None = None
+) -> list[Round]:
+    """The rounds from `root` on. The first decisions of the street `until` are leaves.
+
+    `grown(depth, actions)` hears of each decision, and may raise to stop.
+    """
     players, sizes = Players(root), board_sizes(root)
     rounds: list[Round] = []
     entries = [root]
     for depth, board_size in enumerate(sizes):
         street, last = root.street + depth, depth == len(sizes) - 1
-        nodes = [_Node(state, entry, (entry, entry)) for entry, state in enumerate(entries)]
+        nodes = [Row(state, entry, (entry, entry)) for entry, state in enumerate(entries)]
         decisions, records, exits, ends, edges = [], [], [], [], [0, 0]
         for row, node in enumerate(nodes):  # the list grows as it is read, so parents come before children
             state, entry, (first, second) = node
             if leaves_round(state, street, last):
                 exits.append((row, node))
-            elif (seat := state.to_act) < 0:
+            elif (seat := state.to_act) < 0 or street == until:
                 ends.append((row, node))
             else:
                 player, actions = players.seats.index(seat), menu(state)
-                decisions.append(Decision(state, player, actions, edges[player], entry))
+                decisions.append(Decision(state, player, actions, edges[player], entry, row, len(nodes)))
                 records.append(
-                    (player, len(actions), edges[player], len(nodes), row, node.reach_rows[player])
+                    (player, len(actions), edges[player], len(nodes), row, node.reach_rows[player], False)
                 )
                 for reach, action in enumerate(actions.values(), len(entries) + edges[player]):
                     nodes.append(
-                        _Node(state.child(action), entry, (first, reach) if player else (reach, second))
+                        Row(state.child(action), entry, (first, reach) if player else (reach, second))
                     )
                 edges[player] += len(actions)
                 if grown:
@@ -161,13 +184,16 @@ def build_tree(root: State, menu: Menu, grown: Callable[[int, int], object] | No
             Round(
                 board_size=board_size,
                 num_entries=len(entries),
-                num_rows=len(nodes) + 1,
+                rows=nodes,
                 num_edges=(edges[0], edges[1]),
                 decisions=decisions,
+                decision_at={decision.row: decision for decision in decisions},
+                exit_at={row: entry for entry, (row, _) in enumerate(exits)},
                 nodes=np.array(records, NODE),
                 exits=[node.state for _, node in exits],
                 exit_rows=np.array([row for row, _ in exits], np.int64),
                 exit_reach_rows=np.array([node.reach_rows for _, node in exits], np.int64).reshape(-1, 2).T,
+                leaf_rows=np.array([row for row, node in ends if node.state.to_act >= 0], np.int64),
                 endings=_endings(ends, players, len(nodes)),
             )
         )

@@ -11,7 +11,7 @@ from poker_engine.rules.records import Array
 from poker_engine.solver.boards import CARD_ROWS, Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.lanes import LANES, aligned_zeros
-from poker_engine.solver.passes import DOWN, ENDINGS, RESPOND, UP, collect, visit
+from poker_engine.solver.passes import DOWN, ENDINGS, FOLLOW, RESPOND, UP, collect, learn, visit
 from poker_engine.threads import run_split
 
 #: `strategy(player, board, reach)` gives the player's weights in that board's round, `[edges, columns]`.
@@ -19,11 +19,12 @@ from poker_engine.threads import run_split
 Strategy = Callable[[int, Board, Array], Array]
 
 _WORTH_A_THREAD = 200_000  # nodes times holdings: about half a millisecond of work
+_WORK_A_CALL = 10_000_000  # the same, in one call of a kernel, so that Ctrl-C is heard
 _BOARDS_A_THREAD = 24  # at a time, as their values wait to be summed in order
 
 
 class Task(NamedTuple):
-    """What to walk for. In LEARN mode the strategy is the regrets, and `sums` to `keep` count."""
+    """What to walk for. In LEARN mode the strategy is the regrets, and `sums` to `dither` count."""
 
     player: int
     mode: int
@@ -31,6 +32,8 @@ class Task(NamedTuple):
     sums: Strategy | None = None
     share: float = 0.0  #: of the opponent's present strategy, to add to its sums
     keep: float = 0.0  #: of the player's positive regrets
+    dither: int = 0  #: for rounding packed floats
+    leaves: Array | None = None  #: with a depth limit, the chips at `[board, leaf, player, holding]`
     failed: Event | None = None  #: set once another thread of this walk has raised
 
 
@@ -39,17 +42,23 @@ class Walker:
 
     def __init__(self, game: Game, dtype: type, threads: int = 1) -> None:
         self.game, self.dtype, self.threads = game, dtype, threads
-        self._betting = [
-            [
-                (betting.nodes, tuple(endings._replace(payoffs=endings.payoffs.astype(dtype))))
-                for endings in betting.endings
-            ]
+        self._endings = [
+            [(*each[:2], each.payoffs.astype(dtype), each.num_showdown_blocks) for each in betting.endings]
             for betting in game.rounds
         ]
         self._ranges: list[Array] = [held.weights[None].astype(dtype) for held in game.ranges]
         #: For each player's columns, the opponent's column with the same cards.
         self._twins = [game.ranges[1 - player].columns[game.ranges[player].places] for player in (0, 1)]
         self._spare_rows: list[list[list[tuple[Array, Array, Array]]]] = [[[], []] for _ in game.rounds]
+
+    @property
+    def iterations_a_call(self) -> int:
+        """How many `learn` may be given. It is 0 if the game has later rounds, or is worth more threads."""
+        betting = self.game.rounds[0]
+        work = betting.num_rows * max(held.width for held in self.game.ranges)
+        if betting.exits or min(self.threads, work // _WORTH_A_THREAD) > 1:
+            return 0
+        return min(_WORK_A_CALL // work, 1000)
 
     def values(self, task: Task, reach: Array | None = None) -> Array:
         """Each holding's value at the root, against `reach` or else the opponent's range."""
@@ -59,17 +68,40 @@ class Walker:
         values: Array = self.entry_values(task, self.game.root, entering, self.threads)[0]
         return values
 
-    def value(self, player: int, mode: int, strategy: Strategy) -> float:
+    def value(self, player: int, mode: int, strategy: Strategy, leaves: Array | None = None) -> float:
         """The chips that `player` wins a hand."""
-        values = self.values(Task(player, mode, strategy))
+        values = self.values(Task(player, mode, strategy, leaves=leaves))
         return float(values @ self.game.ranges[player].weights) / self.game.total_weight
 
     def decision_values(self, task: Task) -> Array:
         """Each holding's value at each decision of the first round."""
-        self.values(task)
-        _, values, _ = self._spare_rows[0][task.player][-1]
+        entering = self._ranges[1 - task.player]
+        values = self.entry_values(task, self.game.root, entering, self.threads, every_row=True)
         at_decisions: Array = values[self.game.rounds[0].nodes["value_row"]]
         return at_decisions
+
+    def learn(self, task: Task, rates: Array) -> None:
+        """An iteration for each row of `rates`, a share and a keep, without taking Python's lock."""
+        sides = [
+            self._arguments(task._replace(player=player), self.game.root, self._ranges[1 - player])[1:]
+            for player in (0, 1)
+        ]
+        learn(tuple(sides), rates)
+        for spare, side in zip(self._spare_rows[0], sides, strict=True):
+            spare.append(side[-1])
+
+    def reach_at_exits(self, player: int, strategy: Strategy, depth: int) -> list[Array]:
+        """For each board of a round, the player's reach as `[exit, column]`."""
+        entering = [self._ranges[player]]
+        for betting, boards in zip(self.game.rounds[: depth + 1], self.game.boards, strict=False):
+            leaving = []
+            for board, reach in zip(boards, entering, strict=True):
+                arguments = self._arguments(Task(1 - player, FOLLOW, strategy), board, reach)
+                visit(*arguments, DOWN, 0, 1)
+                leaving.append(arguments[-1][0].take(betting.exit_reach_rows[player], axis=0))
+                self._spare_rows[board.depth][1 - player].append(arguments[-1])
+            entering = [reach for board, reach in zip(boards, leaving, strict=True) for _ in board.following]
+        return leaving
 
     def _new_rows(self, depth: int, player: int) -> tuple[Array, Array, Array]:
         """Scratch space for one board's reach, values and sweeps. Each thread borrows its own."""
@@ -81,36 +113,45 @@ class Walker:
             aligned_zeros((self.threads, CARD_ROWS + mine + theirs + 1, LANES), self.dtype),
         )
 
-    def entry_values(self, task: Task, board: Board, entering: Array, threads: int) -> Array:
-        """The values at the entries of one round on one board, given the opponent's reach there."""
-        player, mode, strategy, sums, share, keep, _ = task
-        other, depth = 1 - player, board.depth
-        betting, spare = self.game.rounds[depth], self._spare_rows[depth][player]
+    def _arguments(self, task: Task, board: Board, entering: Array) -> tuple[Any, Any, Any, Any, Any]:
+        """What `visit` takes. The last is scratch space, which should go back to `_spare_rows`."""
+        player, mode, strategy, sums, share, keep, dither, _, _ = task
+        game, other, depth = self.game, 1 - player, board.depth
         try:
-            rows = spare.pop()
+            rows = self._spare_rows[depth][player].pop()
         except IndexError:
             rows = self._new_rows(depth, player)
-        my_cards, their_cards = self.game.ranges[player].on(board), self.game.ranges[other].on(board)
-        theirs = strategy(other, board, entering)
-        mine = theirs if mode == RESPOND else strategy(player, board, my_cards.possible)
-        arguments = (
-            (player, mode, share, keep),
-            self._betting[depth][player],
+        my_cards, their_cards = game.ranges[player].on(board), game.ranges[other].on(board)
+        theirs, locked = strategy(other, board, entering), game.locked.get(board)
+        mine = theirs if mode == RESPOND and locked is None else strategy(player, board, my_cards.possible)
+        return (
+            (player, mode, (share, keep, dither)),
+            (game.rounds[depth].nodes if locked is None else locked, self._endings[depth][player]),
             ((my_cards.ranked, their_cards.ranked, self._twins[player]), their_cards.possible),
             (entering, theirs, sums(other, board, entering) if sums else theirs, mine),
             rows,
         )
-        reach, values, _ = rows
-        parts = min(threads, values.size // _WORTH_A_THREAD)
+
+    def entry_values(
+        self, task: Task, board: Board, entering: Array, threads: int, every_row: bool = False
+    ) -> Array:
+        """The values at the entries of one round on one board, given the opponent's reach there."""
+        player, betting = task.player, self.game.rounds[board.depth]
+        arguments = self._arguments(task, board, entering)
+        reach, values, _ = rows = arguments[-1]
+        parts = min(threads, len(rows[2]), values.size // _WORTH_A_THREAD)
         if betting.exits:
             _take_steps(arguments, DOWN | ENDINGS, parts)
-            leaving = reach.take(betting.exit_reach_rows[other], axis=0)
+            leaving = reach.take(betting.exit_reach_rows[1 - player], axis=0)
             values[betting.exit_rows] = self.deal(task, board, leaving, threads)
             _take_steps(arguments, UP, parts)
         else:
             _take_steps(arguments, DOWN | ENDINGS | UP, parts)
-        result = values[: betting.num_entries].copy()
-        spare.append(rows)
+        if task.leaves is not None and len(betting.leaf_rows):
+            held = self.game.ranges[player]
+            values[betting.leaf_rows, : held.size] *= task.leaves[board.number, :, player][:, held.places]
+        result: Array = values.copy() if every_row else values[: betting.num_entries].copy()
+        self._spare_rows[board.depth][player].append(rows)
         return result
 
     def deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
@@ -121,7 +162,9 @@ class Walker:
             return np.array([-row @ matrix if player else matrix @ row for row, matrix in pairs])
         betting, held = game.rounds[board.depth + 1], game.ranges[player]
         total: Array = np.zeros((len(reach), held.width), self.dtype)
-        ways = min(threads, len(board.following) * betting.num_rows * total.shape[1] // _WORTH_A_THREAD)
+        ahead = range(board.depth + 1, len(game.boards))
+        rows = sum(len(game.boards[depth]) * game.rounds[depth].num_rows for depth in ahead)
+        ways = min(threads, rows * held.width // len(game.boards[board.depth]) // _WORTH_A_THREAD)
         step = _BOARDS_A_THREAD * ways if ways > 1 else 1
         for first in range(0, len(board.following), step):
             if task.failed and task.failed.is_set():
