@@ -16,11 +16,18 @@ from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
+from poker_engine.solver.bet_tree import ALL_IN, BetTree
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import Action, LegalActions, Street
 from poker_engine.validation import choice, instance, ordered, seed_value, whole
 
+TURN_TREE = BetTree(
+    bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [[1], [ALL_IN]], "river": [1]}, cap={"river": 2}
+)
+RIVER_TREE = BetTree(
+    bets=[0.33, 0.5, 0.75, 1, 1.5, 2, ALL_IN], raises=[[0.5, 1, ALL_IN], [1, ALL_IN], [ALL_IN]]
+)
 _TABLES_KEPT = 8
 
 
@@ -49,6 +56,9 @@ class Search:
     The policy must state its probabilities, as both ranges are worked out from them. The budget is in
     iterations of CFR for each solve, not in time, so a seed repeats the play. `seed` drives `act`; a table
     supplies its own randomness.
+
+    `turn_tree` is what it solves on the turn, with the river as seen from there, and `river_tree` what it
+    solves on the river. For each of their sizes it takes the nearest on the policy's menu.
     """
 
     stateless = False
@@ -61,6 +71,8 @@ class Search:
         river_iterations: int = 200,
         turn_iterations: int = 50,
         seed: int | None = None,
+        turn_tree: BetTree = TURN_TREE,
+        river_tree: BetTree = RIVER_TREE,
     ) -> None:
         self.policy: Any = load(policy, None, Search)
         self.name = f"{agent_name(policy)}+search"
@@ -70,9 +82,12 @@ class Search:
                 f"search needs an agent with action_probabilities, and {agent_name(policy)} has none"
             )
         budgets = {
-            "turn": whole("turn_iterations", turn_iterations, 1),
-            "river": whole("river_iterations", river_iterations, 1),
+            "turn": (turn_tree, whole("turn_iterations", turn_iterations, 1)),
+            "river": (river_tree, whole("river_iterations", river_iterations, 1)),
         }
+        for street, (tree, _) in budgets.items():
+            instance(f"{street}_tree", tree, BetTree)
+            tree.require_bets(Street[street.upper()])
         self.streets = tuple(ordered("streets", streets))
         for street in self.streets:
             choice("a street to search", street, *budgets)
@@ -80,7 +95,7 @@ class Search:
         self.bet_sizes = adapter.own_sizes
         if type(self) is Search:  # a subclass may have added a memory, so it must promise for itself
             self.stateless = adapter.stateless
-        self._iterations = {Street[street.upper()]: budgets[street] for street in self.streets}
+        self._budgets = {Street[street.upper()]: budgets[street] for street in self.streets}
         self._rng = np.random.default_rng(None if seed is None else seed_value(seed))
         self._last_checked = TableOptions()
         self._trackers: dict[TableOptions, Tracker] = {}
@@ -105,7 +120,7 @@ class Search:
         if (tracker := self._trackers.get(options)) is None:
             if len(self._trackers) >= _TABLES_KEPT:
                 self._trackers = {}
-            tracker = self._trackers[options] = Tracker(adapt(self.policy, options), self._iterations)
+            tracker = self._trackers[options] = Tracker(adapt(self.policy, options), self._budgets)
         return tracker
 
     def _table_of(self, public: SimulationData, push_fold: bool) -> TableOptions:

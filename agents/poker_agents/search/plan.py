@@ -1,13 +1,16 @@
 """A `Plan`: one street, solved for one seat, and solved again below each bet that its tree lacks."""
 
 from collections.abc import Sequence
+from math import log
 
 import numpy as np
 
 from poker_engine.hand.events import Acted
 from poker_engine.hand.state import State
 from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
+from poker_engine.solver.bet_tree import BetTree
 from poker_engine.solver.cfr import Solver
 from poker_engine.solver.game import Game
 from poker_engine.solver.passes import RESPOND, shares
@@ -17,13 +20,37 @@ from poker_engine.terms import Action
 
 _OWN_FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
 _ALWAYS_BETS = 0.02  # of each of the opponent's holdings makes an odd bet, whatever that is worth
+_ALL_IN = 1000.0  # pots, which is as large as any size on a menu
+
+
+def nearest_menu(tree: BetTree, menu: Menu, bet_sizes: Sequence[float]) -> Menu:
+    """Of the raises on a policy's `menu` of `bet_sizes`, those that are nearest to the sizes of a tree.
+
+    A size that a short stack cannot make becomes its all-in.
+    """
+    logs = [log(size) for size in (*bet_sizes, _ALL_IN)]
+
+    def nearest(size: float | str, raises: set[int]) -> int:
+        wanted = min(logs, key=lambda other: abs(other - log(_ALL_IN if isinstance(size, str) else size)))
+        at_least = (index for index in raises if logs[index - FIRST_RAISE] >= wanted)
+        return min(at_least, key=lambda index: logs[index - FIRST_RAISE], default=max(raises))
+
+    def narrowed(state: State) -> dict[int, Action]:
+        offered = menu(state)
+        kept = {index for index in offered if index < FIRST_RAISE}
+        if raises := offered.keys() - kept:
+            kept.update(nearest(size, raises) for size in tree.sizes(state))
+        return {index: offered[index] for index in sorted(kept)}
+
+    return narrowed
 
 
 def _run_against_choice(solver: Solver, other: int, otherwise: Array, iterations: int) -> None:
     """Solve while each of the opponent's holdings may decline the game, and take its value in `otherwise`.
 
-    This is the gadget of safe re-solving (Burch and others, 2014; Brown and Sandholm, 2017). The answer to an
-    odd bet then leaves no holding better off for making it, whichever of them really do.
+    This is the gadget of safe re-solving (Burch and others, 2014; Brown and Sandholm, 2017). It limits what a
+    holding gains by an odd bet, whichever of them really make it. Some still gain a little, as `otherwise` is
+    an estimate, the iterations are few, and `_ALWAYS_BETS` of each holding may not decline.
     """
     weights = solver.game.ranges[other].weights
     regrets, entering = np.zeros((2, len(weights))), np.ones(len(weights))
@@ -41,6 +68,7 @@ class Plan:
     """The strategies of both players from `root` to the end of its street. Ranges are over `HOLE_PAIRS`.
 
     `otherwise` is what each of the opponent's holdings was worth before the odd bet that led to `root`.
+    Without it, as in a street's first solve, the plan trusts `theirs`, which is the unsafe kind of solving.
     """
 
     def __init__(
@@ -61,8 +89,8 @@ class Plan:
         game = Game(root, weights[[player, 1 - player]].astype(np.float64), menu)
         solver, other = Solver(game), game.ranges[1 - player]
         if otherwise is None:
-            for _ in range(iterations):
-                solver.iterate()
+            while solver.iterations < iterations:
+                solver.iterate(iterations - solver.iterations)
         else:
             _run_against_choice(
                 solver,

@@ -7,11 +7,11 @@ import numpy as np
 
 from poker_agents.adapter import Adapter, public_key
 from poker_agents.ranges import Line, action_chances, closest, reach
-from poker_agents.search.plan import Plan
-from poker_agents.search.sizes import Sizes
+from poker_agents.search.plan import Plan, nearest_menu
 from poker_engine.hand.state import State
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.records import Array
+from poker_engine.solver.bet_tree import BetTree
 from poker_engine.terms import Action, Street
 
 # The opponent need not play as the policy would. So no action rules a holding out, and a share of its
@@ -34,15 +34,15 @@ def _players(state: State) -> list[int]:
 class Tracker:
     """Works out a strategy from a line alone. It keeps its latest plans, but only to save time.
 
-    `iterations` has the streets to search, each with its budget.
+    `streets` are those to search, each with its tree and its number of iterations.
     """
 
-    def __init__(self, policy: Adapter, iterations: Mapping[Street, int]) -> None:
-        self.policy, self._iterations = policy, iterations
+    def __init__(self, policy: Adapter, streets: Mapping[Street, tuple[BetTree, int]]) -> None:
+        self.policy, self._streets = policy, streets
         self._latest = _LatestPlans()
 
     def searches(self, state: State) -> bool:
-        return state.street in self._iterations and len(_players(state)) == 2
+        return state.street in self._streets and len(_players(state)) == 2
 
     def strategy(self, line: Line) -> Array:
         """`[holding, menu index]` for the seat to act at the end of the line."""
@@ -64,8 +64,9 @@ class Tracker:
         plans = self._latest.plans
         plan = plans.pop(key, None)
         if plan is None:
-            sizes = Sizes(self.policy.menu, self.policy.options.bet_sizes, street)
-            plan = Plan(root, seat, *self._ranges(line.until(start), seat), sizes, self._iterations[street])
+            tree, iterations = self._streets[street]
+            menu = nearest_menu(tree, self.policy.menu, self.policy.options.bet_sizes)
+            plan = Plan(root, seat, *self._ranges(line.until(start), seat), menu, iterations)
         plans[key] = plan
         if len(plans) > _PLANS_KEPT:
             del plans[next(iter(plans))]
