@@ -1,6 +1,7 @@
 """`poker chart`."""
 
-import re
+import sys
+import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,19 +9,21 @@ from pathlib import Path
 import numpy as np
 
 import poker_engine as pe
-from poker_agents.human import HELP_WORDS, QUIT_WORDS, parse_command
-from poker_agents.loading import make_agent
-from poker_agents.search.asking import Asker
-from poker_agents.search.line import Line
+from poker_agents.adapter import Adapter
+from poker_agents.loading import make_agent, seat
+from poker_agents.ranges import Line, reach, starting_range
+from poker_agents.solving.nodes import Node, action_name, equities, split_line, typed_action
+from poker_agents.solving.solution import Solution
 from poker_engine.observations.text import positions
 from poker_engine.rules.records import Array
+from poker_engine.solver.boards import deck_of
+from poker_engine.solver.showdowns import unblocked
 from poker_engine.tables.tables import require_a_decision
 from poker_env.cli.common import print_json, print_table, seat_count, table_options
-from poker_env.display.grid import Grid
+from poker_env.display.grid import WIDTH, Grid, Heatmap, range_text
 from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
 from poker_env.evaluation.strategy import solved_table
-from poker_env.running.seating import seat_agents
 
 _SHORT_NAMES = {
     "utg": "under the gun",
@@ -58,19 +61,17 @@ def _seat_named(name: str, state: pe.State) -> int:
     def seats(name: str) -> Iterator[int]:
         short, plus, place = name.lower().partition("+")
         wanted = _SHORT_NAMES.get(short, short) + (f" plus {place}" if plus else "")
-        return (seat for seat, position in names.items() if wanted in position.split(" and "))
+        return (number for number, position in names.items() if wanted in position.split(" and "))
 
     names = positions(pe.simulation_data(state))
-    for seat in seats(name):
-        return seat
+    for number in seats(name):
+        return number
     known = [short for short in ("utg", "utg+1", "utg+2", "utg+3", *_SHORT_NAMES) if list(seats(short))]
     raise ValueError(f"this table has no seat {name!r}: it has {', '.join(dict.fromkeys(known))}")
 
 
-def _typed(word: str, state: pe.State, table: pe.TableOptions) -> pe.Action:
-    if word.lower() in (*HELP_WORDS, *QUIT_WORDS):
-        raise ValueError("it is no action")
-    action = parse_command(word, pe.legal_actions(state), pe.simulation_data(state))
+def _typed(word: str | pe.Action, state: pe.State, table: pe.TableOptions) -> pe.Action:
+    action = typed_action(word, state)
     if table.push_fold and action not in pe.menu(state, push_fold=True).values():
         raise ValueError("At this table you must fold or go all-in.")
     return action
@@ -88,16 +89,15 @@ def _line(args: Namespace, table: pe.TableOptions) -> Line:
         if states[-1].to_act < 0:
             raise ValueError(f"{cause} ends the hand, so there is no decision to chart")
 
-    # A comma between digits is part of a number.
-    for word in filter(None, map(str.strip, re.split(r";|,(?!\d{3}\b)|(?<!\d),", args.line))):
+    for word in split_line(args.line):
         try:
             action = _typed(word, states[-1], table)
         except ValueError as error:
             raise ValueError(f"--line has {word!r} as action {len(actions) + 1}: {error}") from None
         play(action, "--line")
-    seat = _seat_named(args.seat, states[0]) if args.seat else states[-1].to_act
-    while states[-1].to_act != seat:
-        if states[-1].folded[seat] or states[-1].all_in[seat]:
+    wanted = _seat_named(args.seat, states[0]) if args.seat else states[-1].to_act
+    while states[-1].to_act != wanted:
+        if states[-1].folded[wanted] or states[-1].all_in[wanted]:
             raise ValueError(f"after this line, the seat {args.seat!r} has no more decisions")
         passive = pe.Kind.CHECK if pe.legal_actions(states[-1]).can_check else pe.Kind.FOLD
         play(pe.Action(passive), f"without a call or a raise in --line, folding to {args.seat!r}")
@@ -109,58 +109,149 @@ def _line(args: Namespace, table: pe.TableOptions) -> Line:
     return Line(states, actions)
 
 
-def _reach(asker: Asker, line: Line) -> Array:
-    """How often each holding of the seat to act plays the line."""
-    seat = line.now.to_act
-    weights = asker.starting_range(line.now, seat) * ~np.isin(asker.holdings, line.now.board).any(axis=1)
-    for state, action in zip(line.states, line.actions, strict=False):
-        if state.to_act == seat:
-            weights = weights * asker.probabilities(state)[:, asker.nearest(state, action)]
-    return weights
+def _said(line: Line) -> str:
+    return ", ".join(map(action_name, line.actions, line.states))
 
 
-def _title(agent: str, state: pe.State, reached: bool) -> str:
-    position = positions(pe.simulation_data(state))[state.to_act]
-    where = f"on {pe.cards_str(state.board)}" if state.board else "before any board card"
-    lines = [f"{printable(agent)}, as {position}, {where}, with a pot of {state.pot:,}"]
-    if state.history:
-        lines.append("After " + ", ".join(str(acted.action) for acted in state.history))
-    if not reached:
-        lines.append("It never plays this line, so every hand is shown")
-    return "\n".join(lines)
+class _Decision:
+    """What an agent holds and does at the end of a line. For a solution, `line` is the one in its tree."""
+
+    def __init__(self, agent: Adapter, typed: Line) -> None:
+        self.agent, self.typed, self.line = agent, typed, typed
+        self.node: Node | None = None
+        if isinstance(agent.agent, Solution):
+            self.node, states = agent.agent.nearest(typed.now), typed.states[:1]
+            for action in self.node.line:
+                states.append(states[-1].child(action))
+            self.line = Line(states, self.node.line)
+        self.state = state = self.line.now
+        self.strategy, self.menu = agent.strategy(state), agent.menu(state)
+        self.possible = agent.possible(state.board)
+        #: `[seat, hand]`: each hand's starting weight times its chance of playing the line.
+        self.ranges = np.array([reach(agent, self.line, number) for number in range(state.num_seats)])
+        if self.node and len(self.possible) < len(pe.HOLE_PAIRS):  # it may have been solved with `ranges=`
+            starts, first = agent.agent.at().ranges, typed.states[0].to_act
+            self.ranges *= (starts / starts.max(axis=1, keepdims=True))[[first, 1 - first]]
+        self.reach = self.ranges[state.to_act]
+        #: The hands to draw: those that play the line, or else all.
+        self.shown = self.reach if self.reach.any() else 1.0 * self.possible
+        # A hand is held less often when the others' ranges need its cards. Heads-up, this is exact.
+        others = [row / row.sum() for row in np.delete(self.ranges, state.to_act, axis=0) if row.any()]
+        free = unblocked(deck_of(state.config.variant), np.reshape(others, (-1, len(self.possible))))
+        held = self.shown * free.prod(axis=0)
+        self.weights = held / held.sum() if held.any() else self.shown / self.shown.sum()
+
+    def title(self, name: str) -> str:
+        state = self.state
+        position = positions(pe.simulation_data(state))[state.to_act]
+        where = f"on {pe.cards_str(state.board)}" if state.board else "before any board card"
+        lines = [f"{printable(name)}, as {position}, {where}, with a pot of {state.pot:,}"]
+        if self.line.actions != self.typed.actions:
+            lines.append(f"The line {_said(self.typed)} is not in its tree. Shown is the nearest that is:")
+        if state.history:
+            share = self.reach.sum() / (starting_range(self.agent.table, state, state.to_act) @ self.possible)
+            lines.append(
+                f"After {_said(self.line)}" + f" ({100 * share:.3g}% of its hands)" * bool(0 < share < 1)
+            )
+        if not self.reach.any():
+            lines.append("It never plays this line, so every hand is shown")
+        return "\n".join(lines)
+
+    def numbers(self, show: str) -> tuple[Array, str]:
+        """A number for each hand, and what they mean."""
+        state = self.state
+        if show == "range":
+            return 100 * self.shown / self.shown.max(), "The range, in percent of its likeliest hand"
+        if show == "ev":
+            if self.node is None or self.node.player is None:
+                raise ValueError("--show ev needs a solution: save one with poker solve --out FILE")
+            values, unit = (
+                self.node.values[self.node.player],
+                "big blinds" if state.config.rules.blinds else "antes",
+            )
+            return values, f"Values in {unit}, with a mean of {self.weights @ values:+.2f}"
+        live = np.flatnonzero(~np.logical_or(state.folded, state.out))
+        if len(live) != 2:
+            raise ValueError(f"--show equity needs two players left in the hand, and it has {len(live)}")
+        if not self.ranges[other := live.sum() - state.to_act].any():
+            raise ValueError(
+                "the other player never plays this line, so there is no range to have equity against"
+            )
+        shares = 100 * equities(state.config.variant, state.board, self.ranges[[state.to_act, other]])[0]
+        return shares, f"Equity in percent, with a mean of {self.weights @ shares:.1f}"
+
+    def chart(self, show: str, numbers: Array | None) -> Grid | Heatmap:
+        if numbers is not None:
+            weights = 1.0 * self.possible if show == "range" else self.weights
+            return Heatmap(numbers, weights, self.shown, self.possible)
+        names = [""] * self.agent.options.num_actions
+        for index, action in self.menu.items():
+            names[index] = action_name(action, self.state)
+        return Grid(self.strategy, names, self.weights, self.shown)
+
+
+def _print_json(args: Namespace, decision: _Decision, numbers: Array | None) -> None:
+    strategy = decision.strategy[:, list(decision.menu)]
+    result = {
+        "agent": args.agent,
+        "line": list(map(str, decision.line.actions)),
+        "actions": list(map(str, decision.menu.values())),
+        "hands": [pe.cards_str(cards) for cards in decision.agent.holdings.tolist()],
+        "strategy": strategy.tolist(),
+        "reach": decision.reach.tolist(),
+        "weights": decision.weights.tolist(),
+        "shares": (decision.weights @ strategy).tolist(),
+    }
+    if numbers is not None and args.show != "range":
+        result[args.show] = (numbers / 100 if args.show == "equity" else numbers).tolist()
+    if args.range:
+        result["range"] = range_text(decision.reach, decision.possible)
+    print_json(result)
+
+
+def _print_cards(decision: _Decision, show: str, numbers: Array | None) -> None:
+    """Kuhn and Leduc have a row for each card."""
+    names = [action_name(action, decision.state) for action in decision.menu.values()]
+    rows = []
+    for hand in np.flatnonzero(decision.shown):
+        chances = [f"{decision.strategy[hand, index]:.1%}" for index in decision.menu]
+        card = pe.card_str(int(decision.agent.holdings[hand, 0]))
+        rows.append([card, *(chances if numbers is None else [f"{numbers[hand]:.2f}"])])
+    print_table(["card", *(names if numbers is None else [show])], rows)
 
 
 def run_chart(args: Namespace) -> None:
     agent = make_agent(args.agent)
     table = _table(args, agent)
     one_card = table.config.rules.hole_cards == 1
+    if one_card and (args.plot or args.range):
+        flag = "--plot draws the grid of" if args.plot else "--range writes"
+        raise ValueError(f"{flag} hold'em hands, which {table.variant} does not have")
     if args.plot:
-        if one_card:
-            raise ValueError(f"--plot draws the grid of hold'em hands, which {table.variant} does not have")
         check_plot_path(Path(args.plot))
-    line, asker = _line(args, table), Asker(seat_agents([agent], table)[0], table)
-    chances, reach, menu = asker.probabilities(line.now), _reach(asker, line), asker.menu(line.now)
-    weights = reach if reach.any() else chances.sum(axis=1)
-    names = [str(menu[index]) if index in menu else "" for index in range(asker.options.num_actions)]
-    title = _title(args.agent, line.now, bool(reach.any()))
-    hands = [pe.cards_str(cards) for cards in asker.holdings.tolist()]
-    if args.plot:
-        Grid(chances, names, weights).plot(args.plot, title)
+    decision = _Decision(seat(agent, table), _line(args, table))
+    if args.range and not decision.reach.any():
+        raise ValueError("it never plays this line, so its range is empty")
+    title, numbers, chart = decision.title(args.agent), None, None
+    if args.show != "strategy":
+        numbers, meaning = decision.numbers(args.show)
+        title += f"\n{meaning}"
+    if not one_card:
+        chart = decision.chart(args.show, numbers)
+        if args.plot:
+            chart.plot(args.plot, title)
+
     if args.json:
-        shown = chances[:, list(menu)]
-        result = {"agent": args.agent, "actions": [names[index] for index in menu], "hands": hands}
-        print_json(
-            result,
-            strategy=shown.tolist(),
-            reach=reach.tolist(),
-            shares=(weights @ shown / weights.sum()).tolist(),
-        )
-        return
-    print(f"{title}\n")
-    if one_card:
-        rows = [[hands[i], *[f"{chances[i, index]:.1%}" for index in menu]] for i in np.flatnonzero(weights)]
-        print_table(["card", *[names[index] for index in menu]], rows)
+        _print_json(args, decision, numbers)
+    elif args.range:
+        if decision.line.actions != decision.typed.actions:
+            print(title, file=sys.stderr)
+        print(range_text(decision.reach, decision.possible))
     else:
-        Grid(chances, names, weights).show()
-    if asker.mixed:
-        print(f"\nIt mixes its actions without stating how, so each hand was sampled {asker.samples} times.")
+        print(*(textwrap.fill(line, WIDTH) for line in title.splitlines()), "", sep="\n")
+        if chart:
+            chart.show()
+        else:
+            _print_cards(decision, args.show, numbers)
+        if decision.agent.mixed:
+            print(f"It mixes without stating how, so each hand was sampled {decision.agent.samples} times.")

@@ -7,15 +7,17 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from rich.console import Console
 
-from poker_agents.search.asking import Asker
+from poker_agents.loading import seat
+from poker_agents.solving.nodes import action_name
 from poker_agents.solving.solution import Solution
 from poker_agents.solving.solve import solve
 from poker_engine.cards.text import card_str, cards_str
 from poker_engine.rules.variants import VARIANTS
+from poker_engine.solver.bet_tree import ALL_IN, BetTree
 from poker_engine.tables.options import TableOptions
 from poker_env.cli.common import print_json, print_table, table_options
 from poker_env.display.grid import Grid
@@ -45,6 +47,50 @@ def _progress() -> Iterator[Callable[[int, float | None], None]]:
             print(describe(iterations, gap), file=sys.stderr, flush=True)
 
     yield report
+
+
+def _sizes(words: list[str]) -> list[float | str]:
+    def size(word: str) -> float | str:
+        if word.replace("-", "") == ALL_IN.replace("-", ""):
+            return ALL_IN
+        return float(word[:-1]) / 100 if word.endswith("%") else float(word)
+
+    return list(map(size, words))
+
+
+def _cap(words: list[str]) -> int:
+    (word,) = words
+    return int(word)
+
+
+def _by_street(flag: str, values: list[str], read: Callable[[list[str]], Any]) -> Any:
+    """From values such as `0.5 river=1,2 turn:1=` to a setting of a `BetTree`."""
+    words: dict[str, list[str]] = {}
+    for value in values:
+        place, _, text = value.lower().rpartition("=")
+        words.setdefault(place, []).extend(filter(None, text.split(",")))
+    setting: dict[Any, Any] = {}
+    try:
+        if not words.keys() - {""}:
+            return read(words.get("", []))
+        for place in sorted(words):
+            street, _, player = place.partition(":")
+            keys = [(street, int(player))] if player else [street] if street else ["flop", "turn", "river"]
+            setting |= dict.fromkeys(keys, read(words[place]))
+    except ValueError:
+        example = "2 river=3 turn:1=0" if flag == "cap" else "0.5 75% all-in river=1,2 turn:1=0.33"
+        raise ValueError(f"cannot read --{flag} {' '.join(values)}: write values such as {example}") from None
+    return setting
+
+
+def _tree(args: Namespace) -> BetTree | None:
+    readers: dict[str, Callable[[list[str]], Any]] = {"bets": _sizes, "raises": _sizes, "cap": _cap}
+    given = {flag: values for flag in readers if (values := getattr(args, flag)) is not None}
+    if given and args.bet_sizes is not None:
+        raise ValueError("give --bet-sizes, or --bets, --raises and --cap, not both")
+    return (
+        BetTree(**{flag: _by_street(flag, given[flag], readers[flag]) for flag in given}) if given else None
+    )
 
 
 def _check_files(args: Namespace) -> None:
@@ -84,13 +130,13 @@ def _summary(solution: Solution) -> str:
 
 def _show(args: Namespace, solution: Solution) -> None:
     """The result, and the strategy at the first decision."""
-    table = solution.options
-    asker, root = Asker(solution, table), table.new_hand()
-    menu, strategy = asker.menu(root), asker.probabilities(root)
-    held = table.spot.first_chances if table.spot else np.ones(len(strategy))
-    shares = {str(action): float(held @ strategy[:, i] / held.sum()) for i, action in menu.items()}
-    names = [str(menu.get(index, "")) for index in range(table.num_actions)]
-    grid = Grid(strategy, names, held) if table.config.rules.hole_cards == 2 else None
+    table, node = solution.options, solution.at()
+    agent, root = seat(solution, table), table.new_hand()
+    menu = {index: action for index, action in agent.menu(root).items() if action in node.actions}
+    strategy, held = agent.strategy(root), node.weights[0]
+    shares = {str(action): float(held @ strategy[:, index]) for index, action in menu.items()}
+    names = [action_name(menu[index], root) if index in menu else "" for index in range(table.num_actions)]
+    grid = Grid(strategy, names, held, node.ranges[0]) if table.config.rules.hole_cards == 2 else None
     if grid and args.plot:
         grid.plot(args.plot, _title(table))
     if args.json:
@@ -103,9 +149,10 @@ def _show(args: Namespace, solution: Solution) -> None:
         return
     rows = [
         [card_str(card), *(f"{chances[index]:.1%}" for index in menu)]
-        for card, chances in zip(asker.holdings[:, 0].tolist(), strategy, strict=True)
+        for card, chances in zip(agent.holdings[:, 0].tolist(), strategy, strict=True)
     ]
-    print_table(["card", *shares], [*rows, ["all", *(f"{share:.1%}" for share in shares.values())]])
+    rows.append(["all", *(f"{share:.1%}" for share in shares.values())])
+    print_table(["card", *filter(None, names)], rows)
 
 
 def run_solve(args: Namespace) -> int:
@@ -113,11 +160,10 @@ def run_solve(args: Namespace) -> int:
     if not (args.board or args.push_fold or args.variant):
         raise ValueError("give a spot with --board and --pot, or --push-fold, or --variant kuhn or leduc")
     _check_files(args)
+    options |= {"target": args.target, "iterations": args.iterations, "threads": args.threads}
     with warnings.catch_warnings(record=True) as caught, _progress() as progress:
         warnings.simplefilter("always", RuntimeWarning)
-        solution = solve(
-            target=args.target, iterations=args.iterations, threads=args.threads, progress=progress, **options
-        )
+        solution = solve(tree=_tree(args), progress=progress, **options)
     for warning in caught:
         print(warning.message, file=sys.stderr)
     if args.out:

@@ -1,26 +1,34 @@
-"""A strategy as the 13x13 grid of starting hands, in the terminal or as a picture.
+"""The 13x13 grid of starting hands, in the terminal or as a picture: a strategy, or a number for each hand.
 
 Pairs lie on the diagonal, suited hands above it and offsuit hands below.
 """
 
 import os
+import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from poker_engine.cards.text import RANKS
+from poker_engine.cards.text import RANKS, card_str
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_env.display.plots import check_plot_path
 
+WIDTH = 80
 _SIDE = len(RANKS)
-_CELL = 5  # characters, so that the grid fits 80 columns
+_CELL = 5  # characters, so that the grid fits the width
+_TITLE_WIDTH = 70  # characters, in a picture
+_FAINTEST = 0.02  # a cell that is emptier than this is left blank in the terminal
+_MIXES = 0.1  # without colour, a cell also names a second action that it takes this often
 _FOLD, _CALL, _EMPTY = "#3b6ea5", "#3d8b57", "#3a3a3a"
-_SMALLEST_RAISE, _LARGEST_RAISE = np.array([217, 130, 43]), np.array([122, 16, 40])
+_SMALLEST_RAISE, _LARGEST_RAISE = (217, 130, 43), (122, 16, 40)
+_LOWEST, _HIGHEST = (150, 60, 50), (45, 125, 75)
 
 
 def _cells() -> Array:
@@ -32,65 +40,67 @@ def _cells() -> Array:
     return cells
 
 
+def _cell_means(values: Array, weights: Array) -> Array:
+    """`[row, column, ...]`: the weighted mean of each cell's hands, or 0 if they have no weight."""
+    members = (_cells() == np.arange(_SIDE * _SIDE)[:, None]) * weights
+    totals = members.sum(axis=1, keepdims=True)
+    means: Array = members / np.where(totals > 0, totals, 1) @ values
+    return means.reshape(_SIDE, _SIDE, *values.shape[1:])
+
+
+def _between(first: Sequence[int], last: Sequence[int], share: float) -> str:
+    return "#" + bytes(round(a + share * (b - a)) for a, b in zip(first, last, strict=True)).hex()
+
+
 def hand_label(row: int, column: int) -> str:
     """The name of a cell, such as `AKs`."""
     ranks = RANKS[-1 - min(row, column)] + RANKS[-1 - max(row, column)]
     return ranks + ("" if row == column else "s" if row < column else "o")
 
 
-class Grid:
-    """`strategy` is `[1326, actions]` in the order of `HOLE_PAIRS`, with zeros for an impossible hand.
+def range_text(weights: Array, possible: Array) -> str:
+    """A range as `range_weights` reads it, scaled to a largest weight of 1 and rounded to four decimals.
 
-    `names` has one name an action, in menu order: fold, check or call, and then the raises. `weights` is the
-    range that reaches this decision, if not every hand does. Actions that no hand takes are left out.
+    A cell whose `possible` hands all have one weight is written as one term.
     """
+    rounded, cells, terms = np.round(weights / weights.max(), 4), _cells(), []
+    for cell in range(_SIDE * _SIDE):
+        hands = np.flatnonzero((cells == cell) & possible)[::-1]
+        named = {"".join(map(card_str, HOLE_PAIRS[hand].tolist())): rounded[hand] for hand in hands}
+        if len(set(named.values())) == 1:
+            named = {hand_label(*divmod(cell, _SIDE)): rounded[hands[0]]}
+        terms += [name if weight == 1 else f"{name}:{weight:g}" for name, weight in named.items() if weight]
+    return ", ".join(terms)
 
-    def __init__(self, strategy: Array, names: Sequence[str], weights: Array | None = None) -> None:
-        if strategy.shape != (len(HOLE_PAIRS), len(names)):
-            raise ValueError(f"a strategy for this grid has shape (1326, {len(names)}), got {strategy.shape}")
-        played = strategy if weights is None else strategy * weights[:, None]
-        totals = np.zeros((_SIDE * _SIDE, len(names)))
-        np.add.at(totals, _cells(), played)
-        held = totals.sum(axis=1, keepdims=True)
-        self.names = list(names)
-        #: `[row, column, action]` is how often a cell's hands take the action; zeros if none of them is held.
-        self.cells = (totals / np.where(held > 0, held, 1)).reshape(_SIDE, _SIDE, -1)
-        #: Each action's share of the whole range.
-        self.shares = totals.sum(axis=0) / (held.sum() or 1)
-        taken = np.flatnonzero(self.shares).tolist()
-        raises = [action for action in taken if action >= FIRST_RAISE]
-        ramp = np.linspace(_LARGEST_RAISE, _SMALLEST_RAISE, len(raises)).astype(int)[::-1]
-        colours = {action: "#" + bytes(rgb).hex() for action, rgb in zip(raises, ramp.tolist(), strict=True)}
-        self._colours = {action: colours.get(action, _CALL if action else _FOLD) for action in taken}
 
-    def _coloured_cell(self, row: int, column: int) -> Text:
-        label, shares = hand_label(row, column).center(_CELL), self.cells[row, column]
-        if not shares.any():
-            return Text(label, f"#808080 on {_EMPTY}")
-        actions = np.searchsorted(np.cumsum(shares), (np.arange(_CELL) + 0.5) / _CELL).tolist()
-        styles = (f"white on {self._colours[action]}" for action in actions)
-        return Text.assemble(*zip(label, styles, strict=True))
+class _Chart(ABC):
+    """`reach` is the range that is held, and `possible` has the hands that the board leaves."""
 
-    def _plain_cell(self, row: int, column: int) -> Text:
-        shares = self.cells[row, column]
-        return Text(
-            (f"{hand_label(row, column)}:{shares.argmax():x}" if shares.any() else "  .").ljust(_CELL)
-        )
+    def __init__(self, reach: Array, possible: Array) -> None:
+        held = _cell_means(reach, possible)
+        #: `[row, column]` is how much of a cell is held, as a share of the fullest cell.
+        self.fills = held / (held.max() or 1)
 
-    def text(self, colour: bool = True) -> Text:
-        """The grid over a legend. Without colour, a cell gives the number of its likeliest action."""
-        cell = self._coloured_cell if colour else self._plain_cell
-        lines = [Text(" ").join(cell(row, column) for column in range(_SIDE)) for row in range(_SIDE)]
-        lines.append(Text())
-        for action, shade in self._colours.items():
-            key = Text("  ", f"on {shade}") if colour else Text(f"{action:2x}")
-            lines.append(Text.assemble(key, f" {self.shares[action]:6.1%}  {self.names[action]}"))
-        return Text("\n").join(lines)
+    @abstractmethod
+    def text(self, colour: bool = True) -> Text: ...
+
+    @abstractmethod
+    def _draw(self, axes: Any) -> None:
+        """Fill and label the cells of a picture, each of which is a unit square around `(column, row)`."""
 
     def show(self) -> None:
         """Print the grid, in colour if the output takes it."""
         console = Console(soft_wrap=True)
         console.print(self.text(console.color_system is not None and not console.no_color))
+
+    def _bars(self, axes: Any, starts: Any, widths: Any, **style: Any) -> None:
+        """Part of each cell's width, filled from the bottom as far as the cell is held."""
+        (rows, columns), heights = np.divmod(np.arange(_SIDE * _SIDE), _SIDE), 0.94 * self.fills.ravel()
+        axes.bar(columns - 0.47 + 0.94 * starts, -heights, 0.94 * widths, rows + 0.47, align="edge", **style)
+
+    def _label(self, axes: Any, row: int, column: int, text: str) -> None:
+        shade = "white" if self.fills[row, column] >= _FAINTEST else "#808080"
+        axes.text(column, row, text, ha="center", va="center", color=shade, fontsize=8.5)
 
     def plot(self, path: str | os.PathLike[str], title: str = "") -> None:
         """Save the grid as a picture, in the format that the file's suffix names."""
@@ -100,19 +110,131 @@ class Grid:
         figure = Figure(figsize=(7, 8), layout="constrained")
         axes = figure.subplots()
         rows, columns = np.divmod(np.arange(_SIDE * _SIDE), _SIDE)
-        left, width = columns - 0.47, 0.94
-        axes.barh(rows, width, width, left, color="#d8d8d8")
-        for action, shade in self._colours.items():
-            part = width * self.cells[rows, columns, action]
-            axes.barh(
-                rows, part, width, left, color=shade, label=f"{self.names[action]}  {self.shares[action]:.1%}"
-            )
-            left = left + part
-        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
-            shade = "white" if self.cells[row, column].any() else "#909090"
-            axes.text(column, row, hand_label(row, column), ha="center", va="center", color=shade, fontsize=9)
+        axes.bar(columns, 0.94, 0.94, rows - 0.47, color=_EMPTY)
+        self._draw(axes)
         axes.set(xlim=(-0.5, _SIDE - 0.5), ylim=(_SIDE - 0.5, -0.5), aspect="equal")
-        axes.set_title(title, fontsize=11, parse_math=False)
+        lines = [textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines()]
+        axes.set_title("\n".join(lines), fontsize=11, parse_math=False)
         axes.set_axis_off()
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
         figure.savefig(path, dpi=110)
+
+
+class Grid(_Chart):
+    """`strategy` is `[1326, actions]` in the order of `HOLE_PAIRS`, with zeros for an impossible hand.
+
+    `names` has one name an action, in menu order: fold, check or call, and then the raises. Hands count by
+    `weights`, which is how often each is held. Cells are filled by `reach`, which is the same before the
+    other players' cards are counted. Actions that no hand takes are left out.
+    """
+
+    def __init__(
+        self, strategy: Array, names: Sequence[str], weights: Array | None = None, reach: Array | None = None
+    ) -> None:
+        if strategy.shape != (len(HOLE_PAIRS), len(names)):
+            raise ValueError(f"a strategy for this grid has shape (1326, {len(names)}), got {strategy.shape}")
+        possible = strategy.any(axis=1)
+        weights = possible * (1.0 if weights is None else weights)
+        super().__init__(weights if reach is None else reach * (weights > 0), possible)
+        self.names = list(names)
+        #: `[row, column, action]` is how often a cell's hands take the action; zeros if none of them is held.
+        self.cells = _cell_means(strategy, weights)
+        #: Each action's share of the whole range.
+        self.shares = weights @ strategy / (weights.sum() or 1)
+        taken = np.flatnonzero(self.shares).tolist()
+        raises = [action for action in taken if action >= FIRST_RAISE]
+        self._colours = {action: _CALL if action else _FOLD for action in taken}
+        for action, share in zip(raises, np.linspace(0, 1, len(raises))[::-1], strict=True):
+            self._colours[action] = _between(_LARGEST_RAISE, _SMALLEST_RAISE, share)
+
+    def _coloured_cell(self, row: int, column: int) -> Text:
+        label, fill = hand_label(row, column).center(_CELL), self.fills[row, column]
+        if fill < _FAINTEST:
+            return Text(label, f"#808080 on {_EMPTY}")
+        filled = max(round(fill * _CELL), 1)
+        actions = np.searchsorted(np.cumsum(self.cells[row, column]), (np.arange(filled) + 0.5) / filled)
+        shades = [self._colours[action] for action in actions.tolist()] + [_EMPTY] * (_CELL - filled)
+        return Text.assemble(*zip(label, (f"white on {shade}" for shade in shades), strict=True))
+
+    def _plain_cell(self, row: int, column: int) -> Text:
+        if self.fills[row, column] < _FAINTEST:
+            return Text("  .".ljust(_CELL))
+        label, shares = hand_label(row, column), self.cells[row, column]
+        first, second = np.argsort(-shares, kind="stable")[:2]
+        keys = np.base_repr(first, 36) + (np.base_repr(second, 36) if shares[second] >= _MIXES else "")
+        return Text((label + ":" * (len(label + keys) < _CELL) + keys).ljust(_CELL))
+
+    def text(self, colour: bool = True) -> Text:
+        """The grid over a legend. Without colour, a cell gives the numbers of its likeliest actions."""
+        cell = self._coloured_cell if colour else self._plain_cell
+        lines = [Text(" ").join(cell(row, column) for column in range(_SIDE)) for row in range(_SIDE)]
+        longest = max((len(self.names[action]) for action in self._colours), default=0)
+        keys = [
+            Text.assemble(
+                Text("  ", f"on {shade}") if colour else f"{np.base_repr(action, 36):>2}",
+                f" {self.shares[action]:6.1%}  {self.names[action]:{longest}}",
+            )
+            for action, shade in self._colours.items()
+        ]
+        across = max((WIDTH + 2) // (longest + 13), 1)
+        lines += [Text(), *(Text("  ").join(keys[i : i + across]) for i in range(0, len(keys), across))]
+        mixes = np.sort(self.cells)[:, :, -2] >= _MIXES
+        if not colour and (mixes & (self.fills >= _FAINTEST)).any():
+            lines.append(Text("A cell with two numbers mixes those actions, and has the likelier first."))
+        for line in lines:
+            line.rstrip()
+        return Text("\n").join(lines)
+
+    def _draw(self, axes: Any) -> None:
+        starts = np.zeros(_SIDE * _SIDE)
+        for action, shade in self._colours.items():
+            widths, label = (
+                self.cells[:, :, action].ravel(),
+                f"{self.names[action]}  {self.shares[action]:.1%}",
+            )
+            self._bars(axes, starts, widths, color=shade, label=label)
+            starts = starts + widths
+        for row, column in np.ndindex(_SIDE, _SIDE):
+            self._label(axes, row, column, hand_label(row, column))
+        axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
+
+
+class Heatmap(_Chart):
+    """A number for each hand, `[1326]`. A cell shows the mean of its hands, which count by `weights`.
+
+    Cells that `reach` leaves all but empty are blank. `possible` has the hands that the board leaves.
+    """
+
+    def __init__(self, values: Array, weights: Array, reach: Array, possible: Array) -> None:
+        super().__init__(reach * (weights > 0), possible)
+        #: `[row, column]`
+        self.cells = _cell_means(values, weights)
+        shown = self.cells[self.fills >= _FAINTEST]
+        self._heat = ((self.cells - shown.min()) / (np.ptp(shown) or 1)).clip(0, 1)
+
+    def _number(self, row: int, column: int) -> str:
+        value = self.cells[row, column]
+        forms = (f"{value:z.1f}", f"{value:.0f}", f"{value / 1e3:.0f}k", f"{value:.0e}".replace("+0", ""))
+        return next((form for form in forms if len(form) <= _CELL), forms[-1])
+
+    def _shade(self, row: int, column: int) -> str:
+        return _between(_LOWEST, _HIGHEST, self._heat[row, column])
+
+    def text(self, colour: bool = True) -> Text:
+        """The numbers, between the ranks of their rows and columns."""
+
+        def cell(row: int, column: int) -> Text:
+            if self.fills[row, column] < _FAINTEST:
+                return Text(".".rjust(_CELL), f"#808080 on {_EMPTY}" if colour else "")
+            style = f"white on {self._shade(row, column)}" if colour else ""
+            return Text(self._number(row, column).rjust(_CELL), style)
+
+        lines = [Text(" " + "".join(rank.rjust(_CELL + 1) for rank in RANKS[::-1]))]
+        for row, rank in enumerate(RANKS[::-1]):
+            lines.append(Text(" ").join([Text(rank), *(cell(row, column) for column in range(_SIDE))]))
+        return Text("\n").join([*lines, Text(), Text("Suited hands are above the diagonal.")])
+
+    def _draw(self, axes: Any) -> None:
+        self._bars(axes, 0, 1, color=[self._shade(*cell) for cell in np.ndindex(_SIDE, _SIDE)])
+        for row, column in np.ndindex(_SIDE, _SIDE):
+            number = f"\n{self._number(row, column)}" if self.fills[row, column] >= _FAINTEST else ""
+            self._label(axes, row, column, hand_label(row, column) + number)

@@ -20,5 +20,14 @@ def add_commands(commands: Commands) -> None:
         help="utg, utg+1, ..., lj, hj, co, btn, sb or bb; after the line, the others check or fold to it",
     )
     sub.add_argument("--runout", metavar="CARDS", default="", help="in a spot, the cards after its board")
+    sub.add_argument(
+        "--show",
+        choices=("strategy", "range", "ev", "equity"),
+        default="strategy",
+        help="what to draw for each hand (default: strategy); ev needs a solution",
+    )
+    sub.add_argument(
+        "--range", action="store_true", help="print the seat's range as text that --ranges reads"
+    )
     sub.add_argument("--plot", metavar="FILE", help="save the chart as a picture")
     add_table(sub, "2", games=False)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from poker_agents import make_agent
+from poker_engine import BetTree
 
 SPOT = ("--board", "QdQh8c4s2d", "--pot", 200, "--stack", 900, "--bet-sizes", 0.5, 1)
 RANGES = ("--ranges", "88+, AK, 65s", "TT-22, AQ:0.5, KJs")
@@ -20,13 +21,23 @@ def test_a_spot_is_shown_as_shares_and_a_grid_and_saved(poker, tmp_path):
     shares = json.loads(poker("solve", *SPOT, *RANGES, "--json"))["shares"]
     assert list(shares) == ["check", "raise to 100", "raise to 200", "raise to 900"]
     assert sum(shares.values()) == pytest.approx(1)
-    assert lines[20].split() == ["1", f"{shares['check']:.1%}", "check"]
+    assert lines[20].split()[:3] == ["1", f"{shares['check']:.1%}", "check"]
+
+
+def test_flags_give_a_tree_by_street_and_player(poker, tmp_path):
+    flags = "--bets", "50%", "allin", "river:1=1,2", "turn=", "--raises", "--cap", 2, "flop=1"
+    shares = json.loads(poker("solve", *SPOT[:6], *RANGES, *flags, "--out", tmp_path / "x", "--json"))[
+        "shares"
+    ]
+    assert list(shares) == ["check", "raise to 100", "raise to 900"]
+    bets = {"flop": [0.5, "all-in"], "river": [0.5, "all-in"], ("river", 1): [1, 2]}
+    assert make_agent(tmp_path / "x").tree == BetTree(bets, [], {"flop": 1, "turn": 2, "river": 2})
 
 
 def test_a_picture_is_saved(poker, tmp_path):
     pytest.importorskip("matplotlib")
     poker("solve", *SPOT, *RANGES, "--iterations", 5, "--plot", tmp_path / "grid.svg")
-    assert "raise to 900" in (tmp_path / "grid.svg").read_text()
+    assert "bet 900" in (tmp_path / "grid.svg").read_text()
 
 
 def test_kuhn_is_shown_card_by_card(poker):
@@ -44,7 +55,12 @@ def test_kuhn_is_shown_card_by_card(poker):
         (("--variant", "kuhn", "--plot", "x.png"), "two-card hands"),
         (("--variant", "kuhn", "--out", "no/such/folder"), "a folder that exists"),
         (("--variant", "kuhn", "--target", "nan"), "finite"),
-        (("--board", "Ks9d5c", "--pot", 20), "decisions would take"),
+        (("--board", "Ks9d5c", "--pot", 20), "--bets, --raises, --cap"),
+        ((*SPOT, "--bets", 1), "not both"),
+        ((*SPOT[:6], "--bets", "half"), "cannot read --bets half"),
+        ((*SPOT[:6], "--bets", "rivr=1"), "a street in bets must be 'flop' or 'turn' or 'river', got 'rivr'"),
+        ((*SPOT[:6], "--cap", 1, 2), "cannot read --cap"),
+        ((*SPOT[:6], "--cap", 0), "the tree is empty"),
     ],
 )
 def test_bad_requests_get_one_line(poker, arguments, message):

@@ -49,6 +49,44 @@ def test_a_solution_brings_its_own_table(poker, tmp_path):
     )
 
 
+@pytest.fixture
+def river(tmp_path):
+    spot = pe.Spot("Ks9d5c2h7s", ("AA, 43s", "AsKd, AhKd"), pot=200, stack=200)
+    solution = solve(spot=spot, bet_sizes=(1,))
+    solution.save(path := tmp_path / "river.safetensors")
+    return solution, path
+
+
+def test_shares_count_what_the_other_range_blocks(poker, river):
+    assert json.loads(poker("chart", river[1], "--json"))["shares"][0] == pytest.approx(0.359, abs=5e-4)
+
+
+def test_a_bet_outside_a_solutions_tree_names_the_node_shown(poker, river):
+    text = " ".join(poker("chart", river[1], "--line", "bet 77").split())
+    assert "The line bet 77 is not in its tree. Shown is the nearest that is: After bet 200" in text
+    assert "with a pot of 400" in text and "not in its tree" not in poker("chart", river[1], "--line", "pot")
+    assert json.loads(poker("chart", river[1], "--line", "bet 77", "--json"))["line"] == ["raise to 200"]
+
+
+def test_values_equities_and_ranges_are_those_of_the_node(poker, river):
+    node, line = river[0].at("check, pot"), ("--line", "check, pot")
+    for show, wanted in (("ev", node.values[0]), ("equity", node.equities[0])):
+        chart = json.loads(poker("chart", river[1], *line, "--show", show, "--json"))
+        assert chart[show] == pytest.approx(wanted, abs=1e-2)
+    assert "\nA 100.0     ." in poker("chart", river[1], "--show", "equity")
+    assert poker("chart", river[1], "--show", "range").count("100.0") == 2
+    weights = pe.range_weights(poker("chart", river[1], *line, "--range"))
+    assert weights == pytest.approx(node.ranges[0] / node.ranges[0].max(), abs=1e-3)
+
+
+@pytest.mark.parametrize("show", ["strategy", "range"])
+def test_a_chart_fits_80_by_24_and_calls_a_first_bet_a_bet(poker, show):
+    line = "--line", "fold, fold, raise 2.5bb, fold, fold, call", "--board", "Ks9d5c"
+    text = poker("chart", "random", "--players", 6, *line, "--show", show)
+    assert len(text.splitlines()) < 24 and max(map(len, text.splitlines())) <= 80
+    assert ("bet 55" in text and "two numbers mixes" in text) == (show == "strategy")
+
+
 def test_strategy_refuses_what_has_no_decision():
     with pytest.raises(ValueError, match="no seat is to act"):
         strategy("call", pe.TableOptions().new_hand().child(pe.Action(pe.Kind.FOLD)))
@@ -100,6 +138,10 @@ def test_spots_small_games_and_pictures(poker, tmp_path):
         (["--runout", "2c"], "for a spot"),
         (["--stack-range", 100, 200], "one stack"),
         (["--variant", "kuhn", "--plot", "x.png"], "kuhn does not have"),
+        (["--show", "ev"], "needs a solution"),
+        (["--show", "equity", "--players", 3], "two players left"),
+        (["--range", "--variant", "kuhn"], "kuhn does not have"),
+        (["--range", "--line", "raise 30, raise 90"], "its range is empty"),
         (["--plot", "chart.txt"], ".png"),
     ],
 )

@@ -4,7 +4,7 @@ from rich.console import Console
 
 import poker_engine as pe
 from poker_engine.cards.ranges import range_weights
-from poker_env.display.grid import Grid, hand_label
+from poker_env.display.grid import Grid, Heatmap, hand_label, range_text
 
 NAMES = ["fold", "call", "raise to 30", "all-in"]
 
@@ -28,8 +28,8 @@ def test_shares_are_weighted_by_the_range():
     grid = Grid(opening(), NAMES, range_weights("AA") / 2 + range_weights("AKs"))
     assert grid.shares == pytest.approx(np.array([0, 1.6, 2.4, 3]) / 7)
     lines = grid.text(colour=False).plain.splitlines()
-    assert lines[0].split()[:3] == ["AA:3", "AKs:2", "."]
-    assert lines[14:] == [" 1  22.9%  call", " 2  34.3%  raise to 30", " 3  42.9%  all-in"]
+    assert lines[0].split()[:3] == ["AA:3", "AKs21", "."]  # it mixes, and raises more often than it calls
+    assert " ".join(lines[14].split()) == "1 22.9% call 2 34.3% raise to 30 3 42.9% all-in"
 
 
 def test_a_cell_is_coloured_in_proportion_and_the_grid_fits_80_columns():
@@ -38,6 +38,41 @@ def test_a_cell_is_coloured_in_proportion_and_the_grid_fits_80_columns():
     shades = [text.get_style_at_offset(Console(), offset).bgcolor for offset in range(6, 11)]
     assert text.plain[6:11] == " AKs "
     assert shades[0] == shades[1] != shades[2] == shades[3] == shades[4]
+
+
+def test_a_cell_is_filled_in_proportion_to_its_reach():
+    grid = Grid(opening(), NAMES, range_weights("AA, AKs:0.4, AQs:0.000000001"))
+    text = grid.text()
+    shades = [text.get_style_at_offset(Console(), offset).bgcolor for offset in range(18)]
+    empty = shades[12]
+    assert [sum(shade != empty for shade in shades[start : start + 5]) for start in (0, 6, 12)] == [5, 2, 0]
+    assert "AQs" not in grid.text(colour=False).plain
+
+
+def test_a_heatmap_has_each_cells_weighted_mean_in_80_columns():
+    held, values = (
+        range_weights("AsAh, AsAd:0.5, AKo"),
+        3 * range_weights("AsAh") - 12345 * range_weights("AKo"),
+    )
+    lines = Heatmap(values, held, held, np.ones(1326, bool)).text(colour=False).plain.splitlines()
+    assert lines[1].split()[:3] == ["A", "2.0", "."] and lines[2].split()[:2] == ["K", "-12k"]
+    assert max(map(len, lines)) <= 80
+
+
+def test_a_range_written_as_text_reads_back():
+    generator, possible = (
+        np.random.default_rng(0),
+        ~np.isin(pe.HOLE_PAIRS, pe.parse_cards("Ks9d5c")).any(axis=1),
+    )
+    weights = generator.random(1326) * (generator.random(1326) < 0.3) * possible
+    assert range_weights(range_text(weights, possible)) == pytest.approx(weights / weights.max(), abs=5e-5)
+    assert range_text(range_weights("KK, AKs:0.5, 7h2c") * possible / 4, possible) == "AKs:0.5, KK, 7h2c"
+
+
+def test_a_long_title_stays_inside_the_picture(tmp_path):
+    image = pytest.importorskip("matplotlib.image")
+    Grid(opening(), NAMES).plot(tmp_path / "grid.png", "trained, as cutoff, before any board card, " * 3)
+    assert (image.imread(tmp_path / "grid.png")[:, [0, 1, -2, -1]] == 1).all()
 
 
 def test_a_picture_is_saved(tmp_path):

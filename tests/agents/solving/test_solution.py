@@ -1,5 +1,6 @@
 import json
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from safetensors.numpy import load_file
 
 import poker_engine as pe
 import poker_env
-from poker_agents import make_agent
+from poker_agents import Solution, make_agent
+from poker_agents.loading import seat
 from poker_agents.neural.tensor_files import metadata_of, write_tensors
-from poker_agents.search.asking import Asker
 from poker_engine.cards.ranges import range_weights
+from poker_engine.tables.hands import tables_of
 from poker_env import exploitability, solve
 from support import ROOT, raise_to
 
@@ -21,6 +23,7 @@ RIVER = {
 }
 # Diamonds and spades are alike on this board and in these ranges.
 TURN = {"spot": pe.Spot("Kh8h3h5c", ("AA, KQ, 76s", "QQ-99, AJs:0.5, 64s"), 100, 150), "bet_sizes": (0.5,)}
+FLOP = {"spot": pe.Spot("Td9d6d", ("AA, 87s", "KQs, 66"), 100, 100), "tree": pe.BetTree(["all-in"])}
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +52,98 @@ def test_another_solver_finds_the_same_values(row, target):
     assert low - slack <= spot.pot / 2 + 10 * solution.values[0] <= high + slack
 
 
+@pytest.mark.slow
+def test_a_flop_has_the_value_that_another_solver_finds():
+    row = SPOTS[3]
+    spot = pe.Spot(row["board"], row["ranges"], row["pot"], row["stack"])
+    solution = solve(spot=spot, tree=pe.BetTree(row["bets"], row["raises"]))
+    low, high = row["first_player_chips"]
+    assert solution.exploitability <= 0.1 and low <= spot.pot / 2 + 10 * solution.values[0] <= high
+
+
+def test_ranges_that_all_but_block_each_other_are_solved_in_double_precision():
+    spot = pe.Spot("Ks9d5c2h7s", ("AsAh, QcQd:0.00000001", "AsKd, 3c3d:0.00000001"), 20, 50)
+    solution = solve(spot=spot)
+    assert solution.exploitability == pytest.approx(exploitability(solution).exploitability, abs=1e-5)
+    assert solution.exploitability <= 0.01
+
+
+def test_ranges_in_kuhn_change_its_value_and_are_saved(tmp_path):
+    solve(variant="kuhn", ranges=[[0, 0, 1], [1, 1, 0]]).save(tmp_path / "kuhn")
+    loaded = make_agent(tmp_path / "kuhn")
+    assert loaded.values[0] == pytest.approx(1, abs=0.002)
+    assert loaded.at().ranges.tolist() == [[0, 0, 1], [0.5, 0.5, 0]]
+
+
+def test_lines_that_agree_in_their_last_twelve_actions_are_told_apart():
+    spot, tree = (
+        pe.Spot("Ks9d5c2h", ("AA", "QQ"), 20, 400),
+        pe.BetTree([0.01], [0.01], {"turn": 1, "river": 13}),
+    )
+    raises = ", ".join(f"raise {10 * count}" for count in range(1, 13))
+    lines = [f"{turn}, {raises}" for turn in ("bet 10, call", "check, bet 10, call")]
+    locks = {line: np.eye(3)[[choice] * 1326] for choice, line in enumerate(lines)}
+    solution, hands = solve(spot=spot, tree=tree, lock=locks, iterations=1), []
+    for choice, line in enumerate(lines):
+        state = solution.options.new_hand(0, pe.make_deck(["QsQh", "AsAh"], "Ks9d5c2h7s"))
+        for action in solution.at(line, "7s").line:
+            state = state.child(action)
+        hands.append(state)
+        assert poker_env.strategy(solution, state)[range_weights("AsAh").argmax(), choice] == 1
+        views = pe.player_data(state, 1), pe.simulation_data(state), pe.legal_actions(state)
+        assert solution.act(*views).kind is (pe.Kind.FOLD, pe.Kind.CALL)[choice]
+    assert np.array_equal(*map(pe.observe, hands))
+
+
+def test_a_bet_on_a_street_where_the_tree_has_none_is_called():
+    solution = solve(spot=TURN["spot"], tree=pe.BetTree({"turn": [1]}), iterations=2)
+    state = solution.options.new_hand()
+    for action in (pe.Action(pe.Kind.CHECK), pe.Action(pe.Kind.CHECK), raise_to(50)):
+        state = state.child(action)
+    assert poker_env.strategy(solution, state)[:, 1].sum() == 1081
+
+
+def test_a_flat_observation_of_a_flop_solutions_river_gets_a_warning():
+    solution, hands = solve(**FLOP, iterations=2), pe.Hands.deal(4, seed=1, spot=FLOP["spot"], bet_sizes=())
+    for _ in range(4):
+        stated = solution.action_probabilities(hands.observation(), hands.action_mask())
+        assert np.array_equal(
+            stated, seat(solution, hands.options).probabilities(tables_of(hands), np.arange(4))
+        )
+        hands.apply([1] * 4)
+    with pytest.warns(RuntimeWarning, match="which card came on the turn"):
+        solution.action_probabilities(hands.observation(), hands.action_mask())
+
+
+def test_the_constructor_takes_a_matrix_for_every_board():
+    solved = solve(**TURN, iterations=5)
+    game, cards = solved._profile.game, [card for card in range(52) if card not in TURN["spot"].board]
+    weights = [
+        [
+            np.ones((count, edges, held.size), np.float32)
+            for edges, held in zip(betting.num_edges, game.ranges, strict=True)
+        ]
+        for betting, count in zip(game.rounds, (1, 48), strict=True)
+    ]
+    weights[1][0][cards.index(pe.parse_card("2s")), 0] = 3
+    made = Solution(solved.options, game, weights, exploitability=1, value=0, iterations=1)
+    checks = [made.at("x, x", card).strategy[range_weights("AsAh").argmax(), 0] for card in ("2s", "2d")]
+    assert checks == pytest.approx([3 / 5, 1 / 3])
+
+
+def test_a_file_is_under_a_third_of_four_bytes_a_weight(tmp_path):
+    spot = pe.Spot("Ks9d5c2h7s", ("random", "random"), 200, 900)
+    for iterations in (3, 100):
+        solve(spot=spot, bet_sizes=(0.5, 1), iterations=iterations).save(tmp_path / "river")
+        assert (tmp_path / "river").stat().st_size < 4 * 92 * 1081 / 3
+
+
 def test_the_nuts_or_air_against_a_bluff_catcher_is_played_as_theory_says():
     spot = pe.Spot("Ks9d5c2h7s", ("8h6h, 4h3h", "AcKd"), 100, 100)
     solution = solve(spot=spot, bet_sizes=(), target=1e-4)
-    asker, root = Asker(solution, solution.options), solution.options.new_hand()
     nuts, air, catcher = (range_weights(hand).argmax() for hand in ("8h6h", "4h3h", "AcKd"))
-    assert asker.probabilities(root)[[nuts, air], 2] == pytest.approx([1, 0.5], abs=0.01)
-    assert asker.probabilities(root.child(raise_to(100)))[catcher] == pytest.approx([0.5, 0.5, 0], abs=0.01)
+    assert solution.at().strategy[[nuts, air], 1] == pytest.approx([1, 0.5], abs=0.01)
+    assert solution.at("all-in").strategy[catcher] == pytest.approx([0.5, 0.5], abs=0.01)
     assert solution.values[0] == pytest.approx(2.5, abs=1e-3)
 
 
@@ -66,19 +154,21 @@ def test_the_nuts_or_air_against_a_bluff_catcher_is_played_as_theory_says():
         RIVER,
         TURN,
         {"spot": pe.Spot("Kh8h3h5h", ("JJ+, A5s", "AK, 76s"), 75, 40), "bet_sizes": ()},
+        {"spot": TURN["spot"], "tree": pe.BetTree({"turn": [0.3], ("river", 1): [1]}, [[0.5], []], cap=3)},
+        pytest.param(FLOP, marks=pytest.mark.slow),
         pytest.param({"push_fold": True, "ante": 1}, marks=pytest.mark.slow),
     ],
-    ids=["leduc", "river", "turn", "three suits alike", "push/fold"],
+    ids=["leduc", "river", "turn", "three suits alike", "tree", "flop", "push/fold"],
 )
 def test_a_solution_is_as_exploitable_as_it_says_before_and_after_saving(table, tmp_path):
     solution = solve(**table, iterations=40)
     solution.save(tmp_path / "solved.safetensors")
     loaded = make_agent(tmp_path / "solved.safetensors")
-    assert exploitability(loaded, **table).exploitability == pytest.approx(solution.exploitability, abs=1e-5)
-    assert (
-        exploitability(solution).best_response
-        == exploitability(pickle.loads(pickle.dumps(loaded))).best_response
-    )
+    assert exploitability(solution).exploitability == pytest.approx(solution.exploitability, abs=1e-6)
+    measured = exploitability(pickle.loads(pickle.dumps(loaded)), **table).exploitability
+    assert measured == pytest.approx(solution.exploitability, abs=2e-4)
+    assert loaded.at().strategy == pytest.approx(solution.at().strategy, abs=2e-4)
+    assert loaded.tree == solution.tree
     assert (loaded.values, loaded.iterations, loaded.exploitability) == (
         solution.values,
         40,
@@ -168,9 +258,10 @@ def test_a_damaged_or_newer_file_is_refused(river, tmp_path):
             make_agent(path)
     name = "round.0.player.1"
     for changed, more, message in (
-        ({}, {"format_version": "2"}, "version 2"),
-        ({name: tensors[name][:, 1:]}, {}, "its game needs"),
-        ({name: -tensors[name]}, {}, "negative"),
+        ({}, {"format_version": "3"}, "version 3"),
+        ({name: np.frombuffer(zlib.compress(bytes(8)), np.uint8)}, {}, "its game needs"),
+        ({name: ~tensors[name]}, {}, "cannot be decompressed"),
+        ({}, {"format_version": "1"}, "its game needs float32"),
         ({}, {"table_options": "{}"}, "too large to solve"),
     ):
         write_tensors(path, tensors | changed, metadata | more)
@@ -194,7 +285,9 @@ def test_ctrl_c_keeps_what_was_found():
 
 @pytest.mark.parametrize(("board", "stack"), [("Ks9d5c", 900), ("Ks9d5c2h", 10**6), ("Ks9d5c2h7s", 10**9)])
 def test_a_tree_that_cannot_fit_is_refused_with_its_size(board, stack):
-    with pytest.raises(MemoryError, match=r"(about|over) [\d,]{9,} decisions would take [\d,.]+ GB"):
+    with pytest.raises(
+        MemoryError, match=r"(about|over) [\d,]{9,} decisions would take [\d,.]+ GB.*river: use fewer"
+    ):
         solve(spot=pe.Spot(board, ("random", "random"), 20, stack))
 
 
@@ -211,7 +304,16 @@ def test_tiny_bets_from_a_deep_stack_are_refused_at_once(sizes, message):
     [
         ({}, "give a spot, push_fold, or the variant kuhn or leduc"),
         ({"variant": "flop"}, "flop is too large"),
-        ({"spot": pe.Spot("Ks9d5c", ("AA", "KK"), 20, 10)}, "turn or the river"),
+        (RIVER | {"tree": pe.BetTree()}, "a tree or bet_sizes, not both"),
+        ({"variant": "leduc", "tree": pe.BetTree()}, "a tree is for a spot"),
+        ({"spot": RIVER["spot"], "tree": [0.5]}, "must be of type BetTree"),
+        (
+            {"spot": RIVER["spot"], "tree": pe.BetTree({"turn": [1]})},
+            "empty: nobody may bet from the river on",
+        ),
+        (RIVER | {"ranges": np.ones((2, 1326))}, "a spot has its own"),
+        ({"variant": "kuhn", "ranges": np.ones((2, 6))}, r"shape \(2, 3\)"),
+        ({"variant": "kuhn", "ranges": [[1, 0, 0], [1, 0, 0]]}, "cannot be dealt together"),
         ({"push_fold": True, "stack": (50, 100)}, "equal stacks"),
         ({"variant": "kuhn", "target": float("nan")}, "finite"),
         ({"variant": "kuhn", "target": -1}, "not negative"),
