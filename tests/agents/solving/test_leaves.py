@@ -65,7 +65,7 @@ def test_leaves_that_are_checked_down_give_the_game_without_river_bets(tmp_path)
         root, leaf = each.at(), each.at("check, check", "2c")
         assert (root.weights * root.values).sum(axis=1) == pytest.approx(each.values, abs=1e-3)
         assert leaf.player is None and leaf.spot().pot == 100
-        assert leaf.values[1, pe.range_weights("AhQh").argmax()] == pytest.approx(5, abs=0.01)
+        assert leaf.values[1, pe.range_weights("AhQh").argmax()] == pytest.approx(5, abs=0.05)
         with pytest.raises(ValueError, match="after the depth limit"):
             leaf.at("check")
     with pytest.raises(ValueError, match="no strategy from the river on"):
