@@ -1,4 +1,4 @@
-"""A heads-up round robin."""
+"""A heads-up round robin, and the ratings that Nash averaging gives its agents."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.abilities import agent_name, is_stateless
+from poker_agents.adapter import agent_name, is_stateless
 from poker_agents.loading import AgentSpec, make_agent
+from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
 from poker_env.display.plots import check_plot_path
 from poker_env.evaluation.deals import told_apart
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.running.cluster import cluster
-from poker_env.running.seating import table_for
+from poker_env.running.lineup import table_for
 
 _MATCH_KEYWORDS = frozenset(signature(match).parameters)
 _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read equally well
@@ -25,6 +26,33 @@ _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read 
 def _luminance(colours: Any) -> Any:
     """How bright each sRGB colour looks, from 0 to 1."""
     return colours[..., :3] ** 2.2 @ (0.2126, 0.7152, 0.0722)
+
+
+def max_entropy_nash(payoffs: Array) -> Array:
+    """The equilibrium of most entropy of a symmetric zero-sum game, given as an antisymmetric `[n, n]`.
+
+    It is the limit of `p = softmax(payoffs @ p / temperature)` as the temperature falls to 0, which Newton's
+    method follows in small steps.
+    """
+    scaled, identity = payoffs / (np.abs(payoffs).max() or 1), np.eye(len(payoffs))
+    values = np.zeros(len(payoffs))  # what each wins against p
+
+    def solve_for(values: Array, temperature: float) -> tuple[Array, Array]:
+        """The softmax, and how far `values` is from the payoffs against it."""
+        weights = np.exp((values - values.max()) / temperature)
+        weights /= weights.sum()
+        return weights, values - scaled @ weights
+
+    for temperature in np.geomspace(10, 1e-9, 100).repeat(8):
+        weights, errors = solve_for(values, temperature)
+        slopes = scaled @ (np.diag(weights) - np.outer(weights, weights)) / temperature
+        step, error = np.linalg.solve(identity - slopes, errors), np.linalg.norm(errors)
+        while step.any() and np.linalg.norm(solve_for(values - step, temperature)[1]) > error + 1e-12:
+            step /= 2  # a whole step may overshoot where the mixture gains a member
+        values -= step
+    weights[weights < 1e-6] = 0
+    mixture: Array = weights / weights.sum()
+    return mixture
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +69,21 @@ class RoundRobin:
     seed: int
     warning: str | None = None  #: which matches may have too narrow an interval, and why
     failures: list[int] = field(default_factory=list)  #: each agent's, summed over its matches
+    #: `[a][b]`: whether that match repeated its cards, as in `MatchResult.duplicate`
+    duplicate: list[list[bool]] = field(default_factory=list)
+    #: The mixture of the agents that none of them beats; of several, that of most entropy (Balduzzi and
+    #: others, 2018). It is empty, as `ratings` is, until every pair has played.
+    nash_weights: list[float] = field(init=False)
+    #: Each agent's bb/100 against that mixture: 0 for its members, and less for the others. Unlike a mean
+    #: over the opponents, it does not change when weak agents or copies are added.
+    ratings: list[float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        rates = np.array(self.bb_per_100, float, ndmin=2)
+        complete = rates.size > 0 and np.isfinite(rates).all()
+        weights = max_entropy_nash((rates - rates.T) / 2) if complete else np.zeros(0)
+        object.__setattr__(self, "nash_weights", weights.tolist())
+        object.__setattr__(self, "ratings", (rates @ weights).tolist() if complete else [])
 
     def plot(self, path: PathLike) -> None:
         """Save the results as a heat map, in the format that the file's suffix names."""
@@ -71,7 +114,9 @@ def _tabulate(names: list[str], seed: int, results: dict[tuple[int, int], MatchR
     count = len(names)
     rates, intervals = np.where(np.eye(count), 0, np.full((2, 1, 1), np.nan))
     styles, matches, failures = np.zeros((3, count)), np.zeros(count), np.zeros(count, np.int64)
+    duplicate = np.zeros((count, count), bool)
     for (a, b), result in results.items():
+        duplicate[[a, b], [b, a]] = result.duplicate
         rates[[a, b], [b, a]], intervals[[a, b], [b, a]] = result.bb_per_100, result.ci95
         styles[:, [a, b]] += result.vpip, result.pfr, result.aggression
         matches[[a, b]] += 1
@@ -94,6 +139,7 @@ def _tabulate(names: list[str], seed: int, results: dict[tuple[int, int], MatchR
         seed,
         warning,
         failures.tolist(),
+        duplicate.tolist(),
     )
 
 
@@ -103,6 +149,7 @@ def round_robin(
     *,
     seed: int | None = None,
     ray: str | bool | None = None,
+    journal: PathLike | None = None,
     **options: Any,
 ) -> RoundRobin:
     """A heads-up `match` between every pair of agents. Keywords go to `match`.
@@ -111,12 +158,20 @@ def round_robin(
     it, or another such agent, has played in an earlier match.
 
     After Ctrl-C or an error, the exception's `partial_result` has the matches that were finished, or None.
+    `journal` is a folder in which each pair keeps its finished deals, so that the same call carries on from
+    there. It needs a `seed`.
     """
     specs = ordered("agents", agents)
+    if journal is not None and seed is None:
+        raise ValueError(
+            "a round robin with a journal needs a seed, so that it can carry on with the same deals"
+        )
     count, seed = whole("the number of agents", len(specs), 2), seed_or_entropy(seed)
     players, names = [make_agent(spec) for spec in specs], [agent_name(spec) for spec in specs]
     for player in players:  # an agent that refuses the table should not wait for the others' matches
         table_for([player, player], {name: options[name] for name in options.keys() - _MATCH_KEYWORDS})
+    if journal is not None:
+        Path(journal).mkdir(parents=True, exist_ok=True)
     unseen, other_seeds = seed, np.random.default_rng(seed)
     results: dict[tuple[int, int], MatchResult] = {}
     try:
@@ -125,7 +180,9 @@ def round_robin(
                 deals = seed
                 if not (is_stateless(players[a]) and is_stateless(players[b])):
                     deals, unseen = unseen, int(other_seeds.integers(2**63))
-                results[a, b] = match([players[a], players[b]], hands, seed=deals, ray=ray, **options)
+                own = None if journal is None else Path(journal) / f"{a}-{b}.jsonl"
+                pair = [players[a], players[b]]
+                results[a, b] = match(pair, hands, seed=deals, ray=ray, journal=own, **options)
     except BaseException as error:
         vars(error)["partial_result"] = _tabulate(names, seed, results) if results else None
         raise
