@@ -47,7 +47,7 @@ _TAKEN_BY = {
     "plot": ("round_robin",),
     "spots": ("river",),
     "flops": ("exploitability",),
-    "journal": ("match",),
+    "journal": ("match", "round_robin"),
     "duplicate": _PLAYING,
     "aivat": _PLAYING,
     "history": _PLAYING,
@@ -140,9 +140,17 @@ def _show_round_robin(args: Namespace, result: RoundRobin, **more: bool) -> None
     rows = [[name, *[cell(a, b) for b in range(len(names))]] for a, name in enumerate(names)]
     print_table(["bb/100 from", *names], rows)
     print()
-    print_table(
-        ["agent", *_STYLE], [[names[a], *_style(result, a)] for a, row in enumerate(rows) if any(row[1:])]
-    )
+    headings = ["agent", *_STYLE]
+    styles = [[names[a], *_style(result, a)] for a, row in enumerate(rows) if any(row[1:])]
+    if result.ratings:
+        headings += ["Nash weight", "rating"]
+        for row, weight, rating in zip(styles, result.nash_weights, result.ratings, strict=True):
+            row += [f"{weight:.1%}", f"{rating:+z.1f}"]
+    print_table(headings, styles)
+    if result.ratings:
+        print(
+            "\nA rating is bb/100 against the mixture with those weights, which none of these agents beats."
+        )
     print(f"\n{result.hands:,} hands a pair, with seed {result.seed}")
     _print_doubts(names, result.failures, result.warning)
 
@@ -152,7 +160,7 @@ def _round_robin(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
         check_plot_path(Path(args.plot))
     total = hands * max(comb(len(args.agents), 2), 1)
     with _showing_partial(args, _show_round_robin), progress_bar(total, "playing") as advance:
-        result = round_robin(args.agents, hands, progress=advance, **settings)
+        result = round_robin(args.agents, hands, progress=advance, journal=args.journal, **settings)
     _show_round_robin(args, result)
     if args.plot:
         result.plot(args.plot)
