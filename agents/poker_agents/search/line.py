@@ -1,1 +1,0 @@
-from poker_agents.ranges import Line as Line
