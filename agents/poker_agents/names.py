@@ -21,6 +21,7 @@ from poker_agents.solving import solution
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | Pool | type
 
 _BUILT_IN: dict[str, Any] = {**BOTS, "trained": TrainedAgent}
+#: The names that `make_agent` knows without a file or a module.
 BUILT_IN_AGENTS = tuple(_BUILT_IN)
 
 _IMPORTED = r"\w+(?:\.\w+)*:\w+"

@@ -20,12 +20,12 @@ STREET_NAMES = tuple(street.name.lower() for street in Street)
 class LBRResult:
     """What LBR won from the agent. A best response wins at least as much."""
 
-    agent: str
-    bb_per_100: float
-    ci95: float
-    hands: int
-    first_street: str
-    seed: int
+    agent: str  #: its name
+    bb_per_100: float  #: the big blinds that LBR won in 100 hands
+    ci95: float  #: the half-width of the 95% interval of that
+    hands: int  #: how many were played
+    first_street: str  #: where LBR began to respond
+    seed: int  #: repeats the run
     warning: str | None = None  #: why the interval may be too narrow, if it may
     failures: int = 0  #: how far the match raised the agent's `failures`
     duplicate: bool = False  #: whether LBR and the agent each played both seats of the same cards

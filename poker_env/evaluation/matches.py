@@ -47,15 +47,15 @@ WHERE_SAFE: Any = _WhereSafe()
 class MatchResult:
     """Each list has one value an agent, in the order that they were given."""
 
-    agents: list[str]
-    bb_per_100: list[float]
+    agents: list[str]  #: their names
+    bb_per_100: list[float]  #: the big blinds that it won in 100 hands
     ci95: list[float]  #: the half-width of the 95% interval
     vpip: list[float]  #: the share of hands in which it called or raised before the flop
     pfr: list[float]  #: the share of hands in which it raised before the flop
     aggression: list[float]  #: after the flop, bets and raises as a share of bets, raises, calls and folds
-    hands: int
+    hands: int  #: how many were played, over all rotations
     deals: int  #: the independent samples that the intervals are computed over
-    seed: int
+    seed: int  #: repeats the match
     warning: str | None = None  #: why the intervals may be too narrow, if they may
     failures: list[int] = field(default_factory=list)  #: how far the match raised each agent's `failures`
     #: With `keep_deals`, big blinds a hand as `[deals, agents]`.

@@ -40,13 +40,13 @@ _DEALS_AT_ONCE = 16
 class RiverResult:
     """What a best response wins on the river alone, as the mean of both seats, over all the hands dealt."""
 
-    agent: str
-    bb_per_100: float
-    ci95: float
+    agent: str  #: its name
+    bb_per_100: float  #: the big blinds that a best response wins in 100 hands
+    ci95: float  #: the half-width of the 95% interval of that
     share_of_pot: float  #: on average, over the rivers
-    spots: int
-    hands: int
-    seed: int
+    spots: int  #: how many rivers were measured
+    hands: int  #: how many were dealt to reach them
+    seed: int  #: repeats the run
     exact: bool  #: false if the agent had to be sampled, and mixed its actions or left its menu
 
 

@@ -225,6 +225,7 @@ class SB3Agent(MenuPolicy):
         self.bet_sizes = self.options.bet_sizes
 
     def check_table(self, options: TableOptions) -> None:
+        """Refuse a table with another variant, number of players, kind of episode or menu."""
         own = self.options
         if options.variant != own.variant:
             raise ValueError(f"{self.name} has learned {own.variant}, so it cannot play {options.variant}")
@@ -260,6 +261,7 @@ class SB3Agent(MenuPolicy):
         return rows
 
     def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
+        """The chance of each menu action, as float32 `[n, a]`, for observations of the model's own kind."""
         inputs = self._inputs(observations)
         legal = checked_masks(action_masks, len(inputs), self.options.num_actions)
         if self._knows_masks:
