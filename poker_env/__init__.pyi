@@ -3,10 +3,14 @@
 from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv, Step
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
-from .evaluation.exploitability import Exploitability, exploitability
+from .evaluation.exploitability import (
+    Exploitability,
+    PushFoldResult,
+    exploitability,
+    push_fold_exploitability,
+)
 from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
-from .evaluation.push_fold import PushFoldResult, push_fold_exploitability
 from .evaluation.reviewing import Review, review
 from .evaluation.river import RiverResult, river_exploitability
 from .evaluation.solving import solve
@@ -16,6 +20,7 @@ from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
 from .reexports import MaskedActionWarning, ObservationLayout, Pool, Solution, TableOptions
+from .running.collecting import collect
 from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
 
@@ -44,6 +49,7 @@ __all__ = [
     "Solution",
     "Step",
     "TableOptions",
+    "collect",
     "env",
     "exploitability",
     "load_dataset",
