@@ -9,6 +9,7 @@ from numba.cuda import dispatcher
 from numba.cuda.cudadrv import devices
 
 from poker_engine import ObservationLayout, Tokens
+from poker_engine.observations.observers import FLAT
 from poker_env.cuda import kernels
 
 H100 = SimpleNamespace(compute_capability=(9, 0), id=0)
@@ -20,10 +21,10 @@ ARGUMENTS = {
     kernels.seed_tables: (types.int64, types.uint64),
     kernels.start_episodes: outputs,
     kernels.step: (ints, *outputs),
-    kernels.observe_flat: (floats,),
-    kernels.observe_tokens: tokens,
+    kernels.observing(FLAT.writer): (floats,),
+    kernels.observing(Tokens.writer): tokens,
     kernels.choose: (ints, ints),
-    kernels.play_rows: (ints, ints, types.int64[:, ::1], types.boolean, types.int64, ints),
+    kernels.play_rows: (ints, types.int64[:, ::1], types.boolean, types.int64, ints),
 }
 SIGNATURES = {kernel: (tables, settings, types.Tuple(each)) for kernel, each in ARGUMENTS.items()}
 SIGNATURES[kernels.check_actions] = tables, ints, types.int64, types.boolean, ints

@@ -20,7 +20,7 @@ _HUGE_PAGE, _CACHE_LINE = 2**21, 64
 
 def _new_block(size: int) -> Array:
     """numpy asks for huge pages from twice their size up. The spare part is never touched, so it is free."""
-    unit = _HUGE_PAGE if size >= _HUGE_PAGE // 4 else _CACHE_LINE
+    unit = _HUGE_PAGE if size >= _HUGE_PAGE // 8 else _CACHE_LINE
     room = np.empty((-(-size // unit) + 1) * unit, np.uint8)
     start = -room.ctypes.data % unit
     return room[start : start + size]

@@ -24,7 +24,7 @@ class DeviceBatch:
     def __init__(self, count: int, options: TableOptions, observer: Observer) -> None:
         self.count, self.options, self._gpu = count, options, Gpu()
         self._host = Tables(1, options)  # checks the options, and gives the warning
-        self._format, self._observe = self._host.format, kernels.OBSERVE[observer.name]
+        self._format, self._observe = self._host.format, kernels.observing(observer.writer)
         with self._gpu.stream() as stream:
 
             def by_table(field: Field) -> Any:

@@ -1,5 +1,6 @@
 """CUDA kernels: one thread a table, calling the rules that the CPU calls."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -8,16 +9,15 @@ import numba
 from numba import cuda
 
 from poker_agents.bots.strategies import bot_action
+from poker_engine.compiled.bits import i64
 from poker_engine.compiled.cache import fingerprint
 from poker_engine.compiled.intrinsics import register_each
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.observations.flat import write_flat
-from poker_engine.observations.tokens import write_tokens
 from poker_engine.rules.menu import write_mask
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, history_is_full, settings_in, table_at
-from poker_engine.rules.table import next_hand, start_table
+from poker_engine.rules.settling import settle_all
+from poker_engine.rules.table import next_hand, play_index, start_table
 from poker_engine.tables.stepping import step_table
-from poker_env.running.bot_play import play_table
 
 _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.
@@ -110,26 +110,20 @@ def check_actions(tables: Any, actions: Any, num_actions: int, strict: bool, rep
 @_for_each_table
 def step(tables: Any, settings: Any, row: int, arguments: Any) -> None:
     table, (actions, masks, seats, rewards, flags) = table_at(tables, row), arguments
-    step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row], None)
+    step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row])
     seats[row] = table.hand.to_act
     write_mask(table, table.hand.to_act, masks[row])
 
 
-@_for_each_table
-def observe_flat(tables: Any, settings: Any, row: int, arguments: Any) -> None:
-    table = table_at(tables, row)
-    write_flat(table, settings_in(settings), table.hand.to_act, arguments[0][row])
+@functools.cache
+def observing(writer: Any) -> Any:
+    """The kernel around an observer's writer."""
 
+    def observe(tables: Any, settings: Any, row: int, arrays: Any) -> None:
+        table = table_at(tables, row)
+        writer(table, settings_in(settings), i64(table.hand.to_act), arrays, row)
 
-@_for_each_table
-def observe_tokens(tables: Any, settings: Any, row: int, arguments: Any) -> None:
-    hand, (_, _, _, _, actions, amounts, _, _) = table_at(tables, row).hand, arguments
-    for slot in range(actions.shape[1]):
-        actions[row, slot] = amounts[row, slot] = 0
-    write_tokens(hand, hand.to_act, arguments, row)
-
-
-OBSERVE = {"flat": observe_flat, "tokens": observe_tokens}
+    return _for_each_table(observe)
 
 
 @_for_each_table
@@ -140,9 +134,13 @@ def choose(tables: Any, settings: Any, row: int, arguments: Any) -> None:
 
 @_for_each_table
 def play_rows(tables: Any, settings: Any, row: int, arguments: Any) -> None:
-    table, (seating, bots, chips, first, moves, unfinished) = table_at(tables, row), arguments
+    table, (bots, chips, first, moves, unfinished) = table_at(tables, row), arguments
     if first:
         next_hand(table, settings_in(settings))
-    play_table(table, settings_in(settings), seating, bots, chips[row : row + 1], None, None, False, moves)
-    if table.status == PLAYING:
-        unfinished[0] = 1
+    for _ in range(moves):
+        settle_all(table, settings_in(settings), chips[row], True, None)
+        if table.status != PLAYING:
+            return
+        bot = bots[table.player[table.hand.to_act]]
+        play_index(table, settings_in(settings), bot_action(bot, table, settings_in(settings)))
+    unfinished[0] = 1

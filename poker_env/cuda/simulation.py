@@ -16,7 +16,7 @@ _MOVES = 1024  # of each table in one launch. Ctrl-C is seen between launches.
 def play_on_gpu(tables: Tables, bots: Sequence[int], chips: Array) -> None:
     """Play seeded tables until they stop, and bring them and each player's winnings back."""
     with Gpu().stream() as stream:
-        arrays = tables.data, tables.settings, np.arange(len(bots)), np.array(bots), chips
+        arrays = tables.data, tables.settings, np.array(bots), chips
         on_device = [cuda.to_device(array, stream=stream) for array in arrays]
         unfinished, first = np.ones(1, np.int64), True
         while unfinished[0]:

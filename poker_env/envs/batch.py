@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,9 +17,9 @@ from poker_engine.tables.actions import as_indices
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
-from poker_engine.tables.stepping import DONE, MASKED, NUM_FLAGS, status_flags, step_tables
+from poker_engine.tables.stepping import DONE, MASKED, NUM_FLAGS, Stepper, status_flags
 from poker_engine.tables.tables import Tables
-from poker_engine.threads import run_split, thread_count
+from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
 from poker_env.envs.text import Descriptions, is_text, one_a_table, read_moves
 from poker_env.running.recording import open_history, record_hands
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
     from poker_env.cuda.batch import DeviceBatch
     from poker_env.running.lineup import Lineup
 
-_BLOCK = 1024  # tables that are stepped and then observed, while they are still in the cache
-_BLOCKS_A_THREAD = 4  # below this, waking a thread costs more than it saves
 _LINEUPS_KEPT = 16
 
 
@@ -118,27 +115,17 @@ class BatchEnv:
     def _bind(self, *arrays: Observation) -> None:
         # The kernels and the user each get views of their own, so that reshaping one cannot mislead a kernel.
         self._outputs, lent = ([map_arrays(np.ndarray.view, each) for each in arrays] for _ in range(2))
-        self._result, self._rows, observations = (
-            Step(*lent[:4], *lent[4]),
-            self._tables.all_rows(),
-            self._outputs[0],
-        )
+        self._result, self._rows = Step(*lent[:4], *lent[4]), self._tables.all_rows()
         if self._descriptions:
             self._texts, self._reply_errors = [""] * self._count, [""] * self._count
             fields = self._texts, *lent[1:4], *lent[4], self._reply_errors
             self._result = TextStep(*fields)
-        self._blocks = [
-            (
-                self._rows[start : start + _BLOCK],
-                map_arrays(itemgetter(slice(start, start + _BLOCK)), observations),
-            )
-            for start in range(0, self._count, _BLOCK)
-        ]
+        self._stepper = Stepper(self._tables, self._observer, self._outputs, self._all_in_ev)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
             raise TypeError('a BatchEnv with device="cuda" cannot be copied or pickled')
-        return {**self.__dict__, "_result": None, "_blocks": None, "_lineups": {}}
+        return {**self.__dict__, "_result": None, "_stepper": None, "_lineups": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -221,31 +208,7 @@ class BatchEnv:
                 tables.warn_masked()
             return self._result
         tables.refuse_masked(self._rows, indices)
-        _, masks, seats, rewards, flags = self._outputs
-
-        def work(first: int, last: int) -> bool:
-            data, settings, any_masked = tables.data, tables.settings, False
-            for number in range(first, last):
-                (rows, observations), start = self._blocks[number], number * _BLOCK
-                any_masked |= step_tables(
-                    data,
-                    settings,
-                    indices,
-                    masks,
-                    seats,
-                    rewards,
-                    flags,
-                    self._all_in_ev,
-                    start,
-                    start + len(rows),
-                )
-                self._observer.write(data, settings, rows, TO_ACT, observations)
-            return any_masked
-
-        with tables.lock:
-            tables.make_room()
-            masked = run_split(work, len(self._blocks), self._threads, _BLOCKS_A_THREAD)
-        if any(masked):
+        if self._stepper.step(indices, self._threads):
             tables.warn_masked()
         return self._result
 

@@ -6,68 +6,24 @@ import numpy as np
 
 from poker_agents.bots.agents import NOT_COMPILED, moves_a_call
 from poker_agents.bots.strategies import bot_action
-from poker_engine.compiled.bits import first
-from poker_engine.compiled.intrinsics import each, pick
+from poker_engine.compiled.bits import u64
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.rules.records import PLAYING, Array, Settings, Table, history_is_full, settings_in, table_at
+from poker_engine.rules.records import PLAYING, Array, Table, history_is_full, settings_in, table_at
 from poker_engine.rules.settling import settle
-from poker_engine.rules.table import play_index
+from poker_engine.tables.stepping import GROUP, group_list, play_together
 from poker_engine.tables.tables import Tables
 from poker_env.running.style import count_action
 
 
 @rule
 def bot_to_act(table: Table, seating: Any, bots: Any) -> Any:
-    return bots[seating[table.player[table.hand.to_act & 15]]]
-
-
-@rule
-def _common_bot(settings: Settings, seating: Any, bots: Any) -> Any:
-    """The bot that has every seat, or NOT_COMPILED."""
-    bot = bots[seating[0]]
-    for player in each(first(settings.num_players)):
-        bot = pick(bots[seating[player]] == bot, bot, NOT_COMPILED)
-    return bot
-
-
-@rule
-def play_table(
-    table: Table,
-    settings: Settings,
-    seating: Any,
-    bots: Any,
-    chips: Any,
-    styles: Any,
-    all_in_ev: bool | None,
-    watched: bool,
-    moves: int,
-) -> int:
-    """Make up to `moves` moves at one table, and return how many are left.
-
-    It stops for any other agent. If Python has `watched` set, it also stops at a full history and at a hand's
-    end.
-    """
-    same = _common_bot(settings, seating, bots)
-    while True:
-        while table.status == PLAYING:
-            bot = bot_to_act(table, seating, bots) if same == NOT_COMPILED else same
-            if bot == NOT_COMPILED or moves <= 0 or (watched and history_is_full(table.hand)):
-                return moves
-            play_index(table, settings, bot_action(bot, table, settings))
-            if styles is not None:
-                count_action(table, styles)
-            moves -= 1
-        if watched or not table.unsettled:
-            return moves
-        settle(
-            table, settings, chips[max(len(chips) - table.hands_left, 0) * (len(chips) > 1)], True, all_in_ev
-        )
+    return bots[seating[table.player[u64(table.hand.to_act)]]]
 
 
 @kernel
 def _play_bots(
     tables: Array,
-    settings: Array,
+    options: Array,
     rows: Array,
     seating: Array,
     bots: Array,
@@ -78,26 +34,37 @@ def _play_bots(
     moves: int,
     most_a_table: int,
 ) -> None:
-    """`moves` is for all the tables together, so that Python soon has a chance to see Ctrl-C."""
-    for row in rows:
-        most, table = min(moves, most_a_table), table_at(tables, row)
-        if styles is None:
-            left = play_table(
-                table, settings_in(settings), seating[row], bots, chips[row], None, all_in_ev, watched, most
-            )
-        else:
-            left = play_table(
-                table,
-                settings_in(settings),
-                seating[row],
-                bots,
-                chips[row],
-                styles[row],
-                all_in_ev,
-                watched,
-                most,
-            )
-        moves -= most - left
+    """`moves` is for all the tables together, so that Python soon has a chance to see Ctrl-C.
+
+    A table stops for any other agent. If Python has `watched` set, it also stops at a full history and at the
+    end of a hand.
+    """
+    settings, playing, indices, over = settings_in(options), group_list(), group_list(), group_list()
+    for at in range(0, len(rows), GROUP):
+        count = num_over = 0
+        for row in rows[at : at + GROUP]:
+            playing[count], over[num_over] = row, row
+            count, num_over = count + 1, num_over + table_at(tables, row).unsettled
+        turns = 0
+        while count:
+            for row in over[: 0 if watched else num_over]:
+                table = table_at(tables, row)
+                while table.unsettled:
+                    hand = max(chips.shape[1] - table.hands_left, 0) if chips.shape[1] > 1 else 0
+                    settle(table, settings, chips[u64(row), u64(hand)], True, all_in_ev)
+            before, count = count if moves > 0 and turns < most_a_table else 0, 0
+            for row in playing[:before]:
+                table = table_at(tables, row)
+                if table.status == PLAYING and not (watched and history_is_full(table.hand)):
+                    bot = bot_to_act(table, seating[u64(row)], bots)
+                    if bot != NOT_COMPILED:
+                        playing[u64(count)], indices[u64(count)] = row, bot_action(bot, table, settings)
+                        count += 1
+            num_over = play_together(tables, settings, playing[:count], indices, over)
+            if styles is not None:
+                for row in playing[:count]:
+                    count_action(table_at(tables, row), styles[row])
+            moves, turns = moves - count, turns + 1
 
 
 @kernel

@@ -13,6 +13,7 @@ from poker_agents.bots.strategies import EQUITY
 from poker_agents.loading import AgentSpec
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.stepping import GROUP
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import PIECES, thread_count
 from poker_engine.validation import PathLike, choice, seed_or_entropy, whole
@@ -75,7 +76,7 @@ class _Simulation:
                 GAME_HANDS * (1 if EQUITY in self.bots else 128),
                 hands if threads == 1 else hands // (threads * PIECES),
             )
-            per_table = self.run if self.run > 1 else min(block, _power_of_two(max(job, 1)))
+            per_table = self.run if self.run > 1 else min(block, _power_of_two(max(job // GROUP, 1)))
             return min(max(job // per_table, 1), 4096), per_table
         tables = 1 if self.writer else tables_at_once(self.agents, 4096 if self.run == 1 else 256)
         return tables, min(block, 16) if tables == self.run == 1 else self.run

@@ -45,6 +45,23 @@ def _load_word(typing: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.intp), build
 
 
+def _store_bytes(typing: Any, array: Any, start: Any, word: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row, (start, word, count) = context.make_array(array)(context, builder, args[0]), args[1:]
+        stride = builder.extract_value(row.strides, 0) if array.layout != "C" else start.type(1)
+        for size in (8, 4, 2, 1):  # a piece for each bit of the count
+            with builder.if_then(cgutils.is_not_null(builder, builder.and_(count, count.type(size)))):
+                done, step = builder.and_(count, count.type(-2 * size)), size if array.layout == "C" else 1
+                for skip in range(0, size, step):
+                    at, piece = builder.add(done, done.type(skip)), ir.IntType(8 * step)
+                    target = builder.gep(row.data, [builder.mul(builder.add(start, at), stride)])
+                    value = builder.trunc(builder.lshr(word, builder.mul(at, at.type(8))), piece)
+                    builder.store(value, builder.bitcast(target, piece.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, types.uint64, types.intp), build
+
+
 def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wide = ir.IntType(128)
@@ -173,6 +190,8 @@ trailing_zeros = intrinsic(_trailing_zeros)
 float_bits = intrinsic(_float_bits)
 #: `load_word(array, i)` is the eight bytes of a uint8 array from `i` on, as one uint64.
 load_word = intrinsic(_load_word)
+#: `store_bytes(array, start, word, count)` writes the low `count` bytes of a uint64, the lowest first.
+store_bytes = intrinsic(_store_bytes)
 #: The upper half of a 128-bit product.
 multiply_high = intrinsic(_multiply_high)
 #: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.

@@ -82,7 +82,7 @@ def quick_kernel(function: F) -> F:
 
 
 class DirectKernel:
-    """A `quick_kernel` that is always given the same types, as `kernel.call(...)`.
+    """A kernel that is always given the same types, as `kernel.call(...)`. By default, a `quick_kernel`.
 
     After the first call it skips numba's choice of a signature, which takes as long as the call itself.
     """
@@ -90,7 +90,7 @@ class DirectKernel:
     __slots__ = ("call", "dispatcher")
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.dispatcher: Any = quick_kernel(function)
+        self.dispatcher: Any = function if hasattr(function, "py_func") else quick_kernel(function)
         self.call: Callable[..., Any] = self._first_call
 
     def _first_call(self, *arguments: Any) -> Any:

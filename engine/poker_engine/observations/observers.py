@@ -1,17 +1,20 @@
 """Observers: the ways in which a seat can see a table as arrays. The layout is the observer's choice."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
+from numba import literal_unroll
 
 from poker_engine import recycling
+from poker_engine.compiled.bits import i64, u64
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.observations import flat, tokens
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.records import Array, Table, settings_in, table_at
+from poker_engine.rules.records import Array, Settings, Table, settings_in, table_at
 from poker_engine.terms import MAX_TABLE_CHIPS
 from poker_engine.validation import whole
 
@@ -38,14 +41,17 @@ class Observer(ABC):
 
     name: ClassVar[str]
     version: ClassVar[int]
+    #: The rule `writer(table, settings, seat, arrays, row)`, which fills one row of each array. The kernels
+    #: of the CPU and the GPU are built around it.
+    writer: ClassVar[Any]
 
     @abstractmethod
     def fields(self, layout: ObservationLayout) -> Field | dict[str, Field]:
         """The shape, type and bounds of one table's observation."""
 
-    @abstractmethod
     def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: Observation) -> None:
         """Fill row i of `out` with what `seats[i]` sees at table `rows[i]`. Unchecked: for the engine."""
+        _rows_kernel(self.writer)(tables, settings, rows, seats, arrays_of(out))
 
     def empty(self, layout: ObservationLayout, count: int) -> Observation:
         """Uninitialised room for `count` observations."""
@@ -71,20 +77,29 @@ def arrays_of(observation: Observation) -> tuple[Any, ...]:
 
 
 @rule
-def _observer(table: Table, seats: Array, i: int) -> Any:
-    """The seat that looks, or -1 if that is the seat to act and the hand is over."""
-    return seats[i] if len(seats) else table.hand.to_act
+def _erase(arrays: Any, row: int) -> None:
+    for array in literal_unroll(arrays):
+        for column in range(array.shape[1]):
+            array[u64(row), column] = 0
 
 
-@kernel
-def _write_flat(tables: Array, settings: Array, rows: Array, seats: Array, out: Array) -> None:
-    for i in range(len(rows)):
-        table = table_at(tables, rows[i])
-        seat = _observer(table, seats, i)
-        if seat >= 0:
-            flat.write_flat(table, settings_in(settings), seat, out[i])
-        else:
-            out[i] = 0
+@functools.cache
+def _rows_kernel(writer: Any) -> Any:
+    def observe_rows(tables: Array, settings: Array, rows: Array, seats: Array, arrays: Any) -> None:
+        for i in range(len(rows)):
+            table = table_at(tables, rows[i])
+            seat = seats[i] if len(seats) else i64(table.hand.to_act)
+            if seat >= 0:
+                writer(table, settings_in(settings), seat, arrays, i)
+            else:
+                _erase(arrays, i)
+
+    return kernel(observe_rows)
+
+
+@rule
+def _write_flat(table: Table, settings: Settings, seat: int, arrays: Any, row: int) -> None:
+    flat.write_flat(table, settings, seat, arrays[0][u64(row)])
 
 
 @dataclass(frozen=True)
@@ -92,27 +107,13 @@ class Flat(Observer):
     """The flat vector, which `ObservationLayout` describes."""
 
     name, version = "flat", flat.VERSION
+    writer = staticmethod(_write_flat)
 
     def fields(self, layout: ObservationLayout) -> Field:
         return Field((layout.size,), np.float32, layout.high)
 
     def empty(self, layout: ObservationLayout, count: int) -> Array:
         return recycling.empty((count, layout.size), np.float32)
-
-    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: Array) -> None:
-        _write_flat(tables, settings, rows, seats, out)
-
-
-@kernel
-def _write_tokens(tables: Array, rows: Array, seats: Array, out: Any) -> None:
-    for i in range(len(rows)):
-        table = table_at(tables, rows[i])
-        seat = _observer(table, seats, i)
-        if seat >= 0:
-            tokens.write_tokens(table.hand, seat, out, i)
-        else:
-            cards, position, stacks, posted, _, _, length, figures = out
-            cards[i] = position[i] = stacks[i] = posted[i] = length[i] = figures[i] = 0
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ class Tokens(Observer):
 
     length: int | None = None
     name, version = "tokens", tokens.VERSION
+    writer = staticmethod(tokens.write_tokens)
     #: One more than the largest token in `actions`: the size of an embedding table.
     vocabulary: ClassVar[int] = tokens.NUM_TOKENS
     #: The names of the columns of `figures`.
@@ -154,11 +156,6 @@ class Tokens(Observer):
             "length": Field((1,), np.int32, 2**31 - 2),
             "figures": Field((len(tokens.FIGURES),), np.float32, most),
         }
-
-    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: dict[str, Array]) -> None:
-        out["actions"].fill(0)
-        out["amounts"].fill(0)
-        _write_tokens(tables, rows, seats, tuple(out.values()))
 
 
 FLAT = Flat()

@@ -5,11 +5,22 @@ Stored networks depend on this layout. A different one needs a new version besid
 
 from typing import Any
 
-from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
-from poker_engine.compiled.intrinsics import each, popcount
+from poker_engine.compiled.bits import first, has, i64, place_from, u64
+from poker_engine.compiled.intrinsics import each, pick, popcount, store_bytes
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.records import FLOP, MAX_SEATS, Hand, cards_on_board, history_entry, seat_of
+from poker_engine.rules.records import (
+    FLOP,
+    MAX_SEATS,
+    Hand,
+    Settings,
+    Table,
+    cards_on_board,
+    history_slot,
+    seat_of,
+    slot_after,
+    unpack_action,
+)
 from poker_engine.rules.variants import VARIANTS
 
 VERSION = 0
@@ -57,38 +68,45 @@ def _write_cards(hand: Hand, observer: int, cards: Any) -> None:
     one, other, dealt_in = i64(hole[0]), i64(hole[1]), has(hand.seated, observer)
     a, b, c, turn, river = i64(board[0]), i64(board[1]), i64(board[2]), i64(board[3]), i64(board[4])
     low, high = min(a, min(b, c)), max(a, max(b, c))  # in Leduc the other two are NO_CARD, which sorts last
-    cards[0] = (min(one, other) + 1) * dealt_in
-    cards[1] = (max(one, other) + 1) * (one != other)
-    cards[2] = (low + 1) * (shown > 0)
-    cards[3] = (a + b + c - low - high + 1) * (shown > 1)
-    cards[4] = (high + 1) * (shown > 2)
-    cards[5] = (turn + 1) * (shown > 3)
-    cards[6] = (river + 1) * (shown > 4)
+    board_bytes = (low | (a + b + c - low - high) << 8 | high << 16 | turn << 24 | river << 32) & first(
+        8 * shown
+    )
+    hole_bytes = pick(dealt_in, min(one, other) + 1 | pick(one != other, max(one, other) + 1, 0) << 8, 0)
+    store_bytes(cards, 0, hole_bytes | board_bytes + (0x01_0101_0101 & first(8 * shown)) << 16, 7)
     if hand.structure.first_street > FLOP:
         _sort_first_board(hand, cards)
 
 
 @rule
-def write_tokens(hand: Hand, observer: int, out: Any, row: int) -> None:
-    """Write what the seat `observer` can see into one row of the arrays `out`.
+def _write_actions(hand: Hand, unit: float, actions: Any, amounts: Any) -> None:
+    """The loop covers empty slots too: it then has no branch to guess, and runs on vectors."""
+    players, button, played = i64(hand.num_seats), i64(hand.button), i64(hand.actions_played)
+    dropped = max(played - len(actions), 0)
+    oldest, slots = history_slot(hand, dropped), min(len(actions), hand.last_slot + 1 - dropped)
+    for i in range(slots):
+        seat, kind, street, amount = unpack_action(slot_after(oldest, i).entry)
+        used = i < played - dropped
+        actions[i] = pick(used, _token(street, place_from(button, seat, players), kind), 0)
+        amounts[i] = pick(used, amount, 0) * unit
+    for i in range(u64(slots), u64(len(actions))):
+        actions[i] = amounts[i] = 0
 
-    That row of `actions` and `amounts` must be zeros.
-    """
-    cards, position, stacks, posted, actions, amounts, length, figures = out
-    players, button, big_blind = i64(hand.num_seats), i64(hand.button), f32(hand.big_blind)
-    played, row = i64(hand.actions_played), u64(row)
+
+@rule
+def write_tokens(table: Table, settings: Settings, observer: int, arrays: Any, row: int) -> None:
+    """Write what the seat `observer` can see into one row of each array."""
+    hand = table.hand
+    cards, position, stacks, posted, actions, amounts, length, figures = arrays
+    players, button, unit, row = i64(hand.num_seats), i64(hand.button), 1 / hand.big_blind, u64(row)
+    cost, stack = call_cost(hand) if hand.to_act == observer else 0, seat_of(hand, observer).stack
+    figures[row, _POT], figures[row, _CALL_COST] = hand.pot * unit, cost * unit
+    figures[row, _STACK], figures[row, _PLAYERS] = stack * unit, popcount(hand.live)
+    position[row, 0], length[row, 0] = place_from(button, observer, players), hand.actions_played
     _write_cards(hand, observer, cards[row])
-    position[row, 0], length[row, 0] = place_from(button, observer, players), played
-    figures[row, _POT] = f32(hand.pot) / big_blind
-    figures[row, _CALL_COST] = f32(call_cost(hand) if hand.to_act == observer else 0) / big_blind
-    figures[row, _STACK] = f32(seat_of(hand, observer).stack) / big_blind
-    figures[row, _PLAYERS] = popcount(hand.live)
     for seat in each(first(players)):
         theirs, place = seat_of(hand, seat), u64(place_from(button, seat, players))
-        stacks[row, place] = f32(theirs.stack + theirs.committed) / big_blind
-        posted[row, place] = f32(theirs.posted) / big_blind
-    oldest = max(played - actions.shape[1], 0)
-    for number in range(oldest, played):
-        seat, kind, street, amount = history_entry(hand, number)
-        actions[row, u64(number - oldest)] = _token(street, place_from(button, seat, players), kind)
-        amounts[row, u64(number - oldest)] = f32(amount) / big_blind
+        stacks[row, place], posted[row, place] = (
+            (theirs.stack + theirs.committed) * unit,
+            theirs.posted * unit,
+        )
+    _write_actions(hand, unit, actions[row], amounts[row])

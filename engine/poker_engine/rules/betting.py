@@ -40,24 +40,31 @@ def _is_full_raise(hand: Hand, growth: int) -> bool:
 
 
 @rule
+def _can_answer(hand: Hand, seat: int) -> bool:
+    """Whether a seat has the chips to call more than the current bet."""
+    return seat_of(hand, seat).bet + seat_of(hand, seat).stack > hand.current_bet
+
+
+@rule
 def _may_raise(hand: Hand) -> bool:
     seat = i64(hand.to_act) & 15
-    mine = seat_of(hand, seat)
+    mine, others = seat_of(hand, seat), hand.active & ~(1 << seat)
     # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
     owed = hand.current_bet - mine.bet
     is_open = (has(hand.acted, seat) == 0) | _is_full_raise(hand, owed)
-    if (mine.stack > owed) & is_open & (hand.raises_left > 0):
-        for other in each(hand.active & ~(1 << seat)):
-            if seat_of(hand, other).bet + seat_of(hand, other).stack > hand.current_bet:
-                return True
-    return False
+    allowed = (mine.stack > owed) & is_open & (hand.raises_left > 0) & (others != 0)
+    if allowed & ~_can_answer(hand, lowest(pick(others, others, 1))):  # rare: the first opponent is too short
+        allowed = False
+        for other in each(others):
+            allowed |= _can_answer(hand, other)
+    return allowed
 
 
 @rule
 def legal_actions(hand: Hand) -> tuple[int, int, int]:
     """The cost of a call, and the bounds of a raise (both 0 if there is none)."""
-    low, high = raise_bounds(hand) if _may_raise(hand) else (0, 0)
-    return call_cost(hand), low, high
+    (low, high), allowed = raise_bounds(hand), _may_raise(hand)
+    return call_cost(hand), pick(allowed, low, 0), pick(allowed, high, 0)
 
 
 def allows(cost: int, low: int, high: int, kind: int, amount: int) -> bool:
@@ -122,21 +129,30 @@ def _finish(hand: Hand) -> None:
 
 
 @rule
-def pass_turn(hand: Hand, seat: int) -> None:
-    """Give the turn to the next seat after `seat` that owes one; else deal the next street, or finish."""
-    hand.waiting &= hand.active
-    no_more_betting = at_most_one(hand.active)
-    if no_more_betting and hand.waiting:
-        # The only player with chips owes at most the highest bet really made, and may owe nothing.
-        highest = 0
-        for other in each(hand.live):
-            highest = max(highest, seat_of(hand, other).bet)
-        hand.current_bet = highest
-        hand.waiting = pick(seat_of(hand, lowest(hand.waiting)).bet == highest, 0, hand.waiting)
+def next_turn(hand: Hand, seat: int) -> bool:
+    """Where two or more have chips, give the turn to the next seat after `seat` that owes one.
 
-    if hand.waiting and not at_most_one(hand.live):
-        hand.to_act = next_seat(hand.waiting, seat)
-        return
+    Returns whether there was one. If not, `close_betting` must follow.
+    """
+    hand.waiting &= hand.active
+    goes_on = (hand.waiting != 0) & ~at_most_one(hand.active)
+    hand.to_act = next_seat(pick(goes_on, i64(hand.waiting), 1), seat)
+    return goes_on
+
+
+@rule
+def close_betting(hand: Hand) -> None:
+    """Let the last player with chips answer an all-in; or else deal the next street, or finish."""
+    no_more_betting = at_most_one(hand.active)
+    if (hand.waiting != 0) & ~at_most_one(hand.live):
+        # That player owes at most the highest bet really made, and may owe nothing.
+        highest, last = 0, lowest(hand.waiting)
+        for other in each(hand.seated):
+            highest = max(highest, seat_of(hand, other).bet * has(hand.live, other))
+        hand.current_bet = highest
+        if seat_of(hand, last).bet != highest:
+            hand.to_act = last
+            return
     _clear_street(hand)
     if no_more_betting or hand.street == hand.structure.last_street:
         _finish(hand)
@@ -147,8 +163,11 @@ def pass_turn(hand: Hand, seat: int) -> None:
 
 
 @rule
-def apply(hand: Hand, kind: int, raise_to: int) -> None:
-    """Play a legal action for the seat to act. The kinds share one path, as branches on them mispredict."""
+def act(hand: Hand, kind: int, raise_to: int) -> bool:
+    """Play a legal action for the seat to act. Returns what `next_turn` does.
+
+    The kinds share one path, as branches on them mispredict.
+    """
     seat = i64(hand.to_act) & 15
     mine, raised, folded = seat_of(hand, seat), kind == RAISE, kind == FOLD
     chips = pick(raised, raise_to - mine.bet, pick(kind == CALL, call_cost(hand), 0))
@@ -166,7 +185,14 @@ def apply(hand: Hand, kind: int, raise_to: int) -> None:
     entry = pack_action(seat, kind, hand.street, pick(raised, raise_to, chips))
     history_slot(hand, hand.actions_played).entry = entry
     hand.actions_played += 1
-    pass_turn(hand, seat)
+    return next_turn(hand, seat)
+
+
+@rule
+def apply(hand: Hand, kind: int, raise_to: int) -> None:
+    """Play a legal action, and all that follows from it."""
+    if not act(hand, kind, raise_to):
+        close_betting(hand)
 
 
 @rule

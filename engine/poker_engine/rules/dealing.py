@@ -4,8 +4,8 @@ from typing import Any
 
 from poker_engine.compiled.bits import first, i64, next_seat
 from poker_engine.compiled.intrinsics import each, popcount
-from poker_engine.compiled.jit import rule
-from poker_engine.rules.betting import open_street, pass_turn, pay
+from poker_engine.compiled.jit import routine, rule
+from poker_engine.rules.betting import close_betting, next_turn, open_street, pay
 from poker_engine.rules.records import (
     ANTE,
     BIG_BLIND,
@@ -107,7 +107,14 @@ def deal_cards(hand: Hand, deck: Any) -> None:
         hand.board[i] = deck[position + i] if i < board else NO_CARD
 
 
+@routine
+def _end_unplayed(hand: Hand) -> None:
+    """The forced bets have left at most one player with chips. That is rare, so it is kept out of line."""
+    close_betting(hand)
+
+
 @rule
 def open_betting(hand: Hand) -> None:
     hand.waiting = hand.active
-    pass_turn(hand, i64(hand.last_blind_seat))
+    if not next_turn(hand, i64(hand.last_blind_seat)):
+        _end_unplayed(hand)

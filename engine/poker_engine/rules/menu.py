@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from poker_engine.compiled.bits import first, has, i64, u64
-from poker_engine.compiled.intrinsics import each, multiply_high, pick
+from poker_engine.compiled.intrinsics import each, multiply_high, pick, store_bytes
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost, legal_actions, raise_bounds
 from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings, Table
 
 MENU_FOLD, MENU_CALL, FIRST_RAISE = 0, 1, 2
+_BITS_AS_BYTES = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view("<u8")
 
 
 @rule
@@ -47,19 +50,17 @@ def narrowed(settings: Settings, low: int, high: int) -> tuple[bool, int]:
 @rule
 def menu_for(hand: Hand, settings: Settings, cost: int, low: int, high: int) -> int:
     """The unmasked actions, one bit each, given what `legal_actions` returned."""
-    menu = (cost > 0) << MENU_FOLD | 1 << MENU_CALL
-    if not high:
-        return menu
     if not narrowed(settings, low, high)[0]:
         return 1 << MENU_FOLD | 1 << all_in_index(settings)
-    previous = 0
+    raises, previous = 1 << all_in_index(settings), 0
     for size in each(first(settings.num_sizes)):
         total = _sized_raise(hand, settings, size, cost, low)
-        menu |= ((total < high) & (total != previous)) << (FIRST_RAISE + size)
+        raises |= ((total < high) & (total != previous)) << (FIRST_RAISE + size)
         previous = total
     if not settings.sizes_ascend:
-        menu &= ~_repeated_sizes(hand, settings, cost, low)
-    return menu | 1 << all_in_index(settings)
+        raises &= ~_repeated_sizes(hand, settings, cost, low)
+    menu: int = (cost > 0) << MENU_FOLD | 1 << MENU_CALL | pick(high, raises, 0)
+    return menu
 
 
 @rule
@@ -112,6 +113,6 @@ def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to
 @rule
 def write_mask(table: Table, seat: int, out: Any) -> None:
     """A seat's unmasked actions, one value each. Only the seat to act has any."""
-    menu = i64(table.menu) if seat == table.hand.to_act else 0
-    for index in each(first(len(out))):
-        out[index] = has(menu, index)
+    menu = pick(seat == table.hand.to_act, i64(table.menu), 0)
+    for start in each(first(len(out)) & 0x01010101):
+        store_bytes(out, start, _BITS_AS_BYTES[u64(menu >> start & 255)], min(len(out) - start, 8))

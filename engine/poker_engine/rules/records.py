@@ -245,6 +245,11 @@ def history_slot(hand: Hand, number: int) -> Slot:
 
 
 @rule
+def slot_after(slot: Slot, count: int) -> Slot:
+    return _slot_in(slot, SLOT_BYTES * count)
+
+
+@rule
 def tally_of(table: Table, player: int) -> Tally:
     hand = table.hand
     return _tally_in(hand, _slot_offset(hand, i64(hand.last_slot) + 1) + TALLY_BYTES * i64(player))

@@ -182,10 +182,10 @@ def _session_status(table: Table, settings: Settings) -> int:
 
 
 @rule
-def _close_hand(table: Table, settings: Settings) -> None:
+def close_hand(table: Table, settings: Settings) -> None:
     hand = table.hand
     table.menu, table.unsettled = 0, True
-    for seat in each(hand.live):
+    for seat in each(hand.seated):
         tally, payout = tally_of(table, table.player[seat]), seat_of(hand, seat).payout
         tally.chip_wins += payout > 0
         tally.chip_win_amounts += payout
@@ -202,7 +202,7 @@ def catch_up(table: Table, settings: Settings) -> None:
         table.status, table.unsettled = PLAYING, False
         table.menu = open_menu(table.hand, settings)
     else:
-        _close_hand(table, settings)
+        close_hand(table, settings)
 
 
 @rule
