@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Two test processes share the cores, so each keeps its numerical libraries to one thread.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2
 
-.PHONY: sim play test lint bench
+.PHONY: sim play test lint extras bench
 
 sim: .venv/ready
 	.venv/bin/poker sim --hands 1000000
@@ -22,6 +22,10 @@ lint: .venv-dev/ready
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports
+
+# Every extra must install from PyPI alone, on Linux, macOS and Windows.
+extras: .venv-dev/ready
+	.venv-dev/bin/python .ci/resolve_extras.py
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/speed.py

@@ -1,5 +1,6 @@
 """The same rules in CUDA kernels. Internal: use `device="cuda"`."""
 
+import sys
 from importlib.util import find_spec
 
 import numba
@@ -14,6 +15,8 @@ class NoGpuError(ValueError, RuntimeError):
 def require_cuda() -> None:
     if numba.config.ENABLE_CUDASIM:
         return
+    if sys.platform == "darwin":
+        raise NoGpuError('device="cuda" needs an NVIDIA GPU, and macOS has no CUDA')
     if find_spec("numba_cuda") is None:
         raise NoGpuError(
             f'device="cuda" needs an NVIDIA GPU and numba-cuda, which is not installed: {_INSTALL}'
