@@ -1,43 +1,44 @@
 """Refusing work that would not fit in memory, before the system kills the process for it."""
 
 import contextlib
-import re
+from collections.abc import Iterator
 from pathlib import Path
 
 _ALWAYS_FITS = 2**26
-#: The files that give a container's limit and its use, under each version of Linux's control groups.
-_CONTAINERS = (
-    ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.stat", "anon"),
-    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.stat", "total_rss"),
-)
+_OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+#: For the controller of each version of Linux's control groups: the file of the limit, and the line of
+#: `memory.stat` that counts what cannot be reclaimed.
+_LIMITS = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 class TooLargeError(MemoryError, ValueError):
     """The work was not started, because it needs more memory than is free."""
 
 
-def _number(path: str, label: str = "") -> int:
-    found = re.search(rf"(?m)^{label}[:\s]*(\d+)", Path(path).read_text())
-    if not found:
-        raise OSError(f"{path} gives no {label or 'limit'}")
-    return int(found[1])
+def _free_in_groups() -> Iterator[int]:
+    """What is left in this process's control group and in each above it, such as a Slurm job's."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, name = line.split(":", 2)
+        if controller in _LIMITS:
+            (limit, used), own = _LIMITS[controller], Path(name.lstrip("/"))
+            for group in (own, *own.parents):
+                folder = _ALL_GROUPS / controller / group
+                with contextlib.suppress(OSError, KeyError, ValueError):  # it is not visible, or has no limit
+                    statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                    yield int((folder / limit).read_text()) - int(statistics[used])
 
 
-def free_memory() -> int | None:
-    """The bytes that this process can still take, or None where the system does not say."""
-    limits = []
-    with contextlib.suppress(OSError):
-        limits.append(1024 * _number("/proc/meminfo", "MemAvailable"))
-    with contextlib.suppress(OSError):
-        mapped = 1024 * _number("/proc/self/status", "VmSize")
-        limits.append(_number("/proc/self/limits", "Max address space") - mapped)
-    for limit, statistics, used in _CONTAINERS:
-        with contextlib.suppress(OSError):
-            limits.append(_number(limit) - _number(statistics, used))
-    return min(limits, default=None)
+def free_memory() -> int:
+    """The bytes that this process can still take."""
+    import psutil
+
+    process, limits = psutil.Process(), [psutil.virtual_memory().available, *_free_in_groups()]
+    if hasattr(process, "rlimit") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        limits.append(most - process.memory_info().vms)
+    return min(limits)
 
 
 def require_memory(size: float, what: str) -> None:
     """Raise unless `size` more bytes will fit."""
-    if size > _ALWAYS_FITS and (free := free_memory()) is not None and size > free:
+    if size > _ALWAYS_FITS and size > (free := free_memory()):
         raise TooLargeError(f"{what} would take {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free")
