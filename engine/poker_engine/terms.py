@@ -1,9 +1,9 @@
 """The plain values that the engine's API takes and returns."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from poker_engine.rules import records
 from poker_engine.rules.betting import allows
@@ -71,6 +71,8 @@ class TableConfig:
     variant: str = "no-limit"
     first_street: Street = Street.PREFLOP
     straddle: int = 0
+    #: The `Spot` whose ranges the hands come from, if any. It is left out of `==`.
+    spot: Any = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         choice("variant", self.variant, *VARIANTS)

@@ -12,10 +12,20 @@ from poker_engine.hand.events import Posted
 from poker_engine.hand.recording import deal_order, opened_state, play_posted, standard_posts
 from poker_engine.hand.state import State
 from poker_engine.rules.dealing import deal_cards, open_betting, post_forced_bets
+from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.records import Array, hand_in
 from poker_engine.rules.variants import VARIANTS, Variant
 from poker_engine.terms import Outcome, TableConfig
-from poker_engine.validation import choice, flag, instance, ordered, seating, seed_or_entropy, whole
+from poker_engine.validation import (
+    choice,
+    flag,
+    instance,
+    ordered,
+    seating,
+    seed_or_entropy,
+    seed_value,
+    whole,
+)
 
 
 @quick_kernel
@@ -113,10 +123,22 @@ def make_deck(
     return np.array(deck + shown + rest, np.uint8)
 
 
+def _from_ranges(state: State, seats: list[int], seen: set[int], seed: int) -> list[int]:
+    """In a spot, the cards of the seat that is hidden, if one is."""
+    if not seats:
+        return []
+    weights = state.config.spot.left_by(int(seats[0] == state.button), list(seen))
+    if not weights.any():
+        raise ValueError(f"the cards in sight leave no hand in the range of seat {seats[0]}")
+    hand = np.random.default_rng(seed_value(seed)).choice(HOLE_PAIRS, p=weights / weights.sum())
+    return list(hand.tolist())
+
+
 def resample(state: State, seat: int, seed: int) -> State:
     """A copy in which every card that `seat` cannot see is dealt anew.
 
-    The result depends on the seed and on what the seat can see, never on the cards that it replaces.
+    The result depends on the seed and on what the seat can see, never on the cards that it replaces. In
+    a hand of a spot, the other seat's cards come from its range.
     """
     instance("state", state, State)
     seat = whole("seat", seat, 0, state.num_seats - 1)
@@ -125,7 +147,8 @@ def resample(state: State, seat: int, seed: int) -> State:
     holders = [other for other in deal_order(state) if state.hole(other)]
     hidden = [other for other in holders if other != seat and (folded[other] or not shown)]
     seen = {*board, *(card for other in holders if other not in hidden for card in state.hole(other))}
-    unseen = np.array(_others(rules, seen, seed), np.uint8)
+    drawn = _from_ranges(state, hidden, seen, seed) if state.config.spot else []
+    unseen = np.array(drawn + _others(rules, seen | set(drawn), seed), np.uint8)
 
     copy, dealt, size = state.copy(), rules.hole_cards * len(hidden), rules.board_sizes[-1]
     copy._seats["hole"][hidden] = unseen[:dealt].reshape(-1, rules.hole_cards)

@@ -180,7 +180,9 @@ class TableOptions:
         """The table's first hand. In a spot, the pot is made of antes."""
         if self.spot:
             half, odd = divmod(self.spot.pot, 2)
-            return TableConfig(self.small_blind, self.big_blind, half, odd, first_street=self.spot.street)
+            return TableConfig(
+                self.small_blind, self.big_blind, half, odd, first_street=self.spot.street, spot=self.spot
+            )
         stakes = self.small_blind, self.big_blind, self.ante, self.big_blind_ante
         return TableConfig(*stakes, variant=self.variant, straddle=self.straddle)
 
@@ -218,10 +220,16 @@ class TableOptions:
         return self.episode == "hand" and not self.rebuy
 
     def new_hand(self, button: int = 0, deck: Sequence[int] | Array | None = None) -> State:
-        """A hand at this table, with its smallest stacks. Without a deck, it always gets the same cards."""
+        """A hand at this table, with its smallest stacks. Without a deck, it always gets the same cards.
+
+        In a spot, those are hands from its ranges.
+        """
         if deck is None:
-            board = self.spot.board if self.spot else ()
-            deck = make_deck([None] * self.num_players, board, button, 0, variant=self.variant)
+            hole: Sequence[Any] = [None] * self.num_players
+            board: Sequence[int] = ()
+            if self.spot:
+                hole, board = self.spot.likeliest_hands()[:: 1 if button else -1], self.spot.board
+            deck = make_deck(hole, board, button, 0, variant=self.variant)
         elif self.spot and tuple(as_deck(deck)[4:][: len(self.spot.board)].tolist()) != self.spot.board:
             raise ValueError(f"the deck does not deal the board of {self.spot}")
         stacks = self.smallest_stacks

@@ -51,7 +51,7 @@ def require_same_table(state: Any, config: TableConfig, options: TableOptions, n
     for field in fields(config):
         theirs, ours = getattr(state.config, field.name), getattr(config, field.name)
         may_have_risen = options.add_blind and field.name in ("small_blind", "big_blind")
-        if theirs != ours and not may_have_risen:
+        if field.compare and theirs != ours and not may_have_risen:
             raise ValueError(f"{name} is of a different table: its {field.name} is {theirs!r}, not {ours!r}")
     if options.spot and tuple(state.board[: len(options.spot.board)]) != options.spot.board:
         raise ValueError(f"{name} does not have the spot's board, {cards_str(options.spot.board)}")

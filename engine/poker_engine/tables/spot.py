@@ -75,6 +75,17 @@ class Spot:
         chances: Array = self.weights[0] / self.weights[0].max() * unblocked(self.weights[1])
         return chances
 
+    def likeliest_hands(self) -> list[list[int]]:
+        """A hand from each range, such that the two can be dealt together."""
+        firsts = (HOLE_PAIRS[place] for place in np.argsort(-self.weights[0], kind="stable"))
+        first, left = next((hand, left) for hand in firsts if (left := self.left_by(1, hand)).any())
+        return [first.tolist(), HOLE_PAIRS[left.argmax()].tolist()]
+
+    def left_by(self, player: int, cards: Any) -> Array:
+        """float64 `[1326]`: a player's weights, without the hands that need any of these cards."""
+        weights: Array = self.weights[player] * ~np.isin(HOLE_PAIRS, cards).any(axis=1)
+        return weights
+
     def as_dict(self) -> dict[str, Any]:
         """The constructor's arguments, in types that JSON has."""
         ranges = [hands if isinstance(hands, str) else list(hands) for hands in self.ranges]
