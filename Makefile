@@ -3,7 +3,7 @@ PYTHON ?= python3
 # Two test processes share the cores, so each keeps its numerical libraries to one thread.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2
 
-.PHONY: sim play test lint extras bench
+.PHONY: sim play test lint extras bench docs
 
 sim: .venv/ready
 	.venv/bin/poker sim --hands 1000000
@@ -33,6 +33,11 @@ bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/solver.py
 	.venv-bench/bin/python benchmarks/footprint.py
 
+# The manual and its API reference, in build/manual. A warning is an error.
+docs: .venv-docs/ready
+	.venv-docs/bin/mkdocs build
+
+.venv-docs/ready: EXTRA = [docs]
 .venv-dev/ready: EXTRA = [dev]
 .venv-bench/ready: EXTRA = [bench,train]
 %/ready: pyproject.toml

@@ -20,6 +20,10 @@ from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
 from .reexports import MaskedActionWarning, ObservationLayout, Pool, Solution, TableOptions
+from .remote.acpc import play_acpc
+from .remote.hands import RemoteError
+from .remote.matches import RemoteResult
+from .remote.slumbot import play_slumbot
 from .running.collecting import collect
 from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
@@ -41,6 +45,8 @@ __all__ = [
     "ObservationLayout",
     "Pool",
     "PushFoldResult",
+    "RemoteError",
+    "RemoteResult",
     "ReplayedHand",
     "Review",
     "RiverResult",
@@ -55,6 +61,8 @@ __all__ = [
     "load_dataset",
     "local_best_response",
     "match",
+    "play_acpc",
+    "play_slumbot",
     "push_fold_exploitability",
     "ranges",
     "read_hands",

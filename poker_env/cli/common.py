@@ -77,7 +77,7 @@ def seat_count(args: Namespace, default: int) -> int:
 
 
 @contextmanager
-def progress_bar(total: float, label: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(total: float | None, label: str) -> Iterator[Callable[[float], None]]:
     """A function that advances a bar on stderr; where that is no terminal, it prints a line now and then."""
     if sys.stderr.isatty():
         with Progress(
@@ -93,7 +93,8 @@ def progress_bar(total: float, label: str) -> Iterator[Callable[[float], None]]:
         done += amount
         if time.monotonic() - printed >= _SECONDS_BETWEEN_LINES:
             printed = time.monotonic()
-            print(f"{label}: {min(done / total, 1):.0%}", file=sys.stderr, flush=True)
+            so_far = f"{done:,.0f}" if total is None else f"{min(done / total, 1):.0%}"
+            print(f"{label}: {so_far}", file=sys.stderr, flush=True)
 
     yield advance
 
