@@ -13,13 +13,23 @@ from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
 from .evaluation.reviewing import Review, review
 from .evaluation.river import RiverResult, river_exploitability
-from .evaluation.solving import solve
 from .evaluation.strategy import ranges, strategy
 from .evaluation.tournament import RoundRobin, round_robin
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
-from .reexports import MaskedActionWarning, ObservationLayout, Pool, Solution, TableOptions
+from .reexports import (
+    Leaves,
+    MaskedActionWarning,
+    Node,
+    ObservationLayout,
+    Pool,
+    Solution,
+    TableOptions,
+    solve,
+    solve_spots,
+    spot_values,
+)
 from .remote.acpc import play_acpc
 from .remote.hands import RemoteError
 from .remote.matches import RemoteResult
@@ -40,8 +50,10 @@ __all__ = [
     "HoldemGymEnv",
     "HoldemVectorEnv",
     "LBRResult",
+    "Leaves",
     "MaskedActionWarning",
     "MatchResult",
+    "Node",
     "ObservationLayout",
     "Pool",
     "PushFoldResult",
@@ -71,5 +83,7 @@ __all__ = [
     "round_robin",
     "simulate",
     "solve",
+    "solve_spots",
+    "spot_values",
     "strategy",
 ]

@@ -11,7 +11,7 @@ from poker_agents.neural.trained import TrainedAgent
 from poker_agents.pool import Pool
 from poker_agents.protocol import Agent, BatchAgent, Policy
 from poker_agents.search.agent import Search
-from poker_agents.search.solution import Solution
+from poker_agents.solving.solution import Solution
 from poker_agents.text import TextAgent, parse_action
 
 __all__ = [

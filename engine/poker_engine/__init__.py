@@ -38,6 +38,7 @@ from poker_engine.observations.views import (
 )
 from poker_engine.rules.holdings import HOLE_PAIRS
 from poker_engine.rules.variants import Variant
+from poker_engine.solver.bet_tree import BetTree
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.spot import Spot
@@ -48,6 +49,7 @@ __all__ = [
     "Acted",
     "Action",
     "BetRoundData",
+    "BetTree",
     "Dealt",
     "Ended",
     "Equity",
