@@ -42,10 +42,15 @@ def test_imitation_learns_a_bots_play(example, tmp_path):
     assert accuracy > guess + 10
 
 
-@pytest.mark.parametrize("name", ["mccfr.py", "deep_cfr.py"])
-def test_the_cfr_examples_come_close_to_solving_kuhn(example, name):
+def test_the_cfr_example_comes_close_to_solving_kuhn(example):
+    assert float(example("mccfr.py").split()[-1]) < 0.1
+
+
+def test_psro_makes_its_league_less_exploitable(example):
     pytest.importorskip("torch")
-    assert float(example(name).split()[-1]) < 0.1
+    printed = example("psro.py", "--generations", 4, "--steps", 40_000, "--hands", 20_000)
+    gaps = [float(line.split()[-1]) for line in printed.splitlines()]
+    assert len(gaps) == 4 and gaps[-1] < 0.7 * gaps[0]
 
 
 def test_the_memory_example_measures_both_learners(example):
