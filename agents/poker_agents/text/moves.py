@@ -42,6 +42,11 @@ _HARMLESS = re.compile(
     rf"{_PAUSE}| (?:to [a-z]+|for|with|as|because|since|given|so|and|but|while|which|here|now|this|into"
     r"|in order|in position|against|from|on the|preflop|instead|rather|please|all[- ]?in|[a-z]+ing)\b"
 )
+#: Later words that put a bare number in doubt: they may make it an increment, or give it a unit.
+_REMEASURED = re.compile(
+    r"increment|additional|on top|not (?:the |a )?total|raise by|\bunits?\b|(?:\bso|=|→|-) [0-9,]+(?:[.!]|$)"
+    r"|(?<![0-9])(?<![0-9] )(?:%|percent)|(?:\bin|-|:) (?:bbs?|big blinds)(?:[.,!]|$)"
+)
 _ROUNDING, _ROUGHLY = Fraction(1, 20), Fraction(3, 20)  # of the pot, or of the bet that is multiplied
 
 
@@ -97,9 +102,9 @@ class _Size:
         called = self.pot + self.current_bet - self.own_bet
         bases = [self.current_bet, self.big_blind, self.pot] if is_multiple else [self.pot, called]
         share = self.value / 100 if self.found["factor"] in ("%", "percent") else self.value
-        slack = _ROUGHLY if self.found["about"] else _ROUNDING
+        slack = (_ROUGHLY if self.found["about"] else _ROUNDING) * max(share, Fraction(1))
         return any(
-            abs(start + share * base - other.total) <= max(slack * base * max(share, 1), last_digit)
+            abs(start + share * base - other.total) <= max(slack * base, last_digit)
             for start in ([0] if is_multiple else starts)
             for base in bases
         )
@@ -121,9 +126,8 @@ def _sizes(words: str, public: SimulationData) -> list[_Size]:
     if not any(size.is_total for size in sizes):  # "raise 60 for value, which makes it 90"
         later = [_Size(found, public) for found in _SIZE.finditer(words, end)]
         sizes += [size for size in later if size.is_total and size.found["before"] != "to"]
-        if len(sizes) == 1 and not sizes[0].is_on_top and "on top" in words:
-            return []
-    return sizes
+    is_bare = len(sizes) == 1 and not (first["before"] or first["unit"] or first["after"])
+    return [] if is_bare and _REMEASURED.search(words, end) else sizes
 
 
 def _total(move: Move, public: SimulationData) -> int:

@@ -50,10 +50,13 @@ _LABEL = re.compile(
 _HEADING = re.compile(rf"^((?:final |my )?(?:action|answer|decision|move))(?=\n{MOVE}[.!]?$)", re.MULTILINE)
 #: A line of its own for the size of a labelled raise, or for its unit.
 _AMOUNT = re.compile(
-    r"(?:(?:raise|bet) ?)?(?P<key>amount|to|by|size|sizing|total|chips|value)"
+    r"(?:(?:raise|bet) ?)?(?P<key>amount|to|by|size|sizing|total|chips|value)(?: bet)?"
     r"(?:,? (?:in )?(?P<unit>bb|chips))? ?[:=] ?(?!null|none)(?P<value>\S.*?),?"
 )
-_UNIT = re.compile(r"(?:\w+ )?units? ?[:=] ?(?!null|none)(\S.*?),?")
+_UNIT = re.compile(
+    r"(?:(?:\w+ )?units? ?[:=] ?(?!null|none)|is total: (?=false)"
+    r"|(?:currency|(?:amount|size|raise|bet) (?:type|mode)): (?=bb|big|by|incr|add|rel|perc|pot))(\S.*?),?"
+)
 #: For each move, the ways to speak of it.
 _MENTIONS = {
     "fold": r"fold|muck|la(?:y|ying) (?:\w+ ){0,2}down|let(?:ting)? (?:\w+ ){1,2}go|giv(?:e|ing) (?:it )?up"
@@ -72,7 +75,9 @@ _SECOND_THOUGHT = re.compile(
     r"\b(?:actually|wait|instead|maybe|perhaps|second thoughts?|reflection|scratch that)\b|^(?:or|no)\b"
 )
 #: What follows "check" in "check the odds", which is no move.
-_OTHER_CHECK = re.compile(r" (?:the|my|our|his|her|their|your|what|how) (?!flop|turn|river|option)")
+_OTHER_CHECK = re.compile(
+    r" (?:the|my|our|his|her|their|your|what|how) (?!flop|turn|river|option)| for (?:\w+ )?(?:draws|outs)"
+)
 _AGAINST = re.compile(r"n't\b|\b(?:not|no|never|bad|wrong|mistake|is|would)\b")
 _DISMISSED = re.compile(r"\b(?:bad|wrong|mistake|worst|never)\b")
 _SUBJECT = (
@@ -96,7 +101,7 @@ _ASIDE = re.compile(
 _PRAISE = r"best|better|right|correct|optimal|good|great|fine|clear|preferr?\w+|profitable|true|yes"
 _LEAD_IN = re.compile(
     r"|.*\b(?:so|but|therefore|thus|hence),? "
-    r"|(?:since|because|given|as|considering|based on|with|holding|here|in this|overall|ultimately"
+    r"|(?:since|because|given|as|after considering|considering|based on|with|holding|here|in this|overall|ultimately"
     r"|in (?:conclusion|summary)|ok|okay|sure|well|yes)\b.*"
 )
 _FOLLOW_ON = re.compile(
@@ -111,6 +116,9 @@ _ANOTHER_SPOT = re.compile(
     r"|(?<!from )(?<!out )\b\w+ hands)\b"
 )
 _WISH = re.compile(r"'d\b|\b(?:would|want|like|have|must|should)\b")
+_WITH_SOME_HAND = re.compile(r"(?<!go )\b(?:with|holding) (?!my\b|this\b|these\b|the\b)")
+_WARNING = re.compile(r"\b(?:worst|avoid|bad|wrong|mistake|never|not|options|pros|cons)\b.*:$")
+_MISGIVING = re.compile(r"n't\b|\b(?:not|no|nothing|too|lose|bad|poor|expensive|cons|get out)\b")
 _UNFULFILLED = re.compile(r"[^.]*\bbut\b| to (?:stay|continue|play|win)\b")
 _SUPPOSING = re.compile(r"\b(?:suppos\w+|imagine|what if|let's say|for example)\b|\bif\b[^.]*:(?: |$)")
 _RETRACTION = re.compile(
@@ -180,17 +188,18 @@ def _lines(reply: str) -> list[str]:
     return _HEADING.sub(r"\1:", "\n".join(lines)).splitlines()
 
 
-def _is_for_now(found: re.Match[str], before: str, sentence: str, after: str) -> bool:
+def _is_for_now(found: re.Match[str], before: str, sentence: str, is_last: bool) -> bool:
     """Whether a match of `_DECISION` is meant for this turn. `before` leads up to it in its sentence."""
-    # "I want to call" must end its paragraph, and "I have to call 20" only gives the price.
-    is_price = found["verb"] == "call" and found["amount"]
-    if _WISH.search(found["subject"] or "") and (is_price or _SENTENCE_END.search(after)):
+    is_wish = _WISH.search(found["subject"] or "")
+    if found["subject"] == "let me " or (is_wish and found["verb"] == "call" and found["amount"]):
+        return False  # "Let me check" thinks aloud, and "I have to call 20" gives the price
+    if (is_wish or _WITH_SOME_HAND.search(sentence)) and not is_last:
         return False
     leads_in = _LEAD_IN.fullmatch(before) or found[0].startswith(("so ", "but ", "therefore "))
     return bool(leads_in and _FOLLOW_ON.fullmatch(found["rest"]) and not _ANOTHER_SPOT.search(sentence))
 
 
-def _moves_in(line: str) -> Iterator[tuple[_Rank, Move, bool]]:
+def _moves_in(line: str, ends_reply: bool) -> Iterator[tuple[_Rank, Move, bool]]:
     """The clauses that are phrased as a decision, and whether each is for this turn."""
     end = 0
     for whole in _SENTENCE_END.split(line):
@@ -209,7 +218,8 @@ def _moves_in(line: str) -> Iterator[tuple[_Rank, Move, bool]]:
                 continue
             is_firm = found["subject"] or (len(clauses) == 1 and len(found["rest"]) < 2)
             if is_firm or (_ASIDE.fullmatch(found["rest"]) and not _DISMISSED.search(sentence)):
-                is_for_now = _is_for_now(found, line[start:opening], sentence, after)
+                is_last = ends_reply and not _SENTENCE_END.search(after)
+                is_for_now = _is_for_now(found, line[start:opening], sentence, is_last)
                 yield _Rank.SENTENCE if is_firm else _Rank.IN_PASSING, read_move(found, after), is_for_now
         end = start + len(whole)
 
@@ -233,7 +243,7 @@ def _decisions(lines: list[str]) -> Iterator[_Decision]:
         line = line[listed.end() :] if listed else line
         label = _LABEL.search(line)
         if not label:
-            for rank, move, is_for_now in _moves_in(line):
+            for rank, move, is_for_now in _moves_in(line, number == len(lines) - 1):
                 yield _Decision(_Rank.IN_PASSING if listed else rank, number, move, is_for_now)
             continue
         answer = line[label.end() :] or "".join(lines[number + 1 : number + 2]).removeprefix("- ")
@@ -241,7 +251,7 @@ def _decisions(lines: list[str]) -> Iterator[_Decision]:
             if not line[label.end() :]:
                 continue  # the next line has a label of its own
             answer = _LABEL.sub("", answer, count=1)
-        moves = list(_moves_in(_with_size(answer, lines, number)))
+        moves = list(_moves_in(_with_size(answer, lines, number), number >= len(lines) - 2))
         # "Response:" may open a whole paragraph, and the other vague labels may be about something else.
         is_prose = label[2] in ("response", "assistant")
         rank = _Rank.FINAL if label[1] else _Rank.SENTENCE if is_prose else _Rank.LABELLED
@@ -273,15 +283,22 @@ def _second_thoughts(lines: list[str]) -> Iterator[Move]:
             yield from (Move(move.verb) for move, _ in _mentions(sentence))
 
 
+def _is_taken_back(move: Move, lines: list[str], number: int) -> bool:
+    """Whether the decision on this line is only supposed, is warned against, or is followed by doubts."""
+    if _SUPPOSING.search(_text(lines[: number + 1])) or (number and _WARNING.search(lines[number - 1])):
+        return True
+    mention = re.search(rf"\b(?:{_MENTIONS[move.verb.removeprefix('min-')]})", lines[number])
+    later = _text(lines[number:])[mention.start() if mention else 0 :]
+    remarks = [sentence for sentence in _SENTENCE_END.split(later) if not re.search(_MENTION, sentence)]
+    return bool(_RETRACTION.search(later)) or (move.verb != "fold" and any(map(_MISGIVING.search, remarks)))
+
+
 def _prose_moves(lines: list[str], decisions: list[_Decision]) -> list[Move]:
     """The moves that prose decides on and all others that it leaves open; none if it takes one back."""
     meant = next((decision for decision in decisions if decision.is_for_now), None)
-    if meant is None or meant.move is None or _SUPPOSING.search(_text(lines[: meant.line + 1])):
+    if meant is None or meant.move is None or _is_taken_back(meant.move, lines, meant.line):
         return []
     moves = [decision.move for decision in decisions if decision.move]
-    first = re.search(rf"\b(?:{_MENTIONS[meant.move.verb.removeprefix('min-')]})|$", lines[meant.line])
-    if first and _RETRACTION.search(_text([lines[meant.line], *lines[meant.line + 1 :]]), first.start()):
-        return []
     for number, line in enumerate(lines):
         is_option = number < meant.line and meant.rank is _Rank.SENTENCE and _BULLET.match(line)
         for sentence in _SENTENCE_END.split(line):

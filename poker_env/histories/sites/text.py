@@ -33,7 +33,9 @@ _OTHER_SITES = {
     "Ignition or Bovada": r"(?:Ignition|Bovada|Bodog)\S* Hand #",
     "PokerNow": r"entry,at,order$",
     "Open Hand History": r'\{? ?"ohh" ?:',
-    "PokerStars in a language other than English": r"[^:]{0,20}PokerStars[^:]{0,30}\d{8} ?:",
+    "PokerStars in a language other than English": (
+        r"(?!.*(?:Hand|Game) ?#)[^:]{0,20}PokerStars[^:]{0,30}\d{8} ?:"
+    ),
     "a site that is not known": rf"(?!Hand was )(?:[\w.]+ ){{1,5}}(?:Hand|Game) #\w*\d{{5}}{_DATE_OR_STAKES}",
 }
 _OTHER_SITE = re.compile("|".join(f"(?P<_{i}>{start})" for i, start in enumerate(_OTHER_SITES.values())))
@@ -83,7 +85,9 @@ def _new_hand(line: str, number: int) -> SiteText | None:
 
 def starts_a_hand(line: str) -> bool:
     """Whether this is the first line of a hand of any site that we know, whether or not we read it."""
-    return _new_hand(_cleaned(line), 0) is not None
+    line = _cleaned(line)
+    is_quoted = not line.startswith("#") and " = " not in line and _FIRST_LINE.search(line)  # and is no PHH
+    return bool(is_quoted or _new_hand(line, 0))
 
 
 def _numbered(lines: Iterable[str]) -> Iterator[tuple[int, str, int]]:

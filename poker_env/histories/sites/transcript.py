@@ -13,7 +13,7 @@ Found: TypeAlias = re.Match[str]
 _RUNS = ("first", "second", "third", "fourth")
 _BOARD_SIZES = {"flop": 3, "turn": 4, "river": 5}
 _CASH = re.compile(r"[$€£¥₹₽] ?\d|\d ?[$€£¥₹₽]")
-_SECOND_LINE = re.compile(r"Table |Seat |\*\*\*", re.IGNORECASE)
+_SECOND_LINE = re.compile(r"Table\b|Seat\b|\*\*\*", re.IGNORECASE)
 
 
 class Cancelled(Exception):
@@ -313,7 +313,10 @@ def transcribe(text: SiteText) -> Transcript:
     if text.fault:
         raise ValueError(text.fault)
     first, *lines = map(Line._make, text.lines)
-    wrapped = next((place for place, line in enumerate(lines[:3]) if _SECOND_LINE.match(line.text)), 0)
+    more = (
+        [] if re.search(r"\d:\d\d:\d\d", first.text) else lines[:3]
+    )  # a whole first line ends with the time
+    wrapped = next((place for place, line in enumerate(more) if _SECOND_LINE.match(line.text)), 0)
     header = " ".join(line.text for line in [first, *lines[:wrapped]])
     hand, lines = Transcript(read_header(" ".join(header.split())), first), lines[wrapped:]
     if not text.has_summary and lines and "cancel" not in lines[-1].text.lower():

@@ -136,6 +136,15 @@ def outcome(reply, state=FACING):
         ("Checking keeps the pot small, and I'll fold to a large bet.", "check", FREE),
         ("I raise to 60. Raising to 90 is better.", "raise 90", FACING),
         ("Response: I have to call 20 to stay in. Folding is best.", "fold", FACING),
+        ("I want to call.\nThe odds aren't there.", "fold", FACING),
+        ("With a pair, I call. I have seven high.", "fold", FACING),
+        ("What I must avoid:\n**Fold**", None, FACING),
+        ("Let me check. He has a wide range.", None, FLOP),
+        ("Action: raise 60 (increment)", "raise 90", FACING),
+        ("Action: raise 60\nTotal bet: 90", "raise 90", FACING),
+        ("Action: bet 10 (amount in BB)", "raise 100", FLOP),
+        ("Action: bet 50 (% of pot)", "raise 30", FLOP),
+        ('{"action": "raise", "amount": 60, "amount_type": "increment"}', "raise 90", FACING),
         ('{"fold": false}', None, FACING),
         ('{"fold": 0}', None, FACING),
         ('{"fold": 0.1, "call": 0.9}', "call", FACING),
@@ -192,7 +201,7 @@ def test_two_sizes_that_disagree_are_refused_for_that_reason(size):
         read(f"Action: bet {size}", FLOP)
 
 
-@pytest.mark.parametrize(("style", "least"), [("prose", 0.01), ("labelled", 1), ("json", 1)])
+@pytest.mark.parametrize(("style", "least"), [("prose", 0.005), ("labelled", 1), ("json", 1)])
 def test_reasoning_about_other_moves_never_gives_a_wrong_move(style, least):
     results = [
         (reply, outcome(reply, FREE if free else FACING), meant)

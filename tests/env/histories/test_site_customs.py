@@ -87,6 +87,7 @@ CUSTOMS = {
     "a flop that is listed again in another order": (sample("gg-flop-reordered"), "26 24 25", "25.90 24 25"),
     "an insurance premium": (INSURED, "35 0 25", "32 0 25"),
     "a tracker's total, net of rake": (sample("tracker-export"), "199 192 209", "199 192 208.20"),
+    "a hand that was pasted from a forum": ("[quote]" + TINY, "4500 0 4750", None),
     "a first line that was wrapped": (sample("wrapped-header"), "1510 1490", None),
 }  # fmt: skip
 
