@@ -44,17 +44,23 @@ class Pool:
             )
         #: Each member's chance of being drawn.
         self.weights: list[float] = (shares / shares.sum()).tolist()
-        self._names = [agent_name(agent) for agent in self.agents]
-        self.name = f"pool({', '.join(self._names)})"
+        #: Its label in results.
+        self.name = f"pool({', '.join(map(agent_name, self.agents))})"
+        self._given_names: list[str] | None = None  # once the members have been made from them
+
+    @property
+    def names(self) -> list[str]:
+        """Each member's label."""
+        return self._given_names or [agent_name(agent) for agent in self.agents]
 
     def __repr__(self) -> str:
-        return f"Pool({self._names}, {self.weights})"
+        return f"Pool({self.names}, {self.weights})"
 
 
 def with_members(pool: Pool, agents: Sequence[object]) -> Pool:
     """A copy of a pool whose members have been made from their names, which it keeps."""
     made = copy.copy(pool)
-    made.agents = list(agents)
+    made.agents, made._given_names = list(agents), pool.names
     vars(made)["stateless"] = all(map(is_stateless, agents))
     return made
 
@@ -81,7 +87,7 @@ class Mixture(Adapter):
             ]
         )
         self.places = np.repeat(np.arange(len(inner)), [len(each.members) for each in inner])
-        self.names = np.array(pool._names, object)[self.places]
+        self.names = np.array(pool.names, object)[self.places]
         self._strategies = [
             StateCache(each.strategy) if each.stateless else each.strategy for each in members
         ]
