@@ -38,7 +38,7 @@ CALLS = [
     "The price is fair, and his range is wide. Folding would be too tight. I'll call.",
     "Given the pot odds, I call. If he bets the flop, I will fold.", '{"fold": false, "call": true}',
     "Seat 0 raised, and it costs 20 to call. With a suited king, I call.", "I would call here.",
-    "call<|im_end|>", "Assistant: call", "Decision \u2192 Call",
+    "Folding is tempting.\nResponse: call", "call<|im_end|>", "Assistant: call", "Decision \u2192 Call",
 ]  # fmt: skip
 RAISES = [
     "raise 60", "Raise to 60.", "**Raise to 60**", "raise to **60**", "[raise 60]", "[Raise] 60", "raise(60)",
@@ -130,6 +130,7 @@ def outcome(reply, state=FACING):
         ("I'd like to call, but the odds aren't there.", "fold", FACING),
         ("With a worse hand, I would fold. Calling is clearly right here.", "call", FACING),
         ("Answer: I'd like to call, but the odds aren't there.", "fold", FACING),
+        ("Answer: With a worse hand, I would fold. Calling is clearly right here.", "call", FACING),
         ("I push back with a raise to 90.", "raise 90", FACING),
         ("Action: I push back with a raise to 90.", "raise 90", FACING),
         ("We should jam less often here, so calling is right.", "call", FACING),
