@@ -7,10 +7,13 @@ import poker_agents
 import poker_engine as pe
 import poker_env
 from poker_agents import critic_features, features
+from poker_agents.neural.features import table_features
 from poker_agents.neural.network import distinct_rows
+from poker_engine.tables.hands import tables_of
+from support import slow_action
 
 LAYOUT = pe.ObservationLayout(2)
-SHARE_BEATEN, SHARE_TIED = 59, 63
+SHARE_BEATEN, SHARE_TIED, BUTTON = 59, 63, 85
 
 
 def with_cards(holes, board):
@@ -113,3 +116,21 @@ def test_the_critics_equity_is_near_the_exact_one(calls):
     ]
     errors = (critic_features(hands)[:, 0] + 2) / 4 - exact
     assert np.abs(errors).mean() < 0.08 and abs(errors.mean()) < 0.03
+
+
+def test_version_2_tells_a_seat_its_position_and_version_1_does_not():
+    hands, seen = pe.Hands.deal(1, seed=1, num_players=4), []
+    for _ in range(4):  # under the gun, the button, and the blinds
+        seen.append(hands.observation()[0])
+        hands.apply([1])
+    assert features(seen, version=2)[:, BUTTON : BUTTON + 3].tolist() == np.eye(4)[:, 1:].tolist()
+    assert features(seen)[:, BUTTON : BUTTON + 3].tolist() == [[1, 0, 0]] * 4
+
+
+@pytest.mark.parametrize("options", [{}, {"num_players": 7, "ante": 1, "stack_range": (20, 10**7)}])
+def test_records_and_flat_observations_give_the_same_features(options):
+    hands, rng = pe.Hands.deal(200, seed=1, **options), np.random.default_rng(0)
+    while len(hands := hands[~hands.done]):
+        from_records = table_features(tables_of(hands), np.arange(len(hands)), 2)
+        np.testing.assert_allclose(from_records, features(hands.observation(), 2), atol=1e-3)
+        hands.apply(slow_action(hands.action_mask(), rng))

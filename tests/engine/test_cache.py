@@ -2,12 +2,17 @@
 
 import resource
 import shutil
+import tomllib
 from pathlib import Path
 
+import numba
 import pytest
 
 import poker_engine
-from support import run_python
+from poker_engine.compiled.cache import KernelCache
+from poker_engine.compiled.jit import kernel
+from poker_engine.tables import kernels
+from support import ROOT, run_python
 
 SHUFFLE = "import poker_engine as pe; print(pe.shuffled_deck(7)[:3].tolist())"
 
@@ -114,3 +119,16 @@ def test_every_kernel_has_the_same_name_in_the_cache_in_every_process():
         for seed in "12"
     )
     assert len(first) > 50 and first == second
+
+
+def test_kernels_have_our_cache_and_numba_is_held_to_the_tested_version():
+    assert type(kernels.expand._cache) is KernelCache
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    major, minor = numba.version_info[:2]
+    assert f"numba>={major}.{minor},<{major}.{minor + 1}" in needs
+
+
+def test_a_rename_inside_numba_does_not_turn_the_cache_off_in_silence(monkeypatch):
+    monkeypatch.setattr(KernelCache, "__init__", lambda cache, dispatcher: dispatcher._renamed)
+    with pytest.raises(AttributeError):
+        kernel(lambda: 1)

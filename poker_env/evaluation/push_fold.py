@@ -1,2 +1,0 @@
-from poker_env.evaluation.exploitability import PushFoldResult as PushFoldResult
-from poker_env.evaluation.exploitability import push_fold_exploitability as push_fold_exploitability
