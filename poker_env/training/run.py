@@ -123,8 +123,6 @@ class _Run:
         self._started, self._matched = time.monotonic() - report.seconds, report.seconds
         report.progress = self._spent()
         self.folder.mkdir(parents=True, exist_ok=True)
-        for draft in (self.folder / KEPT_FOLDER).glob(".*.draft"):  # of a run that was killed as it saved
-            draft.unlink()
         self.save()
         self._log = measuring.Log(self.folder, report.steps)
         return report

@@ -33,7 +33,8 @@ update, folder, rank = ppo.PPO.learn, sys.argv[1], os.environ["RANK"]
 
 def watched(learner, batch, progress):
     losses = update(learner, batch, progress)
-    np.savez(f"{folder}/{rank}.npz", seen=learner.shares[0].tables.hands()[0].hole_cards, **learner.state_dict())
+    seen = learner.shares[0].tables.hands()[0].hole_cards
+    np.savez(f"{folder}/{rank}.npz", seen=seen, **learner.state_dict())
     return losses
 
 ppo.PPO.learn = watched
