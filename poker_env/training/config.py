@@ -109,7 +109,8 @@ class TrainConfig:
         of=(NFSP, DEEP_CFR),
     )
     anticipatory: float = _nfsp(0.1, "the chance that a seat plays the best response in a hand", 1e-6, 1)
-    epsilon: float = _nfsp(0.06, "the chance that the best response explores", 0, 1)
+    exploring_share: float = _nfsp(0.5, "the share of hands in which one seat explores", 1e-6, 1)
+    epsilon: float = _nfsp(0.5, "the chance that this seat acts at random, and not as the best response", 0, 1)
     replay_size: int = _nfsp(200_000, "transitions in the replay buffer", 1, 2**31 - 1)
     target_every: int = _nfsp(1, "updates between copies of the Q-network to its target", 1)
     traversals: int | None = _deep_cfr(

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from poker_env.training.buffers import ReplayBuffer, Reservoir, bytes_of
+from poker_env.training.buffers import ReplayBuffer, Reservoir, bytes_of, rows_of
 from poker_env.training.learner import Losses, Setup, mean_losses
 from poker_env.training.networks import Array, Arrays, Network, Optimiser
 from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities
@@ -68,8 +68,10 @@ class NFSP:
         self.reservoir = Reservoir(behaviour, config.reservoir_size, self.rng)
 
         seats = config.tables, options.num_players
-        #: For each table and seat: whether it plays the best response in this hand, and its latest decision.
-        self.responding = self.rng.random(seats) < config.anticipatory
+        #: For each table and seat: whether it plays the best response in this hand, and whether it explores.
+        self.responding, self.exploring = np.zeros((2, *seats), bool)
+        self._draw_roles(self.tables.rows)
+        #: And its latest decision, if that is to be learned from.
         self.has_acted, self.last_actions = np.zeros(seats, bool), np.zeros(seats, np.uint8)
         self.last_observations = np.zeros((*seats, setup.width), np.float32)
         self.last_pots, self.last_invested = np.zeros((2, *seats), np.float32)
@@ -95,30 +97,40 @@ class NFSP:
             self.target = self.q.copy()
         return config.tables * config.rollout, mean_losses(_LOSSES, history)
 
+    def _draw_roles(self, rows: Array) -> None:
+        """For the new hands at these tables. In a share of them, one seat explores."""
+        config, seats = self.config, self.setup.options.num_players
+        explorers = self.rng.random((len(rows), 1)) * seats // config.exploring_share
+        self.exploring[rows] = explorers == np.arange(seats)
+        self.responding[rows] = self.rng.random((len(rows), seats)) < config.anticipatory
+
     def play(self) -> None:
         """Play one decision at every table, and store what it completes."""
         now, rows = self.tables.decisions(self.tables.hands()), self.tables.rows
-        again = np.flatnonzero(self.has_acted[rows, now.seats])
+        seats = rows, now.seats
+        again = np.flatnonzero(self.has_acted[seats])
         self._store_transitions(again, now.seats[again], now, -now.invested[again], now.pots[again])
 
         actions = draw(np.exp(log_probabilities(self.average, now.observations, now.masks)), self.rng)
-        if len(responding := np.flatnonzero(self.responding[rows, now.seats])):
-            observations, masks = now.observations[responding], now.masks[responding]
-            best = self._values(self.q, observations, masks).argmax(dim=1).cpu().numpy()
-            self.reservoir.add(Behaviour(observations, masks, best))
-            exploring = self.rng.random(len(best)) < self.config.epsilon
-            actions[responding] = np.where(exploring, draw(masks, self.rng), best)
+        responding, exploring = self.responding[seats], self.exploring[seats]
+        if (greedy := responding | exploring).any():
+            values = self._values(self.q, now.observations[greedy], now.masks[greedy])
+            actions[greedy] = values.argmax(dim=1).cpu().numpy()
+        behaviour = Behaviour(now.observations, now.masks, actions)
+        self.reservoir.add(rows_of(behaviour, np.flatnonzero(responding & ~exploring)))
+        at_random = exploring & (self.rng.random(len(rows)) < self.config.epsilon)
+        actions[at_random] = draw(now.masks[at_random], self.rng)
 
-        seats = rows, now.seats
-        self.has_acted[seats], self.last_observations[seats] = True, now.observations
-        self.last_actions[seats], self.last_pots[seats] = actions, now.pots
-        self.last_invested[seats] = now.invested
+        # Q-learning is off-policy in a seat's own actions, but not in those of its opponents.
+        self.has_acted[seats] = exploring | ~self.exploring.any(axis=1)
+        self.last_observations[seats], self.last_actions[seats] = now.observations, actions
+        self.last_pots[seats], self.last_invested[seats] = now.pots, now.invested
 
         rewards, done = self.tables.step(actions)
         ended = np.nonzero(self.has_acted & done[:, None])
         self._store_transitions(ended[0], ended[1], now, rewards[ended], np.zeros(len(ended[0])))
         self.has_acted[done] = False
-        self.responding[done] = self.rng.random(self.responding[done].shape) < self.config.anticipatory
+        self._draw_roles(np.flatnonzero(done))
 
     def _store_transitions(self, rows: Array, seats: Array, now: Decisions, won: Array, pots: Array) -> None:
         """From these seats' latest decisions to `now`, by when they have `won` this much in the hand."""
