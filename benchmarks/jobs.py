@@ -1,9 +1,10 @@
-"""The jobs that `release.py` times. They use only the first release's API, so that any release can run them.
+"""The jobs that `release.py` times. A release that has no tokens gives its flat vector in their place.
 
 Run as a program, this reads a job's name from each line of its input, and prints that job's rate.
 """
 
 import copy
+import functools
 import sys
 import tempfile
 import time
@@ -11,16 +12,29 @@ import warnings
 
 import poker_engine as pe
 import poker_env
+import trees
 import workloads
 from timing import Work, rate
 
+TOKENS = {"observation": "tokens"} if hasattr(pe, "Tokens") else {}
+
 
 def match(agent: str, hands: int) -> Work:
-    return lambda: poker_env.match([agent, agent], hands, seed=1).hands
+    return lambda: poker_env.match([agent, agent], hands, seed=1, threads=1).hands
 
 
 def exact_equity() -> int:
     return int(pe.equity(["AK", "random"], exact=True).exact)
+
+
+def best_response() -> int:
+    return poker_env.local_best_response(workloads.FIRST_AGENT, 16, seed=1, threads=1).hands
+
+
+def solve_river() -> int:
+    spot = pe.Spot(board="Ks9d5c2h7s", ranges=("random", "random"), pot=200, stack=900)
+    poker_env.solve(spot=spot, bet_sizes=(0.5, 1.0), iterations=100, threads=1)
+    return 1
 
 
 def copy_env() -> Work:
@@ -45,14 +59,21 @@ def train() -> float:
 JOBS = {
     "match, tight against tight, hands": lambda: match("tight", 100_000),
     "match, a network against itself, hands": lambda: match(workloads.FIRST_AGENT, 8192),
-    "BatchEnv with all_in_ev, 2 seats, decisions": lambda: workloads.batch_loop(2, all_in_ev=True),
-    "BatchEnv with all_in_ev, 6 seats, decisions": lambda: workloads.batch_loop(6, all_in_ev=True),
-    "BatchEnv.step, 2 seats, decisions": lambda: workloads.batch_step(2),
-    "BatchEnv.step, 6 seats, decisions": lambda: workloads.batch_step(6),
-    "simulate, 2 seats, hands": lambda: workloads.simulate(2, 500_000),
-    "simulate, 6 seats, hands": lambda: workloads.simulate(6, 200_000),
-    "AEC loop, 2 seats, decisions": lambda: workloads.our_aec(2),
-    "AEC loop, 6 seats, decisions": lambda: workloads.our_aec(6),
+    **{
+        f"{name}, {seats} seats": functools.partial(job, seats)
+        for name, job in {
+            "BatchEnv.step with tokens, decisions": lambda seats: workloads.batch_step(seats, **TOKENS),
+            "BatchEnv.step with the flat vector, decisions": workloads.batch_step,
+            "BatchEnv with all_in_ev, decisions": lambda seats: workloads.batch_loop(seats, all_in_ev=True),
+            "expand with tokens and masks, nodes": lambda seats: trees.hands(seats, *TOKENS.values()),
+            "simulate, hands": lambda seats: workloads.simulate(seats, 10**6 // seats),
+            "AEC loop, decisions": workloads.our_aec,
+        }.items()
+        for seats in (2, 6)
+    },
+    "State walk, nodes": trees.states,
+    "local best response, hands": lambda: best_response,
+    "solver, rivers": lambda: solve_river,
     "copies of the AEC env": copy_env,
     "exact equity of AK against random": lambda: exact_equity,
 }

@@ -38,4 +38,4 @@ def compare(ours: Work, theirs: Work, rounds: int = 15, seconds: float = 0.1) ->
 def report(label: str, result: Comparison) -> None:
     spread, digits = f"({result.low:.3g} to {result.high:.3g})", 0 if result.theirs >= 100 else 3
     rates = f"{result.ours:14,.{digits}f} {result.theirs:13,.{digits}f}"
-    print(f"{label:52} {rates} {result.ratio:7.3g}x {spread}", flush=True)
+    print(f"{label:56} {rates} {result.ratio:7.3g}x {spread}", flush=True)

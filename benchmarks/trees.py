@@ -29,14 +29,14 @@ def states() -> Work:
     return lambda: walk(root, DEPTH)
 
 
-def hands() -> Work:
-    root = pe.Hands.deal(1, seed=1, **TABLE)
+def hands(seats: int = 2, *observation: str) -> Work:
+    root = pe.Hands.deal(1, seed=1, num_players=seats, **TABLE)
 
     def work() -> int:
         level, nodes = root, 1
-        for _ in range(DEPTH):
+        for _ in range(DEPTH if seats == 2 else DEPTH - 1):  # which gives about as many nodes
             level = level.expand()[0]
-            level.observation(), level.action_mask(), level.rewards
+            level.observation(*observation), level.action_mask(), level.rewards
             nodes += len(level)
         return nodes
 

@@ -88,9 +88,9 @@ def openspiel(seats: int, count_hands: bool = False) -> Work:
     return work
 
 
-def batch_step(seats: int, tables: int = 1024, threads: int = 1) -> Work:
+def batch_step(seats: int, tables: int = 1024, threads: int = 1, **more) -> Work:
     """`step` alone: the random actions are drawn once, and replayed on the same deals."""
-    batch = poker_env.BatchEnv(tables, num_players=seats, seed=1, threads=threads, strict=False, **TABLE)
+    batch = poker_env.BatchEnv(tables, num_players=seats, seed=1, threads=threads, **TABLE, **more)
     batch.reset()
     script = []
     for _ in range(int(np.clip(2**22 // tables, 40, 400))):

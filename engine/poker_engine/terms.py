@@ -25,6 +25,8 @@ class Kind(IntEnum):
 
 
 class Street(IntEnum):
+    """A round of betting. The second round of Leduc counts as the flop."""
+
     PREFLOP = records.PREFLOP
     FLOP = records.FLOP
     TURN = records.TURN
@@ -59,7 +61,7 @@ _STAKES = {"small_blind": 5, "big_blind": 10, "ante": 0, "big_blind_ante": 0}  #
 
 @dataclass(frozen=True, slots=True)
 class TableConfig:
-    """The variant and the forced bets of a hand. The big blind is also the smallest bet.
+    """The variant and the forced bets of a hand, in chips. The big blind is also the smallest bet.
 
     With a later `first_street` no blinds are posted, and the betting opens there, as in a bomb pot.
     """
@@ -94,9 +96,11 @@ class TableConfig:
 
     @property
     def rules(self) -> Variant:
+        """The deck, the rounds and the limits of the variant."""
         return VARIANTS[self.variant]
 
     def starting_on(self, street: Street) -> "TableConfig":
+        """The same stakes, for a hand whose betting opens on that street."""
         return self if street == self.first_street else replace(self, first_street=street)
 
 
@@ -133,11 +137,12 @@ class LegalActions:
     can_check: bool
     can_call: bool
     can_raise: bool
-    call_cost: int
-    min_raise_to: int
+    call_cost: int  #: in chips; no more than the seat has
+    min_raise_to: int  #: as a total for this street, in chips
     max_raise_to: int
 
     def allows(self, action: Action) -> bool:
+        """Whether an action is legal, its amount included."""
         offered = (self.can_fold, self.can_check, self.can_call, self.can_raise)[action.kind]
         return offered and allows(
             self.call_cost, self.min_raise_to, self.max_raise_to, action.kind, action.amount

@@ -286,7 +286,9 @@ class BatchEnv:
         return self._host(table).state(int(table))
 
     def player_data(self, table: int, seat: int) -> PlayerData:
+        """What only that seat sees at one table."""
         return self._host(table).player_data(int(table), whole("seat", seat, 0, self.num_players - 1))
 
     def simulation_data(self, table: int) -> SimulationData:
+        """What everyone sees at one table."""
         return self._host(table).simulation_data(int(table))

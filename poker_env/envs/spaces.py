@@ -10,10 +10,6 @@ from poker_agents.spaces import observation_space as observation_space
 from poker_engine.tables.options import TableOptions
 
 
-def flat_space(options: TableOptions) -> "spaces.Space[Any]":
-    return observation_space(options)
-
-
 def mask_space(options: TableOptions) -> spaces.Box:
     return spaces.Box(0, 1, (options.num_actions,), np.int8)
 

@@ -32,7 +32,7 @@ class SimulationResult:
     """`winnings` has each agent's net chips, and `wins` its games won. `seed` repeats the run."""
 
     hands: int
-    decisions: int
+    decisions: int  #: the actions played in all the hands
     winnings: list[int]
     wins: list[int]
     seed: int

@@ -70,9 +70,12 @@ class PotAwarded:
 
 @dataclass(frozen=True, slots=True)
 class Ended:
+    """The gross chips that each seat takes."""
+
     payouts: tuple[int, ...]
 
 
+#: Anything that `events` lists.
 Event: TypeAlias = Started | Posted | Dealt | Acted | StreetDealt | PotAwarded | Ended
 
 

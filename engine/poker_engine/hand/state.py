@@ -89,7 +89,7 @@ def refusal(action: Action, seat: int, legal: LegalActions) -> ValueError:
 class State:
     """A hand, hidden cards included. Make one with `new_hand`; play on with `apply` or `child`.
 
-    Every list that a property returns is a copy, indexed by seat.
+    Amounts are in chips. Every list that a property returns is a copy, indexed by seat.
     """
 
     _record: bytearray  # a Hand, its seats and its actions: see `rules/records.py`
@@ -126,6 +126,7 @@ class State:
 
     @property
     def button(self) -> int:
+        """The dealer's seat, which acts last after the flop."""
         return self._number("button")
 
     @property
@@ -151,6 +152,7 @@ class State:
 
     @property
     def current_bet(self) -> int:
+        """The total on this street that a seat must match to stay in."""
         return self._number("current_bet")
 
     @property
@@ -170,6 +172,7 @@ class State:
 
     @property
     def starting_stacks(self) -> list[int]:
+        """The chips before the forced bets."""
         return [stack + committed for stack, committed in zip(self.stacks, self.committed, strict=True)]
 
     @property
@@ -198,6 +201,7 @@ class State:
 
     @property
     def all_in(self) -> list[bool]:
+        """Whether a seat is in the hand with no chips behind."""
         return self._flags(self._number("live") & ~self._number("active"))
 
     @property

@@ -38,6 +38,7 @@ def _award(record: bytearray) -> None:
 
 
 def is_terminal(state: State) -> bool:
+    """Whether the hand is over."""
     if type(state) is not State:
         instance("state", state, State)
     return state._record[_OUTCOME] != CONTINUES

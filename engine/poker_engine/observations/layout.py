@@ -83,10 +83,12 @@ class ObservationLayout:
 
     @property
     def player_block(self) -> slice:
+        """The private fields."""
         return slice(0, self["community_cards"].start)
 
     @property
     def simulation_block(self) -> slice:
+        """The public fields, with the seats counted from the observer."""
         return slice(self["community_cards"].start, self.size)
 
     @property

@@ -25,6 +25,8 @@ class PlayerData:
 
 @dataclass(frozen=True, slots=True)
 class GameData:
+    """What lasts from hand to hand. Each tuple is indexed by seat."""
+
     chips: tuple[int, ...]  # behind; once the hand is over, with its payouts
     non_out_players: int
     out: tuple[bool, ...]
@@ -36,7 +38,7 @@ class GameData:
 
 @dataclass(frozen=True, slots=True)
 class RoundData:
-    """One hand."""
+    """One hand. Amounts are in chips, and each tuple of flags or amounts is indexed by seat."""
 
     small_blind: int
     big_blind: int
@@ -44,7 +46,7 @@ class RoundData:
     add_blind: int
     ante: int
     big_blind_ante: int
-    dealer: int
+    dealer: int  # the button's seat
     small_blind_seat: int
     big_blind_seat: int
     pot: int  # this street included
@@ -55,8 +57,8 @@ class RoundData:
     community_cards: tuple[int, ...]
     outcome: Outcome
     bet_round: Street
-    total_bets: tuple[int, ...]
-    history: tuple[Acted, ...]
+    total_bets: tuple[int, ...]  # in the whole hand, forced bets included
+    history: tuple[Acted, ...]  # oldest first
     # These two are left out of `==`, so that a view equals one that was made without them.
     #: The cards of each hand that reached a showdown, and otherwise none.
     shown_cards: tuple[tuple[int, ...], ...] = field(default=(), compare=False)
@@ -67,12 +69,12 @@ class RoundData:
 
 @dataclass(frozen=True, slots=True)
 class BetRoundData:
-    """One street."""
+    """One street. Amounts are in chips."""
 
     to_act: int  # -1 when the hand is over
-    current_bet: int
+    current_bet: int  # the total that a seat must match
     min_raise: int  # the increment
-    bets: tuple[int, ...]
+    bets: tuple[int, ...]  # on this street, by seat
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,7 @@ class Variant:
 
     @functools.cached_property
     def deck(self) -> tuple[int, ...]:
+        """Its cards, lowest first."""
         return tuple(4 * rank + suit for rank in self.ranks for suit in range(4 - self.suits, 4))
 
 

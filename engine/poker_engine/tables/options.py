@@ -39,27 +39,27 @@ def _bet_size(size: Any) -> float:
 
 @dataclass(frozen=True)
 class TableOptions:
-    """How a table is set up. docs/environments.md describes each option."""
+    """How a table is set up. Amounts are in chips. Envs, `simulate` and `match` take these as keywords."""
 
-    num_players: int = 2
-    stack: int | Sequence[int] = 1000
-    stack_range: tuple[int, int] | None = None
+    num_players: int = 2  #: 2 to 10
+    stack: int | Sequence[int] = 1000  #: for every seat, or one a seat
+    stack_range: tuple[int, int] | None = None  #: in place of `stack`: each seat's is drawn for each episode
     small_blind: int = 5
-    big_blind: int = 10
-    ante: int = 0
-    big_blind_ante: int = 0
-    bet_sizes: Sequence[float] = DEFAULT_BET_SIZES
-    push_fold: bool = False
-    episode: Literal["hand", "game", "session"] = "hand"
-    add_blind: int = 0
-    max_hands: int | None = None
-    shuffle_seats: bool = False
-    strict: bool = False
-    check_invariants: bool = False
-    variant: str = "no-limit"
-    spot: Spot | None = None
-    straddle: int = 0
-    rebuy: bool = False
+    big_blind: int = 10  #: also the smallest bet, and the unit of the rewards
+    ante: int = 0  #: paid by every seat
+    big_blind_ante: int = 0  #: paid by the big blind alone
+    bet_sizes: Sequence[float] = DEFAULT_BET_SIZES  #: the menu's raises, as shares of the pot after calling
+    push_fold: bool = False  #: heads-up, a seat that could raise must go all-in or fold
+    episode: Literal["hand", "game", "session"] = "hand"  #: a game lasts until one seat has every chip
+    add_blind: int = 0  #: in a game, the small blind's rise each orbit
+    max_hands: int | None = None  #: truncates a game; the length of a session, by default 100
+    shuffle_seats: bool = False  #: reseats the players for each game or session
+    strict: bool = False  #: a masked action raises, and is not played as a check or a fold
+    check_invariants: bool = False  #: verifies every transition, which is slow
+    variant: str = "no-limit"  #: or "limit", "flop", "leduc" or "kuhn"
+    spot: Spot | None = None  #: where every hand starts
+    straddle: int = 0  #: posted by the seat after the big blind; True is two big blinds
+    rebuy: bool = False  #: stacks carry over from hand to hand, and a short one buys in again
 
     def __post_init__(self) -> None:
         choice("variant", self.variant, *VARIANTS)
@@ -188,16 +188,19 @@ class TableOptions:
 
     @cached_property
     def layout(self) -> ObservationLayout:
+        """Where each field lies in this table's flat observation."""
         return ObservationLayout(
             self.num_players, self.episode == "game", self.variant, self.episode == "session"
         )
 
     @property
     def num_actions(self) -> int:
+        """The length of the menu: fold, check or call, each of `bet_sizes`, and all-in."""
         return len(self.bet_sizes) + 3
 
     @property
     def action_names(self) -> list[str]:
+        """A label for each index of the menu."""
         last = "bet or raise" if self.config.rules.fixed_limit else "all-in"
         return ["fold", "check or call", *(f"raise {size:g} pot" for size in self.bet_sizes), last]
 
