@@ -43,16 +43,16 @@ class RemoteResult:
     bb_per_100: float  #: with `aivat`, less the luck; otherwise the same as `raw_bb_per_100`
     ci95: float
     raw_bb_per_100: float  #: what was really won
-    raw_ci95: float
+    raw_ci95: float  #: the interval of that
     #: Slumbot's `baseline_winnings` as it sends them: the agent's result, less Slumbot's own with the same
     #: cards. None unless every hand had one.
     baseline_bb_per_100: float | None
-    baseline_ci95: float | None
+    baseline_ci95: float | None  #: the interval of that
     dropped: int  #: hands that were begun and never finished, which are in no win rate
     cut_short: bool  #: whether the run ended in an error, or with a hand in play
     resumed: int  #: how many of `hands` came from the journal
     failures: int  #: how far the match raised the agent's `failures`
-    seed: int
+    seed: int  #: of the agent's choices; the server deals the cards
     started: str  #: when the first run began, in UTC. Slumbot states no version, so report this.
     warning: str | None  #: why the intervals may be too narrow, if they may
     #: What each finished hand won, in the server's chips.
