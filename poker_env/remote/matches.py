@@ -181,16 +181,19 @@ class RemoteMatch:
                     f"{self._writer.path} lacks hands that the journal {journal.path} has: "
                     "put it back, or delete the journal to start again"
                 )
-            self._follow_up(SeenHand.from_dict(self.game, last), last)  # a crash may have come before this
+            # A crash may have come between the journal's entry and what follows it.
+            hand = SeenHand.from_dict(self.game, last)
+            if self._history_size() == last["history_size"]:
+                self._write_history(hand)
+            self._find_luck(hand)
             _log.warning("Carrying on from the %s hands in %s.", f"{self.hands:,}", journal.path)
             if self._progress:
                 self._progress(self.hands)
 
-    def _record(self, **entry: Any) -> dict[str, Any]:
+    def _record(self, **entry: Any) -> None:
         if self._journal:
             self._journal.add(entry)
         self._score.add(entry)
-        return entry
 
     def begin(self, number: int, deal: str = "") -> None:
         """A dealer that starts over with the same seed deals finished hands again: those do not count."""
@@ -221,7 +224,7 @@ class RemoteMatch:
             raise RemoteError("the server has not shown its cards, which aivat needs")
         current, self._current, failures = self._current, None, self._seat.agent.failures
         if current:
-            entry = self._record(
+            self._record(
                 finished=current[0],
                 deal=current[1],
                 won=float(self.game.results(hand.state)[hand.position]),
@@ -230,7 +233,8 @@ class RemoteMatch:
                 history_size=self._history_size(),
                 **hand.as_dict(),
             )
-            self._follow_up(hand, entry)
+            self._write_history(hand)
+            self._find_luck(hand)
         self._earlier_failures = failures
         self._seat.end_hand(hand)  # last, as it may change the strategy that AIVAT reads
         if current and self._progress:
@@ -239,13 +243,15 @@ class RemoteMatch:
     def _history_size(self) -> int:
         return self._writer.path.stat().st_size if self._writer else -1
 
-    def _follow_up(self, hand: SeenHand, entry: dict[str, Any]) -> None:
-        """Write the latest hand to the history, and find its luck, unless that has been done."""
-        if self._writer and self._history_size() == entry["history_size"]:
+    def _write_history(self, hand: SeenHand) -> None:
+        if self._writer:
             seats = hand.state.num_seats
             names = [f"opponent {(seat - hand.position) % seats}" for seat in range(seats)]
             names[hand.position] = self._settings["agent"]
             self._writer.write(hand.state, names, [seat for seat in range(seats) if not hand.holes[seat]])
+
+    def _find_luck(self, hand: SeenHand) -> None:
+        """That of the latest hand, unless the journal has it."""
         if self._aivat and len(self._score.luck) < self.hands:
             find = self._seat.luck if self._shows_folded_cards else self._seat.visible_luck
             chips = find(hand, np.random.default_rng([self._settings["seed"], self.hands]))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 from collections.abc import Sequence
 from time import sleep
 from typing import Any
@@ -81,6 +82,10 @@ class _Session:
                 f"no connection to {self.host} ({error.__cause__})", may_have_dealt=False
             ) from None
         except HTTPError as error:
+            if untrusted := [
+                cause for cause in error.args if isinstance(cause, ssl.SSLCertVerificationError)
+            ]:
+                raise _Failure(f"{self.host} is not trusted ({untrusted[0]})", may_have_dealt=False) from None
             reason = f"the reply to {path} was lost ({self._quote(error)})"
             raise _Failure(reason, may_have_dealt=True) from None
         if len(data) > _LONGEST_REPLY:

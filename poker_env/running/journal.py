@@ -33,7 +33,7 @@ class Journal:
     differ is refused, and left as it is. `chosen` has what is settled only when a match starts, such as a
     drawn seed: a new file records it, and an old file's own values win.
 
-    A killed process loses no entry, and a power cut only those of the last second before the latest.
+    A killed process loses no entry. A power cut loses at most those that were added within one second.
     """
 
     def __init__(

@@ -3,12 +3,14 @@ import os
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import time
 
 import numpy as np
 import pytest
+from urllib3.exceptions import SSLError
 
 import poker_engine as pe
 from poker_env import HistoryWriter, RemoteError, play_slumbot, read_hands
@@ -177,6 +179,16 @@ def test_it_stops_after_five_failures_in_a_row(waits):
     assert (waits, caught.value.partial_result) == ([1, 2, 4, 8], None)
 
 
+def test_an_untrusted_certificate_drops_no_hand(monkeypatch):
+    def refuse(*_, **__):
+        raise SSLError(ssl.SSLCertVerificationError("self-signed"))
+
+    monkeypatch.setattr("urllib3.HTTPConnectionPool.urlopen", refuse)
+    with pytest.raises(RemoteError, match="is not trusted") as caught:
+        play_slumbot("call", "https://127.0.0.1/api", 5)
+    assert caught.value.partial_result is None
+
+
 def test_a_refused_move_is_an_error_and_no_other_is_tried():
     refuse = once("act", lambda _: {"old_action": "b200", "error_msg": "Bet size too small"})
     with Slumbot(garble=refuse) as server, pytest.raises(RemoteError, match="Bet size too small") as caught:
@@ -246,6 +258,14 @@ def test_a_crash_around_the_history_neither_loses_nor_repeats_a_hand(tmp_path, m
         history.unlink()
         with pytest.raises(ValueError, match="lacks hands that the journal"):
             play_slumbot("call", server.url, 8, history=history)
+
+
+def test_luck_that_a_crash_left_out_is_found_when_the_match_carries_on(tmp_path):
+    files = {"journal": tmp_path / "a.journal", "aivat": True}
+    with Slumbot() as server:
+        whole = play_slumbot("random", server.url, 3, **files)
+        files["journal"].write_text("".join(files["journal"].read_text().splitlines(True)[:-1]))
+        assert play_slumbot("random", server.url, 3, **files).bb_per_100 == whole.bb_per_100
 
 
 @pytest.mark.slow
