@@ -4,11 +4,12 @@ Compiled code checks no bounds and counts no references, so it cannot allocate a
 everything that reaches it must have been checked in Python first.
 """
 
+import gc
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
 from numba.core import codegen, compiler, event
@@ -100,15 +101,21 @@ class DirectKernel:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once a process, when a kernel is not in the cache."""
+    """Explains the pause, once a process, when a kernel is not in the cache.
+
+    It also holds the garbage collector off meanwhile, which would spend seconds on the compiler's objects.
+    """
 
     given = False
+    _collecting: ClassVar[list[bool]] = []  # before each of the compiles that are under way
     callback: Callable[[str], object] | None = None
 
     def on_start(self, started: Any) -> None:
+        self._collecting.append(gc.isenabled())
         function = started.data["dispatcher"].py_func
         if not (function.__module__ or "").startswith("poker_"):
             return
+        gc.disable()
         if self.callback:
             self.callback(function.__name__)
         elif not self.given:
@@ -118,7 +125,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         self.given = True
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if self._collecting.pop():
+            gc.enable()
 
 
 _NOTICE = _CompileNotice()
