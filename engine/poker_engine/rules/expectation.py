@@ -6,7 +6,7 @@ from poker_engine.compiled.bits import first, i64, u32, u64
 from poker_engine.compiled.generator import draw
 from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.pots import MAIN_POT, board_cards, hole_cards, next_pot, share_of
+from poker_engine.rules.pots import MAIN_POT, board_cards, compare_hand, hole_cards, next_pot, share_of
 from poker_engine.rules.records import MAX_SEATS, SHOWDOWN, Array, Hand, cards_at_showdown, latest_action
 from poker_engine.rules.sampling import ALL_CARDS, cards_in_sight
 from poker_engine.rules.strength import strengths
@@ -65,10 +65,9 @@ def _share_pot(hand: Hand, chips: int, contenders: int, ranks: Array, counts: Ar
         best[i] = winners[i] = 0
     for seat in each(contenders):
         for i in range(_RUNOUTS):
-            best[i] = max(best[i], ranks[seat, i])
-    for seat in each(contenders):
-        for i in range(_RUNOUTS):
-            winners[i] |= u32(counts[i] << u32(seat)) if ranks[seat, i] == best[i] else u32(0)
+            best[i], winners[i] = compare_hand(best[i], winners[i], ranks[seat, i], seat)
+    for i in range(_RUNOUTS):
+        winners[i] *= counts[i]
     for seat in each(contenders):
         outright = u32(0)
         for i in range(_RUNOUTS):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from poker_engine.compiled.bits import at_most_one, first, i64, u64
+from poker_engine.compiled.bits import at_most_one, first, i64, u32, u64
 from poker_engine.compiled.intrinsics import each, pick, popcount
 from poker_engine.compiled.jit import rule
 from poker_engine.rules.records import Hand, cards_at_showdown, seat_of
@@ -57,13 +57,18 @@ def next_pot(hand: Hand, floor: int) -> tuple[int, int, int]:
 
 
 @rule
-def best_hands(hand: Hand, contenders: int) -> int:
-    best, winners = 0, 0
+def compare_hand(best: int, winners: int, strength: int, seat: int) -> tuple[Any, Any]:
+    """The best strength and the seats that have it, after one more hand is shown. Both start at 0."""
+    kept = pick(strength > best, u32(0), u32(winners))
+    return max(best, strength), u32(kept | pick(strength >= best, u32(1 << seat), u32(0)))
+
+
+@rule
+def best_hands(hand: Hand, contenders: int) -> Any:
+    best = winners = u32(0)
     for seat in each(contenders):
-        value = i64(seat_of(hand, seat).strength)
-        winners = pick(value > best, 0, winners) | (value >= best) << seat
-        best = max(best, value)
-    return winners
+        best, winners = compare_hand(best, winners, seat_of(hand, seat).strength, seat)
+    return i64(winners)
 
 
 @rule
