@@ -108,7 +108,8 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         return self._folder / f"{self._py_func.__name__}-{key}.nbc"
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # numba's own cache first loads the whole compiler, and SciPy with it, which takes 50 MB. Kernels use
+        # nothing of numba's runtime, so that can wait until something has to be compiled.
         with contextlib.suppress(OSError):
             stored = self._path(signature, target_context.codegen()).read_bytes()
             checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
