@@ -132,14 +132,14 @@ class Grid(_Chart):
     ) -> None:
         if strategy.shape != (len(HOLE_PAIRS), len(names)):
             raise ValueError(f"a strategy for this grid has shape (1326, {len(names)}), got {strategy.shape}")
-        possible = strategy.any(axis=1)
-        weights = possible * (1.0 if weights is None else weights)
-        super().__init__(weights if reach is None else reach * (weights > 0), possible)
+        possible: Array = strategy.sum(axis=1) > 0
+        held: Array = possible * (np.ones(1) if weights is None else weights)
+        super().__init__(held if reach is None else reach * (held > 0), possible)
         self.names = list(names)
         #: `[row, column, action]` is how often a cell's hands take the action; zeros if none of them is held.
-        self.cells = _cell_means(strategy, weights)
+        self.cells = _cell_means(strategy, held)
         #: Each action's share of the whole range.
-        self.shares = weights @ strategy / (weights.sum() or 1)
+        self.shares = held @ strategy / (held.sum() or 1)
         taken = np.flatnonzero(self.shares).tolist()
         raises = [action for action in taken if action >= FIRST_RAISE]
         self._colours = {action: _CALL if action else _FOLD for action in taken}

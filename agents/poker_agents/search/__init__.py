@@ -1,1 +1,1 @@
-"""Agents built on the solver, and asking any agent about whole ranges."""
+"""`Search`: an agent that solves the turn and the river as it plays."""

@@ -46,12 +46,14 @@ class Lookup:
         depths = [depth for depth, betting in enumerate(game.rounds) for _ in betting.decisions]
         self._decisions = [decision for betting in game.rounds for decision in betting.decisions]
         tables = Tables.holding([decision.state for decision in self._decisions], options)
-        self._by_line = {
+        self._by_line: dict[int, int] = {
             key: number for number, key in enumerate(tables.line_keys(tables.all_rows()).tolist())
         }
         observations, masks = tables.observe(tables.all_rows())
         self._looks, self._kinds = observations[:, self._betting].copy(), self._kind(observations, masks)
-        self._by_look = {look.tobytes(): number for number, look in reversed(list(enumerate(self._looks)))}
+        self._by_look: dict[bytes, int] = {
+            look.tobytes(): number for number, look in reversed(list(enumerate(self._looks)))
+        }
 
         self._masks = np.zeros_like(masks)
         for mask, decision in zip(self._masks, self._decisions, strict=True):

@@ -124,6 +124,7 @@ class Solution(MenuPolicy):
         )
 
     def check_table(self, options: TableOptions) -> None:
+        """Raise `ValueError` for a table that differs from the solved one in more than its bet sizes."""
         if options.episode == "game" or options.rebuy:
             raise ValueError(
                 f"{self.name} was solved for fixed stacks, so it plays no game and no rebuy table"

@@ -100,7 +100,7 @@ class BetTree:
     def __init__(
         self,
         bets: ByStreet[Sizes] = (0.5,),
-        raises: ByStreet[Sizes | Sequence[Sizes]] = (ALL_IN,),
+        raises: ByStreet[Sequence[Any]] = (ALL_IN,),
         cap: ByStreet[int | None] = None,
     ) -> None:
         self._settings: dict[str, Any] = {

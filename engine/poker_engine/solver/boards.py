@@ -146,7 +146,7 @@ class Range:
         """`[order, column]`: where each column goes under some orders that keep the range as it is."""
         if (columns := self._moved.get(orders)) is None:
             columns = np.tile(np.arange(self.width, dtype=np.uint16), (len(orders), 1))
-            columns[:, : self.size] = self.columns[self._deck.moved[np.ix_(orders, self.places)]]
+            columns[:, : self.size] = self.columns[self._deck.moved[list(orders)][:, self.places]]
             self._moved[orders] = columns
         return columns
 

@@ -80,7 +80,7 @@ class Solver:
             return
         # One answer serves both updates, though the second meets ranges that are one step further on. For as
         # many questions, that converges faster than updating at the same time or asking before each update.
-        leaves = self._limit and self._limit.ask(self._regrets, _rates(self.iterations)[0])
+        leaves = self._limit.ask(self._regrets, _rates(self.iterations)[0]) if self._limit else None
         self.update(0, leaves=leaves)
         self.update(1, leaves=leaves)
 
@@ -127,7 +127,7 @@ class Solver:
         """The average strategy. It shares the solver's memory, so further iterations would change it."""
         average, sizes = self.average, [held.size for held in self.game.ranges]
         weights = [[pair[player][:, :, : sizes[player]] for player in (0, 1)] for pair in average.matrices]
-        leaves = self._limit and self._limit.average(average)
+        leaves = self._limit.average(average) if self._limit else None
         return Profile(self.game, weights, leaves, self.walker.threads)
 
     def exploitability(self, precise: bool = False) -> float:
@@ -137,5 +137,5 @@ class Solver:
         """
         walker = Walker(self.game, np.float64, self.walker.threads) if precise else self.walker
         average: Strategy = self.profile() if precise else self.average
-        leaves = self._limit and self._limit.average()
+        leaves = self._limit.average() if self._limit else None
         return max(sum(walker.value(player, RESPOND, average, leaves) for player in (0, 1)) / 2, 0.0)

@@ -4,7 +4,7 @@ This is CFR-D (Burch, Johanson and Bowling, 2014), on which DeepStack and ReBeL 
 about each iteration's ranges, and its answers are averaged with the same weights as the strategies.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,12 +25,20 @@ class Leaves:
     - `pots`, `stacks`: int64 `[m]`, in chips. A stack is what each player has left to bet.
     - `ranges`: float64 `[m, 2, 1326]`, in the order of `HOLE_PAIRS`. Player 0 is the first to act. Each range
       sums to 1, and has zeros for the hands that the board blocks.
+
+    The solver also says how each leaf is reached. Leaves that you make yourself need not.
+
+    - `lines`: `[m]`, the actions that lead there, as text that `Solution.at` reads.
+    - `reach`: float64 `[m, 2]`. Times `ranges`, it gives each hand's starting weight (the largest being 1)
+      times its chance of playing the line.
     """
 
     boards: Array
     pots: Array
     stacks: Array
     ranges: Array
+    lines: Sequence[str] | None = None
+    reach: Array | None = None
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -82,6 +90,8 @@ class DepthLimit:
         self._boards = np.array([boards[i].cards for i in self._dealt], np.uint8).repeat(len(states), axis=0)
         self._pots = np.tile([state.pot for state in states], len(self._dealt))
         self._stacks = np.tile([min(state.stacks) for state in states], len(self._dealt))
+        lines = (", ".join(str(acted.action) for acted in state.history) for state in states)
+        self._lines = tuple(lines) * len(self._dealt)
         self._unit = states[0].config.big_blind
         self._weighted, self._weights = np.zeros((2, len(self._boards), *self._shape[2:]))
 
@@ -110,8 +120,11 @@ class DepthLimit:
         reach = self._reach(strategy)
         facing = unblocked(self._deck, reach)[:, ::-1]
         held = reach * facing
-        reach /= reach.sum(axis=2, keepdims=True)
-        leaves = Leaves(self._boards.copy(), self._pots.copy(), self._stacks.copy(), reach)
+        totals = reach.sum(axis=2)
+        reach /= totals[:, :, None]
+        leaves = Leaves(
+            self._boards.copy(), self._pots.copy(), self._stacks.copy(), reach, self._lines, totals
+        )
         values = _checked(self._model(leaves), reach.shape)
         values *= self._unit
         _make_zero_sum(values, held)

@@ -42,7 +42,7 @@ class Walker:
 
     def __init__(self, game: Game, dtype: type, threads: int = 1) -> None:
         self.game, self.dtype, self.threads = game, dtype, threads
-        self._endings = [
+        self._endings: list[list[tuple[Any, ...]]] = [
             [(*each[:2], each.payoffs.astype(dtype), each.num_showdown_blocks) for each in betting.endings]
             for betting in game.rounds
         ]

@@ -40,6 +40,8 @@ def test_the_model_is_asked_once_an_iteration_about_every_leaf():
         iterations=20,
     )
     assert len(heard) == 20
+    assert heard[0].lines[:3] == ("check, check", "raise to 50, call", "check, raise to 50, call")
+    assert heard[0].reach[0] == pytest.approx([3 / 2, 2.5 / 2])  # at first, every action is as likely
     for leaves in heard:
         assert leaves.boards.shape == (48 * 3, 5) and len(np.unique(leaves.boards[:, 4])) == 48
         # An all-in is no leaf: the solver deals that out itself.

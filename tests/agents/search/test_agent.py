@@ -59,6 +59,8 @@ def test_a_name_with_search_after_it_is_an_agent(tmp_path):
         ({"streets": "river"}, "must be a sequence"),
         ({"river_iterations": 0}, "river_iterations"),
         ({"turn_iterations": 1.5}, "turn_iterations"),
+        ({"turn_tree": [0.5]}, "turn_tree must be of type BetTree"),
+        ({"river_tree": pe.BetTree({"turn": [1]})}, "the tree is empty"),
     ],
 )
 def test_bad_settings_are_refused(settings, message):
@@ -111,6 +113,13 @@ def test_a_bet_outside_the_tree_is_answered_at_its_own_price():
     # It defends about as often as keeps a bluff from showing a profit.
     assert calls == pytest.approx([100 / (100 + amount) for amount in (10, 47, 130, 555)], abs=0.12)
     assert calls == sorted(calls, reverse=True)
+
+
+def test_it_bets_the_sizes_of_its_menu_that_are_nearest_to_its_tree():
+    tree = pe.BetTree({("river", 0): [0.7], ("river", 1): [0.3, "all-in"]})
+    agent = quick(streets=["river"], river_tree=tree, river_iterations=2)
+    for more, used in (((), [1, 4]), (("check",), [1, 2, 8])):
+        assert np.flatnonzero(strategy(agent, state_after(*TO_THE_RIVER, *more)).any(axis=0)).tolist() == used
 
 
 def test_on_the_turn_it_counts_the_rivers_to_come():

@@ -1,2 +1,0 @@
-from poker_agents.solving.solution import FORMAT as FORMAT
-from poker_agents.solving.solution import Solution as Solution

@@ -1,2 +1,0 @@
-from poker_agents.solving.solve import Solution as Solution
-from poker_agents.solving.solve import solve as solve
