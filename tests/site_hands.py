@@ -1,5 +1,7 @@
 """Made-up hands in the text of PokerStars and GGPoker, which several test files share."""
 
+from decimal import Decimal
+
 import poker_engine as pe
 from poker_engine.hand.transitions import uncalled_bet
 
@@ -75,6 +77,10 @@ Hand was run two times
 """
 
 _POSTS = {pe.PostKind.SMALL_BLIND: "small blind", pe.PostKind.BIG_BLIND: "big blind"}
+
+
+def money(text):
+    return list(map(Decimal, text.split()))
 
 
 def tournament_text(state, number=1, game="Hold'em No Limit"):

@@ -18,6 +18,11 @@ SYNTAX = "[ ] { } ' \" ''' # , = . - ? ?? \\ \\u001b [[]] [3] [a.b] p1 p2 p9 sm 
 WORDS = "$ $0 folds checks calls raises posts straddle FIRST SECOND *** Seat : ( ) \u0663 \xb2 \u017f \u0130"
 NUMBERS = [*ODD_NUMBERS.split(), "9" * 24, "9" * 5000, "0x" + "f" * 5000]
 PIECES = [*NUMBERS, *SYNTAX.split(), *WORDS.split(), '"""', "\x1b[2J", *"\x9b\0\n\r\ufeff\u2028\udcff "]
+LOG = """\
+# name/game/hands/seed demo holdem.nolimit.2p.reverse_blinds.game 2 7
+STATE:30:cc/r250c/r500c/r1250c:9s8h|9c6h/8c8d5c/6s/2d:1250|-1250:Alice|Bob
+STATE:31:r250c/cr400f:Kd9d|7s7c/Ah8c2d:-250|250:Bob|Alice
+"""
 
 
 def damaged(text, rng):
@@ -51,9 +56,11 @@ def phh_sample(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["hands.phhs", "hands.txt"])
+@pytest.mark.parametrize("name", ["hands.phhs", "hands.txt", "hands.log"])
 def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
-    sample = phh_sample(tmp_path) if name.endswith("phhs") else CASH + RUN_TWICE
+    sample = (
+        phh_sample(tmp_path) if name.endswith("phhs") else LOG if name.endswith("log") else CASH + RUN_TWICE
+    )
     rng, path, target, outcomes = random.Random(1), tmp_path / name, tmp_path / "out.phhs", set()
     for number in range(ROUNDS):
         content = damaged(sample, rng)

@@ -1,30 +1,15 @@
 """What sites allow, add and leave out, and files that are damaged. Every hand here is made up."""
 
-from decimal import Decimal
-
 import pytest
 
 import poker_engine as pe
 import poker_env
-from site_hands import CASH
+from site_hands import CASH, money
 from support import ROOT, hand
 
 
 def sample(name):
     return (ROOT / "tests" / "data" / "sites" / f"{name}.txt").read_text("utf-8")
-
-
-def money(text):
-    return list(map(Decimal, text.split()))
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="hands.txt"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(poker_env.read_hands(tmp_path / name))
-
-    return read
 
 
 ABSENT, TINY, MUCK, INSURED = map(

@@ -12,24 +12,10 @@ from hypothesis import strategies as st
 import poker_engine as pe
 import poker_env
 from poker_engine.hand.recording import deal_order
-from site_hands import CASH, RUN_TWICE, tournament_text
+from site_hands import CASH, RUN_TWICE, money, tournament_text
 from support import final_stacks, new_hands, play_out
 
-
-def money(text):
-    return list(map(Decimal, text.split()))
-
-
 BEFORE_RAKE, PAID = money("4.45 10.45 11.85"), money("4.45 10.45 11.70")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="hands.txt"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(poker_env.read_hands(tmp_path / name))
-
-    return read
 
 
 def table(*lines, stacks=(100, 100, 100, 100), stakes="$1/$2", button=None, total=None):
