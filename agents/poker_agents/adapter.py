@@ -18,6 +18,7 @@ from poker_agents.bots.agents import NOT_COMPILED, Bot, bot_choices, strategy_of
 from poker_agents.bots.strategies import EQUITY, RANDOM
 from poker_agents.menu_agent import MenuAgent, is_built_in, sample_rows
 from poker_agents.protocol import SEATED_AT
+from poker_agents.trained_for import TrainedFor
 from poker_engine.branching import menu
 from poker_engine.hand.state import State, refusal
 from poker_engine.observations.observers import FLAT, Observer, observer_of
@@ -116,6 +117,13 @@ class Adapter:
         count = getattr(agent, "concurrency", 1)
         #: How many calls of its `act` may be under way at once.
         self.concurrency = min(max(count, 1), _MOST_REQUESTS) if type(count) is int else 1
+        declared = getattr(agent, "trained_for", None)
+        #: The tables that it learned at: none if it does not say, or several if it is made of several agents.
+        self.trained_for = tuple(
+            each
+            for each in (declared if type(declared) is tuple else [declared])
+            if isinstance(each, TrainedFor)
+        )
         #: What its batch method is given.
         self.observation = self._declared_observation()
         self._seat_at(table, self._declared_sizes())
@@ -202,6 +210,10 @@ class Adapter:
         """Raise if the agent refuses the table."""
         if check := getattr(self.agent, "check_table", None):
             check(self.table)
+
+    def untrained(self, state: State) -> list[str]:
+        """What it was not trained for about the hand of the seat to act, as phrases such as "antes"."""
+        return list(dict.fromkeys(miss for tables in self.trained_for for miss in tables.misses(state)))
 
     def start_session(self) -> None:
         if "start_session" in self._hooks:

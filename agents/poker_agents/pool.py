@@ -95,6 +95,7 @@ class Mixture(Adapter):
         self.bot, self.by_range, self.observation, self._hooks = NOT_COMPILED, True, FLAT, []
         self.batched = all(member.batched for member in members)
         self.stated = self.known = all(member.known for member in members)
+        self.trained_for = tuple(tables for member in members for tables in member.trained_for)
         self.stateless = all(member.stateless for member in members)
         self.has_hooks = any(member.has_hooks for member in members)
         self.concurrency = min((member.concurrency for member in members if not member.batched), default=1)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from poker_agents.loading import make_agent
+from poker_agents.search.agent import Search
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.cli.common import (
     fill_seats,
@@ -30,6 +31,7 @@ from poker_env.evaluation.exploitability import (
     exploitability,
     push_fold_exploitability,
 )
+from poker_env.evaluation.gain import GainResult, search_gain
 from poker_env.evaluation.lbr import LBRResult, local_best_response
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals
 from poker_env.evaluation.river import RiverResult, river_exploitability
@@ -45,15 +47,14 @@ _TAKEN_BY = {
     "lbr_from": ("lbr",),
     "lbr_sizes": ("lbr",),
     "plot": ("round_robin",),
-    "spots": ("river",),
+    "spots": ("river", "search_gain"),
     "flops": ("exploitability",),
     "journal": ("match", "round_robin"),
     "duplicate": _PLAYING,
     "aivat": _PLAYING,
     "history": _PLAYING,
-    **dict.fromkeys(
-        ("threads", "hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")
-    ),
+    **dict.fromkeys(("hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")),
+    "threads": (*_PLAYING, "exploitability", "search_gain"),
 }
 
 
@@ -229,19 +230,23 @@ def _print_sampled(
             print(f"Warning: {name} does not state how it mixes, so it was sampled. That overstates this.")
 
 
-def _show_rivers(results: list[RiverResult], names: list[str]) -> None:
+def _print_spots(heading: str, results: Sequence[RiverResult | GainResult], names: list[str]) -> None:
     rows = [
         [
             name,
             f"{r.bb_per_100:+z,.1f}",
             f"± {r.ci95:,.1f}",
-            f"{r.share_of_pot:.1%}",
+            f"{r.share_of_pot:z.1%}",
             f"{r.hands:,}",
             str(r.seed),
         ]
         for name, r in zip(names, results, strict=True)
     ]
-    print_table(["agent", "a best response wins, bb/100", "95%", "share of the pot", "hands", "seed"], rows)
+    print_table(["agent", heading, "95%", "share of the pot", "hands", "seed"], rows)
+
+
+def _show_rivers(results: list[RiverResult], names: list[str]) -> None:
+    _print_spots("a best response wins, bb/100", results, names)
     print(f"\nAn exact best response on {results[0].spots:,} rivers of each agent's own play.")
     _print_sampled(results, names)
 
@@ -253,6 +258,23 @@ def _rivers(args: Namespace) -> None:
         return river_exploitability(agent, spots, seed=args.seed, progress=advance, **options)
 
     _each_agent(args, spots, measure, _show_rivers)
+
+
+def _search_gains(args: Namespace) -> None:
+    spots, options = 100 if args.spots is None else whole("--spots", args.spots, 2), table_options(args)
+    seed = seed_or_entropy(args.seed)  # one for all, so that searches on one policy get the same spots
+
+    def measure(agent: str, advance: Callable[[float], None]) -> GainResult:
+        return search_gain(agent, spots, seed=seed, threads=args.threads, progress=advance, **options)
+
+    def show(results: list[GainResult], names: list[str]) -> None:
+        _print_spots("wins from its policy, bb/100", results, names)
+        print(f"\nWith both ranges, on {spots:,} spots of the policy's own play.")
+
+    for agent in args.agents:
+        if not isinstance(make_agent(agent), Search):
+            raise ValueError(f"--search-gain needs agents with +search, got {agent!r}")
+    _each_agent(args, spots, measure, show)
 
 
 def _show_push_fold(results: list[PushFoldResult], names: list[str]) -> None:
@@ -315,15 +337,19 @@ def _flag(name: str) -> str:
 
 def _chosen_measure(args: Namespace) -> str:
     """What is to be measured, once the flags are known to make sense for it."""
-    modes = [mode for mode in ("round_robin", "lbr", "river", "exploitability") if getattr(args, mode)]
+    modes = [
+        mode
+        for mode in ("round_robin", "lbr", "river", "search_gain", "exploitability")
+        if getattr(args, mode)
+    ]
     if modes and seat_count(args, 2) != 2:
         raise ValueError(f"{_flag(modes[0])} is heads-up, so --players must be 2")
     alone = args.push_fold and len(args.agents) == 1 and not args.players
     mode = modes[0] if modes else "exploitability" if alone else "match"
     for name, takers in _TAKEN_BY.items():
         if mode not in takers and getattr(args, name) is not None and getattr(args, name) is not False:
-            one_flag = len(takers) == 1 and takers != ("match",)
-            cause = f"needs {_flag(takers[0])}" if one_flag else f"does not apply to {_flag(mode)}"
+            flags = " or ".join(map(_flag, takers))
+            cause = f"does not apply to {_flag(mode)}" if "match" in takers else f"needs {flags}"
             raise ValueError(f"{_flag(name)} {cause}")
     return mode
 
@@ -331,7 +357,7 @@ def _chosen_measure(args: Namespace) -> str:
 def run_match(args: Namespace) -> None:
     mode = _chosen_measure(args)
     if mode not in _PLAYING:
-        (_rivers if mode == "river" else _exploitability)(args)
+        {"river": _rivers, "search_gain": _search_gains, "exploitability": _exploitability}[mode](args)
         return
     default = 2000 if args.lbr or args.aivat else 100_000
     hands = default if args.hands is None else whole("--hands", args.hands, 1)

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,12 +26,13 @@ from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import seed_or_entropy, whole
+from poker_env.running.intervals import t_975
 from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
 
 #: The responder does not raise again where the agent arrives less often than this. A river in a small pot
 #: has tens of thousands of decisions, and nearly all of them are of that kind.
 _RARE = 1e-4
-_HANDS_WITHOUT_A_RIVER = 2000
+_HANDS_WITHOUT_A_RIVER = 2000  # or a turn
 _DEALS_AT_ONCE = 16
 
 
@@ -58,12 +58,12 @@ def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[Stat
         yield from map(hands.state, range(len(hands)))
 
 
-def _play_to_the_river(
-    agent: Adapter, state: State, generator: np.random.Generator
+def _play_to(
+    street: Street, agent: Adapter, state: State, generator: np.random.Generator
 ) -> tuple[State, Array] | None:
-    """One hand of self-play. If it leaves a decision on the river: that, and each seat's range."""
+    """One hand of self-play. If it leaves a decision on that street: that, and each seat's range."""
     line = Line([state], [])
-    while state.to_act >= 0 and state.street is not Street.RIVER:
+    while state.to_act >= 0 and state.street < street:
         chances = agent.probabilities(agent.tables([state]), FIRST_ROW)
         line.actions.append(agent.menu(state)[int(sample_rows(chances, generator.random(1))[0])])
         line.states.append(state := state.child(line.actions[-1]))
@@ -110,17 +110,59 @@ def _best_response(agent: Adapter, table: TableOptions, root: State, ranges: Arr
     return Walker(game, np.float64).value(int(seat == root.to_act), RESPOND, weights)
 
 
-def _measure(agent: Adapter, table: TableOptions, seed: int, number: int) -> tuple[int, float, int]:
-    """One spot: the hands that it took to reach it, the chips that a best response wins, and the pot."""
-    generator = np.random.default_rng([seed, number])
-    for hands, state in enumerate(islice(_deals(table, generator), _HANDS_WITHOUT_A_RIVER), 1):
-        stop_if_abandoned()
-        if river := _play_to_the_river(agent, state, generator):
-            return hands, sum(_best_response(agent, table, *river, seat) for seat in (0, 1)) / 2, river[0].pot
-    raise ValueError(
-        f"{agent.name} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
-        "without reaching a river with chips behind"
-    )
+class OverSpots(NamedTuple):
+    """A measure of some spots, as a rate over all the hands that were dealt to reach them."""
+
+    bb_per_100: float
+    ci95: float
+    share_of_pot: float
+    spots: int
+    hands: int
+
+
+def table_with_a_river(measure: str, options: dict[str, Any]) -> TableOptions:
+    table = TableOptions.from_keywords(options)
+    if table.num_players != 2 or table.episode != "hand" or table.rebuy:
+        raise ValueError(f'{measure} needs two players and episode="hand"')
+    if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
+        raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
+    return table
+
+
+def measure_spots(
+    agent: Adapter,
+    street: Street,
+    chips_at: Callable[[State, Array, np.random.Generator], float],
+    spots: int,
+    seed: int,
+    threads: int | None,
+    progress: Callable[[int], object] | None,
+) -> OverSpots:
+    """Let an agent play itself to the start of a street, and give `chips_at` each spot and its ranges."""
+
+    def measure(number: int) -> tuple[int, float, int]:
+        generator = np.random.default_rng([seed, number])
+        for hands, state in enumerate(islice(_deals(agent.table, generator), _HANDS_WITHOUT_A_RIVER), 1):
+            stop_if_abandoned()
+            if spot := _play_to(street, agent, state, generator):
+                return hands, chips_at(*spot, generator), spot[0].pot
+        raise ValueError(
+            f"{agent.name} played itself for {_HANDS_WITHOUT_A_RIVER:,} hands "
+            f"without reaching a {street.name.lower()} with chips behind"
+        )
+
+    spots, threads, rows = whole("spots", spots, 2), thread_count(threads), []
+    threads = threads if agent.stateless else 1
+    with one_blas_thread(threads > 1), closing(run_jobs(measure, range(spots), threads=threads)) as jobs:
+        for row in jobs:
+            rows.append(row)
+            if progress:
+                progress(1)
+    hands, chips, pots = np.transpose(rows)
+    rate, unit = chips.sum() / hands.sum(), agent.table.big_blind / 100
+    error = np.std(chips - rate * hands, ddof=1) / (hands.mean() * spots**0.5)  # of a ratio of two means
+    width, share = t_975(spots - 1) * error / unit, np.mean(chips / pots)
+    return OverSpots(float(rate / unit), float(width), float(share), spots, int(hands.sum()))
 
 
 def river_exploitability(
@@ -139,30 +181,11 @@ def river_exploitability(
     `progress` is given 1 after each spot. An agent without `action_probabilities` is asked `samples` times a
     decision, and a bet of its own counts as the nearest on the menu. Other keywords are table options.
     """
-    spots, seed = whole("spots", spots, 2), seed_or_entropy(seed)
-    table = TableOptions.from_keywords(options)
-    if table.num_players != 2 or table.episode != "hand" or table.rebuy:
-        raise ValueError('river_exploitability needs two players and episode="hand"')
-    if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
-        raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
-    seated, count = seat(agent, table, samples), thread_count(threads)
-    count, rows = count if seated.stateless else 1, []
-    jobs = run_jobs(partial(_measure, seated, table, seed), range(spots), threads=count)
-    with one_blas_thread(count > 1), closing(jobs):
-        for row in jobs:
-            rows.append(row)
-            if progress:
-                progress(1)
-    hands, chips, pots = np.transpose(rows)
-    rate = chips.sum() / hands.sum()
-    error = np.std(chips - rate * hands, ddof=1) / (hands.mean() * spots**0.5)  # of a ratio of two means
-    return RiverResult(
-        agent=agent_name(agent),
-        bb_per_100=float(100 * rate / table.big_blind),
-        ci95=float(100 * 1.96 * error / table.big_blind),
-        share_of_pot=float(np.mean(chips / pots)),
-        spots=spots,
-        hands=int(hands.sum()),
-        seed=seed,
-        exact=seated.exact,
-    )
+    table, seed = table_with_a_river("river_exploitability", options), seed_or_entropy(seed)
+    seated = seat(agent, table, samples)
+
+    def best_response(root: State, ranges: Array, _: object) -> float:
+        return sum(_best_response(seated, table, root, ranges, place) for place in (0, 1)) / 2
+
+    found = measure_spots(seated, Street.RIVER, best_response, spots, seed, threads, progress)
+    return RiverResult(agent_name(agent), *found, seed, seated.exact)

@@ -77,4 +77,6 @@ class Adviser:
             return f"In {self._options.variant}, a hint needs an opponent that poker train has made."
         likeliest = sorted(self.choices(state).items(), key=lambda choice: -choice[1])
         parts = [f"{_in_words(a, state)} ({share:.0%})" for a, share in likeliest if share >= _LEAST_SHARE]
-        return f"{self.policy.name} would: {', '.join(parts)}"
+        misses = self.policy.untrained(state)
+        doubt = f". It was not trained for {', or '.join(misses)}." * bool(misses)
+        return f"{self.policy.name} would: {', '.join(parts)}{doubt}"

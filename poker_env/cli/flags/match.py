@@ -29,6 +29,11 @@ def add_commands(commands: Commands) -> None:
         "--river", action="store_true", help="the exact best response on the rivers of each agent's own play"
     )
     mode(
+        "--search-gain",
+        action="store_true",
+        help="what each search wins from its own policy, with both ranges",
+    )
+    mode(
         "--exploitability",
         action="store_true",
         help="each agent's exact exploitability in a --variant or a spot; without either, in push/fold",
@@ -43,6 +48,6 @@ def add_commands(commands: Commands) -> None:
         metavar="F",
         help="LBR's own raises besides all-in, as shares of the pot (default: the table's)",
     )
-    add("--spots", type=whole_number, metavar="N", help="the rivers of --river (default: 200)")
+    add("--spots", type=whole_number, metavar="N", help="for --river (default: 200) or --search-gain (100)")
     add("--flops", type=whole_number, metavar="N", help="estimate --exploitability in flop from N flops")
     add_table(sub, "one for each agent")

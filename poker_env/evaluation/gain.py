@@ -1,0 +1,166 @@
+"""`search_gain`: what an agent wins from a policy by taking over its hands on the turn or the river.
+
+Spots are sampled from the policy's own play. From there on, each player has its whole range in place of its
+cards, so that little luck is left. Only rare lines, and a turn's river cards, are sampled too.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from poker_agents.adapter import Adapter, agent_name
+from poker_agents.loading import AgentSpec, make_agent, seat
+from poker_agents.search.agent import Search
+from poker_engine.hand.state import State
+from poker_engine.rules.records import Array
+from poker_engine.solver.showdowns import Runouts
+from poker_engine.tables.tables import FIRST_ROW
+from poker_engine.terms import Action, Kind, Street
+from poker_engine.validation import choice, seed_or_entropy
+from poker_env.evaluation.responder import at_risk, stake_if_called
+from poker_env.evaluation.river import measure_spots, table_with_a_river
+from poker_env.running.jobs import stop_if_abandoned
+
+#: A line is always followed if its chance, times the growth of its stake, is at least this. A search has to
+#: solve again on most lines, and from the turn it has to solve a river too.
+_ALWAYS_FOLLOWED = {Street.TURN: 0.3, Street.RIVER: 0.03}
+
+
+@dataclass(frozen=True, slots=True)
+class GainResult:
+    """What the agent wins from the policy, as the mean of both seats, over all the hands dealt."""
+
+    agent: str  #: its name
+    against: str  #: the policy's name
+    street: str  #: where the agent takes over
+    bb_per_100: float  #: the big blinds that it wins in 100 hands
+    ci95: float  #: the half-width of the 95% interval of that
+    share_of_pot: float  #: on average, over the spots
+    spots: int  #: how many were measured
+    hands: int  #: how many were dealt to reach them
+    seed: int  #: repeats the run
+
+
+class _Walk:
+    """The rest of one hand between two agents, by seat. Values are seat 0's chips, times the ranges' weight.
+
+    Each line first counts as if it were checked down. Following it adds a correction. A line that matters
+    little is followed only now and then, and its correction is scaled up to match, so there is no bias.
+    """
+
+    def __init__(self, agents: list[Adapter], root: State, ranges: Array, seed: int) -> None:
+        self._agents, self._root, self._ranges = agents, root, ranges
+        self._generator = np.random.default_rng(seed)
+        self._runouts = Runouts(root.config.variant, root.board)
+        self._whole = _weight(self._runouts, ranges)
+        self._always = _ALWAYS_FOLLOWED[root.street] * self._whole * min(at_risk(root))
+
+    def chips(self) -> float:
+        """What seat 0 wins a hand."""
+        return self._value(self._root, self._ranges, self._runouts, 1.0) / self._whole
+
+    def _value(self, state: State, ranges: Array, runouts: Runouts, scale: float) -> float:
+        """`scale` is how many lines this one stands for."""
+        stop_if_abandoned()
+        agent, total = self._agents[state.to_act], 0.0
+        strategy = agent.strategy(state)
+        for index, action in agent.menu(state).items():
+            taking = ranges.copy()
+            taking[state.to_act] *= strategy[:, index]
+            if (weight := _weight(runouts, taking)) <= 0:
+                continue
+            guess, child = _checked_down(state, action, taking, runouts), state.child(action)
+            total += guess
+            if child.to_act < 0:
+                continue
+            chance = min(scale * weight * stake_if_called(state, action) / self._always, 1)
+            if self._generator.random() < chance:
+                if child.street is state.street:
+                    correction = self._value(child, taking, runouts, scale / chance) - guess
+                else:
+                    correction = self._river_correction(child, taking, state.board, scale / chance)
+                total += correction / chance
+        return total
+
+    def _river_correction(self, state: State, ranges: Array, turn: list[int], scale: float) -> float:
+        """What the river's betting adds to a check-down, on one card that is drawn for it."""
+        cards = [card for card in state.config.rules.deck if card not in turn]
+        board = [*turn, int(self._generator.choice(cards))]
+        state = self._agents[0].tables([state]).with_cards(FIRST_ROW, _any_holding(board), board).state(0)
+        runouts = Runouts(state.config.variant, board)
+        ranges, scale_up = ranges * runouts.possible, len(cards) / (len(cards) - 4)  # both players hold two
+        guess = _checked_down(state, Action(Kind.CHECK), ranges, runouts)
+        return (self._value(state, ranges, runouts, scale * scale_up) - guess) * scale_up
+
+
+def _any_holding(board: list[int]) -> Array:
+    return np.setdiff1d(np.arange(7), board)[None, :2]
+
+
+def _weight(runouts: Runouts, ranges: Array) -> float:
+    """Of all the pairs of holdings that can be dealt together."""
+    return float(ranges[0] @ runouts.unblocked(ranges[1:])[0])
+
+
+def _checked_down(state: State, action: Action, ranges: Array, runouts: Runouts) -> float:
+    """The value of an action if no more is bet. Each holding answers a raise as is better for it."""
+    actor, risked = state.to_act, at_risk(state)
+    acting, other = ranges[[actor]], ranges[1 - actor]
+    unblocked = runouts.unblocked(acting)[0]
+    if action.kind is Kind.FOLD:
+        wins = risked[actor] * unblocked
+    else:
+        wins = stake_if_called(state, action) * runouts.margins(acting)[0]
+        if action.kind is Kind.RAISE:
+            wins = np.maximum(wins, -risked[1 - actor] * unblocked)
+    return float(wins @ other) * (1 if actor else -1)
+
+
+def search_gain(
+    agent: AgentSpec,
+    spots: int = 100,
+    *,
+    against: AgentSpec | None = None,
+    street: str | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> GainResult:
+    """What a `Search` wins from its own policy, heads-up, with far less noise than a match would have.
+
+    The policy plays itself until `spots` hands have reached the first street that is searched. On each, the
+    agent takes each seat in turn, with both ranges. One `seed` gives the same spots to any search on that
+    policy, so their results can be compared closely.
+
+    Any other agent can be measured as it takes over from the policy `against` on `street`: `"turn"`, or by
+    default `"river"`. Both must state their strategies. `progress` is given 1 after each spot. Other keywords
+    are table options.
+    """
+    made, table, seed = make_agent(agent), table_with_a_river("search_gain", options), seed_or_entropy(seed)
+    searched = made.streets if isinstance(made, Search) else ()
+    street = street or ("turn" if "turn" in searched else "river")
+    choice("street", street, "turn", "river")
+    if street == "river" and "turn" in searched:
+        raise ValueError(f"{agent_name(agent)} also searches the turn, so it must be measured from there")
+    if against is None:
+        if not isinstance(made, Search):
+            raise ValueError(f"{agent_name(agent)} is no search: add +search, or name a policy as against=")
+        against = made.policy
+    ours, theirs = seat(made, table), seat(against, table)
+    for each in (ours, theirs):
+        if not each.known:
+            raise TypeError(f"search_gain needs agents with action_probabilities, and {each.name} has none")
+
+    def gain(root: State, ranges: Array, generator: np.random.Generator) -> float:
+        lines = int(generator.integers(2**63))  # the same in both seats, so that some of their luck cancels
+        first, second = (
+            _Walk(agents, root, ranges, lines).chips() for agents in ([ours, theirs], [theirs, ours])
+        )
+        return (first - second) / 2
+
+    count = threads if ours.stateless else 1
+    found = measure_spots(theirs, Street[street.upper()], gain, spots, seed, count, progress)
+    return GainResult(agent_name(agent), agent_name(against), street, *found, seed)
