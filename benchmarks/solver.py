@@ -95,6 +95,28 @@ def search() -> None:
         )
 
 
+def files() -> None:
+    """The size of a saved solution, beside four bytes a weight, and what its rounding costs."""
+    with tempfile.TemporaryDirectory() as folder:
+        for row in (*RIVERS, TURN):
+            solution, path = solver_of(row)(), Path(folder, "solution")
+            solution.save(path)
+            game = solution._profile.game
+            weights = sum(
+                edges * held.size * boards
+                for betting, boards in zip(game.rounds, (1, 48), strict=False)
+                for edges, held in zip(betting.num_edges, game.ranges, strict=True)
+            )
+            size, change = (
+                path.stat().st_size,
+                poker_env.exploitability(path).exploitability - solution.exploitability,
+            )
+            print(
+                f"{row['name']}: {size / 1e3:,.0f} kB, {size / weights / 4:.0%} of four bytes a weight; "
+                f"exploitability changes by {1000 * change / row['pot']:+.5f}% of the pot"
+            )
+
+
 def peak_megabytes() -> float:
     return (
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
@@ -165,7 +187,13 @@ def release(checkout: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"leduc": leduc, "spots": spots, "search": search, "release": lambda: release(arguments.checkout)}
+    parts = {
+        "leduc": leduc,
+        "spots": spots,
+        "search": search,
+        "files": files,
+        "release": lambda: release(arguments.checkout),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)} (default: all)")
     parser.add_argument("--checkout", type=Path, help="an existing checkout of f7f5e51")

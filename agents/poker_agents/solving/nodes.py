@@ -13,9 +13,9 @@ from poker_engine.hand.state import State, legal_actions
 from poker_engine.observations.views import simulation_data
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
+from poker_engine.solver.all_ins import win_chances
 from poker_engine.solver.boards import Board, deck_of
 from poker_engine.solver.game import Game
-from poker_engine.solver.preflop import win_chances
 from poker_engine.solver.profile import Profile
 from poker_engine.solver.showdowns import Runouts, unblocked
 from poker_engine.solver.tree import Decision

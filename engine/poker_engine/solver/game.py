@@ -3,7 +3,6 @@
 import copy
 import random
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
 from math import comb, inf
 
@@ -12,9 +11,9 @@ import numpy as np
 from poker_engine.hand.state import State
 from poker_engine.memory import TooLargeError, free_memory, require_memory
 from poker_engine.rules.records import Array
+from poker_engine.solver.all_ins import all_in_values
 from poker_engine.solver.boards import Board, Range, deck_of
 from poker_engine.solver.lanes import PACKED
-from poker_engine.solver.preflop import all_in_values
 from poker_engine.solver.showdowns import unblocked
 from poker_engine.solver.tree import Decision, Menu, Players, Round, board_sizes, build_tree
 from poker_engine.terms import STREETS, Street
@@ -131,9 +130,7 @@ class Game:
         self.num_decisions = sum(
             len(each.decisions) * count for each, count in zip(self.rounds, counts, strict=False)
         )
-        #: Whether all bets come before the flop, with a whole board to follow them, as in push/fold.
-        self.ends_before_the_flop = before_the_flop and not any(each.decisions for each in self.rounds[1:])
-        if before_the_flop and not self.ends_before_the_flop:
+        if before_the_flop and len(self.rounds) > 1:
             self._deal()
         del self.boards[len(self.rounds) :]
 
@@ -158,6 +155,7 @@ class Game:
         self.boards = [[self.root]]
         #: The round's `nodes` on each board where some are locked.
         self.locked: dict[Board, Array] = {}
+        self._all_ins: dict[tuple[float, ...], Array] = {}
 
     def _deal(self) -> None:
         for size in self._sizes[1:]:
@@ -192,7 +190,7 @@ class Game:
     def with_range(self, player: int, weights: Array) -> "Game":
         """The same game for a walk in which `player` has other holdings, with the same symmetries."""
         game = copy.copy(self)
-        game.ranges, game.locked = self.ranges.copy(), {}
+        game.ranges, game.locked, game._all_ins = self.ranges.copy(), {}, {}
         game.ranges[player] = Range(self.deck, weights)
         return game
 
@@ -209,11 +207,11 @@ class Game:
         nodes = self.locked[board]
         nodes["locked"][nodes["value_row"] == decision.row] = True
 
-    @cached_property
-    def all_ins(self) -> list[Array]:
-        """If the game ends before the flop: for each exit, what player 0's holdings win from player 1's."""
-        payoffs = map(self.players.payoffs, self.rounds[0].exits)
-        return [all_in_values(self.ranges[0], self.ranges[1], *each) for each in payoffs]
+    def all_in_values(self, finished: State) -> Array:
+        """`[a, b]`: what player 0's column a wins from player 1's column b, in one of `all_in_rows`."""
+        if (payoffs := self.players.payoffs(finished)) not in self._all_ins:
+            self._all_ins[payoffs] = all_in_values(self.root.cards, self.ranges[0], self.ranges[1], *payoffs)
+        return self._all_ins[payoffs]
 
     def chance(self, shown: int, more: int) -> float:
         """The chance of any one set of `more` cards after `shown`, given both holdings."""

@@ -71,6 +71,7 @@ class Round:
     exit_rows: Array
     exit_at: dict[int, int]  #: by row, the entry of the next round that it is
     exit_reach_rows: Array  #: `[player, exit]`
+    all_in_rows: list[int]  #: the all-ins that are valued without dealing out their boards
     leaf_rows: Array  #: the entries at which a depth limit stops the betting
     endings: list[Endings]  #: by player
 
@@ -113,7 +114,7 @@ def board_sizes(root: State) -> tuple[int, ...]:
     return root.config.rules.board_sizes[root.street :]
 
 
-def leaves_round(state: State, street: int, last: bool) -> bool:
+def _is_exit(state: State, street: int, last: bool) -> bool:
     """Whether more cards come before anything else happens. After an all-in, that is in every round."""
     if state.to_act >= 0:
         return state.street != street
@@ -152,18 +153,21 @@ def build_tree(
 ) -> list[Round]:
     """The rounds from `root` on. The first decisions of the street `until` are leaves.
 
-    `grown(depth, actions)` hears of each decision, and may raise to stop.
+    `grown(depth, actions)` hears of each decision, and may raise to stop. An all-in is an exit too, unless
+    nothing else would need its boards and they are many: before the flop, or on a flop that is solved alone.
     """
     players, sizes = Players(root), board_sizes(root)
     rounds: list[Round] = []
-    entries = [root]
+    entries, alone = [root], sizes[-1] - sizes[0] == 5 or (until == root.street + 1 and len(sizes) > 2)
     for depth, board_size in enumerate(sizes):
         street, last = root.street + depth, depth == len(sizes) - 1
         nodes = [Row(state, entry, (entry, entry)) for entry, state in enumerate(entries)]
-        decisions, records, exits, ends, edges = [], [], [], [], [0, 0]
+        decisions, records, exits, all_ins, ends, edges = [], [], [], [], [], [0, 0]
         for row, node in enumerate(nodes):  # the list grows as it is read, so parents come before children
             state, entry, (first, second) = node
-            if leaves_round(state, street, last):
+            if alone and not depth and state.outcome is Outcome.SHOWDOWN:
+                all_ins.append(row)
+            elif _is_exit(state, street, last):
                 exits.append((row, node))
             elif (seat := state.to_act) < 0 or street == until:
                 ends.append((row, node))
@@ -193,6 +197,7 @@ def build_tree(
                 exits=[node.state for _, node in exits],
                 exit_rows=np.array([row for row, _ in exits], np.int64),
                 exit_reach_rows=np.array([node.reach_rows for _, node in exits], np.int64).reshape(-1, 2).T,
+                all_in_rows=all_ins,
                 leaf_rows=np.array([row for row, node in ends if node.state.to_act >= 0], np.int64),
                 endings=_endings(ends, players, len(nodes)),
             )

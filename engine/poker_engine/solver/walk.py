@@ -56,7 +56,7 @@ class Walker:
         """How many `learn` may be given. It is 0 if the game has later rounds, or is worth more threads."""
         betting = self.game.rounds[0]
         work = betting.num_rows * max(held.width for held in self.game.ranges)
-        if betting.exits or min(self.threads, work // _WORTH_A_THREAD) > 1:
+        if betting.exits or betting.all_in_rows or min(self.threads, work // _WORTH_A_THREAD) > 1:
             return 0
         return min(_WORK_A_CALL // work, 1000)
 
@@ -140,10 +140,15 @@ class Walker:
         arguments = self._arguments(task, board, entering)
         reach, values, _ = rows = arguments[-1]
         parts = min(threads, len(rows[2]), values.size // _WORTH_A_THREAD)
-        if betting.exits:
+        if betting.exits or betting.all_in_rows:
             _take_steps(arguments, DOWN | ENDINGS, parts)
-            leaving = reach.take(betting.exit_reach_rows[1 - player], axis=0)
-            values[betting.exit_rows] = self.deal(task, board, leaving, threads)
+            if betting.exits:
+                leaving = reach.take(betting.exit_reach_rows[1 - player], axis=0)
+                values[betting.exit_rows] = self.deal(task, board, leaving, threads)
+            for row in betting.all_in_rows:
+                state, _, reach_rows = betting.rows[row]
+                matrix, theirs = self.game.all_in_values(state), reach[reach_rows[1 - player]]
+                values[row] = -theirs @ matrix if player else matrix @ theirs
             _take_steps(arguments, UP, parts)
         else:
             _take_steps(arguments, DOWN | ENDINGS | UP, parts)
@@ -157,9 +162,6 @@ class Walker:
     def deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
         """The values at a round's exits: the mean over the cards that can come."""
         game, player = self.game, task.player
-        if game.ends_before_the_flop:
-            pairs = zip(reach, game.all_ins, strict=True)
-            return np.array([-row @ matrix if player else matrix @ row for row, matrix in pairs])
         betting, held = game.rounds[board.depth + 1], game.ranges[player]
         total: Array = np.zeros((len(reach), held.width), self.dtype)
         ahead = range(board.depth + 1, len(game.boards))

@@ -99,6 +99,13 @@ def test_a_flop_can_stop_at_either_street(until, cards, boards):
     assert heard == [(boards, cards)]
 
 
+def test_an_all_in_on_a_flop_that_stops_at_the_turn_is_worth_its_equity():
+    spot, tree = pe.Spot("Td9d6h", ("AA, 87s", "KQs, 55"), 100, 100), pe.BetTree({"flop": ["all-in"]})
+    node = solve(spot=spot, tree=tree, until="turn", leaf_values=nothing, iterations=2).at("all-in, call")
+    possible = ~np.isin(pe.HOLE_PAIRS, spot.board).any(axis=1)
+    assert node.values[:, possible] == pytest.approx(30 * node.equities[:, possible] - 15)
+
+
 def test_an_error_in_the_model_arrives_with_its_traceback():
     def broken(leaves):
         raise KeyError("mine")
