@@ -6,6 +6,7 @@ import poker_engine as pe
 from poker_agents import CallBot, Pool
 from poker_agents.loading import seat
 from poker_agents.trained_for import TrainedFor
+from poker_env.terminal.advice import Adviser
 
 WIDE = TrainedFor(players=(3, 6), stacks=(20, 200), ante=(0, 0.2))
 
@@ -46,3 +47,15 @@ def test_a_pool_was_trained_only_for_what_all_of_its_members_were():
         seat(each, options).untrained(options.new_hand()) for each in (one, Pool([one, other, "call"]))
     ]
     assert untrained == [[], ["more than 2 players"]]
+
+
+def test_a_hint_says_when_its_policy_is_outside_its_training():
+    class Even:
+        stateless, trained_for = True, WIDE
+
+        def action_probabilities(self, observations, masks):
+            return masks
+
+    tables = (pe.TableOptions(seats, variant="limit") for seats in (3, 7))
+    inside, outside = (Adviser(table, [Even()]).hint(table.new_hand()) for table in tables)
+    assert outside == f"{inside}. It was not trained for more than 6 players."
