@@ -22,10 +22,10 @@ from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, instance, whole
 from poker_env.display.narration import YOU, Narrator
-from poker_env.evaluation.style import Style
 from poker_env.histories.playing import ReplayedHand, known_decisions
 from poker_env.histories.replaying import hand_texts, replay_text
 from poker_env.running.intervals import t_975
+from poker_env.running.style import Style
 
 _BATCH = 256
 _CHOICE = {pe.Kind.FOLD: 0, pe.Kind.CHECK: 1, pe.Kind.CALL: 1, pe.Kind.RAISE: 2}

@@ -11,8 +11,8 @@ from poker_agents import human
 from poker_env.display.scene import all_in_luck, closing_scenes
 from poker_env.display.screen import REPORT_WIDTH, line_graph
 from poker_env.display.text import printable
-from poker_env.evaluation.style import Style
 from poker_env.histories.writer import HistoryWriter
+from poker_env.running.style import Style
 from poker_env.terminal.advice import Adviser
 
 _GRAPH_ROWS = 7

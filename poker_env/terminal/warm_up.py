@@ -1,6 +1,5 @@
 """A private hand before the sitting, so that a first start compiles in plain view and not in mid-hand."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -121,18 +120,6 @@ def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_
     return table_steps, [(f"the opponent {printable(Path(agent_name(s)).stem)}", ask(s)) for s in ours]
 
 
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """The compiler makes so many objects that searching them takes seconds."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class _Report:
     """Says nothing until something is compiled. Then it is a bar in a terminal, and else a line a step."""
 
@@ -180,7 +167,7 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
         second_core.start()
         report.compiling(function)
 
-    with closing(report), closing(second_core), _no_garbage_collection():
+    with closing(report), closing(second_core):
         with on_compile(compiling_the_table):
             for name, step in table_steps:
                 report.begin(name)
@@ -203,6 +190,5 @@ def compiling_meanwhile(is_wanted: bool) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    with _no_garbage_collection():
-        for job in sys.argv[1:]:
-            _JOBS[job]()
+    for job in sys.argv[1:]:
+        _JOBS[job]()
