@@ -116,7 +116,7 @@ class _Chart(ABC):
         lines = [textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines()]
         axes.set_title("\n".join(lines), fontsize=11, parse_math=False)
         axes.set_axis_off()
-        figure.savefig(path, dpi=110)
+        figure.savefig(path, dpi=110, bbox_inches="tight")
 
 
 class Grid(_Chart):

@@ -28,7 +28,7 @@ from poker_engine.tables.tables import Tables
 from poker_engine.threads import thread_count
 
 FORMAT, FORMAT_VERSION = "poker-env-solution", 2
-_LEVELS = 4095
+_FEWEST_LEVELS, _MOST_LEVELS = 1023, 16_383
 _FIGURES = {"exploitability": float, "value": float, "iterations": int, "interrupted": bool}
 
 
@@ -36,19 +36,20 @@ def _name(depth: int, player: int) -> str:
     return f"round.{depth}.player.{player}"
 
 
-def _compressed(weights: Array, betting: Round, player: int) -> Array:
+def _compressed(weights: Array, betting: Round, player: int, levels: int) -> Array:
     """One player's strategy in one round, as the bytes of format 2.
 
-    Each weight becomes the square root of its ratio to the hand's likeliest action, in 12 bits, so that rare
-    actions keep their precision. Each board gives its low bytes and then its high ones, to one zlib stream.
+    Each weight becomes the square root of its ratio to the hand's likeliest action, so that rare actions keep
+    their precision. That is rounded to a 16-bit number from 0 to `levels`, which a reader need not know. Each
+    board gives its low bytes and then its high ones, to one zlib stream.
     """
     decisions = [decision for decision in betting.decisions if decision.player == player]
     firsts, counts = [each.first_edge for each in decisions], [len(each.menu) for each in decisions]
     stream, parts = zlib.compressobj(strategy=zlib.Z_RLE), []
     for board in map(unpacked, weights if decisions else ()):
         largest = np.maximum.reduceat(board, firsts).repeat(counts, axis=0)
-        levels = np.rint(_LEVELS * np.sqrt(board / np.where(largest > 0, largest, 1))).astype("<u2")
-        parts.append(stream.compress(levels.view(np.uint8).reshape(-1, 2).T.tobytes()))
+        rounded = np.rint(levels * np.sqrt(board / np.where(largest > 0, largest, 1))).astype("<u2")
+        parts.append(stream.compress(rounded.view(np.uint8).reshape(-1, 2).T.tobytes()))
     return np.frombuffer(b"".join([*parts, stream.flush()]), np.uint8)
 
 
@@ -178,11 +179,14 @@ class Solution(MenuPolicy):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a safetensors file, whole or not at all. `make_agent(path)` loads it.
 
-        Each chance is rounded, by less than 0.0002.
+        Each chance is rounded by less than 0.001, and more finely the closer it is to an equilibrium.
         """
         profile, game = self._profile, self._profile.game
+        # Rounding costs about a fifth of the pot over the levels, which this makes a tenth of the gap.
+        pot = self.at().pot / self.options.big_blind
+        levels = round(max(2 * pot / max(self.exploitability, 2 * pot / _MOST_LEVELS), _FEWEST_LEVELS))
         tensors = {
-            _name(depth, player): _compressed(matrix, game.rounds[depth], player)
+            _name(depth, player): _compressed(matrix, game.rounds[depth], player, levels)
             for depth, matrices in enumerate(profile.weights)
             for player, matrix in enumerate(matrices)
         }

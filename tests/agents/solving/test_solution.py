@@ -166,8 +166,8 @@ def test_a_solution_is_as_exploitable_as_it_says_before_and_after_saving(table, 
     loaded = make_agent(tmp_path / "solved.safetensors")
     assert exploitability(solution).exploitability == pytest.approx(solution.exploitability, abs=1e-6)
     measured = exploitability(pickle.loads(pickle.dumps(loaded)), **table).exploitability
-    assert measured == pytest.approx(solution.exploitability, abs=2e-4)
-    assert loaded.at().strategy == pytest.approx(solution.at().strategy, abs=2e-4)
+    assert measured == pytest.approx(solution.exploitability, abs=5e-4)
+    assert loaded.at().strategy == pytest.approx(solution.at().strategy, abs=1e-3)
     assert loaded.tree == solution.tree
     assert (loaded.values, loaded.iterations, loaded.exploitability) == (
         solution.values,

@@ -71,8 +71,10 @@ def test_a_range_written_as_text_reads_back():
 
 def test_a_long_title_stays_inside_the_picture(tmp_path):
     image = pytest.importorskip("matplotlib.image")
-    Grid(opening(), NAMES).plot(tmp_path / "grid.png", "trained, as cutoff, before any board card, " * 3)
-    assert (image.imread(tmp_path / "grid.png")[:, [0, 1, -2, -1]] == 1).all()
+    grid = Grid(np.full((1326, 9), 1 / 9), ["raise to 1000"] * 9)
+    grid.plot(tmp_path / "grid.png", "trained, as cutoff, before any board card, " * 2 + "\nAfter fold, fold")
+    pixels = image.imread(tmp_path / "grid.png")
+    assert (pixels[[0, 1, -2, -1]] == 1).all() and (pixels[:, [0, 1, -2, -1]] == 1).all()
 
 
 def test_a_picture_is_saved(tmp_path):
