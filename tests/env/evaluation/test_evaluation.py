@@ -4,7 +4,7 @@ import pytest
 import poker_engine as pe
 import poker_env
 from poker_engine.cards.enumeration import HOLDING_CARDS
-from poker_engine.solver.preflop import win_chances
+from poker_engine.solver.all_ins import win_chances
 from support import Caller
 
 
