@@ -92,6 +92,9 @@ class TrainConfig:
     short_share: float = _ppo(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
     )
+    draw_tables: bool = _ppo(
+        False, "draw seats (2 to the table's), antes, straddles and stacks (the stack range, or 2 to 500 bb)"
+    )
     barrier: float = _ppo(0.0, "the weight, in pots, of a term that keeps every action in use; try 0.001")
 
     reservoir_size: int | None = _setting(
@@ -103,14 +106,16 @@ class TrainConfig:
     )
     gradient_steps: int | None = _setting(
         None,
-        "for each network in an update; by default 8 in nfsp, and 200 in deep-cfr",
+        "for each network in an update; by default 16 in nfsp, and 100 in deep-cfr",
         1,
         10**9,
         of=(NFSP, DEEP_CFR),
     )
-    anticipatory: float = _nfsp(0.1, "the chance that a seat plays the best response in a hand", 1e-6, 1)
-    exploring_share: float = _nfsp(0.5, "the share of hands in which one seat explores", 1e-6, 1)
-    epsilon: float = _nfsp(0.5, "the chance that this seat acts at random, and not as the best response", 0, 1)
+    anticipatory: float = _nfsp(0.2, "the chance that a seat plays the best response in a hand", 1e-6, 1)
+    exploring_share: float = _nfsp(0.8, "the share of hands in which one seat explores", 1e-6, 1)
+    epsilon: float = _nfsp(
+        0.5, "the chance that this seat acts at random, and not as the best response", 0, 1
+    )
     replay_size: int = _nfsp(200_000, "transitions in the replay buffer", 1, 2**31 - 1)
     target_every: int = _nfsp(1, "updates between copies of the Q-network to its target", 1)
     traversals: int | None = _deep_cfr(
@@ -130,8 +135,9 @@ class TrainConfig:
                 raise ValueError(
                     f"{name} must be {' or '.join(map(repr, choices))}, got {getattr(self, name)!r}"
                 )
-        if not isinstance(self.bfloat16, bool):
-            raise TypeError(f"bfloat16 must be True or False, got {self.bfloat16!r}")
+        for name in ("bfloat16", "draw_tables"):
+            if not isinstance(getattr(self, name), bool):
+                raise TypeError(f"{name} must be True or False, got {getattr(self, name)!r}")
         for setting in fields(self):
             kind, given = value_type(setting.type), getattr(self, setting.name)
             if kind in (int, float) and not (given is None and setting.default is None):
@@ -182,6 +188,18 @@ class TrainConfig:
             )
         if self.short_share and options.stack_range is None:
             raise ValueError("short_share needs a stack_range")
+        if self.draw_tables and (is_small(options) or self.short_share):
+            raise ValueError(
+                "draw_tables is for no-limit and limit, without a spot, push_fold or short_share"
+            )
+        if (
+            self.draw_tables
+            and options.num_players > 2
+            and not (self.observation == "features" or self.network == "sequence")
+        ):
+            raise ValueError(
+                "draw_tables varies the seats, so it needs the observation features or the network sequence"
+            )
         defaults: dict[str, Any] = {
             "final_entropy": 0.02,
             "entropy_decay": 2.0,
@@ -190,7 +208,7 @@ class TrainConfig:
             "critic_hidden": tuple(max(width // 2, min(width, 64)) for width in self.hidden),
             "reservoir_size": 1_000_000
             // (1 if options.config.rules.hole_cards == 1 else options.num_players),
-            "gradient_steps": 8 if self.algorithm == NFSP else 200,
+            "gradient_steps": 16 if self.algorithm == NFSP else 100,
             "traversals": self.tables // (1 if options.config.rules.fixed_limit or options.push_fold else 8),
         }
         if options.push_fold or not self_play:  # the answer is almost a pure strategy

@@ -17,6 +17,7 @@ from poker_agents.neural.network import distinct_rows
 Array = np.ndarray
 Arrays = dict[str, Array]
 _MASKED_LOGIT = -1e9
+_BFLOAT16_ROWS = 64
 
 
 class MLP(nn.ModuleList):
@@ -47,11 +48,13 @@ class SequenceModule(nn.Module):
         self.head = MLP([sequence.HEAD_INPUTS, *hidden, outputs])
 
     def forward(self, encoded: dict[str, Tensor]) -> Tensor:
-        ranks, suits = self.ranks(encoded["ranks"]).relu(), self.suits(encoded["suits"]).relu()
-        events = self.events(encoded["events"]).relu_()
-        line = events.new_zeros(len(ranks), events.shape[1]).index_add_(0, encoded["owners"], events)
-        sums = [ranks.sum(dim=1), suits.sum(dim=1), line]
-        outputs: Tensor = self.head(torch.hstack([*sums, encoded["direct"].to(line.dtype)]))
+        direct = encoded["direct"]
+        with torch.autocast(direct.device.type, enabled=False):  # bfloat16 gains nothing on layers so small
+            ranks = self.ranks(encoded["ranks"].flatten(0, 1)).relu_().unflatten(0, (-1, 13))
+            suits = self.suits(encoded["suits"].flatten(0, 1)).relu_().unflatten(0, (-1, 4))
+            events = self.events(encoded["events"]).relu_()
+        line = events.new_zeros(len(direct), events.shape[1]).index_add_(0, encoded["owners"], events)
+        outputs: Tensor = self.head(torch.hstack([ranks.sum(dim=1), suits.sum(dim=1), line, direct]))
         return outputs
 
 
@@ -84,6 +87,8 @@ class Network:
         if self.module.training != torch.is_grad_enabled():
             self.module.train(torch.is_grad_enabled())
         firsts, places = distinct_rows(observations)
+        if self.bfloat16:  # torch prepares each new shape at great cost, so keep to a few
+            firsts = np.resize(firsts, len(firsts) + -len(firsts) % _BFLOAT16_ROWS)
         given = as_tensors(self.unpack(observations.take(firsts, axis=0)), self.device)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             outputs: Tensor = self.module(given)

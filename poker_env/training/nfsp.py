@@ -16,6 +16,7 @@ from poker_env.training.learner import Losses, Setup, mean_losses
 from poker_env.training.networks import Array, Arrays, Network, Optimiser
 from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities
 
+_PACE, _SLOWING = 4, 100  # times the step size at first; the updates after which it falls as their root
 _LOSSES = ("q_loss", "policy_loss", "gradient_norm")
 
 
@@ -88,7 +89,9 @@ class NFSP:
         assert config.gradient_steps is not None
         for _ in range(config.rollout):
             self.play()
-        rate, history = config.learning_rate * (1 - progress), []
+        # Early on, the best response has to keep up with the average. Later, it has to be precise.
+        rate = _PACE * config.learning_rate * (1 - progress) / (1 + update / _SLOWING) ** 0.5
+        history = []
         for _ in range(config.gradient_steps if len(self.replay) and len(self.reservoir) else 0):
             losses = torch.stack([self._q_loss(), self._policy_loss()])
             norm = self.optimiser.step(self.optimiser.gradients(losses.sum()), rate, rate)

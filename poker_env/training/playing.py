@@ -15,6 +15,7 @@ from poker_env.training.learner import Setup
 from poker_env.training.networks import Array, Network
 
 _FEWEST_TOKENS = Tokens(1)  # the cheapest observation that has the pot and the stacks
+_DRAWN_ENVS, _DRAWN_FOR = 16, 512  # kinds of table at a time, and the steps that each is played for
 _POT, _STACK = map(Tokens.figures.index, ("pot", "stack"))
 
 
@@ -42,9 +43,42 @@ def _joined(arrays: Sequence[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _table_groups(setup: Setup, tables: int) -> list[tuple[int, TableOptions]]:
+def drawn_ranges(options: TableOptions) -> dict[str, tuple[float, float]]:
+    """The lowest and highest of what `draw_tables` draws. Amounts are in big blinds."""
+    low, high = (chips / options.big_blind for chips in options.stack_range or (0, 500 * options.big_blind))
+    straddle = 2 * (options.num_players > 2 and not options.config.rules.fixed_limit)
+    forced_bets = {"ante": (0, 0.5), "big_blind_ante": (0, 1), "straddle": (0, straddle)}
+    return {"num_players": (2, options.num_players), "stack": (max(low, 2), max(high, 2)), **forced_bets}
+
+
+def drawn_table(options: TableOptions, rng: np.random.Generator) -> TableOptions:
+    """A kind of table within `drawn_ranges`.
+
+    A quarter have antes, a quarter a big-blind ante, and an eighth a straddle where one is possible. The
+    depth is drawn evenly in its square root, so that short stacks are neither rare nor most of the play. Half
+    of the tables have equal stacks; the rest draw each stack for each hand, from a quarter of the depth up.
+    """
+    ranges, big_blind = drawn_ranges(options), options.big_blind
+    seats, antes = int(rng.integers(2, options.num_players + 1)), int(rng.integers(4))
+    shortest, depth = round(ranges["stack"][0] * big_blind), rng.uniform(*np.sqrt(ranges["stack"])) ** 2
+    stack = round(depth * big_blind)
+    return replace(
+        options,
+        num_players=seats,
+        stack=stack,
+        stack_range=(max(shortest, stack // 4), stack) if rng.random() < 1 / 2 else None,
+        ante=round(rng.uniform(0.1, ranges["ante"][1]) * big_blind) * (antes == 0),
+        big_blind_ante=big_blind * (antes == 1),
+        straddle=int(ranges["straddle"][1]) * big_blind * (seats > 2 and rng.random() < 1 / 8),
+    )
+
+
+def _table_groups(setup: Setup, tables: int, rng: np.random.Generator) -> list[tuple[int, TableOptions]]:
     """How many of these tables have which options. Drawn evenly from a wide range, short stacks are rare."""
     options = setup.options
+    if setup.config.draw_tables:
+        parts = np.array_split(np.arange(tables), min(_DRAWN_ENVS, tables))
+        return [(len(part), drawn_table(options, rng)) for part in parts]
     if options.stack_range is None:
         return [(tables, options)]
     short, (low, high) = round(setup.config.short_share * tables), options.stack_range
@@ -60,9 +94,12 @@ class TrainingBatch:
 
     def __init__(self, setup: Setup, tables: int) -> None:
         self.setup, self.rng, self.rows = setup, setup.rng.spawn(1)[0], np.arange(tables)
-        self.envs = [self._new_env(count, options) for count, options in _table_groups(setup, tables)]
+        self.envs = [
+            self._new_env(count, options) for count, options in _table_groups(setup, tables, self.rng)
+        ]
         ends = np.cumsum([env.num_tables for env in self.envs]).tolist()
         self._parts = list(map(slice, [0, *ends], ends))
+        self._steps = self._redraws = 0
 
     def _new_env(self, count: int, options: TableOptions) -> BatchEnv:
         seed, keywords = int(self.rng.integers(2**63)), options.as_dict()
@@ -71,6 +108,16 @@ class TrainingBatch:
         if self.setup.opponent is not None:  # so that it refuses the table before a run writes anything
             self._opponent_actions(env)
         return env
+
+    def redraw(self) -> list[slice]:
+        """With `draw_tables`, replace the envs that are due. Returns the rows whose hands were dropped."""
+        dropped = []
+        while self.setup.config.draw_tables and self._redraws < self._steps * len(self.envs) // _DRAWN_FOR:
+            number, self._redraws = self._redraws % len(self.envs), self._redraws + 1
+            table = drawn_table(self.setup.options, self.rng)
+            self.envs[number] = self._new_env(self.envs[number].num_tables, table)
+            dropped.append(self._parts[number])
+        return dropped
 
     def hands(self) -> list[Hands]:
         """Copies of the hands of each env."""
@@ -97,6 +144,7 @@ class TrainingBatch:
         for env, part in zip(self.envs, self._parts, strict=True):
             step = env.step(actions[part])
             rewards[part, : env.num_players], done[part] = step.rewards, step.done
+        self._steps += 1
         return rewards, done
 
 

@@ -6,7 +6,7 @@ what is added to the paper, and why.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -125,6 +125,8 @@ class Rollouts:
                 returns=(returns + then.invested) / then.pots,
             )
             batches.append(rows_of(batch, ready))
+        for dropped, turn in product(self.tables.redraw(), self.turns):
+            turn.waiting[dropped] = False
         while self.turns and not self.turns[0].waiting.any():
             self.turns.pop(0)
         return batches

@@ -37,6 +37,7 @@ from poker_env.training.networks import stored_hidden
 from poker_env.training.nfsp import NFSP
 from poker_env.training.opponents import Opponent, Opponents
 from poker_env.training.parallel import Processes, joined, threads_for
+from poker_env.training.playing import drawn_ranges
 from poker_env.training.ppo import PPO
 
 LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "nfsp": NFSP, "deep-cfr": DeepCFR}
@@ -100,6 +101,8 @@ class _Run:
         settings = vars(self.config) | {"network": inputs.network, "observation": inputs.name}
         training |= {"config": settings, "curves": self.curves, **self.opponents.stored()}
         training["cpu_times"] = list(self.cpu_times.items())
+        if self.config.draw_tables:
+            training["drawn_tables"] = drawn_ranges(self.options)
         return Checkpoint(
             self.options, tensors, training, inputs.network, inputs.observation, inputs.features_version
         )

@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from safetensors.numpy import save_file
 import poker_agents
 import poker_env
 from poker_agents.neural.checkpoint import Checkpoint
+from poker_engine import Tokens
 from support import ROOT
 
 SHIPPED = Path(poker_agents.__file__).with_name("shipped")
@@ -153,3 +155,51 @@ def test_a_transposed_tensor_is_saved_as_it_reads(saved):
     weight = checkpoint.tensors["policy.0.weight"] = np.asfortranarray(checkpoint.tensors["policy.0.weight"])
     checkpoint.save(saved)
     assert np.array_equal(Checkpoint.load(saved).tensors["policy.0.weight"], weight)
+
+
+def test_a_save_waits_for_a_file_that_windows_holds_open(saved, monkeypatch):
+    pauses, replace = [], Path.replace
+
+    def held_open(draft, path):
+        if len(pauses) < 3:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    monkeypatch.setattr("time.sleep", pauses.append)
+    Checkpoint.load(SHIPPED / "heads_up.safetensors").save(saved)
+    assert len(pauses) == 3 and saved.stat().st_size > 10**5 and list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_save_clears_the_drafts_of_dead_writers_and_nothing_else(saved):
+    dead = [saved.with_name(f".{'a' * 32}{writer}.draft") for writer in ("", ".999999999")]
+    others = [saved.with_name(f".{'a' * 32}.{os.getppid()}.draft"), saved.with_name(".my-paper.draft")]
+    for path in dead + others:
+        path.touch()
+    Checkpoint.load(saved).save(saved)
+    assert set(saved.parent.iterdir()) == {saved, *others}
+
+
+def test_our_perceptron_on_features_stays_in_format_1_and_other_networks_are_format_2(saved):
+    assert contents(saved)[1]["format_version"] == "1"
+    tensors = {"policy.w": np.ones(3, np.float32)}
+    Checkpoint(poker_env.TableOptions(), tensors, network="os:abort", observation="tokens").save(saved)
+    loaded = Checkpoint.load(saved)
+    assert contents(saved)[1]["format_version"] == "2"
+    assert (loaded.network, loaded.observation) == ("os:abort", Tokens(16))
+
+
+@pytest.mark.parametrize(
+    ("network", "observation", "cause"),
+    [
+        ("sequence", '{"name": "tokens", "version": 0, "length": 9}', "lacks 'policy.ranks.weight'"),
+        ("sequence", '{"name": "flat"}', "reads tokens"),
+        ("a:b", '{"name": "tokens", "version": 1, "length": 9}', "token observation is version 1"),
+        ("a:b", '{"name": "pixels"}', "observation must be"),
+        ("mlp", '{"name": "flat"}', "takes 189 values"),
+    ],
+)
+def test_a_bad_checkpoint_of_format_2_says_why(saved, network, observation, cause):
+    rewrite(saved, format_version="2", network=network, observation=observation)
+    with pytest.raises(ValueError, match=cause):
+        Checkpoint.load(saved)

@@ -25,7 +25,8 @@ run.main([
 """
 WORKER = """
 import os, sys
-import numpy as np
+from unittest.mock import patch
+import numpy as np, torch, torch.distributed as dist
 from poker_env.cli import main
 from poker_env.training import parallel, ppo
 
@@ -40,10 +41,28 @@ def watched(learner, batch, progress):
 ppo.PPO.learn = watched
 flags = f"train --out {folder}/run --steps 1000 --tables 65 --rollout 4 --hidden 16"
 flags += " --minibatch 32 --eval-hands 0"
-with parallel.joined():
-    assert main(flags.split()) == 0
-    assert main(flags.split()) == 2  # only the first process looks at the folder, and both are told
-    assert main(["train", "--resume", f"{folder}/run"]) == 0
+# A GPU is visible, but this run is on the CPU, and this build of torch has no NCCL.
+with patch("torch.cuda.is_available", lambda: True), parallel.joined() as processes:
+    assert processes.least(int(rank)) == 0
+    assert processes.cpu_group._get_backend(torch.device("cpu")).options._timeout.days >= 1
+
+    # Now there is a caller's default group, which may be one that takes no CPU tensors.
+    def only_ours(name):
+        real = getattr(dist.ProcessGroup, name)
+
+        def method(group, *arguments):
+            assert group is not dist.group.WORLD
+            return real(group, *arguments)
+
+        return method
+
+    methods = {name: only_ours(name) for name in ("allreduce", "broadcast")}
+    with patch.multiple(dist.ProcessGroup, **methods), patch("torch.cuda.is_available", lambda: False):
+        assert main(flags.split()) == 0
+        assert main(flags.split()) == 2  # only the first process looks at the folder, and both are told
+        # Only the first machine has the folder.
+        assert main(["train", "--resume", f"{folder}/{'run' if rank == '0' else 'nothing'}"]) == 0
+        assert main(["train", "--out", f"{folder}/other", "--algorithm", "nfsp"]) == 2
 """
 
 
@@ -53,6 +72,7 @@ def test_two_processes_play_different_tables_and_learn_one_policy(tmp_path):
     (tmp_path / "worker.py").write_text(WORKER)
     done = run_python("-c", LAUNCHER, tmp_path / "worker.py", tmp_path, env={"GLOO_SOCKET_IFNAME": "lo"})
     assert done.stdout.count("Saved") == 2 and done.stderr.count("already holds a run") == 2
+    assert done.stderr.count("nfsp trains in one process") == 2
 
     first, second = (np.load(tmp_path / f"{rank}.npz") for rank in (0, 1))
     assert (len(first["seen"]), len(second["seen"])) == (33, 32)

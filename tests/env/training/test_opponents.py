@@ -1,0 +1,58 @@
+import sys
+
+import numpy as np
+import pytest
+
+import poker_engine as pe
+from poker_env import Pool, training
+
+pytest.importorskip("torch")
+SMALL = {"tables": 64, "rollout": 4, "hidden": (16,), "eval_hands": 10, "threads": 1, "save_seconds": 0}
+
+
+def stop(report):
+    raise KeyboardInterrupt
+
+
+def test_self_takes_its_share_of_the_opponents_hands_and_only_seat_0_learns():
+    from poker_agents.neural.inputs import Inputs
+    from poker_env.training.learner import Setup
+    from poker_env.training.opponents import Opponents
+    from poker_env.training.ppo import PPO
+
+    options, opponents = pe.TableOptions(variant="kuhn"), Opponents(Pool(["call", "self"], [3, 1]))
+    config = training.TrainConfig(**SMALL | {"tables": 1000}).for_table(options)
+    ppo = PPO(
+        Setup(config, Inputs(options), np.random.default_rng(0), None, opponents.made(), opponents.self_share)
+    )
+    (rollouts,) = ppo.shares
+    for _ in range(12):
+        rollouts.play(ppo.actor, ppo.critic, None)
+    assert all(np.array_equal(turn.own, turn.decisions.seats == 0) for turn in rollouts.turns)
+    theirs = np.concatenate([turn.actions[~turn.own] for turn in rollouts.turns])
+    assert np.mean(theirs != 1) == pytest.approx(1 / 8, abs=0.015)  # a new policy calls half of the time
+
+
+def test_a_pool_of_names_is_resumed_from_the_file(tmp_path, poker):
+    with pytest.raises(KeyboardInterrupt):
+        pool = Pool(["maniac", "self", "call"], [1, 2, 1])
+        training.train(tmp_path, training.TrainConfig(**SMALL, steps=512), on_report=stop, against=pool)
+    assert "bb/100 from pool(maniac, call)" in poker("train", "--resume", tmp_path)
+
+
+def test_against_self_alone_is_self_play(tmp_path, poker):
+    flags = "--against self --variant kuhn --steps 1 --tables 8"
+    assert "exploitable" in poker("train", "--out", tmp_path, *flags.split())
+
+
+@pytest.mark.parametrize(
+    "against", ["--against my_bots:Mine", "--against my_bots:Mine self --against-weights 0.25 0.75"]
+)
+def test_resuming_does_not_import_an_opponent_that_only_the_file_names(tmp_path, poker, monkeypatch, against):
+    (tmp_path / "my_bots.py").write_text("from poker_agents import CallBot as Mine")
+    monkeypatch.chdir(tmp_path)
+    poker("train", "--out", "run", "--steps", 1, "--tables", 8, "--eval-hands", 0, *against.split())
+    del sys.modules["my_bots"]
+    assert against in poker("train", "--resume", "run", status=2) and "my_bots" not in sys.modules
+    assert "Saved" in poker("train", "--resume", "run", *against.split())
+    del sys.modules["my_bots"]
