@@ -59,14 +59,14 @@ def max_entropy_nash(payoffs: Array) -> Array:
 class RoundRobin:
     """`bb_per_100[a][b]` is what agent a won from agent b. Styles are averaged over an agent's matches."""
 
-    agents: list[str]
+    agents: list[str]  #: their names, in the order of every other list
     bb_per_100: list[list[float]]
-    ci95: list[list[float]]
-    vpip: list[float]
+    ci95: list[list[float]]  #: `[a][b]`: the half-width of the 95% interval, in bb/100
+    vpip: list[float]  #: as in `MatchResult`, like `pfr` and `aggression`
     pfr: list[float]
     aggression: list[float]
     hands: int  #: in each match
-    seed: int
+    seed: int  #: which repeats the round robin
     warning: str | None = None  #: which matches may have too narrow an interval, and why
     failures: list[int] = field(default_factory=list)  #: each agent's, summed over its matches
     #: `[a][b]`: whether that match repeated its cards, as in `MatchResult.duplicate`

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from poker_agents.trained_for import TrainedFor
 from poker_engine import Hands, TableOptions, Tokens
 from poker_engine.tables.hands import tables_of
 from poker_env import BatchEnv
@@ -43,12 +44,11 @@ def _joined(arrays: Sequence[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def drawn_ranges(options: TableOptions) -> dict[str, tuple[float, float]]:
-    """The lowest and highest of what `draw_tables` draws. Amounts are in big blinds."""
+def drawn_ranges(options: TableOptions) -> TrainedFor:
+    """The bounds of what `draw_tables` draws."""
     low, high = (chips / options.big_blind for chips in options.stack_range or (0, 500 * options.big_blind))
     straddle = 2 * (options.num_players > 2 and not options.config.rules.fixed_limit)
-    forced_bets = {"ante": (0, 0.5), "big_blind_ante": (0, 1), "straddle": (0, straddle)}
-    return {"num_players": (2, options.num_players), "stack": (max(low, 2), max(high, 2)), **forced_bets}
+    return TrainedFor((2, options.num_players), (max(low, 2), max(high, 2)), (0, 0.5), (0, 1), (0, straddle))
 
 
 def drawn_table(options: TableOptions, rng: np.random.Generator) -> TableOptions:
@@ -60,16 +60,16 @@ def drawn_table(options: TableOptions, rng: np.random.Generator) -> TableOptions
     """
     ranges, big_blind = drawn_ranges(options), options.big_blind
     seats, antes = int(rng.integers(2, options.num_players + 1)), int(rng.integers(4))
-    shortest, depth = round(ranges["stack"][0] * big_blind), rng.uniform(*np.sqrt(ranges["stack"])) ** 2
+    shortest, depth = round(ranges.stacks[0] * big_blind), rng.uniform(*np.sqrt(ranges.stacks)) ** 2
     stack = round(depth * big_blind)
     return replace(
         options,
         num_players=seats,
         stack=stack,
         stack_range=(max(shortest, stack // 4), stack) if rng.random() < 1 / 2 else None,
-        ante=round(rng.uniform(0.1, ranges["ante"][1]) * big_blind) * (antes == 0),
+        ante=int(rng.uniform(0.1, ranges.ante[1]) * big_blind) * (antes == 0),
         big_blind_ante=big_blind * (antes == 1),
-        straddle=int(ranges["straddle"][1]) * big_blind * (seats > 2 and rng.random() < 1 / 8),
+        straddle=int(ranges.straddle[1]) * big_blind * (seats > 2 and rng.random() < 1 / 8),
     )
 
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -102,7 +102,7 @@ class _Run:
         training |= {"config": settings, "curves": self.curves, **self.opponents.stored()}
         training["cpu_times"] = list(self.cpu_times.items())
         if self.config.draw_tables:
-            training["drawn_tables"] = drawn_ranges(self.options)
+            training["trained_for"] = asdict(drawn_ranges(self.options))
         return Checkpoint(
             self.options, tensors, training, inputs.network, inputs.observation, inputs.features_version
         )

@@ -18,6 +18,7 @@ from poker_agents.neural.inputs import FEATURES, MLP, OUR_NETWORKS, SEQUENCE, In
 from poker_agents.neural.network import Layers, check_layers, mlp_outputs, stored_layers
 from poker_agents.neural.sequence import SequenceNetwork
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
+from poker_agents.trained_for import TrainedFor
 from poker_engine.observations.observers import Observer, Tokens
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
@@ -102,6 +103,7 @@ class Checkpoint:
                 checkpoint.network = metadata["network"]
                 checkpoint.observation = _observation_in(json.loads(metadata["observation"]))
             checkpoint._check()
+            trained_for(checkpoint)  # so that damage there is named with the file
         return checkpoint
 
     def _check(self) -> None:
@@ -118,6 +120,13 @@ class Checkpoint:
 
 def inputs_of(checkpoint: Checkpoint) -> Inputs:
     return Inputs(checkpoint.options, checkpoint.network, checkpoint.observation, checkpoint.features_version)
+
+
+def trained_for(checkpoint: Checkpoint) -> TrainedFor:
+    """The tables that its run drew, or else its one table."""
+    if (drawn := checkpoint.training.get("trained_for")) is None:
+        return TrainedFor.of(checkpoint.options)
+    return TrainedFor(**{name: (float(low), float(high)) for name, (low, high) in drawn.items()})
 
 
 def our_network(checkpoint: Checkpoint) -> Callable[[Any], Array]:

@@ -11,9 +11,10 @@ import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.betting_features import SEATS_DEALT_IN
-from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, our_network
+from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, our_network, trained_for
 from poker_agents.neural.inputs import OUR_NETWORKS
 from poker_agents.neural.network import checked_masks, checked_observations, masked_softmax, once_each
+from poker_agents.trained_for import TrainedFor
 from poker_engine.observations.observers import Observation, Tokens
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
@@ -63,6 +64,8 @@ class TrainedAgent(MenuPolicy):
         #: The table that the policy was trained at.
         self.options = policies[0].options
         self.bet_sizes = self.options.bet_sizes
+        #: The seats, stacks and forced bets that it has seen in training.
+        self.trained_for = functools.reduce(TrainedFor.__or__, map(trained_for, policies))
         self._inputs = inputs_of(policies[0])
         self.observation = self._inputs.observer if self._inputs.name == "tokens" else "flat"
         self._networks = [self._network_of(policy, network) for policy in policies]

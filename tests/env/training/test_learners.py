@@ -5,7 +5,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_agents import Checkpoint
+from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
 
 torch = pytest.importorskip("torch")
@@ -259,10 +259,9 @@ def test_drawn_tables_change_as_a_run_goes_and_are_recorded(tmp_path, monkeypatc
     drawn, draw = [], playing.drawn_table
     monkeypatch.setattr(playing, "drawn_table", lambda *given: drawn.append(draw(*given)) or drawn[-1])
     settings = config("ppo", steps=32 * 64, rollout=32, minibatch=512, draw_tables=True, network=network)
-    policy = Checkpoint.load(training.train(tmp_path, settings, num_players=9, stack_range=(50, 3000)))
+    agent = TrainedAgent(training.train(tmp_path, settings, num_players=9, stack_range=(50, 3000)))
     assert len(drawn) == 18 and len({table.num_players for table in drawn}) > 4
-    ranges = policy.training["drawn_tables"]
-    assert (ranges["num_players"], ranges["stack"]) == ([2, 9], [5, 300])
+    assert str(agent.trained_for).startswith("2 to 9 players, stacks of 5 to 300 bb, antes of 0 to 0.5 bb")
 
 
 def test_a_hand_that_a_redraw_drops_is_not_paid_the_next_hands_result(monkeypatch):
