@@ -37,7 +37,7 @@ class ReplayBuffer(Generic[Samples]):
 
     def _places(self, numbers: Array) -> Array:
         """Where the samples with these running numbers go. One that is not kept gets `size` or more."""
-        return numbers % self.size
+        return np.asarray(numbers % self.size)
 
     def add(self, samples: Samples) -> None:
         places = self._places(self.seen + np.arange(len(samples[0])))

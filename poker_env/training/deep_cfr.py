@@ -115,7 +115,7 @@ class DeepCFR:
         `first_seats` has the seat of player 0 in each hand.
         """
         count = self.setup.options.num_players
-        values = hands.rewards[np.arange(len(hands)), (first_seats + traverser) % count]
+        values: Array = hands.rewards[np.arange(len(hands)), (first_seats + traverser) % count]
         playing = np.flatnonzero(~hands.done)
         for start in range(0, len(playing), _MOST_ROWS):
             rows = playing[start : start + _MOST_ROWS]

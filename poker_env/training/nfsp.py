@@ -82,7 +82,8 @@ class NFSP:
         config, (transitions, behaviour) = setup.config, _examples(setup)
         assert config.reservoir_size is not None
         buffers = bytes_of(transitions, config.replay_size) + bytes_of(behaviour, config.reservoir_size)
-        return buffers + 2 * setup.network_bytes(max(config.tables, config.minibatch))
+        latest = 4 * config.tables * setup.options.num_players * setup.width
+        return buffers + latest + 2 * setup.network_bytes(max(config.tables, config.minibatch))
 
     def step(self, update: int, progress: float) -> tuple[int, Losses]:
         config = self.config

@@ -6,11 +6,13 @@ import shlex
 from typing import Any
 
 from poker_agents import Agent, make_agent
+from poker_agents.names import _arguments as literal_arguments
 from poker_env import Pool
 from poker_env.training.curves import PathLike
 
 Opponent = PathLike | Agent | Pool | type
 SELF = "self"
+_NAMED_POOL = r"poker_(?:agents|env):Pool(\(.*\))"
 
 
 def _name(agent: object) -> str | None:
@@ -27,6 +29,9 @@ class Opponents:
     """What `train(against=)` was given, taken apart."""
 
     def __init__(self, against: Opponent | None) -> None:
+        if found := re.fullmatch(_NAMED_POOL, _name(against) or "", re.DOTALL):  # "self" cannot be loaded
+            arguments, keywords = literal_arguments(found[0], found[1])
+            against = Pool(*arguments, **keywords)
         self.against = against
         #: The opponent without `"self"`, or None in pure self-play; and the weight that `"self"` had.
         self.others: Any = None if _name(against) == SELF else against

@@ -83,7 +83,9 @@ def _torch_seeded(seed: int) -> Iterator[None]:
 class _Run:
     """Every process learns. The first also keeps the clock, measures and writes, and tells the others."""
 
-    def __init__(self, folder: Path, setup: Setup, learner: Learner, opponents: Opponents, report: Report):
+    def __init__(
+        self, folder: Path, setup: Setup, learner: Learner, opponents: Opponents, report: Report
+    ) -> None:
         self.folder, self.learner, self.opponents, self.report = folder, learner, opponents, report
         self.setup, self.config, self.options = setup, setup.config, setup.options
         self.curves: Curves = {}
@@ -348,11 +350,11 @@ def _saved_settings(path: Path, checkpoint: Checkpoint) -> tuple[TrainConfig, Re
         if not all(0 <= counter < math.inf for counter in counters):
             raise ValueError("its counters are damaged")
         # A run that was saved without these settings had neither.
-        settings = {"magnet": 0.0, "averaging": 0.0, **saved["config"]}
-        network = (
-            checkpoint.network if checkpoint.network in OUR_NETWORKS else "mlp"
-        )  # `resume` is told which
-        config = TrainConfig(**settings | {"network": network, "observation": checkpoint.observation})
+        settings: dict[str, Any] = {"magnet": 0.0, "averaging": 0.0, **saved["config"]}
+        # A user's factory is never taken from the file: `resume` is given it.
+        settings["network"] = checkpoint.network if checkpoint.network in OUR_NETWORKS else "mlp"
+        settings["observation"] = checkpoint.observation
+        config = TrainConfig(**settings)
         if config.algorithm == "ppo" and not arrays_under("critic", checkpoint.tensors):
             raise ValueError("it has no critic")
         return config, report

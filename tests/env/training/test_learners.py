@@ -7,25 +7,11 @@ import poker_engine as pe
 import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
+from small_runs import ALGORITHMS, stop_after
+from small_runs import small_config as config
 
 torch = pytest.importorskip("torch")
-SMALL = {"tables": 32, "hidden": (16,), "minibatch": 64, "eval_hands": 0, "exact_points": 0, "threads": 1}
-OWN = {
-    "ppo": {"rollout": 4},
-    "nfsp": {
-        "rollout": 4,
-        "gradient_steps": 2,
-        "anticipatory": 0.5,
-        "reservoir_size": 100,
-        "replay_size": 100,
-    },
-    "deep-cfr": {"traversals": 4, "gradient_steps": 2, "reservoir_size": 100},
-}
 BASELINES = ["nfsp", "deep-cfr"]
-
-
-def config(algorithm, **settings):
-    return training.TrainConfig(algorithm=algorithm, **SMALL | OWN[algorithm] | settings)
 
 
 def learner(algorithm, table, **settings):
@@ -36,14 +22,6 @@ def learner(algorithm, table, **settings):
     options = pe.TableOptions(**table)
     setup = Setup(config(algorithm, **settings).for_table(options), Inputs(options), np.random.default_rng(0))
     return LEARNERS[algorithm](setup)
-
-
-def stop_after(updates):
-    def stop(report):
-        if report.updates == updates:
-            raise KeyboardInterrupt
-
-    return stop
 
 
 @pytest.mark.parametrize("algorithm", BASELINES)
@@ -91,7 +69,7 @@ def test_a_seed_repeats_a_baseline_however_often_it_is_saved_and_measured(tmp_pa
     assert not np.array_equal(first, weights("c", seed=2))
 
 
-@pytest.mark.parametrize("algorithm", OWN)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_state_dict_restores_every_network_buffer_and_optimiser(algorithm):
     one, other = (learner(algorithm, {"variant": "leduc"}) for _ in range(2))
     for update in range(1, 6):

@@ -11,21 +11,10 @@ import poker_engine as pe
 import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
+from small_runs import ALGORITHMS, small_config
 from support import run_python
 
 torch = pytest.importorskip("torch")
-SMALL = {"tables": 32, "hidden": (16,), "minibatch": 64, "eval_hands": 0, "threads": 1, "exact_points": 1}
-OWN = {
-    "ppo": {"rollout": 4},
-    "nfsp": {
-        "rollout": 4,
-        "gradient_steps": 2,
-        "anticipatory": 0.5,
-        "reservoir_size": 100,
-        "replay_size": 100,
-    },
-    "deep-cfr": {"traversals": 8, "gradient_steps": 2, "reservoir_size": 100},
-}
 MY_NETS = """
 import torch
 from torch import nn
@@ -79,7 +68,7 @@ def my_nets(tmp_path, monkeypatch):
 
 
 def config(algorithm="ppo", **settings):
-    return training.TrainConfig(algorithm=algorithm, **SMALL | OWN[algorithm] | {"steps": 200} | settings)
+    return small_config(algorithm, **{"steps": 200, "exact_points": 1} | settings)
 
 
 def played(count=64, **table):
@@ -92,7 +81,7 @@ def played(count=64, **table):
     return batch.hands()
 
 
-@pytest.mark.parametrize("algorithm", OWN)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize(
     ("network", "observation"),
     [

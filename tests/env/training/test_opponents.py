@@ -5,13 +5,10 @@ import pytest
 
 import poker_engine as pe
 from poker_env import Pool, training
+from small_runs import stop_after
 
 pytest.importorskip("torch")
 SMALL = {"tables": 64, "rollout": 4, "hidden": (16,), "eval_hands": 10, "threads": 1, "save_seconds": 0}
-
-
-def stop(report):
-    raise KeyboardInterrupt
 
 
 def test_self_takes_its_share_of_the_opponents_hands_and_only_seat_0_learns():
@@ -36,8 +33,15 @@ def test_self_takes_its_share_of_the_opponents_hands_and_only_seat_0_learns():
 def test_a_pool_of_names_is_resumed_from_the_file(tmp_path, poker):
     with pytest.raises(KeyboardInterrupt):
         pool = Pool(["maniac", "self", "call"], [1, 2, 1])
-        training.train(tmp_path, training.TrainConfig(**SMALL, steps=512), on_report=stop, against=pool)
+        training.train(
+            tmp_path, training.TrainConfig(**SMALL, steps=512), on_report=stop_after(1), against=pool
+        )
     assert "bb/100 from pool(maniac, call)" in poker("train", "--resume", tmp_path)
+
+
+def test_a_pool_that_is_written_as_a_name_may_hold_self(tmp_path, poker):
+    flags = ["--against", "poker_agents:Pool(['self', 'call'], [1, 3])", "--eval-hands", 10]
+    assert "from pool(call)" in poker("train", "--out", tmp_path, "--steps", 1, "--tables", 8, *flags)
 
 
 def test_against_self_alone_is_self_play(tmp_path, poker):

@@ -8,6 +8,7 @@ import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
 from poker_env.cli import main
+from small_runs import stop_after
 from support import ROOT
 
 torch = pytest.importorskip("torch")
@@ -30,15 +31,7 @@ def make_learner(options, threads=None, **settings):
         return PPO(Setup(config, Inputs(options), np.random.default_rng(0), threads=threads or Threads()))
 
 
-def stop_after(updates):
-    def stop(report):
-        if report.updates == updates:
-            raise KeyboardInterrupt
-
-    return stop
-
-
-def test_every_decision_is_credited_once_with_its_own_seats_result():
+def test_every_decision_is_learned_from_once_with_its_own_seats_result():
     learner, credited, turns = make_learner(poker_env.TableOptions(num_players=4), gae_lambda=1.0), [], []
     (tables,) = learner.shares
     for _ in range(8):
