@@ -155,6 +155,8 @@ class _Decision:
             )
         if not self.reach.any():
             lines.append("It never plays this line, so every hand is shown")
+        if misses := self.agent.untrained(state):
+            lines.append(f"It was not trained for {', or '.join(misses)}")
         return "\n".join(lines)
 
     def numbers(self, show: str) -> tuple[Array, str]:

@@ -93,6 +93,8 @@ class Search:
             choice("a street to search", street, *budgets)
         #: The policy's own menu, or None if it uses the table's.
         self.bet_sizes = adapter.own_sizes
+        #: What the policy was trained for, as a tuple of `TrainedFor`.
+        self.trained_for = adapter.trained_for
         if type(self) is Search:  # a subclass may have added a memory, so it must promise for itself
             self.stateless = adapter.stateless
         self._budgets = {Street[street.upper()]: budgets[street] for street in self.streets}
