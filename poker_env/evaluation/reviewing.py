@@ -1,7 +1,7 @@
 """One player's results and style in a hand history, and their decisions beside an agent's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
@@ -14,9 +14,7 @@ import poker_engine as pe
 from poker_agents.adapter import Adapter, agent_name
 from poker_agents.loading import AgentSpec, make_agent
 from poker_agents.loading import seat as seat_agent
-from poker_agents.neural.trained import TrainedAgent
 from poker_agents.protocol import Agent
-from poker_agents.search.agent import Search
 from poker_engine.observations.text import positions
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
@@ -73,23 +71,6 @@ def _pot_at_stake(state: pe.State) -> float:
     return (int(np.minimum(live, most).sum()) + sum(state.dead_antes)) / state.config.big_blind
 
 
-def _beyond_training(trained_at: pe.TableOptions, state: pe.State) -> Iterator[str]:
-    """How a decision's table differs from those that a network learned at."""
-    stacks, seat, config = state.starting_stacks, state.to_act, state.config
-    seen = trained_at.stack_range or trained_at.smallest_stacks
-    low, high = min(seen) / trained_at.big_blind, max(seen) / trained_at.big_blind
-    effective = min(stacks[seat], max(stacks[:seat] + stacks[seat + 1 :])) / config.big_blind
-    if state.num_seats > trained_at.num_players:
-        yield f"more than {trained_at.num_players} players"
-    if (config.ante or config.big_blind_ante) and not (trained_at.config.ante or trained_at.big_blind_ante):
-        yield "antes"
-    if not low <= effective <= high:
-        yield f"stacks {f'outside {low:g} to' if low < high else 'other than'} {high:g} bb"
-    posts = (event.kind for event in pe.events(state) if isinstance(event, pe.Posted))
-    if not trained_at.straddle and pe.PostKind.STRADDLE in posts:
-        yield "a straddle"
-
-
 def _described(decision: _Decision, chances: Array) -> Difference:
     hand, state, acted = decision
     big_blind, seat = state.config.big_blind, acted.seat
@@ -125,7 +106,6 @@ class Comparison:
         self.refusals: dict[str, int] = defaultdict(int)
         #: What the agent was not trained for, with the number of decisions that had it.
         self.untrained = Counter[str]()
-        self._network = agent.policy if isinstance(agent, Search) else agent
         self._batch = 1  # until the agent turns out to be quick, so that progress shows
         self._adapters: dict[tuple[int, str], Adapter | str] = {}
         self._waiting: list[_Decision] = []
@@ -163,13 +143,12 @@ class Comparison:
             kinds = np.column_stack([menu[:, :FIRST_RAISE], menu[:, FIRST_RAISE:].sum(axis=1)])
             for decision, chances in zip(decisions, kinds.astype(np.float64), strict=True):
                 self._note(decision, chances)
+                self.untrained.update(adapter.untrained(decision.state))
         self._largest.sort(key=lambda entry: entry[0])
         del self._largest[self.count :]
 
     def _note(self, decision: _Decision, chances: Array) -> None:
         state, choice = decision.state, _CHOICE[decision.acted.kind]
-        if isinstance(self._network, TrainedAgent):
-            self.untrained.update(_beyond_training(self._network.options, state))
         self._totals[state.street, 0, choice] += 1
         self._totals[state.street, 1] += chances
         # Many choices are all but unheard of to the agent. Among those, the pot says which matter.
