@@ -22,11 +22,13 @@ EXAMPLE = re.compile(r"^>>> .*(?:\n.+)*", re.MULTILINE)
 class Docstrings(griffe.Extension):
     """Takes an attribute's comment as its docstring, and shows `>>>` examples as code."""
 
-    def on_attribute_instance(self, *, attr, agent, **_):
+    def on_attribute_instance(self, *, node, attr, agent, **_):
         lines = agent.code.splitlines()
         words, above = lines[attr.endlineno - 1].partition("  #")[2].lstrip(": "), attr.lineno - 2
         while lines[above].lstrip().startswith("#:"):
             words, above = f"{lines[above].lstrip()[2:]} {words}", above - 1
+        if attr.parent.name == "TrainConfig" and "_setting(" in lines[attr.lineno - 1]:  # a flag's help
+            words = node.value.args[1].value
         if words.strip() and not attr.docstring and not words.startswith(("noqa", "type:", "fmt:")):
             attr.docstring = griffe.Docstring(words.strip(), parent=attr)
 
