@@ -156,6 +156,15 @@ def worker(root: Path) -> Iterator[Callable]:
         yield ask
 
 
+def cost_of_reading(solver: Callable[[], poker_env.Solution]) -> tuple[float, float]:
+    """As shares of the solve: reading the root's values, and reading all of its arrays."""
+    start, solution, solved = time.process_time(), solver(), time.process_time()
+    root = solution.at()
+    _, read = root.values, time.process_time()
+    _ = root.ranges, root.strategy, root.action_values, root.equities
+    return (read - solved) / (solved - start), (time.process_time() - solved) / (solved - start)
+
+
 def release(checkout: Path | None) -> None:
     """Each job beside f7f5e51, taking turns. Then the flop, and what it costs to read a river's values."""
     from release import check_out
@@ -177,13 +186,10 @@ def release(checkout: Path | None) -> None:
     print(f"  the process grows from {before:.0f} MB to {peak:.0f}, and the peer takes {PEER_MEGABYTES} MB")
 
     for row in RIVERS:
-        solver, shares = solver_of(row), []
-        for _ in range(40):
-            start, solution, solved = time.process_time(), solver(), time.process_time()
-            node = solution.at()
-            _ = node.ranges, node.strategy, node.values, node.action_values
-            shares.append((time.process_time() - solved) / (solved - start))
-        print(f"reading the values of {row['name']} adds {statistics.median(shares):.0%} to its solve")
+        solver = solver_of(row)
+        shares = [cost_of_reading(solver) for _ in range(40)]
+        values, everything = map(statistics.median, zip(*shares, strict=True))
+        print(f"{row['name']}: its values add {values:.0%} to its solve, and all arrays {everything:.0%}")
 
 
 if __name__ == "__main__":

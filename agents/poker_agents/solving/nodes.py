@@ -94,7 +94,8 @@ def later_cards(game: Game, cards: Cards) -> list[int]:
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
-    ratio: Array = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
+    """`top / bottom`, or 0 where `bottom` is 0."""
+    ratio: Array = top / np.where(bottom > 0, bottom, np.inf) + 0.0  # the sum clears a minus zero
     return ratio
 
 

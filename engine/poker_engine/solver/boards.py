@@ -26,7 +26,8 @@ RANKED = np.dtype([("high", "u1"), ("low", "u1"), ("column", "u2"), ("strength",
 BLOCKED = 2**32 - 1
 #: The values that `high` and `low` take. A one-card holding has `card + 52` as its second card.
 CARD_ROWS = 104
-_BOARDS_KEPT = 2000  # enough for every turn and river of a flop
+#: How many boards' arrays are kept between walks: enough for every turn and river of a flop.
+BOARDS_KEPT = 2500
 
 _ORDERS = list(permutations(range(4)))
 #: `[outer][inner]` is the order that does what `inner` and then `outer` do.
@@ -138,7 +139,7 @@ class Range:
             possible[: self.size] = self.sets & cards == 0
             ranked = rank_holdings(self.sets, self._card_rows, cards)[0]
             known = RangeOnBoard(ranked, possible)
-            if len(self._on_board) < _BOARDS_KEPT:
+            if len(self._on_board) < BOARDS_KEPT:
                 self._on_board[board.set] = known
         return known
 

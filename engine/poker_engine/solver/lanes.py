@@ -4,6 +4,7 @@ A sweep over a range is a chain of running sums, which no compiler can vectorise
 side, one in each lane, cost about as much as one. These are LLVM's own vectors, so any CPU runs them.
 """
 
+import math
 import operator
 from typing import Any
 
@@ -32,11 +33,8 @@ def padded(count: int) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:
     """Zeros that start on a cache line, so that no load of lanes has to read two."""
-    size = np.dtype(dtype).itemsize
-    for length in shape:
-        size *= length
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % _CACHE_LINE)
+    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % _CACHE_LINE)
 
 
 def packed(values: Array) -> Array:

@@ -1,14 +1,14 @@
 """One walk over a game for one player: the opponent's reach goes down, and the player's values come up."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from poker_engine.rules.records import Array
-from poker_engine.solver.boards import CARD_ROWS, Board
+from poker_engine.solver.boards import BOARDS_KEPT, CARD_ROWS, Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.lanes import LANES, aligned_zeros
 from poker_engine.solver.passes import DOWN, ENDINGS, FOLLOW, RESPOND, UP, collect, learn, visit
@@ -42,16 +42,20 @@ class Walker:
 
     def __init__(self, game: Game, dtype: type, threads: int = 1) -> None:
         self.game, self.dtype, self.threads = game, dtype, threads
+        self._ranges: list[Array] = [held.weights[None].astype(dtype, copy=False) for held in game.ranges]
         self._endings: list[list[tuple[Any, ...]]] = [
-            [(*each[:2], each.payoffs.astype(dtype), each.num_showdown_blocks) for each in betting.endings]
+            [
+                (*each[:2], each.payoffs.astype(dtype, copy=False), each.num_showdown_blocks)
+                for each in betting.endings
+            ]
             for betting in game.rounds
         ]
-        self._ranges: list[Array] = [held.weights[None].astype(dtype) for held in game.ranges]
         #: For each player's columns, the opponent's column with the same cards.
         self._twins = [game.ranges[1 - player].columns[game.ranges[player].places] for player in (0, 1)]
+        self._known: list[dict[Board, tuple[Any, Any, Array]]] = [{}, {}]
         self._spare_rows: list[list[list[tuple[Array, Array, Array]]]] = [[[], []] for _ in game.rounds]
 
-    @property
+    @cached_property
     def iterations_a_call(self) -> int:
         """How many `learn` may be given. It is 0 if the game has later rounds, or is worth more threads."""
         betting = self.game.rounds[0]
@@ -113,33 +117,43 @@ class Walker:
             aligned_zeros((self.threads, CARD_ROWS + mine + theirs + 1, LANES), self.dtype),
         )
 
-    def _arguments(self, task: Task, board: Board, entering: Array) -> tuple[Any, Any, Any, Any, Any]:
-        """What `visit` takes. The last is scratch space, which should go back to `_spare_rows`."""
-        player, mode, strategy, sums, share, keep, dither, _, _ = task
-        game, other, depth = self.game, 1 - player, board.depth
-        try:
-            rows = self._spare_rows[depth][player].pop()
-        except IndexError:
-            rows = self._new_rows(depth, player)
-        my_cards, their_cards = game.ranges[player].on(board), game.ranges[other].on(board)
-        theirs, locked = strategy(other, board, entering), game.locked.get(board)
-        mine = theirs if mode == RESPOND and locked is None else strategy(player, board, my_cards.possible)
-        return (
-            (player, mode, (share, keep, dither)),
-            (game.rounds[depth].nodes if locked is None else locked, self._endings[depth][player]),
-            ((my_cards.ranked, their_cards.ranked, self._twins[player]), their_cards.possible),
-            (entering, theirs, sums(other, board, entering) if sums else theirs, mine),
-            rows,
+    def _fixed(self, player: int, board: Board) -> tuple[Any, Any, Array]:
+        """The betting and the cards that `visit` takes, and the player's possible columns."""
+        game, depth = self.game, board.depth
+        mine, theirs = game.ranges[player].on(board), game.ranges[1 - player].on(board)
+        fixed = (
+            (game.locked.get(board, game.rounds[depth].nodes), self._endings[depth][player]),
+            ((mine.ranked, theirs.ranked, self._twins[player]), theirs.possible),
+            mine.possible,
         )
+        if len(self._known[player]) < BOARDS_KEPT:
+            self._known[player][board] = fixed
+        return fixed
+
+    def _arguments(self, task: Task, board: Board, entering: Array) -> tuple[Any, Any, Any, Any, Any]:
+        """What `visit` takes. The last is scratch space, which may go back to `_spare_rows`."""
+        player, mode, strategy, sums, share, keep, dither, _, _ = task
+        try:
+            rows = self._spare_rows[board.depth][player].pop()
+        except IndexError:
+            rows = self._new_rows(board.depth, player)
+        betting, cards, possible = self._known[player].get(board) or self._fixed(player, board)
+        theirs = strategy(1 - player, board, entering)
+        mine = (
+            theirs if mode == RESPOND and board not in self.game.locked else strategy(player, board, possible)
+        )
+        weights = entering, theirs, sums(1 - player, board, entering) if sums else theirs, mine
+        return (player, mode, (share, keep, dither)), betting, cards, weights, rows
 
     def entry_values(
         self, task: Task, board: Board, entering: Array, threads: int, every_row: bool = False
     ) -> Array:
-        """The values at the entries of one round on one board, given the opponent's reach there."""
+        """The values at the entries of one round on one board, or at `every_row`, given the reach there."""
         player, betting = task.player, self.game.rounds[board.depth]
         arguments = self._arguments(task, board, entering)
-        reach, values, _ = rows = arguments[-1]
-        parts = min(threads, len(rows[2]), values.size // _WORTH_A_THREAD)
+        rows: tuple[Array, Array, Array] = arguments[-1]
+        reach, values, scratch = rows
+        parts = 1 if threads == 1 else min(threads, len(scratch), values.size // _WORTH_A_THREAD)
         if betting.exits or betting.all_in_rows:
             _take_steps(arguments, DOWN | ENDINGS, parts)
             if betting.exits:
@@ -150,12 +164,16 @@ class Walker:
                 matrix, theirs = self.game.all_in_values(state), reach[reach_rows[1 - player]]
                 values[row] = -theirs @ matrix if player else matrix @ theirs
             _take_steps(arguments, UP, parts)
-        else:
+        elif parts > 1:
             _take_steps(arguments, DOWN | ENDINGS | UP, parts)
+        else:
+            visit(*arguments, DOWN | ENDINGS | UP, 0, 1)
         if task.leaves is not None and len(betting.leaf_rows):
             held = self.game.ranges[player]
             values[betting.leaf_rows, : held.size] *= task.leaves[board.number, :, player][:, held.places]
-        result: Array = values.copy() if every_row else values[: betting.num_entries].copy()
+        if every_row:
+            return values
+        result: Array = values[: betting.num_entries].copy()
         self._spare_rows[board.depth][player].append(rows)
         return result
 
@@ -164,29 +182,37 @@ class Walker:
         game, player = self.game, task.player
         betting, held = game.rounds[board.depth + 1], game.ranges[player]
         total: Array = np.zeros((len(reach), held.width), self.dtype)
-        ahead = range(board.depth + 1, len(game.boards))
-        rows = sum(len(game.boards[depth]) * game.rounds[depth].num_rows for depth in ahead)
-        ways = min(threads, rows * held.width // len(game.boards[board.depth]) // _WORTH_A_THREAD)
+        ways = (
+            1 if threads == 1 else min(threads, self._rows_after(board.depth) * held.width // _WORTH_A_THREAD)
+        )
         step = _BOARDS_A_THREAD * ways if ways > 1 else 1
         for first in range(0, len(board.following), step):
             if task.failed and task.failed.is_set():
                 break  # the values will not be used
             boards = board.following[first : first + step]
-            for later, values in zip(boards, self._visit_all(task, boards, reach, ways), strict=True):
+            found = self._visit_all(task, boards, reach, ways) if ways > 1 else None
+            for number, later in enumerate(boards):
+                values = found[number] if found else self.entry_values(task, later, reach, 1)
                 collect(values, held.on(later).possible, held.moved(later.mirrors), total)
         total *= game.chance(len(board.cards), betting.board_size - len(board.cards))
         return total
 
+    def _rows_after(self, depth: int) -> int:
+        """About how many nodes follow one board of a round."""
+        boards, rounds = self.game.boards, self.game.rounds
+        rows = sum(len(boards[later]) * rounds[later].num_rows for later in range(depth + 1, len(boards)))
+        return rows // len(boards[depth])
+
     def _visit_all(self, task: Task, boards: list[Board], reach: Array, threads: int) -> list[Array]:
-        if threads < 2:
-            return [self.entry_values(task, board, reach, 1) for board in boards]
         results, failed = [reach] * len(boards), Event()
         task = task._replace(failed=failed)
 
         def visit_some(start: int, stop: int) -> None:
             try:
                 if not failed.is_set():
-                    results[start:stop] = self._visit_all(task, boards[start:stop], reach, 1)
+                    results[start:stop] = [
+                        self.entry_values(task, each, reach, 1) for each in boards[start:stop]
+                    ]
             except BaseException:  # only one thread hears Ctrl-C, and it must not wait for the other boards
                 failed.set()
                 raise
