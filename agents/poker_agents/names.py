@@ -71,7 +71,7 @@ def split_names(text: str) -> list[str]:
     return [name.strip() for name in (*names, text[start:]) if name.strip()] or [text]
 
 
-def _arguments(name: str, text: str | None) -> tuple[list[Any], dict[str, Any]]:
+def literal_arguments(name: str, text: str | None) -> tuple[list[Any], dict[str, Any]]:
     """The values in the brackets of a name."""
     try:
         call = ast.parse(f"agent{text or '()'}", mode="eval").body
@@ -109,7 +109,7 @@ def _from_name(name: str, seed: int | None, search: Callable[..., Any]) -> Any:
     if name not in _BUILT_IN and os.path.isfile(path):
         return _from_file(path, seed)
     if (found := _SEARCH.fullmatch(_without_strings(name))) and not found[1].endswith("+search"):
-        arguments, keywords = _arguments(name, name[found.start(2) :])
+        arguments, keywords = literal_arguments(name, name[found.start(2) :])
         return search(name[: found.end(1)], *arguments, **{"seed": seed} | keywords)
     if found := _FACTORY.fullmatch(name):
         path = Path(os.path.expanduser(found[2]))
@@ -117,7 +117,7 @@ def _from_name(name: str, seed: int | None, search: Callable[..., Any]) -> Any:
             raise ValueError(f"{name!r} needs the checkpoint {found[2]}, which is no file")
         return _BUILT_IN["trained"](path, seed=seed, network=import_named(found[1]))
     if (found := _CALL.fullmatch(name)) and (":" in found[1] or found[1] in _BUILT_IN):
-        arguments, keywords = _arguments(name, found[2])  # before anything is imported
+        arguments, keywords = literal_arguments(name, found[2])  # before anything is imported
         if found[1] in _BUILT_IN:
             own_seed = {} if arguments and found[1] in BOTS else {"seed": seed}
             return _build(found[1], _BUILT_IN[found[1]], arguments, own_seed | keywords)

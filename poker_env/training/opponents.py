@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 from poker_agents import Agent, make_agent
-from poker_agents.names import _arguments as literal_arguments
+from poker_agents.names import literal_arguments as literal_arguments
 from poker_env import Pool
 from poker_env.training.curves import PathLike
 
