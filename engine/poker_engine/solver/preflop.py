@@ -1,1 +1,0 @@
-from poker_engine.solver.all_ins import win_chances as win_chances
