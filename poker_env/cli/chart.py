@@ -167,10 +167,8 @@ class _Decision:
         if show == "ev":
             if self.node is None or self.node.player is None:
                 raise ValueError("--show ev needs a solution: save one with poker solve --out FILE")
-            values, unit = (
-                self.node.values[self.node.player],
-                "big blinds" if state.config.rules.blinds else "antes",
-            )
+            values = self.node.values[self.node.player]
+            unit = "big blinds" if state.config.rules.blinds else "antes"
             return values, f"Values in {unit}, with a mean of {self.weights @ values:+.2f}"
         live = np.flatnonzero(~np.logical_or(state.folded, state.out))
         if len(live) != 2:

@@ -2,6 +2,9 @@
 
 On each board the other players' strengths cut the wide range into levels. Running sums of its weight, in all
 and by card, then say how much of it a deal beats, ties and loses to, with the hands that it blocks taken out.
+
+This is not the solver's sweep, which sorts two ranges and values every holding. Here any number of players
+need only totals, and so nothing is sorted.
 """
 
 from collections.abc import Iterator

@@ -15,6 +15,7 @@ from poker_engine.solver.showdowns import unblocked
 from poker_engine.solver.walk import Strategy, Walker
 
 _TRACE = 1e-12  # of the starting range stays at every leaf, so that no range is empty
+_LARGEST = 1e15  # more than any pot, and a little more would overflow single precision
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +56,10 @@ def _checked(answer: Any, shape: tuple[int, ...]) -> Array:
         raise TypeError(f"leaf_values must return an array of shape {shape}: {error}") from None
     if values.shape != shape:
         raise ValueError(f"leaf_values must return an array of shape {shape}, got {values.shape}")
-    if not np.isfinite(values).all():
-        leaf, player, hand = np.argwhere(~np.isfinite(values))[0].tolist()
+    if not -_LARGEST < values.min() <= values.max() < _LARGEST:
+        leaf, player, hand = np.argwhere(~(np.abs(values) < _LARGEST))[0].tolist()
         raise ValueError(
-            f"leaf_values must return finite numbers, got {values[leaf, player, hand]} "
+            f"leaf_values must return finite numbers of big blinds, got {values[leaf, player, hand]} "
             f"for leaf {leaf}, player {player}, hand {hand}"
         )
     return values

@@ -118,7 +118,8 @@ def test_an_error_in_the_model_arrives_with_its_traceback():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"leaf_values": lambda at: nothing(at) + np.nan}, "finite numbers, got nan for leaf 0, player 0"),
+        ({"leaf_values": lambda at: nothing(at) + np.nan}, "finite .*, got nan for leaf 0, player 0"),
+        ({"leaf_values": lambda at: nothing(at) - 1e300}, r"got -1e\+300"),
         ({"leaf_values": lambda at: nothing(at)[:, 0]}, r"shape \(30, 2, 6\), got \(30, 6\)"),
         ({"leaf_values": lambda at: None}, r"shape \(30, 2, 6\)"),
         ({"leaf_values": 0}, "must be a function"),
