@@ -1,7 +1,7 @@
 """Neural Fictitious Self-Play (Heinrich and Silver, 2016).
 
 In each hand, a seat plays its best response with the chance η, and otherwise its average policy. The best
-response is learned by DQN from every transition, and the average policy by imitating all past best responses.
+response is learned by DQN, and the average policy by imitating all past best responses.
 docs/training.md lists where this differs from the paper.
 """
 
@@ -44,10 +44,8 @@ class Behaviour(NamedTuple):
 
 
 def _examples(setup: Setup) -> tuple[Transitions, Behaviour]:
-    observations, masks = (
-        np.zeros((1, setup.width), np.float32),
-        np.zeros((1, setup.options.num_actions), bool),
-    )
+    observations = np.zeros((1, setup.width), np.float32)
+    masks = np.zeros((1, setup.options.num_actions), bool)
     actions, amounts = np.zeros(1, np.uint8), np.zeros(1, np.float32)
     transitions = Transitions(observations, actions, amounts, amounts, observations, masks)
     return transitions, Behaviour(observations, masks, actions)
@@ -90,12 +88,15 @@ class NFSP:
         assert config.gradient_steps is not None
         for _ in range(config.rollout):
             self.play()
-        # Early on, the best response has to keep up with the average. Later, it has to be precise.
-        rate = _PACE * config.learning_rate * (1 - progress) / (1 + update / _SLOWING) ** 0.5
+        # Early on, the best response has to keep up with the average, and later it has to be precise. It must
+        # never stand still, or the average fills with one pure strategy.
+        q_rate = _PACE * config.learning_rate / (1 + update / _SLOWING) ** 0.5
         history = []
         for _ in range(config.gradient_steps if len(self.replay) and len(self.reservoir) else 0):
             losses = torch.stack([self._q_loss(), self._policy_loss()])
-            norm = self.optimiser.step(self.optimiser.gradients(losses.sum()), rate, rate)
+            norm = self.optimiser.step(
+                self.optimiser.gradients(losses.sum()), q_rate, q_rate * (1 - progress)
+            )
             history.append(torch.cat([losses.detach(), norm[None]]))
         if update % config.target_every == 0:
             self.target = self.q.copy()

@@ -385,10 +385,8 @@ def resume(
                 f"poker train --resume {folder} --network {factory_name(checkpoint)}"
             )
         config = replace(config, network=network or config.network)
-        opponents, earlier = (
-            Opponents.resumed(folder, checkpoint.training, against),
-            _Earlier(path, checkpoint),
-        )
+        opponents = Opponents.resumed(folder, checkpoint.training, against)
+        earlier = _Earlier(path, checkpoint)
         return _carry_out(
             Path(folder), config, checkpoint.options, opponents, processes, on_report, earlier, report
         )
