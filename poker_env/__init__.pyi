@@ -9,6 +9,7 @@ from .evaluation.exploitability import (
     exploitability,
     push_fold_exploitability,
 )
+from .evaluation.gain import GainResult, search_gain
 from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
 from .evaluation.reviewing import Review, review
@@ -45,6 +46,7 @@ __all__ = [
     "Dataset",
     "Exploitability",
     "FewLargePotsWarning",
+    "GainResult",
     "HistoryWriter",
     "HoldemEnv",
     "HoldemGymEnv",
@@ -81,6 +83,7 @@ __all__ = [
     "review",
     "river_exploitability",
     "round_robin",
+    "search_gain",
     "simulate",
     "solve",
     "solve_spots",

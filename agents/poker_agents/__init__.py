@@ -13,6 +13,7 @@ from poker_agents.protocol import Agent, BatchAgent, Policy
 from poker_agents.search.agent import Search
 from poker_agents.solving.solution import Solution
 from poker_agents.text import TextAgent, parse_action
+from poker_agents.trained_for import TrainedFor
 
 __all__ = [
     "BUILT_IN_AGENTS",
@@ -34,6 +35,7 @@ __all__ = [
     "TextAgent",
     "TightBot",
     "TrainedAgent",
+    "TrainedFor",
     "critic_features",
     "features",
     "make_agent",

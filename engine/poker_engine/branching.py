@@ -17,7 +17,7 @@ from poker_engine.observations.keys import information_key
 from poker_engine.observations.observers import FLAT, Observation, ObserverSpec, map_arrays, observer_of
 from poker_engine.rules.betting import legal_actions
 from poker_engine.rules.menu import menu_action, open_menu
-from poker_engine.rules.records import HAND_AT, Array, hand_in, settings_in, table_in
+from poker_engine.rules.records import HAND_AT, SLOT_BYTES, Array, hand_in, settings_in, table_in
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import settings_of
 from poker_engine.tables.tables import FIRST_ROW
@@ -26,6 +26,7 @@ from poker_engine.validation import instance, ordered, whole
 
 _TO_ACT, _MENUS_KEPT = -1, 2**15
 _NO_PAST = bytearray(HAND_AT)  # the front of a table's row
+_SPARE_SLOTS = bytes(8 * SLOT_BYTES)  # a writer may read a history eight actions at a time
 
 
 class _Table:
@@ -129,7 +130,7 @@ def observe(state: State, seat: int | None = None, observation: ObserverSpec = "
     """
     seat, observer = _seat(state, seat), observer_of(observation)
     table = _table(state._config.variant, state.num_seats, None, False)
-    record = _NO_PAST + state._record
+    record = _NO_PAST + state._record + _SPARE_SLOTS
     if observer is FLAT:  # the usual choice takes a shorter way
         out = np.empty(table.options.layout.size, np.float32)
         _observe_flat(record, table.settings, seat, out)

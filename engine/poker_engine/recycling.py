@@ -14,7 +14,7 @@ import numpy as np
 
 from poker_engine.compiled.structs import Array
 
-_SMALLEST, _MOST_KEPT = 2**16, 2**28  # bytes
+SMALLEST, _MOST_KEPT = 2**16, 2**28  # bytes
 _HUGE_PAGE, _CACHE_LINE = 2**21, 64
 
 
@@ -53,19 +53,13 @@ _SPARES = _Spares()
 
 
 def empty(shape: tuple[int, ...], dtype: Any) -> Array:
-    """`np.empty`, for arrays of plain numbers or records."""
+    """`np.empty`, for arrays of plain numbers."""
     count = math.prod(shape)
     size = count * np.dtype(dtype).itemsize
-    if not _SMALLEST <= size <= _MOST_KEPT // 2:
-        return np.ndarray(shape, dtype, np.empty(size, np.uint8))  # `np.empty` is slow with many fields
+    if not SMALLEST <= size <= _MOST_KEPT // 2:
+        return np.empty(shape, dtype)
     block = _SPARES.take(size)
     # Every view of `owner` keeps it alive, as it lies on a buffer and not on another array.
     owner = np.frombuffer(block.data, dtype, count)
     weakref.finalize(owner, _SPARES.give, block).atexit = False
     return owner.reshape(shape)
-
-
-def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    array = empty(shape, dtype)
-    array.view(np.uint8).fill(0)
-    return array

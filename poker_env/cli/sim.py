@@ -15,7 +15,7 @@ from poker_env.cli.common import (
     table_options,
 )
 from poker_env.running.lineup import table_for
-from poker_env.running.simulation import simulate
+from poker_env.running.simulation import load_kernels, simulate
 
 
 def run_sim(args: Namespace) -> None:
@@ -27,9 +27,11 @@ def run_sim(args: Namespace) -> None:
         "check_invariants": args.check,
     }
     table = table_for(["call"] * seats, table_options(args))[1]
-    if BOTS.keys() >= set(agents) and not (args.history or args.ray):
-        # A hand first, so that the rate leaves out compiling and loading.
-        simulate(["fold"] * seats, 1, device=args.device, check_invariants=args.check)
+    if BOTS.keys() >= set(agents) and not (args.history or args.ray):  # so that the rate leaves out compiling
+        if args.device == "cpu":
+            load_kernels(agents, hands, table_options(args) | {"check_invariants": args.check})
+        else:
+            simulate(["fold"] * seats, 1, device=args.device, check_invariants=args.check)
     started = time.perf_counter()
     with progress_bar(hands, "simulating") as advance:
         result = simulate(

@@ -23,7 +23,7 @@ _THREADS_A_BLOCK = 128
 #: Slots of the small array in which kernels report to the host.
 FIRST_BAD_ROW, ANY_MASKED, ANY_FULL = range(3)
 # The simulator runs a CUDA kernel as Python, which can call our CPU kernels and not our rules.
-_device_function: Any = kernel if numba.config.ENABLE_CUDASIM else rule
+_device_function = kernel if numba.config.ENABLE_CUDASIM else rule
 
 if not numba.config.ENABLE_CUDASIM:
     from numba.cuda import extending
@@ -80,7 +80,7 @@ def start_episodes(tables: Any, settings: Any, row: int, arguments: Any) -> None
     table.status = EPISODE_OVER
     next_hand(table, settings_in(settings))
     seats[row] = table.hand.to_act
-    write_mask(table, table.hand.to_act, masks[row])
+    write_mask(table, settings_in(settings), table.hand.to_act, masks[row])
     for seat in range(rewards.shape[1]):
         rewards[row, seat] = 0
     for flag in range(flags.shape[0]):
@@ -112,7 +112,7 @@ def step(tables: Any, settings: Any, row: int, arguments: Any) -> None:
     table, (actions, masks, seats, rewards, flags) = table_at(tables, row), arguments
     step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row])
     seats[row] = table.hand.to_act
-    write_mask(table, table.hand.to_act, masks[row])
+    write_mask(table, settings_in(settings), table.hand.to_act, masks[row])
 
 
 @functools.cache

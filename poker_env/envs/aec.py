@@ -167,7 +167,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             restart(tables, FIRST_ROW, seed, {0: setup})
             player = self._turn()
         else:
-            player = start_one(tables.data, tables.settings)
+            player = start_one.call(tables.data, tables.settings)
 
         if table.shuffle_seats:
             self._seats = {everyone[who]: seat for seat, who in enumerate(tables.players[0].tolist())}
@@ -213,7 +213,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
                 result = self._turn() | int(masked) * WAS_MASKED
             else:
                 tables.make_room()
-                result = step_one(tables.data, tables.settings, action)
+                result = step_one.call(tables.data, tables.settings, action)
 
         self._cumulative_rewards[agent] = 0.0
         if self._rewarded:
@@ -311,7 +311,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
 
     def _look(self, seat: int) -> tuple[Array, Array]:
         observation, mask = np.empty(self._size, np.float32), np.empty(self._num_actions, np.int8)
-        observe_one(self._tables.data, self._tables.settings, seat, observation, mask)
+        observe_one.call(self._tables.data, self._tables.settings, seat, observation, mask)
         return observation, mask
 
     def observe(self, agent: str) -> Any:

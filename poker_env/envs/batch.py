@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from poker_engine.hand.state import State
-from poker_engine.memory import require_memory
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import TO_ACT, Observation, ObserverSpec, map_arrays, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData
@@ -102,7 +101,6 @@ class BatchEnv:
             return
         self._tables = Tables(count, table)
         self._descriptions = Descriptions(self._tables) if is_text(observation) else None
-        require_memory(count * self._observer.nbytes(table.layout), f"{count:,} tables")
         record_hands(self._tables, open_history(history, table))
         self._bind(
             self._observer.empty(table.layout, count),

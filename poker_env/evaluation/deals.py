@@ -14,6 +14,7 @@ from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_env.evaluation.aivat import take_off_luck
+from poker_env.running.bot_play import expect_hands
 from poker_env.running.lineup import Lineup, players_of, tables_at_once
 from poker_env.running.style import NUM_COUNTS, blank_styles
 
@@ -65,6 +66,7 @@ class DealPlayer:
     writer: Any = None
     #: If it is set, it is given each deal as soon as that is over, and then the deal's hands are written.
     report: Callable[[Played], object] | None = None
+    hands: int = 0  #: in the whole match
 
     def __post_init__(self) -> None:
         options, agents = self.options, self.agents
@@ -127,6 +129,8 @@ class _Batch:
         tables.seed(
             match.seed, numbers=numbers, first_hands=first_hands, generator_streams=rotation, hands=hands
         )
+        if in_a_row > 1:
+            expect_hands(tables, match.hands)
         lineup = Lineup(tables, agents, new_opponents=False)
         seating = lineup.seating.reshape(len(firsts), len(rotations), players)
         seating[:] = np.add.outer(rotations, range(players)) % players

@@ -230,7 +230,7 @@ def match(
             settings["seed"] = log.settings["seed"]
         if table.episode == "hand":
             start_sessions(seated)
-        player = DealPlayer(seated, options=table, writer=writer, **settings)
+        player = DealPlayer(seated, options=table, writer=writer, hands=hands, **settings)
         score = _Score(player, keep_deals, log)
         deals = max(-(-hands // (player.rotations * player.hands_a_deal)), 2)
         if max(score.early, default=score.deals - 1) >= deals:

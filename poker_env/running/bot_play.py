@@ -1,70 +1,114 @@
 """The built-in bots, playing on for as long as they can without leaving compiled code."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from poker_agents.bots.agents import NOT_COMPILED, moves_a_call
 from poker_agents.bots.strategies import bot_action
-from poker_engine.compiled.bits import u64
-from poker_engine.compiled.jit import kernel, rule
-from poker_engine.rules.records import PLAYING, Array, Table, history_is_full, settings_in, table_at
+from poker_engine.compiled.bits import first, u64
+from poker_engine.compiled.intrinsics import each, popcount, scratch_array
+from poker_engine.compiled.jit import kernel, routine, rule
+from poker_engine.compiled.known import Known, fixable, fixing
+from poker_engine.rules.records import PLAYING, Array, Settings, Table, history_is_full, settings_in, table_at
 from poker_engine.rules.settling import settle
-from poker_engine.tables.stepping import GROUP, group_list, play_together
+from poker_engine.rules.stages import GROUP, play_together
+from poker_engine.rules.table import play_index
+from poker_engine.tables.settings import shape_of
 from poker_engine.tables.tables import Tables
 from poker_env.running.style import count_action
+
+MANY_HANDS = 100_000
+_only_bot = fixable("bot")  # where one bot has every seat
+_group_indices = scratch_array("i8", GROUP)
 
 
 @rule
 def bot_to_act(table: Table, seating: Any, bots: Any) -> Any:
-    return bots[seating[table.player[u64(table.hand.to_act)]]]
+    return bots[seating[table.player[table.hand.to_act & 15]]]
 
 
 @kernel
-def _play_bots(
+def _play_watched(
     tables: Array,
-    options: Array,
+    settings: Array,
     rows: Array,
     seating: Array,
     bots: Array,
-    chips: Array,
     styles: Array | None,
-    all_in_ev: bool | None,
-    watched: bool,
     moves: int,
     most_a_table: int,
 ) -> None:
-    """`moves` is for all the tables together, so that Python soon has a chance to see Ctrl-C.
-
-    A table stops for any other agent. If Python has `watched` set, it also stops at a full history and at the
-    end of a hand.
-    """
-    settings, playing, indices, over = settings_in(options), group_list(), group_list(), group_list()
-    for at in range(0, len(rows), GROUP):
-        count = num_over = 0
-        for row in rows[at : at + GROUP]:
-            playing[count], over[num_over] = row, row
-            count, num_over = count + 1, num_over + table_at(tables, row).unsettled
-        turns = 0
-        while count:
-            for row in over[: 0 if watched else num_over]:
-                table = table_at(tables, row)
-                while table.unsettled:
-                    hand = max(chips.shape[1] - table.hands_left, 0) if chips.shape[1] > 1 else 0
-                    settle(table, settings, chips[u64(row), u64(hand)], True, all_in_ev)
-            before, count = count if moves > 0 and turns < most_a_table else 0, 0
-            for row in playing[:before]:
-                table = table_at(tables, row)
-                if table.status == PLAYING and not (watched and history_is_full(table.hand)):
-                    bot = bot_to_act(table, seating[u64(row)], bots)
-                    if bot != NOT_COMPILED:
-                        playing[u64(count)], indices[u64(count)] = row, bot_action(bot, table, settings)
-                        count += 1
-            num_over = play_together(tables, settings, playing[:count], indices, over)
+    """Each table stops for any other agent, at a full history and at the end of its hand."""
+    for row in rows:
+        table = table_at(tables, row)
+        for _ in range(min(moves, most_a_table)):
+            if table.status != PLAYING or history_is_full(table.hand):
+                break
+            bot = bot_to_act(table, seating[row], bots)
+            if bot == NOT_COMPILED:
+                break
+            play_index(table, settings_in(settings), bot_action(bot, table, settings_in(settings)))
             if styles is not None:
-                for row in playing[:count]:
-                    count_action(table_at(tables, row), styles[row])
-            moves, turns = moves - count, turns + 1
+                count_action(table, styles[row])
+            moves -= 1
+
+
+@routine
+def _choose_at(
+    tables: Array, settings: Settings, rows: int, seating: Array, bots: Array, indices: Array
+) -> None:
+    for row in each(rows):
+        table = table_at(tables, row)
+        indices[row] = bot_action(_only_bot(bot_to_act(table, seating[u64(row)], bots)), table, settings)
+
+
+@routine
+def _settle_at(tables: Array, settings: Settings, rows: int, chips: Array, all_in_ev: bool | None) -> int:
+    """Returns those of the tables that play on."""
+    playing = 0
+    for row in each(rows):
+        table = table_at(tables, row)
+        while table.unsettled:
+            hand = max(chips.shape[1] - table.hands_left, 0) if chips.shape[1] > 1 else 0
+            settle(table, settings, chips[u64(row), u64(hand)], True, all_in_ev)
+        playing |= (table.status == PLAYING) << row
+    return playing
+
+
+@functools.cache
+def _unwatched_kernel(shape: Known) -> Any:
+    fix_shape = fixing(shape)
+
+    def play_unwatched(
+        tables: Array,
+        options: Array,
+        seating: Array,
+        bots: Array,
+        chips: Array,
+        styles: Array | None,
+        all_in_ev: bool | None,
+        moves: int,
+    ) -> None:
+        fix_shape()
+        settings, indices = settings_in(options), _group_indices()
+        for low in range(0, len(tables), GROUP):
+            group = tables[low : low + GROUP]
+            going_on, playing = 0, first(len(group))
+            while True:
+                playing = going_on | _settle_at(group, settings, playing ^ going_on, chips[low:], all_in_ev)
+                if not playing or moves <= 0:
+                    break
+                _choose_at(group, settings, playing, seating[low:], bots, indices)
+                going_on = play_together(group, settings, indices)[0]
+                if styles is not None:
+                    for row in each(playing):
+                        count_action(table_at(group, row), styles[low + row])
+                moves -= popcount(playing)
+
+    return kernel(play_unwatched)
 
 
 @kernel
@@ -76,6 +120,12 @@ def _choose_for_bots(
         bot = bot_to_act(table, seating[rows[i]], bots) if table.status == PLAYING else NOT_COMPILED
         if bot != NOT_COMPILED:
             out[i] = bot_action(bot, table, settings_in(settings))
+
+
+def expect_hands(tables: Tables, hands: int, bots: Sequence[int] = ()) -> None:
+    """Where bots alone will play many hands, give them a kernel for their shape of table, and for one bot."""
+    if hands >= MANY_HANDS:
+        tables.shape = shape_of(tables.options) + ((("bot", bots[0]),) if len(set(bots)) == 1 else ())
 
 
 def play_bots(
@@ -90,13 +140,17 @@ def play_bots(
 ) -> None:
     """Let the bots play for a tenth of a second or so. `bots[seating[row, player]]` is a player's strategy.
 
-    Unless they are `watched`, they settle their own hands into `chips`: `[tables, players]` for totals, or
-    `[tables, hands, players]` for each of the hands that the tables were seeded with.
+    Unless they are `watched`, they play at every table and not just `rows`, and settle their own hands into
+    `chips`: `[tables, players]` for totals, or `[tables, hands, players]` for each hand that was seeded.
     """
-    moves, by_hand = moves_a_call(bots.tolist()), chips.reshape(len(chips), -1, chips.shape[-1])
-    most_a_table = 1 if tables.options.check_invariants else moves
-    run = tables.play if watched else tables.call
-    run(_play_bots, rows, seating, bots, by_hand, styles, all_in_ev, watched, moves, most_a_table)
+    moves = moves_a_call(bots.tolist())
+    if watched:
+        tables.play(
+            _play_watched, rows, seating, bots, styles, moves, 1 if tables.options.check_invariants else moves
+        )
+    else:
+        by_hand = chips.reshape(len(chips), -1, chips.shape[-1])
+        tables.call(_unwatched_kernel(tables.shape), seating, bots, by_hand, styles, all_in_ev, moves)
     tables.forget_room()
 
 

@@ -1,6 +1,6 @@
 """`simulate`: many whole hands between agents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +12,12 @@ from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.bots.strategies import EQUITY
 from poker_agents.loading import AgentSpec
 from poker_engine.rules.records import Array
+from poker_engine.rules.stages import GROUP
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.stepping import GROUP
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import PIECES, thread_count
 from poker_engine.validation import PathLike, choice, seed_or_entropy, whole
+from poker_env.running.bot_play import expect_hands
 from poker_env.running.intervals import missing_stack, t_975
 from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
 from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
@@ -76,7 +77,7 @@ class _Simulation:
                 GAME_HANDS * (1 if EQUITY in self.bots else 128),
                 hands if threads == 1 else hands // (threads * PIECES),
             )
-            per_table = self.run if self.run > 1 else min(block, _power_of_two(max(job // GROUP, 1)))
+            per_table = self.run if self.run > 1 else min(block, _power_of_two(max(job // (2 * GROUP), 1)))
             return min(max(job // per_table, 1), 4096), per_table
         tables = 1 if self.writer else tables_at_once(self.agents, 4096 if self.run == 1 else 256)
         return tables, min(block, 16) if tables == self.run == 1 else self.run
@@ -89,6 +90,8 @@ class _Simulation:
         firsts, end = job
         starts, players = np.arange(firsts.start, firsts.stop, firsts.step), self.options.num_players
         tables, counts = Tables(len(starts), self.options), np.minimum(end - starts, firsts.step)
+        if self.compiled:
+            expect_hands(tables, end, self.bots)
         if self.options.hands_stand_alone:  # any row can deal any hand of table 0
             tables.seed(self.seed, numbers=0, first_hands=starts, hands=counts)
         else:
@@ -117,6 +120,12 @@ def _intervals(blocks: Array, block: int, hands: int) -> list[float]:
         100 * t_975(count - 1) * np.sqrt((errors**2).sum(axis=0) * count / (count - 1)) / hands
     ).tolist()
     return widths
+
+
+def load_kernels(agents: Sequence[AgentSpec], hands: int, options: Mapping[str, Any]) -> None:
+    """Compile or load what `simulate` will need for these bots, by playing the first of its hands."""
+    seated, table = table_for(agents, options)
+    _Simulation(seated, [], table, 0, "cpu", None)((range(1), hands))
 
 
 def simulate(

@@ -65,3 +65,10 @@ def next_seat(seats: int, seat: int) -> Any:
 def place_from(observer: int, seat: int, players: int) -> Any:
     """How many seats to the left of the observer `seat` is."""
     return i64(seat) - i64(observer) + pick(seat < observer, i64(players), 0)
+
+
+@rule
+def clear(array: Any) -> None:
+    """Zero a contiguous array."""
+    for i in range(array.size):
+        array.flat[i] = 0

@@ -6,6 +6,7 @@ A generator is a plain uint64 that the caller holds: each function returns the n
 from typing import Any
 
 from poker_engine.compiled.bits import i64, u32, u64
+from poker_engine.compiled.intrinsics import scratch_cards
 from poker_engine.compiled.jit import rule
 
 _GAMMA = u64(0x9E3779B97F4A7C15)
@@ -66,7 +67,19 @@ def draw_fraction(state: Any) -> tuple[Any, float]:
 @rule
 def shuffle_front(cards: Any, size: int, count: int, state: Any) -> Any:
     """Shuffle the first `size` cards far enough to settle the first `count`."""
+    # Draws that need no second try are independent, so they are first made side by side, on vectors.
+    offsets, doubtful = scratch_cards(), False
+    for i in range(count + 7 & ~7):
+        bound = u64(max(size - i, 1))
+        product = (derive(state, i) >> u64(32)) * bound
+        offsets[i] = product >> u64(32)
+        doubtful |= u64(u32(product)) < bound
+    after = state + u64(count) * _GAMMA
+    if doubtful:
+        for i in range(count):
+            state, offsets[i] = draw(state, size - i)
+        after = state
     for i in range(count):
-        state, offset = draw(state, size - i)
-        cards[i], cards[i + offset] = cards[i + offset], cards[i]
-    return state
+        other = i + offsets[i]
+        cards[i], cards[other] = cards[other], cards[i]
+    return after

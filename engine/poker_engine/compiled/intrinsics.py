@@ -45,21 +45,19 @@ def _load_word(typing: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.intp), build
 
 
-def _store_bytes(typing: Any, array: Any, start: Any, word: Any, count: Any) -> Any:
+def _store_word(typing: Any, array: Any, start: Any, word: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        row, (start, word, count) = context.make_array(array)(context, builder, args[0]), args[1:]
-        stride = builder.extract_value(row.strides, 0) if array.layout != "C" else start.type(1)
-        for size in (8, 4, 2, 1):  # a piece for each bit of the count
-            with builder.if_then(cgutils.is_not_null(builder, builder.and_(count, count.type(size)))):
-                done, step = builder.and_(count, count.type(-2 * size)), size if array.layout == "C" else 1
-                for skip in range(0, size, step):
-                    at, piece = builder.add(done, done.type(skip)), ir.IntType(8 * step)
-                    target = builder.gep(row.data, [builder.mul(builder.add(start, at), stride)])
-                    value = builder.trunc(builder.lshr(word, builder.mul(at, at.type(8))), piece)
-                    builder.store(value, builder.bitcast(target, piece.as_pointer()), align=1)
+        row, (start, value) = context.make_array(array)(context, builder, args[0]), args[1:]
+        size = word.bitwidth // 8
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(context, builder, builder.add(start, start.type(size - 1)), row.nitems, 0)
+        stride = start.type(1) if array.layout == "C" else builder.extract_value(row.strides, 0)
+        for place in range(size):  # LLVM joins these where the bytes are neighbours
+            target = builder.gep(row.data, [builder.mul(builder.add(start, start.type(place)), stride)])
+            builder.store(builder.trunc(builder.lshr(value, value.type(8 * place)), ir.IntType(8)), target)
         return context.get_dummy_value()
 
-    return types.none(array, types.intp, types.uint64, types.intp), build
+    return types.none(array, types.intp, word), build
 
 
 def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
@@ -83,7 +81,7 @@ def _pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 def _scratch_cards(typing: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.IntType(8), size=52)
+        return cgutils.alloca_once(builder, ir.IntType(8), size=64)
 
     return types.CPointer(types.uint8)(), build
 
@@ -190,8 +188,8 @@ trailing_zeros = intrinsic(_trailing_zeros)
 float_bits = intrinsic(_float_bits)
 #: `load_word(array, i)` is the eight bytes of a uint8 array from `i` on, as one uint64.
 load_word = intrinsic(_load_word)
-#: `store_bytes(array, start, word, count)` writes the low `count` bytes of a uint64, the lowest first.
-store_bytes = intrinsic(_store_bytes)
+#: `store_word(array, i, word)` writes the bytes of a uint16, uint32 or uint64 from `i` on, the lowest first.
+store_word = intrinsic(_store_word)
 #: The upper half of a 128-bit product.
 multiply_high = intrinsic(_multiply_high)
 #: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.
@@ -200,7 +198,7 @@ pick = intrinsic(_pick)
 copy_bytes = intrinsic(_copy_bytes)
 #: `prefetch(array, row, start, stop)` brings those bytes of a row, which need not exist, nearer. CPU only.
 prefetch = intrinsic(_prefetch)
-#: Room for 52 cards on the stack of the calling function, valid until that function returns.
+#: Room for 64 cards on the stack of the calling function, valid until that function returns.
 scratch_cards = intrinsic(_scratch_cards)
 #: `for seat in each(seats)` visits the set bits, lowest first. LLVM leaves such a loop as it is, where
 #: it would unroll and vectorise a `range` into code that is far slower for a handful of seats.

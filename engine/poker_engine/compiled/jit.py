@@ -12,8 +12,10 @@ from types import SimpleNamespace
 from typing import Any, ClassVar, TypeVar, cast
 
 import numba
+from llvmlite import binding
 from numba.core import codegen, compiler, event
 
+from poker_engine.compiled import known
 from poker_engine.compiled.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,6 +31,16 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     codegen = SimpleNamespace(set_env=lambda name, env: None)  # the code is never loaded
 
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if (
+                not function.is_declaration
+                and "alwaysinline" not in function.attributes
+                and self.name in function.name
+            ):
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -36,10 +48,28 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class _RuleCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's code. It shares no rule with other kernels, as it may be for one shape of table."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            is_fixed = function.name.startswith(known.PREFIX)
+            if is_fixed or function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+def _compiling_into(library: type) -> type:
+    class Compiler(compiler.Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Callable[..., Any]) -> Any:
+            self.state.library = library(self.state.targetctx.codegen(), function.__name__)
+            self.state.library.enable_object_caching()
+            return super().compile_extra(function)
+
+    return Compiler
+
+
+_RuleCompiler, _KernelCompiler = map(_compiling_into, (_LinkOnlyLibrary, _KernelLibrary))
 
 
 def _building_block(function: F, **options: Any) -> F:
@@ -60,12 +90,12 @@ def rule(function: F) -> F:
 
 
 def routine(function: F) -> F:
-    """A `rule` that is too large to be worth copying into its callers."""
+    """A `rule` that stays a function of its own: one that is rare, or a loop that needs all the registers."""
     return _building_block(function)
 
 
 def _entry_point(function: F, **options: Any) -> F:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, pipeline_class=_KernelCompiler, **options)(function)
     if not numba.config.DISABLE_JIT:
         with suppress(OSError, RuntimeError):  # no source, or no folder to write to
             dispatcher._cache = KernelCache(dispatcher)

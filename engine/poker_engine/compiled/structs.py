@@ -42,6 +42,7 @@ def dtype_of(record: type) -> np.dtype[Any]:
 
 def reader_of(dtype: np.dtype[Any], name: str, start: int = 0, count: int = 1) -> Reader:
     """From bytes to a field's values, in `count` records from `start` on: ten times faster than numpy."""
-    kind, offset, *_ = (dtype.fields or {})[name]
+    fields: Any = dtype.fields
+    kind, offset = fields[name]
     values, gap = f"{math.prod(kind.shape)}{kind.base.char}", f"{dtype.itemsize - kind.itemsize}x"
     return Struct(f"{start + offset}x" + gap.join([values] * count)).unpack_from

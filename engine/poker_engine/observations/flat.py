@@ -11,6 +11,7 @@ import numpy as np
 from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import routine, rule
+from poker_engine.compiled.known import fixed_width
 from poker_engine.observations.extras import write_limit, write_session, write_small_game
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.pots import board_cards, chips_of, hole_cards
@@ -172,7 +173,7 @@ def _write_holdem(hand: Hand, observer: int, unit: Any, out: Any) -> None:
 def write_flat(table: Table, settings: Settings, observer: int, out: Any) -> None:
     """Write all of `out` from what the seat `observer` can see."""
     hand = table.hand
-    for i in range(len(out)):
+    for i in range(fixed_width(len(out))):
         out[i] = 0
     unit = f32(1) / f32(UNIT_BIG_BLINDS * hand.big_blind)
     if hand.structure.hole_cards == 2:

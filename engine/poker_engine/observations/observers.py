@@ -10,11 +10,14 @@ import numpy as np
 from numba import literal_unroll
 
 from poker_engine import recycling
-from poker_engine.compiled.bits import i64, u64
+from poker_engine.compiled.bits import clear, first, i64, u64
+from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import kernel, rule
+from poker_engine.memory import require_memory
 from poker_engine.observations import flat, tokens
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array, Settings, Table, settings_in, table_at
+from poker_engine.rules.stages import GROUP
 from poker_engine.terms import MAX_TABLE_CHIPS
 from poker_engine.validation import whole
 
@@ -54,15 +57,21 @@ class Observer(ABC):
         _rows_kernel(self.writer)(tables, settings, rows, seats, arrays_of(out))
 
     def empty(self, layout: ObservationLayout, count: int) -> Observation:
-        """Uninitialised room for `count` observations."""
-        return map_arrays(
-            lambda field: recycling.empty((count, *field.shape), field.dtype), self.fields(layout)
-        )
+        """Uninitialised room for `count` observations, if they fit in memory."""
+        fields, size = _fields_and_size(self, layout)
+        require_memory(count * size, f"{count:,} observations")
+        make = np.empty if count * size < recycling.SMALLEST else recycling.empty
+        return map_arrays(lambda field: make((count, *field.shape), field.dtype), fields)
 
-    def nbytes(self, layout: ObservationLayout) -> int:
-        """The size of one observation."""
-        fields = arrays_of(self.fields(layout))
-        return sum(math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in fields)
+    @abstractmethod
+    def width(self, layout: ObservationLayout) -> int:
+        """The length that the writer passes through `fixed_width`."""
+
+
+@functools.lru_cache(maxsize=256)
+def _fields_and_size(observer: Observer, layout: ObservationLayout) -> tuple[Any, int]:
+    fields = observer.fields(layout)
+    return fields, sum(math.prod(each.shape) * np.dtype(each.dtype).itemsize for each in arrays_of(fields))
 
 
 def map_arrays(function: Any, observation: Observation) -> Observation:
@@ -77,22 +86,24 @@ def arrays_of(observation: Observation) -> tuple[Any, ...]:
 
 
 @rule
-def _erase(arrays: Any, row: int) -> None:
+def _erase(arrays: Any, start: int, stop: int) -> None:
     for array in literal_unroll(arrays):
-        for column in range(array.shape[1]):
-            array[u64(row), column] = 0
+        clear(array[start:stop])
 
 
 @functools.cache
 def _rows_kernel(writer: Any) -> Any:
     def observe_rows(tables: Array, settings: Array, rows: Array, seats: Array, arrays: Any) -> None:
-        for i in range(len(rows)):
-            table = table_at(tables, rows[i])
-            seat = seats[i] if len(seats) else i64(table.hand.to_act)
-            if seat >= 0:
-                writer(table, settings_in(settings), seat, arrays, i)
-            else:
-                _erase(arrays, i)
+        for start in range(0, len(rows), GROUP):
+            stop, looking = min(start + GROUP, len(rows)), 0
+            for i in range(start, stop):
+                looking |= (len(seats) > 0 or table_at(tables, rows[i]).hand.to_act >= 0) << i - start
+            if looking != first(stop - start):
+                _erase(arrays, start, stop)
+            for i in each(looking):
+                table = table_at(tables, rows[start + i])
+                seat = seats[start + i] if len(seats) else i64(table.hand.to_act)
+                writer(table, settings_in(settings), seat, arrays, start + i)
 
     return kernel(observe_rows)
 
@@ -109,11 +120,11 @@ class Flat(Observer):
     name, version = "flat", flat.VERSION
     writer = staticmethod(_write_flat)
 
+    def width(self, layout: ObservationLayout) -> int:
+        return layout.size
+
     def fields(self, layout: ObservationLayout) -> Field:
         return Field((layout.size,), np.float32, layout.high)
-
-    def empty(self, layout: ObservationLayout, count: int) -> Array:
-        return recycling.empty((count, layout.size), np.float32)
 
 
 @dataclass(frozen=True)
@@ -143,6 +154,9 @@ class Tokens(Observer):
     def length_at(self, layout: ObservationLayout) -> int:
         """How many actions there is room for at such a table."""
         return self.length or tokens.default_length(layout.variant, layout.num_players)
+
+    def width(self, layout: ObservationLayout) -> int:
+        return self.length_at(layout)
 
     def fields(self, layout: ObservationLayout) -> dict[str, Field]:
         seats, length, most = layout.num_players, self.length_at(layout), 2 * MAX_TABLE_CHIPS

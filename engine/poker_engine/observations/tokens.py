@@ -5,9 +5,15 @@ Stored networks depend on this layout. A different one needs a new version besid
 
 from typing import Any
 
-from poker_engine.compiled.bits import first, has, i64, place_from, u64
-from poker_engine.compiled.intrinsics import each, pick, popcount, store_bytes
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from poker_engine.compiled.bits import first, has, i64, place_from, u32, u64
+from poker_engine.compiled.intrinsics import each, pick, popcount, store_word
 from poker_engine.compiled.jit import routine, rule
+from poker_engine.compiled.known import fixed_width
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.records import (
     FLOP,
@@ -16,15 +22,15 @@ from poker_engine.rules.records import (
     Settings,
     Table,
     cards_on_board,
+    history_entry,
     history_slot,
     seat_of,
-    slot_after,
-    unpack_action,
 )
 from poker_engine.rules.variants import VARIANTS
 
 VERSION = 0
 _KINDS = 4
+_I8, _I32, _I64 = map(ir.IntType, (8, 32, 64))
 #: One more than the largest token. 0 pads.
 NUM_TOKENS = 1 + 4 * _KINDS * MAX_SEATS
 #: The columns of `figures`. Amounts are in big blinds.
@@ -51,7 +57,7 @@ def default_length(variant: str, seats: int) -> int:
     rules = VARIANTS[variant]
     if rules.stakes:
         return sum(cap + 2 for cap in rules.caps)
-    return 12 + 6 * seats if rules.fixed_limit else 8 + 4 * seats
+    return 8 * -(-(12 + 6 * seats if rules.fixed_limit else 8 + 4 * seats) // 8)  # whole vectors
 
 
 @routine
@@ -72,24 +78,71 @@ def _write_cards(hand: Hand, observer: int, cards: Any) -> None:
         8 * shown
     )
     hole_bytes = pick(dealt_in, min(one, other) + 1 | pick(one != other, max(one, other) + 1, 0) << 8, 0)
-    store_bytes(cards, 0, hole_bytes | board_bytes + (0x01_0101_0101 & first(8 * shown)) << 16, 7)
+    seven = hole_bytes | board_bytes + (0x01_0101_0101 & first(8 * shown)) << 16
+    store_word(cards, 0, u32(seven))
+    store_word(cards, 3, u32(seven >> 24))
     if hand.structure.first_street > FLOP:
         _sort_first_board(hand, cards)
 
 
+def _eight_actions(typing: Any, slot: Any, count: Any, table: Any, outputs: Any, at: Any) -> Any:
+    """`_write_actions`'s last loop, on vectors of eight. It has no branch to guess, however many are used."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def lanes(value: Any, kind: Any = None) -> Any:
+            value = kind(value) if isinstance(value, int) else builder.trunc(value, kind) if kind else value
+            vector = builder.insert_element(ir.VectorType(value.type, 8)(None), value, _I32(0))
+            return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, 8)(None))
+
+        def store(array: Any, kind: Any, values: Any) -> None:
+            start = builder.gep(context.make_array(kind)(context, builder, array).data, [args[4]])
+            values = builder.select(used, values, values.type(None))
+            builder.store(values, builder.bitcast(start, values.type.as_pointer()), align=1)
+
+        button, players, unit = cgutils.unpack_tuple(builder, args[2])
+        entries = builder.load(builder.bitcast(args[0], ir.VectorType(_I64, 8).as_pointer()), align=8)
+        used = builder.icmp_signed("<", entries.type(list(range(8))), lanes(args[1]))
+        low, button = builder.trunc(entries, ir.VectorType(_I8, 8)), lanes(button, _I8)
+        seats, moves = builder.and_(low, lanes(15, _I8)), builder.lshr(low, lanes(4, _I8))
+        around = builder.select(
+            builder.icmp_unsigned("<", seats, button), lanes(players, _I8), low.type(None)
+        )
+        positions = builder.add(builder.sub(seats, button), around)
+        tokens = builder.add(builder.add(builder.mul(moves, lanes(MAX_SEATS, _I8)), positions), lanes(1, _I8))
+        chips = builder.sitofp(builder.ashr(entries, lanes(8, _I64)), ir.VectorType(ir.DoubleType(), 8))
+        amounts = builder.fptrunc(builder.fmul(chips, lanes(unit)), ir.VectorType(ir.FloatType(), 8))
+        for array, kind, values in zip(
+            cgutils.unpack_tuple(builder, args[3]), outputs, (tokens, amounts), strict=True
+        ):
+            store(array, kind, values)
+        return context.get_dummy_value()
+
+    return types.none(slot, types.int64, table, outputs, types.intp), build
+
+
+_write_eight_actions = intrinsic(_eight_actions)
+
+
 @rule
 def _write_actions(hand: Hand, unit: float, actions: Any, amounts: Any) -> None:
-    """The loop covers empty slots too: it then has no branch to guess, and runs on vectors."""
     players, button, played = i64(hand.num_seats), i64(hand.button), i64(hand.actions_played)
-    dropped = max(played - len(actions), 0)
-    oldest, slots = history_slot(hand, dropped), min(len(actions), hand.last_slot + 1 - dropped)
-    for i in range(slots):
-        seat, kind, street, amount = unpack_action(slot_after(oldest, i).entry)
-        used = i < played - dropped
-        actions[i] = pick(used, _token(street, place_from(button, seat, players), kind), 0)
-        amounts[i] = pick(used, amount, 0) * unit
-    for i in range(u64(slots), u64(len(actions))):
-        actions[i] = amounts[i] = 0
+    room = fixed_width(len(actions))
+    if actions.strides[0] == 1 and room % 8 == 0 and played <= room:
+        for block in each(first(room >> 3)):
+            at = 8 * block
+            if block and at >= played:
+                store_word(actions, at, u64(0))
+                for i in range(8):
+                    amounts[u64(at + i)] = 0
+            else:
+                table = button, players, unit
+                _write_eight_actions(history_slot(hand, at), played - at, table, (actions, amounts), at)
+        return
+    dropped = max(played - room, 0)
+    for i in range(room):
+        seat, kind, street, amount = history_entry(hand, dropped + i)
+        actions[i] = pick(i < played, _token(street, place_from(button, seat, players), kind), 0)
+        amounts[i] = pick(i < played, amount, 0) * unit
 
 
 @rule

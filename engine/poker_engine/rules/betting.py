@@ -52,8 +52,8 @@ def _may_raise(hand: Hand) -> bool:
     # A seat that has acted matched the bet of that moment, so what it owes is how far the bet has grown.
     owed = hand.current_bet - mine.bet
     is_open = (has(hand.acted, seat) == 0) | _is_full_raise(hand, owed)
-    allowed = (mine.stack > owed) & is_open & (hand.raises_left > 0) & (others != 0)
-    if allowed & ~_can_answer(hand, lowest(pick(others, others, 1))):  # rare: the first opponent is too short
+    allowed: bool = (mine.stack > owed) & is_open & (hand.raises_left > 0) & (others != 0)
+    if allowed & (not _can_answer(hand, lowest(pick(others, others, 1)))):  # the first is seldom too short
         allowed = False
         for other in each(others):
             allowed |= _can_answer(hand, other)
@@ -135,7 +135,7 @@ def next_turn(hand: Hand, seat: int) -> bool:
     Returns whether there was one. If not, `close_betting` must follow.
     """
     hand.waiting &= hand.active
-    goes_on = (hand.waiting != 0) & ~at_most_one(hand.active)
+    goes_on = (hand.waiting != 0) & (not at_most_one(hand.active))
     hand.to_act = next_seat(pick(goes_on, i64(hand.waiting), 1), seat)
     return goes_on
 
@@ -144,7 +144,7 @@ def next_turn(hand: Hand, seat: int) -> bool:
 def close_betting(hand: Hand) -> None:
     """Let the last player with chips answer an all-in; or else deal the next street, or finish."""
     no_more_betting = at_most_one(hand.active)
-    if (hand.waiting != 0) & ~at_most_one(hand.live):
+    if (hand.waiting != 0) & (not at_most_one(hand.live)):
         # That player owes at most the highest bet really made, and may owe nothing.
         highest, last = 0, lowest(hand.waiting)
         for other in each(hand.seated):
@@ -170,7 +170,7 @@ def act(hand: Hand, kind: int, raise_to: int) -> bool:
     """
     seat = i64(hand.to_act) & 15
     mine, raised, folded = seat_of(hand, seat), kind == RAISE, kind == FOLD
-    chips = pick(raised, raise_to - mine.bet, pick(kind == CALL, call_cost(hand), 0))
+    chips = pick(raised, raise_to - mine.bet, pick(folded, 0, call_cost(hand)))
     pay(hand, seat, chips)
     mine.bet += chips
     if hand.structure.fixed_limit:

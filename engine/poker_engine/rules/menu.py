@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.compiled.bits import first, has, i64, u64
-from poker_engine.compiled.intrinsics import each, multiply_high, pick, store_bytes
+from poker_engine.compiled.bits import first, has, i64, u32, u64
+from poker_engine.compiled.intrinsics import each, multiply_high, pick, store_word
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost, legal_actions, raise_bounds
 from poker_engine.rules.records import CALL, CHECK, FOLD, RAISE, Hand, Settings, Table
@@ -111,8 +111,17 @@ def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to
 
 
 @rule
-def write_mask(table: Table, seat: int, out: Any) -> None:
+def write_mask(table: Table, settings: Settings, seat: int, out: Any) -> None:
     """A seat's unmasked actions, one value each. Only the seat to act has any."""
     menu = pick(seat == table.hand.to_act, i64(table.menu), 0)
-    for start in each(first(len(out)) & 0x01010101):
-        store_bytes(out, start, _BITS_AS_BYTES[u64(menu >> start & 255)], min(len(out) - start, 8))
+    count = all_in_index(settings) + 1
+    # Whole words, of which the last overlaps the one before. A menu has at least three actions.
+    if count >= 8:
+        for word in each(first(count + 7 >> 3)):
+            start = min(8 * word, count - 8)
+            store_word(out, start, _BITS_AS_BYTES[u64(menu >> start & 255)])
+    elif count >= 4:
+        store_word(out, 0, u32(_BITS_AS_BYTES[u64(menu & 15)]))
+        store_word(out, count - 4, u32(_BITS_AS_BYTES[u64(menu >> count - 4 & 15)]))
+    else:
+        out[0], out[1], out[2] = menu & 1, menu >> 1 & 1, menu >> 2 & 1

@@ -17,6 +17,7 @@ import numpy as np
 from poker_engine.compiled.bits import i64
 from poker_engine.compiled.intrinsics import record_reader
 from poker_engine.compiled.jit import rule
+from poker_engine.compiled.known import fixable_fields
 from poker_engine.compiled.structs import I8, I64, U8, U16, U32, U64, Flag, dtype_of
 from poker_engine.compiled.structs import Array as Array
 
@@ -185,6 +186,15 @@ HAND_AT = TABLE.itemsize - HAND_BYTES
 _seat_in, _hand_in, _slot_in = record_reader(Seat, SEAT), record_reader(Hand, HAND), record_reader(Slot, SLOT)
 _table_in, _settings_in = record_reader(Table, TABLE), record_reader(Settings, SETTINGS)
 _tally_in, _episode_in = record_reader(Tally, TALLY), record_reader(Episode, EPISODE)
+#: The fields that make up a table's shape, for which a kernel can be compiled.
+SHAPE_OF_RULES = ("fixed_limit", "blinds", "hole_cards", "deck_size", "first_street", "last_street")
+SHAPE_OF_TABLE = (
+    "num_players", "num_sizes", "sizes_ascend", "game", "session", "rebuy", "shuffle_seats", "push_fold",
+    "spot", "one_episode", "has_learner",
+)  # fmt: skip
+fixable_fields(STRUCTURE, *SHAPE_OF_RULES)
+fixable_fields(SETTINGS, *SHAPE_OF_TABLE)
+fixable_fields(HAND, "num_seats", "seated")
 _BOUNDS_CHECKED = bool(numba.config.BOUNDSCHECK)
 
 
@@ -242,11 +252,6 @@ def _slot_offset(hand: Hand, slot: int) -> Any:
 def history_slot(hand: Hand, number: int) -> Slot:
     """Where the hand's action of that number is kept."""
     return _slot_in(hand, _slot_offset(hand, i64(number) & i64(hand.last_slot)))
-
-
-@rule
-def slot_after(slot: Slot, count: int) -> Slot:
-    return _slot_in(slot, SLOT_BYTES * count)
 
 
 @rule

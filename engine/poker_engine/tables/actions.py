@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from poker_engine.compiled.bits import u64
-from poker_engine.compiled.jit import quick_kernel
+from poker_engine.compiled.jit import DirectKernel
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -14,7 +14,7 @@ class MaskedActionWarning(UserWarning):
     """A masked action was played as check, or else fold. Each env gives it once."""
 
 
-@quick_kernel
+@DirectKernel
 def _first_outside(indices: Array, limit: int) -> int:
     """Where the first index outside `range(limit)` is, or -1."""
     highest = u64(0)
@@ -43,7 +43,7 @@ def as_indices(actions: Any, count: int, num_actions: int, name: str = "actions"
     """Menu actions as contiguous int64, after checking their type, shape and range."""
     indices = as_integers(actions, count, name)
     wide = np.array(indices, np.int64)  # a copy, which nobody can change once it has been checked
-    if (row := _first_outside(wide, num_actions)) >= 0:
+    if (row := _first_outside.call(wide, num_actions)) >= 0:
         raise ValueError(f"{name}[{row}] is {indices[row]}, outside the action range 0 to {num_actions - 1}")
     return wide
 

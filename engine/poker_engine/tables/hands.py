@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from poker_engine.hand.state import State
-from poker_engine.memory import require_memory
-from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
+from poker_engine.observations.observers import Observation, ObserverSpec
 from poker_engine.rules.records import NO_CARD, Array
 from poker_engine.tables import kernels
 from poker_engine.tables.actions import as_indices, as_integers, refuse_masked
@@ -120,9 +119,7 @@ class Hands:
 
         A finished row is all zeros.
         """
-        observer = observer_of(observation)
-        require_memory(len(self) * observer.nbytes(self.options.layout), f"{len(self):,} observations")
-        return self._tables.observations(self._tables.all_rows(), observation=observer)
+        return self._tables.observations(self._tables.all_rows(), observation=observation)
 
     def action_mask(self) -> Array:
         """int8 `[n, a]`. A finished row is all zeros."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from poker_engine.compiled.bits import first, i64, u64
+from poker_engine.compiled.bits import clear, first, i64, u64
 from poker_engine.compiled.generator import derive, draw_fraction
 from poker_engine.compiled.intrinsics import copy_bytes, each, popcount, scratch_cards
 from poker_engine.compiled.jit import kernel, quick_kernel
@@ -21,6 +21,7 @@ from poker_engine.rules.records import (
     table_at,
 )
 from poker_engine.rules.settling import settle
+from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.strength import card_bit
 from poker_engine.rules.table import (
     action_at,
@@ -38,7 +39,7 @@ from poker_engine.rules.table import (
 def start_tables(tables: Array, settings: Array, rows: Array, slots: int, seeds: Array, plans: Array) -> None:
     """`plans` has the rows of `Tables.seed`: numbers, first hands, generator streams and hands to play."""
     for i in range(len(rows)):
-        tables[rows[i]] = 0
+        clear(tables[rows[i]])
         table = table_at(tables, rows[i])
         start_table(table, settings_in(settings), slots, seeds[i], plans[0, i], plans[1, i])
         table.generator_stream, table.hands_left = plans[2, i], plans[3, i]
@@ -101,13 +102,14 @@ def expand(tables: Array, settings: Array, children: Array, parents: Array, acti
     count = 0
     for row in range(len(tables)):
         for index in each(table_at(tables, row).menu):
-            if count == len(children):
-                return
-            child = table_at(children, count)
-            copy_bytes(child, table_at(tables, row), tables.shape[1])
-            play_index(child, settings_in(settings), index)
-            parents[count], actions[count] = row, index
-            count += 1
+            if count < len(children):
+                parents[count], actions[count] = row, index
+                count += 1
+    for low in range(0, count, GROUP):
+        high = min(low + GROUP, count)
+        for child in range(low, high):
+            copy_bytes(table_at(children, child), table_at(tables, parents[child]), tables.shape[1])
+        play_together(children[low:high], settings_in(settings), actions[low:high])
 
 
 @quick_kernel
@@ -152,7 +154,7 @@ def write_masks(tables: Array, settings: Array, rows: Array, seats: Array, masks
     """With no `seats`, for the seats to act."""
     for i in range(len(rows)):
         table = table_at(tables, rows[i])
-        write_mask(table, seats[i] if len(seats) else table.hand.to_act, masks[i])
+        write_mask(table, settings_in(settings), seats[i] if len(seats) else table.hand.to_act, masks[i])
 
 
 @kernel

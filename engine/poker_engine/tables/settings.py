@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from poker_engine.compiled.known import Known
 from poker_engine.rules.holdings import running_sums
-from poker_engine.rules.records import SETTINGS, Array
+from poker_engine.rules.records import SETTINGS, SHAPE_OF_RULES, SHAPE_OF_TABLE, Array
 from poker_engine.rules.variants import structure_of
 from poker_engine.tables.options import TableOptions
 
@@ -50,3 +51,12 @@ def settings_of(options: TableOptions, one_episode: bool = False, has_learner: b
         record["spot_board"][: len(spot.board)] = spot.board
         record["spot_ranges"] = [running_sums(weights) for weights in (*spot.weights, spot.first_chances)]
     return settings.view(np.uint8)
+
+
+def shape_of(options: TableOptions) -> Known:
+    """What is the same in every hand that tables with these options deal for themselves, chips aside."""
+    settings, seats = settings_of(options).view(SETTINGS)[0], options.num_players
+    shape = [(name, int(settings[name])) for name in SHAPE_OF_TABLE]
+    shape += [(name, int(settings["structure"][name])) for name in SHAPE_OF_RULES]
+    everyone = [] if options.episode == "game" else [("seated", 2**seats - 1)]
+    return (*shape, ("num_seats", seats), *everyone)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from poker_engine.cards.text import card_str
+from poker_engine.compiled.known import Known
 from poker_engine.hand.checks import broken_invariants, rejection
 from poker_engine.hand.events import Posted
 from poker_engine.hand.state import State
@@ -75,6 +76,8 @@ class Tables:
         #: Kernels release the GIL. Whoever runs one holds this, so that none sees a row half changed.
         self.lock = threading.RLock()
         self.seeding = -1  # changes whenever the deals start over
+        #: Set where bots will play so many hands that a kernel for this shape of table is worth compiling.
+        self.shape: Known = ()
         self.has_learner, self._one_episode = learner, one_episode
         self._room = 0  # every hand has room for at least this many more actions
         self._posts: dict[
