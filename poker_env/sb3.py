@@ -12,8 +12,7 @@ from poker_engine.tables.actions import as_indices
 from poker_engine.tables.setups import setup_in
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents
-from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
-from poker_env.envs.spaces import menu_space
+from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
 from poker_env.extras import require
 
 require("stable_baselines3", "train", "poker_env.sb3")

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import poker_engine as pe
-from poker_engine.hand.transitions import uncalled_bet
+from poker_engine.hand.state import uncalled_bet
 
 CASH = """\
 PokerStars Hand #1001:  Hold'em No Limit ($0.05/$0.10 USD) - 2020/01/02 3:04:05 ET

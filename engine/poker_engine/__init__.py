@@ -22,8 +22,7 @@ from poker_engine.hand.checks import (
 from poker_engine.hand.dealing import forced_bets, make_deck, new_hand, resample
 from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
 from poker_engine.hand.recording import events, replay
-from poker_engine.hand.state import State, apply, legal_actions
-from poker_engine.hand.transitions import is_terminal, payouts, pots
+from poker_engine.hand.state import State, apply, is_terminal, legal_actions, payouts, pots
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import Tokens
 from poker_engine.observations.text import describe
@@ -36,7 +35,7 @@ from poker_engine.observations.views import (
     player_data,
     simulation_data,
 )
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.variants import Variant
 from poker_engine.solver.bet_tree import BetTree
 from poker_engine.tables.hands import Hands

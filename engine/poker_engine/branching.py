@@ -18,8 +18,7 @@ from poker_engine.observations.observers import FLAT, Observation, ObserverSpec,
 from poker_engine.rules.betting import legal_actions
 from poker_engine.rules.menu import menu_action, open_menu
 from poker_engine.rules.records import HAND_AT, SLOT_BYTES, Array, hand_in, settings_in, table_in
-from poker_engine.tables.options import TableOptions
-from poker_engine.tables.settings import settings_of
+from poker_engine.tables.options import TableOptions, settings_of
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import KINDS, Action
 from poker_engine.validation import instance, ordered, whole

@@ -15,8 +15,7 @@ from poker_engine.compiled.intrinsics import register_each
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.menu import write_mask
 from poker_engine.rules.records import EPISODE_OVER, PLAYING, history_is_full, settings_in, table_at
-from poker_engine.rules.settling import settle_all
-from poker_engine.rules.table import next_hand, play_index, start_table
+from poker_engine.rules.table import next_hand, play_index, settle_all, start_table
 from poker_engine.tables.stepping import step_table
 
 _THREADS_A_BLOCK = 128

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.text import Text
 
 from poker_engine.cards.text import RANKS, card_str
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_env.display.plots import check_plot_path

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import poker_engine as pe
-from poker_engine.hand.transitions import uncalled_bet
+from poker_engine.hand.state import uncalled_bet
 
 YOU = "You"
 RESULT = "Result"

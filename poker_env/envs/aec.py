@@ -30,8 +30,7 @@ from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.terms import KINDS, Action, LegalActions
 from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
 from poker_env.envs.observing import OTHER_KINDS, agent_space, readable_observation
-from poker_env.envs.rendering import RENDER_METADATA, check_render_mode, render_state
-from poker_env.envs.spaces import menu_space, state_space
+from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space, render_state, state_space
 from poker_env.envs.text import read_reply
 from poker_env.running.recording import open_history, record_hands
 

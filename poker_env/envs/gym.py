@@ -14,8 +14,7 @@ from poker_engine.tables.setups import setup_in
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents, TextLearnerTables
-from poker_env.envs.rendering import RENDER_METADATA, check_render_mode
-from poker_env.envs.spaces import menu_space
+from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
 from poker_env.envs.text import is_text
 
 

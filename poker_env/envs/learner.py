@@ -17,7 +17,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import PathLike, flag
-from poker_env.envs.rendering import render_state
+from poker_env.envs.spaces import render_state
 from poker_env.envs.text import Descriptions, one_a_table, read_moves, text_space
 from poker_env.running.lineup import LEARNER, Lineup
 from poker_env.running.recording import open_history, record_hands

@@ -11,7 +11,7 @@ from poker_agents.ranges import Line, StateCache, action_chances, reach
 from poker_engine.branching import menu
 from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData, simulation_data
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE, MENU_CALL, MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_engine.solver.showdowns import Runouts

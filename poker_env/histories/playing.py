@@ -9,8 +9,7 @@ from typing import Any
 import poker_engine as pe
 from poker_engine.cards.text import ALL_CARDS, distinct
 from poker_engine.hand.state import apply as play
-from poker_engine.hand.state import complete_bet, turn
-from poker_engine.hand.transitions import with_ranking
+from poker_engine.hand.state import complete_bet, turn, with_ranking
 from poker_engine.rules.records import MAX_CHIPS
 from poker_env.histories.phh import PLAYERS, Amount, Cards, Move, SiteRecord, Written, cards_text
 

@@ -13,10 +13,9 @@ from poker_engine.compiled.intrinsics import each, popcount, scratch_array
 from poker_engine.compiled.jit import kernel, routine, rule
 from poker_engine.compiled.known import Known, fixable, fixing
 from poker_engine.rules.records import PLAYING, Array, Settings, Table, history_is_full, settings_in, table_at
-from poker_engine.rules.settling import settle
 from poker_engine.rules.stages import GROUP, play_together
-from poker_engine.rules.table import play_index
-from poker_engine.tables.settings import shape_of
+from poker_engine.rules.table import play_index, settle
+from poker_engine.tables.options import shape_of
 from poker_engine.tables.tables import Tables
 from poker_env.running.style import count_action
 

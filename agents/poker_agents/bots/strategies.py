@@ -8,6 +8,7 @@ from poker_engine.compiled.generator import draw
 from poker_engine.compiled.intrinsics import each, popcount
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
+from poker_engine.rules.decks import draw_cards
 from poker_engine.rules.menu import menu_action, nearest_index, stand_in
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import (
@@ -22,7 +23,6 @@ from poker_engine.rules.records import (
     cards_on_board,
     seat_of,
 )
-from poker_engine.rules.sampling import draw_cards
 from poker_engine.rules.strength import PAIR, STRAIGHT, TWO_PAIR, strength, top_rank
 
 RANDOM, CALLER, FOLDER, MANIAC, TIGHT, EQUITY = range(6)

@@ -2,14 +2,77 @@
 
 from typing import Any
 
-from poker_agents.neural.rivals import count_rivals, rank_rivals
+import numpy as np
+
 from poker_agents.reading import chen_score, longest_suit, rank_set, straight_outs
 from poker_engine.compiled.bits import i64, u64
-from poker_engine.compiled.intrinsics import each, popcount
+from poker_engine.compiled.intrinsics import each, leading_zeros, pick, popcount
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import Array, cards_on_board, table_at
-from poker_engine.rules.strength import PAIR, strength, suit_ranks, top_rank
+from poker_engine.rules.strength import PAIR, strength, strengths, suit_ranks, top_rank
+
+# A hand is ranked against every holding that an opponent could have, by classes. Suits matter only if the
+# board has three of one. So the cards fall into kinds: one for each rank, and one for each card of that suit.
+# Holdings of the same two kinds are equally strong, which leaves 91 to 276 classes in place of 1,326 holdings.
+_MOST_KINDS = 26
+_MOST_CLASSES = _MOST_KINDS * (_MOST_KINDS + 1) // 2
+_DEUCES, _ONE_SUIT = u64(0x0001_0001_0001_0001), u64(0x1FFF)
+
+
+def room_for_rivals() -> tuple[Array, Array, Array, Array]:
+    """Working space: each kind's cards and how many are free, and each class's example and strength."""
+    return (
+        np.empty(_MOST_KINDS, np.uint64),
+        np.empty(_MOST_KINDS, np.int64),
+        np.empty(_MOST_CLASSES, np.uint64),
+        np.empty(_MOST_CLASSES, np.uint32),
+    )
+
+
+@rule
+def rank_rivals(board: Any, room: Any) -> int:
+    """Rank one holding of each class on this board. Returns the number of kinds."""
+    kinds, _, examples, ranked = room
+    flush = u64(0)
+    for suit in range(4):
+        flush = pick(popcount(suit_ranks(board, suit)) >= 3, _ONE_SUIT << u64(16 * suit), flush)
+    num_kinds = 0
+    for rank in range(13):
+        cards = _DEUCES << u64(rank) & ~board
+        for kind in (cards & ~flush, cards & flush):
+            kinds[u64(num_kinds)] = kind
+            num_kinds += kind != 0
+    num_classes = 0
+    for one in range(num_kinds):
+        highest = u64(1) << (u64(63) - leading_zeros(kinds[u64(one)]))
+        for other in range(one + 1):
+            kind = kinds[u64(other)]
+            examples[u64(num_classes + other)] = highest | kind & ~(kind - u64(1))
+        num_classes += one + 1
+    strengths(examples[:num_classes], board, ranked)
+    return num_kinds
+
+
+@rule
+def count_rivals(hole: Any, mine: Any, num_kinds: int, room: Any) -> tuple[int, int, int]:
+    """Of the holdings on the board last ranked: how many are possible, weaker than `mine`, and as strong."""
+    kinds, free, _, ranked = room
+    cards = beaten = not_above = start = 0
+    for one in range(num_kinds):
+        count = free[u64(one)] = i64(popcount(kinds[u64(one)] & ~hole))
+        below = up_to = 0
+        for other in range(one):
+            rival = ranked[u64(start + other)]
+            below += pick(rival < mine, free[u64(other)], 0)
+            up_to += pick(rival <= mine, free[u64(other)], 0)
+        pairs, rival = count * (count - 1) >> 1, ranked[u64(start + one)]
+        beaten += count * below + pairs * (rival < mine)
+        not_above += count * up_to + pairs * (rival <= mine)
+        cards += count
+        start += one + 1
+    return cards * (cards - 1) >> 1, beaten, not_above - beaten
+
 
 _HOLE, _BOARD, _MADE, NUM_CARD_FEATURES = 0, 30, 50, 71
 

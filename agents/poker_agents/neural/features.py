@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from poker_agents.neural.betting_features import NUM_FEATURES, write_betting_features
-from poker_agents.neural.card_features import write_card_features
+from poker_agents.neural.card_features import room_for_rivals, write_card_features
 from poker_agents.neural.network import checked_observations
-from poker_agents.neural.rivals import room_for_rivals
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS

@@ -15,7 +15,7 @@ from poker_agents.ranges import Line, action_chances, closest, reach
 from poker_agents.search.plan import Plan, nearest_menu
 from poker_engine.hand.state import State
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.solver.bet_tree import ALL_IN, BetTree

@@ -7,7 +7,7 @@ import numpy as np
 
 from poker_engine.hand.events import Acted
 from poker_engine.hand.state import State
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
 from poker_engine.solver.bet_tree import BetTree

@@ -22,8 +22,8 @@ from poker_engine.cards.showdowns import (
 )
 from poker_engine.cards.sweep import sweep_showdowns, sweep_work
 from poker_engine.cards.text import as_cards, cards_str, distinct
+from poker_engine.rules.decks import WHOLE_POT
 from poker_engine.rules.records import MAX_SEATS, Array
-from poker_engine.rules.sampling import WHOLE_POT
 from poker_engine.validation import flag, ordered, seed_value, whole
 
 DEFAULT_SAMPLES = 1_000_000

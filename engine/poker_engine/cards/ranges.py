@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from poker_engine.cards.text import RANKS, SUITS, as_cards, parse_cards
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.validation import ordered
 

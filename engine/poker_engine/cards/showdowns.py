@@ -13,8 +13,8 @@ from poker_engine.compiled.bits import f32, has, i64, u32, u64
 from poker_engine.compiled.generator import draw, draw_fraction
 from poker_engine.compiled.intrinsics import each, pick, popcount
 from poker_engine.compiled.jit import kernel, rule
+from poker_engine.rules.decks import WHOLE_POT, draw_cards
 from poker_engine.rules.records import Array
-from poker_engine.rules.sampling import WHOLE_POT, draw_cards
 from poker_engine.rules.strength import strengths
 
 #: The columns of the totals, which are floats with a row a player. `SHARE` is in units of `WHOLE_POT`.

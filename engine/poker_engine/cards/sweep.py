@@ -18,8 +18,8 @@ from poker_engine.cards.showdowns import SHARE, SLICE, TIES, TRIALS, WINS, Holdi
 from poker_engine.compiled.bits import i64, u32, u64
 from poker_engine.compiled.intrinsics import pick, popcount
 from poker_engine.compiled.jit import kernel, rule
+from poker_engine.rules.decks import WHOLE_POT
 from poker_engine.rules.records import Array
-from poker_engine.rules.sampling import WHOLE_POT
 from poker_engine.rules.strength import STRAIGHT_FLUSH, strengths, suit_ranks
 
 #: Weights are summed as whole numbers of this unit, so that taking hands out again leaves no residue.

@@ -12,7 +12,7 @@ from poker_engine.hand.events import Posted
 from poker_engine.hand.recording import deal_order, opened_state, play_posted, standard_posts
 from poker_engine.hand.state import State
 from poker_engine.rules.dealing import deal_cards, open_betting, post_forced_bets
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array, hand_in
 from poker_engine.rules.variants import VARIANTS, Variant
 from poker_engine.terms import Outcome, TableConfig

@@ -10,8 +10,7 @@ import numpy as np
 from poker_engine.cards.text import as_cards, cards_str, distinct
 from poker_engine.compiled.jit import quick_kernel
 from poker_engine.hand.events import Acted, Dealt, Ended, Event, Posted, PotAwarded, Started, StreetDealt
-from poker_engine.hand.state import State, apply, blank_state, members
-from poker_engine.hand.transitions import is_terminal, payouts, pots
+from poker_engine.hand.state import State, apply, blank_state, is_terminal, members, payouts, pots
 from poker_engine.rules.dealing import open_betting, open_hand, post, post_forced_bets
 from poker_engine.rules.records import MAX_SEATS, NO_CARD, Array, hand_in
 from poker_engine.terms import MAX_TABLE_CHIPS, STREETS, PostKind, Street, TableConfig

@@ -1,15 +1,18 @@
-"""Which cards a hand gets: shuffled decks, a spot's ranges, and dealing the hidden cards anew."""
+"""Drawing cards: at random, from a range, as a shuffled deck, and anew for those that are hidden."""
 
+from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from poker_engine.compiled.bits import first, has, i64, u64
-from poker_engine.compiled.generator import shuffle_front
-from poker_engine.compiled.intrinsics import each, pick, scratch_cards
+from poker_engine.compiled.generator import draw, draw_bits, draw_wide, shuffle_front
+from poker_engine.compiled.intrinsics import each, pick, popcount, scratch_cards
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.holdings import DEALT_FIRST, FIRST_TO_ACT, ON_THE_BUTTON, draw_holding, free_weight
 from poker_engine.rules.pots import board_cards, hole_cards
 from poker_engine.rules.records import (
     SHOWDOWN,
+    Array,
     Hand,
     Settings,
     Structure,
@@ -17,8 +20,102 @@ from poker_engine.rules.records import (
     cards_on_board,
     seat_of,
 )
-from poker_engine.rules.sampling import draw_card
 from poker_engine.rules.strength import card_bit
+
+#: One pot in units that 1 to 10 winners share exactly.
+WHOLE_POT = 2520
+ALL_CARDS = u64(0x1FFF_1FFF_1FFF_1FFF)
+
+
+@rule
+def draw_card(state: Any, used: Any) -> tuple[Any, int]:
+    """A uniform card that is not in the set `used`."""
+    while True:
+        state, card = draw(state, 52)
+        if not used & card_bit(card):
+            return state, card
+
+
+@rule
+def _place(bits: Any, number: int) -> Any:
+    """Each six random bits name a place in a card set, which need not be a card's."""
+    return u64(1) << (bits >> u64(6 * number) & u64(63))
+
+
+@rule
+def draw_cards(state: Any, used: Any, count: int) -> tuple[Any, Any]:
+    """A set of `count` cards that are not in `used`."""
+    # A miss, or a try too many, changes nothing. So tries need no branch, and one word nearly always does.
+    free = left = ALL_CARDS & ~u64(used)
+    wanted = popcount(free) - u64(count)
+    state, bits = draw_bits(state)
+    for number in range(5):
+        left &= ~pick(number < count, _place(bits, 5 + number), u64(0))
+    while True:
+        for number in range(5):
+            left = pick(popcount(left) > wanted, left & ~_place(bits, number), left)
+        if popcount(left) <= wanted:
+            return state, free ^ left
+        state, bits = draw_bits(state)
+
+
+@rule
+def cards_in_sight(hand: Hand, seats: int, shown: int) -> Any:
+    """The first `shown` board cards, with the hole cards of `seats`."""
+    cards = board_cards(hand, shown)
+    for seat in each(seats):
+        cards |= hole_cards(hand, seat)
+    return cards
+
+
+#: Every pair of hole cards, in the order that ranges use: uint8 `[1326, 2]`, with the higher card first.
+HOLE_PAIRS = np.array([(high, low) for low, high in combinations(range(52), 2)], np.uint8)
+HOLE_PAIRS.flags.writeable = False
+_PAIRS = HOLE_PAIRS.copy()  # what kernels trust is kept out of users' reach
+
+#: The rows of a spot's ranges. The last is the first player's range, given that the two must not clash.
+FIRST_TO_ACT, ON_THE_BUTTON, DEALT_FIRST = range(3)
+_TRIES = 8
+
+
+def running_sums(weights: Array) -> Array:
+    """A range as `draw_holding` takes it. The weights become whole numbers, and none falls to 0."""
+    return np.append(0, np.ceil(weights / weights.max() * 2**30).astype(np.int64).cumsum())
+
+
+@rule
+def _is_free(holding: int, used: Any) -> bool:
+    return not (card_bit(_PAIRS[holding, 0]) | card_bit(_PAIRS[holding, 1])) & used
+
+
+@rule
+def free_weight(ranges: Array, row: int, used: Any) -> int:
+    """The weight of a range's holdings that have no card in `used`."""
+    total = 0
+    for holding in range(len(_PAIRS)):
+        total += (ranges[row, holding + 1] - ranges[row, holding]) * _is_free(holding, used)
+    return total
+
+
+@routine
+def draw_holding(state: Any, ranges: Array, row: int, used: Any) -> tuple[Any, int, int]:
+    """Two cards from a range, given that neither is in `used`. The range must allow that."""
+    for _ in range(_TRIES):
+        state, target = draw_wide(state, ranges[row, len(_PAIRS)])
+        holding, end = 0, len(_PAIRS)
+        while end - holding > 1:
+            middle = (holding + end) >> 1
+            holding, end = (middle, end) if ranges[row, middle] <= target else (holding, middle)
+        if _is_free(holding, used):
+            return state, _PAIRS[holding, 0], _PAIRS[holding, 1]
+
+    # Most of the range is blocked, so count through what is left.
+    state, target = draw_wide(state, max(free_weight(ranges, row, used), 1))
+    for holding in range(len(_PAIRS)):
+        target -= (ranges[row, holding + 1] - ranges[row, holding]) * _is_free(holding, used)
+        if target < 0:
+            break
+    return state, _PAIRS[holding, 0], _PAIRS[holding, 1]
 
 
 @rule

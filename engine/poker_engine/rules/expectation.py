@@ -6,9 +6,9 @@ from poker_engine.compiled.bits import first, i64, u32, u64
 from poker_engine.compiled.generator import draw
 from poker_engine.compiled.intrinsics import each, scratch_array
 from poker_engine.compiled.jit import routine, rule
+from poker_engine.rules.decks import ALL_CARDS, cards_in_sight
 from poker_engine.rules.pots import MAIN_POT, board_cards, compare_hand, hole_cards, next_pot, share_of
 from poker_engine.rules.records import MAX_SEATS, SHOWDOWN, Array, Hand, cards_at_showdown, latest_action
-from poker_engine.rules.sampling import ALL_CARDS, cards_in_sight
 from poker_engine.rules.strength import strengths
 
 # One shuffle gives every runout. The unseen cards lie in a circle, and a runout is the cards at fixed steps

@@ -1,10 +1,10 @@
-"""A table from hand to hand: its deals, the button, games, sessions, rebuys and the counters."""
+"""A table from hand to hand: its deals, the button, games, sessions, rebuys, and settling a finished hand."""
 
 from typing import Any
 
 from poker_engine.compiled.bits import first, has, i64, next_seat, u64
 from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_front
-from poker_engine.compiled.intrinsics import copy_bytes, each, pick, popcount, scratch_cards
+from poker_engine.compiled.intrinsics import copy_bytes, each, pick, popcount, scratch_array, scratch_cards
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import apply
 from poker_engine.rules.dealing import (
@@ -15,8 +15,9 @@ from poker_engine.rules.dealing import (
     post_forced_bets,
 )
 from poker_engine.rules.decks import shown_down, shuffle_deck, spot_deck
+from poker_engine.rules.expectation import left_to_chance, sum_runouts
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
-from poker_engine.rules.pots import chips_of
+from poker_engine.rules.pots import chips_of, net_chips
 from poker_engine.rules.records import (
     CONTINUES,
     EPISODE_OVER,
@@ -251,3 +252,61 @@ def play_index(table: Table, settings: Settings, index: int) -> bool:
     kind, raise_to = action_at(table, settings, index)
     play_action(table, settings, kind, raise_to)
     return masked
+
+
+_chips_by_seat = scratch_array("i8", MAX_SEATS)
+
+
+@rule
+def _column(table: Table, seat: int, by_player: bool) -> Any:
+    return u64(table.player[seat] if by_player else seat)
+
+
+@rule
+def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | None) -> None:
+    """Add what each seat won or lost to `chips`. With `all_in_ev`, an all-in counts for its expected value.
+
+    None is like False, and leaves that code out of the caller.
+    """
+    hand = table.hand
+    if all_in_ev is not None:  # noqa: SIM102 (numba prunes only this form)
+        if all_in_ev and left_to_chance(hand):
+            totals = _chips_by_seat()
+            runouts = sum_runouts(hand, runout_seed(table), totals)
+            for seat in each(hand.seated):
+                result = (totals[seat] - runouts * seat_of(hand, seat).committed) / runouts
+                chips[_column(table, seat, by_player)] += result
+            return
+    for seat in each(hand.seated):
+        chips[_column(table, seat, by_player)] += net_chips(hand, seat)
+
+
+@rule
+def _deals_on(table: Table, settings: Settings) -> bool:
+    if settings.has_learner:
+        for seat in each(table.hand.seated):
+            if table.player[seat] == 0 and has_busted(table, settings, seat):
+                return False
+    return table.hands_left != 0 and (table.status == HAND_OVER or not settings.one_episode)
+
+
+@rule
+def settle(table: Table, settings: Settings, chips: Any, by_player: bool, all_in_ev: bool | None) -> int:
+    """Settle an unsettled hand, and return the status that it left. The next may be over as it is dealt."""
+    status = i64(table.status)
+    add_results(table, chips, by_player, all_in_ev)
+    table.unsettled = False
+    table.decisions += i64(table.hand.actions_played)
+    table.hands_left -= 1
+    if _deals_on(table, settings):
+        next_hand(table, settings)
+    return int(status)
+
+
+@rule
+def settle_all(table: Table, settings: Settings, chips: Any, by_player: bool, all_in_ev: bool | None) -> int:
+    """Settle until somebody has a decision or the table stops. Returns the highest status on the way."""
+    highest = PLAYING
+    while table.unsettled:
+        highest = max(highest, settle(table, settings, chips, by_player, all_in_ev))
+    return highest

@@ -14,7 +14,7 @@ import numpy as np
 from poker_engine.cards.evaluator import card_set
 from poker_engine.compiled.bits import u32, u64
 from poker_engine.compiled.jit import kernel
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import strengths
 from poker_engine.rules.variants import VARIANTS

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poker_engine.hand.state import State
-from poker_engine.hand.transitions import payouts, with_ranking
+from poker_engine.hand.state import State, payouts, with_ranking
 from poker_engine.rules.records import Array
 from poker_engine.solver.lanes import LANES, padded
 from poker_engine.terms import Action, Outcome, Street

@@ -20,7 +20,6 @@ from poker_engine.rules.records import (
     settings_in,
     table_at,
 )
-from poker_engine.rules.settling import settle
 from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.strength import card_bit
 from poker_engine.rules.table import (
@@ -31,6 +30,7 @@ from poker_engine.rules.table import (
     play_action,
     play_index,
     seat_players,
+    settle,
     start_table,
 )
 

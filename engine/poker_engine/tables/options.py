@@ -1,21 +1,32 @@
-"""The table options that every env, `simulate` and `match` take."""
+"""The table options that every env, `simulate` and `match` take, and their record for the rules."""
 
+import functools
 import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from poker_engine.cards.text import as_deck
+from poker_engine.compiled.known import Known
 from poker_engine.hand.dealing import make_deck, new_hand
 from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.records import MAX_BET_SIZES, MAX_SEATS, Array
-from poker_engine.rules.variants import VARIANTS
+from poker_engine.rules.decks import running_sums
+from poker_engine.rules.records import (
+    MAX_BET_SIZES,
+    MAX_SEATS,
+    SETTINGS,
+    SHAPE_OF_RULES,
+    SHAPE_OF_TABLE,
+    Array,
+)
+from poker_engine.rules.variants import VARIANTS, structure_of
 from poker_engine.tables.spot import Spot
 from poker_engine.terms import DEFAULT_BET_SIZES as DEFAULT_BET_SIZES
 from poker_engine.terms import TableConfig
@@ -239,3 +250,53 @@ class TableOptions:
         if self.spot:
             stacks[whole("button", button, 0, 1)] -= self.config.big_blind_ante
         return new_hand(self.config, stacks, button, deck)
+
+
+_LARGEST_DENOMINATOR = 10**6  # times the largest pot this is under 2**64, which keeps the rounding exact
+
+
+@functools.lru_cache(maxsize=256)
+def settings_of(options: TableOptions, one_episode: bool = False, has_learner: bool = False) -> Array:
+    """The bytes of one `Settings`, which are shared and must not be changed."""
+    settings = np.zeros(1, SETTINGS)
+    record, config, fields = settings[0], options.config, options.layout.fields
+    for name in ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"):
+        record[name] = getattr(config, name)
+    for name in ("num_players", "add_blind", "rebuy", "shuffle_seats", "push_fold"):
+        record[name] = getattr(options, name)
+    record["structure"] = structure_of(config.variant, config.first_street)[0]
+    record["game"], record["session"] = options.episode == "game", options.episode == "session"
+    record["one_episode"], record["has_learner"] = one_episode, has_learner
+    record["max_hands"] = options.max_hands or 0
+    record["stack"][: options.num_players] = options.smallest_stacks
+    record["stack_spread"] = options.stack_range[1] - options.stack_range[0] if options.stack_range else 0
+    for name, first in (
+        ("game_at", "out"),
+        ("limit_at", "turns"),
+        ("limit_at", "turn_card"),
+        ("session_at", "session_progress"),
+    ):
+        if first in fields:
+            record[name] = fields[first].start
+
+    record["num_sizes"] = len(options.bet_sizes)
+    record["sizes_ascend"] = list(options.bet_sizes) == sorted(options.bet_sizes)
+    for i, size in enumerate(options.bet_sizes):
+        # As fractions, 0.29 of 100 chips is 29 and a third of 30 is 10, which floats would round down.
+        whole_pots, rest = divmod(Fraction(size).limit_denominator(_LARGEST_DENOMINATOR), 1)
+        record["size_whole"][i], record["size_fraction"][i] = whole_pots, math.ceil(rest * 2**64)
+
+    if spot := options.spot:
+        record["spot"] = True
+        record["spot_board"][: len(spot.board)] = spot.board
+        record["spot_ranges"] = [running_sums(weights) for weights in (*spot.weights, spot.first_chances)]
+    return settings.view(np.uint8)
+
+
+def shape_of(options: TableOptions) -> Known:
+    """What is the same in every hand that tables with these options deal for themselves, chips aside."""
+    settings, seats = settings_of(options).view(SETTINGS)[0], options.num_players
+    shape = [(name, int(settings[name])) for name in SHAPE_OF_TABLE]
+    shape += [(name, int(settings["structure"][name])) for name in SHAPE_OF_RULES]
+    everyone = [] if options.episode == "game" else [("seated", 2**seats - 1)]
+    return (*shape, ("num_seats", seats), *everyone)

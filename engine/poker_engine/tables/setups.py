@@ -10,9 +10,8 @@ import numpy as np
 
 from poker_engine.cards.text import cards_str, shuffled_deck
 from poker_engine.hand.dealing import known_cards, make_deck, new_hand
-from poker_engine.hand.state import State
-from poker_engine.hand.transitions import is_terminal
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.hand.state import State, is_terminal
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.tables import kernels
 from poker_engine.tables.options import TableOptions

@@ -9,7 +9,7 @@ import numpy as np
 
 from poker_engine.cards.ranges import range_weights
 from poker_engine.cards.text import as_cards, cards_str
-from poker_engine.rules.holdings import HOLE_PAIRS
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import MAX_CHIPS, Array
 from poker_engine.terms import STREETS, Street
 from poker_engine.validation import chips, ordered, whole

@@ -24,10 +24,9 @@ from poker_engine.rules.records import (
     settings_in,
     table_at,
 )
-from poker_engine.rules.settling import settle_all
 from poker_engine.rules.stages import GROUP, play_together
-from poker_engine.rules.table import next_hand, play_index
-from poker_engine.tables.settings import shape_of
+from poker_engine.rules.table import next_hand, play_index, settle_all
+from poker_engine.tables.options import shape_of
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split
 

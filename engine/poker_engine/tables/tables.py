@@ -11,19 +11,16 @@ import numpy as np
 
 from poker_engine.cards.text import card_str
 from poker_engine.compiled.known import Known
-from poker_engine.hand.checks import broken_invariants, rejection
+from poker_engine.hand.checks import REPLAY, broken_invariants, rejection
 from poker_engine.hand.events import Posted
-from poker_engine.hand.state import State
-from poker_engine.hand.transitions import is_terminal
+from poker_engine.hand.state import State, is_terminal
 from poker_engine.observations.observers import TO_ACT, Observation, ObserverSpec, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData, Surroundings, player_data, public_view
-from poker_engine.rules.invariants import REPLAY
 from poker_engine.rules.records import EPISODE_OVER, HAND_AT, MAX_SEATS, NO_CARD, PLAYING, Array
 from poker_engine.tables import kernels
 from poker_engine.tables.actions import MaskedActionWarning, refuse_masked
-from poker_engine.tables.options import TableOptions
+from poker_engine.tables.options import TableOptions, settings_of
 from poker_engine.tables.rows import FIRST_SLOTS, RowFormat
-from poker_engine.tables.settings import settings_of
 from poker_engine.terms import NO_ACTIONS, LegalActions, legal_from, risen_blinds
 
 T = TypeVar("T")

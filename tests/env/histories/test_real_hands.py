@@ -9,7 +9,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_engine.hand.transitions import uncalled_bet
+from poker_engine.hand.state import uncalled_bet
 from support import real_hands, stacked_deck
 
 HALF_CHIPS = ["177", "925", "2591", "4112", "5356", "5652", "5662", "7124"]

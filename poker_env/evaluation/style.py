@@ -1,1 +1,0 @@
-from poker_env.running.style import Style as Style
