@@ -71,9 +71,8 @@ class ReplayBuffer(Generic[Samples]):
             self.seen = int(arrays[f"{name}.seen"])
             for field, column in zip(self._kind._fields, self.contents(), strict=True):
                 stored = arrays[f"{name}.{field}"]
-                stored = (
-                    stored[arrays[f"{name}.{field}.places"]] if field.endswith("observations") else stored
-                )
+                if field.endswith("observations"):
+                    stored = stored[arrays[f"{name}.{field}.places"]]
                 if stored.shape != column.shape or self.seen < 0:
                     raise ValueError
                 column[:] = stored

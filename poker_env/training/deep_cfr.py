@@ -174,11 +174,10 @@ class DeepCFR:
             return 0.0, 0.0
         samples, size = merged(memory.contents()), self.config.minibatch
         batch, cumulative = samples, samples.weights.cumsum()
-        shares = (
-            self.setup.tensor(samples.weights.astype(np.float32)) if len(cumulative) <= size else 1 / size
-        )
+        drawn = len(cumulative) > size  # where there are too many to take all, they are drawn by weight
+        shares = 1 / size if drawn else self.setup.tensor(samples.weights.astype(np.float32))
         for rate in learning_rates.tolist():
-            if len(cumulative) > size:  # too many to take all: draw them by their weights
+            if drawn:
                 batch = rows_of(samples, cumulative[:-1].searchsorted(np.sort(self.rng.random(size))))
             loss = (losses(network, batch) * shares).sum()
             norm = optimiser.step(optimiser.gradients(loss), rate)
