@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from poker_engine import TableOptions, Tokens
 
 
-ALGORITHMS = PPO, NFSP, DEEP_CFR = "ppo", "nfsp", "deep-cfr"
+ALGORITHMS = PPO, NFSP, DEEP_CFR, RANGE_GRADIENT = "ppo", "nfsp", "deep-cfr", "range-gradient"
 _FACTORY = r"\w+(\.\w+)*:\w+"
 _CHOICES = {"algorithm": ALGORITHMS, "device": ("cpu", "cuda")}
 
@@ -21,7 +21,9 @@ def _setting(default: Any, help: str, low: float = 0, high: float = math.inf, *,
     return field(default=default, metadata={"help": help, "low": low, "high": high, "algorithms": of})
 
 
-_ppo, _nfsp, _deep_cfr = (partial(_setting, of=(algorithm,)) for algorithm in ALGORITHMS)
+_ppo, _nfsp = (partial(_setting, of=(algorithm,)) for algorithm in (PPO, NFSP))
+_gradients = partial(_setting, of=(PPO, RANGE_GRADIENT))
+_one_hand_a_row = partial(_setting, of=(PPO, NFSP, DEEP_CFR))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +35,11 @@ class TrainConfig:
     A setting that the algorithm lacks must be left at its default.
     """
 
-    algorithm: str = _setting(PPO, "ppo, nfsp or deep-cfr")
+    algorithm: str = _setting(PPO, "ppo, nfsp, deep-cfr or range-gradient")
     network: str | Callable[[Any, int], Any] = _setting(  # noqa: RUF009
-        "mlp", "mlp, sequence, or MODULE:FACTORY, where FACTORY(observation_space, outputs) is a torch module"
+        None,
+        "mlp, sequence, towers, or MODULE:FACTORY, where FACTORY(observation_space, outputs) is a torch "
+        "module; by default mlp, or towers in range-gradient",
     )
     observation: "str | Tokens" = _setting(  # noqa: RUF009
         None, "what the network reads: features, flat or tokens; by default features, or tokens for sequence"
@@ -46,12 +50,12 @@ class TrainConfig:
     seed: int = _setting(0, "seeds the deals, the weights and the sampling", 0, 2**63 - 1)
     device: str = _setting("cpu", "where the networks run: cpu or cuda")
     threads: int | None = _setting(None, "CPU threads for torch; by default, torch's choice", 1, 1024)
-    bfloat16: bool = _setting(False, "multiply in bfloat16, which is faster where the hardware has it")
+    bfloat16: bool = _one_hand_a_row(False, "multiply in bfloat16, which is faster where the hardware has it")
 
-    tables: int = _setting(2048, "tables played at once", 8)
+    tables: int = _one_hand_a_row(2048, "tables played at once", 8)
     rollout: int = _setting(16, "steps of all tables between updates", 1, of=(PPO, NFSP))
     hidden: tuple[int, ...] = _setting((256, 128), "the widths of our networks' hidden layers", 1, 2**16)
-    minibatch: int = _setting(2048, "decisions in one gradient step", 1)
+    minibatch: int = _one_hand_a_row(2048, "decisions in one gradient step", 1)
     learning_rate: float = _setting(1e-3, "Adam's step size, which decays linearly to 0", 1e-12, 1)
 
     save_seconds: float = _setting(30.0, "seconds between checkpoints")
@@ -67,11 +71,11 @@ class TrainConfig:
     epochs: int = _ppo(1, "passes over each rollout; new hands cost less than a second pass", 1)
     clip: float = _ppo(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = _ppo(0.8, "how far advantages rest on real results, and not the critic", 0, 1)
-    entropy: float = _ppo(0.15, "the entropy bonus at the start, in pots")
-    final_entropy: float | None = _ppo(
+    entropy: float = _gradients(0.15, "the entropy bonus at the start, in pots")
+    final_entropy: float | None = _gradients(
         None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
     )
-    entropy_decay: float | None = _ppo(
+    entropy_decay: float | None = _gradients(
         None, "the bonus falls as the budget left, to this power; by default 2, or 4 in small games", 0, 100
     )
     snapshot_share: float = _ppo(0.125, "the share of tables against an earlier snapshot", 0, 1)
@@ -80,7 +84,7 @@ class TrainConfig:
     critic_hidden: tuple[int, ...] | None = _ppo(
         None, "the critic's hidden layers; by default half as wide as the policy's, and at least 64", 1, 2**16
     )
-    averaging: float | None = _ppo(
+    averaging: float | None = _gradients(
         None,
         "the share of the run so far that the saved weights average; by default 0.1, or 0.2 in small games",
         0,
@@ -92,7 +96,7 @@ class TrainConfig:
     short_share: float = _ppo(
         0.0, "the share of tables whose stacks stay below the geometric middle of the stack range", 0, 1
     )
-    draw_tables: bool = _ppo(
+    draw_tables: bool = _gradients(
         False, "draw seats (2 to the table's), antes, straddles and stacks (the stack range, or 2 to 500 bb)"
     )
     barrier: float = _ppo(0.0, "the weight, in pots, of a term that keeps every action in use; try 0.001")
@@ -118,8 +122,12 @@ class TrainConfig:
     )
     replay_size: int = _nfsp(200_000, "transitions in the replay buffer", 1, 2**31 - 1)
     target_every: int = _nfsp(1, "updates between copies of the Q-network to its target", 1)
-    traversals: int | None = _deep_cfr(
-        None, "for each player in an iteration; by default as many as tables, or an eighth in no-limit", 1
+    traversals: int | None = _setting(
+        None,
+        "in deep-cfr, for each player in an iteration: by default as many as tables, or an eighth in "
+        "no-limit; in range-gradient, the deals of an update: by default 24",
+        1,
+        of=(DEEP_CFR, RANGE_GRADIENT),
     )
 
     def __post_init__(self) -> None:
@@ -150,10 +158,14 @@ class TrainConfig:
     def _check_network(self) -> None:
         from poker_engine.observations.observers import observer_of
 
-        network, given = self.network, self.observation
-        if not (callable(network) or network in ("mlp", "sequence") or re.fullmatch(_FACTORY, str(network))):
+        if self.network is None:
+            object.__setattr__(self, "network", "towers" if self.algorithm == RANGE_GRADIENT else "mlp")
+        network, given, ours = self.network, self.observation, ("mlp", "sequence", "towers")
+        if self.algorithm == RANGE_GRADIENT and network != "towers":
+            raise ValueError(f"range-gradient needs the network towers, got {network!r}")
+        if not (callable(network) or network in ours or re.fullmatch(_FACTORY, str(network))):
             raise ValueError(
-                f"network must be 'mlp', 'sequence', a factory or 'module:factory', got {network!r}"
+                f"network must be 'mlp', 'sequence', 'towers', a factory or 'module:factory', got {network!r}"
             )
         if hasattr(network, "state_dict") and not isinstance(network, type):
             raise TypeError(
@@ -164,8 +176,9 @@ class TrainConfig:
                 self, "observation", given := "tokens" if network == "sequence" else "features"
             )
         name = given if given == "features" else observer_of(given, "features").name
-        if network == "sequence" and name != "tokens":
-            raise ValueError(f"the network sequence needs the observation 'tokens', got {name!r}")
+        for kind, needed in (("sequence", "tokens"), ("towers", "features")):
+            if network == kind and name != needed:
+                raise ValueError(f"the network {kind} needs the observation {needed!r}, got {name!r}")
 
     def require_settings(self, names: Iterable[str]) -> None:
         """Raise unless the algorithm has each of these settings."""
@@ -178,6 +191,12 @@ class TrainConfig:
         """Whether the algorithm has this setting."""
         return self.algorithm in self.__dataclass_fields__[name].metadata["algorithms"]
 
+    def entropy_at(self, progress: float) -> float:
+        """The entropy bonus when this share of the budget is spent, once `for_table` has filled it in."""
+        assert self.final_entropy is not None and self.entropy_decay is not None
+        left: float = (1 - progress) ** self.entropy_decay
+        return self.final_entropy + (self.entropy - self.final_entropy) * left
+
     def for_table(self, options: "TableOptions", self_play: bool = True) -> "TrainConfig":
         """These settings, with those that were left to depend on the game filled in."""
         from poker_agents.solving.games import is_small  # `poker --help` reads this file, and must stay quick
@@ -186,6 +205,10 @@ class TrainConfig:
             raise ValueError(
                 "training plays single hands; the result can still be seated in games and sessions"
             )
+        if self.network == "towers" and options.config.rules.hole_cards == 1:
+            raise ValueError(f"the network towers is for hold'em, and cannot play {options.variant}")
+        if self.algorithm == RANGE_GRADIENT and options.spot:
+            raise ValueError("range-gradient plays whole hands: `poker solve` solves a spot")
         if self.short_share and options.stack_range is None:
             raise ValueError("short_share needs a stack_range")
         if self.draw_tables and (is_small(options) or self.short_share):
@@ -211,7 +234,9 @@ class TrainConfig:
             "gradient_steps": 16 if self.algorithm == NFSP else 100,
             "traversals": self.tables // (1 if options.config.rules.fixed_limit or options.push_fold else 8),
         }
-        if options.push_fold or not self_play:  # the answer is almost a pure strategy
+        if self.algorithm == RANGE_GRADIENT:
+            defaults |= {"final_entropy": 0.005, "entropy_decay": 6.0, "averaging": 0.05, "traversals": 24}
+        elif options.push_fold or not self_play:  # the answer is almost a pure strategy
             defaults["final_entropy"] = 0.002
         elif is_small(options):  # small enough to converge
             defaults |= {"entropy_decay": 4.0, "magnet": 0.15, "averaging": 0.2}

@@ -75,6 +75,7 @@ class DeepCFR:
         self.average = setup.network(setup.options.num_actions)
         self.optimiser = Optimiser(self.average)
         self.iteration = self.decisions = 0
+        self._fitted = 0  # how many of the players have had an advantage network trained
         self._deal(1)  # so that a table with no decision is refused before a run writes anything
 
     @staticmethod
@@ -99,6 +100,7 @@ class DeepCFR:
             self.advantages[player] = network = setup.network(setup.options.num_actions)
             rates = np.linspace(_ADVANTAGE_PACE * config.learning_rate, 0, config.gradient_steps, False)
             results.append(self._fit(network, Optimiser(network), memory, self._squared_error, rates))
+            self._fitted = max(self._fitted, player + 1)
         rates = np.full(int(_POLICY_STEPS * config.gradient_steps) + 1, config.learning_rate * (1 - progress))
         loss, norm = self._fit(self.average, self.optimiser, self.strategy_memory, self._cross_entropy, rates)
         advantage_loss, advantage_norm = np.mean(results, axis=0).tolist()
@@ -147,8 +149,8 @@ class DeepCFR:
     def _strategy(self, now: Decisions, players: Array) -> Array:
         """`[n, actions]`. A player that has no regrets yet plays all actions alike."""
         advantages = np.zeros(now.masks.shape, np.float32)
-        for player, network in enumerate(self.advantages):
-            if len(rows := np.flatnonzero(players == player)) and len(self.advantage_memories[player]):
+        for player, network in enumerate(self.advantages[: self._fitted]):
+            if len(rows := np.flatnonzero(players == player)):
                 advantages[rows] = network(now.observations[rows]).cpu().numpy()
         return regret_matching(np.nan_to_num(advantages), now.masks)
 
@@ -157,9 +159,8 @@ class DeepCFR:
         return (errors * self.setup.tensor(batch.masks)).square().sum(dim=1)
 
     def _cross_entropy(self, network: Network, batch: Samples) -> Tensor:
-        return -(self.setup.tensor(batch.targets) * network.log_policy(batch.observations, batch.masks)).sum(
-            1
-        )
+        logs = network.log_policy(batch.observations, batch.masks)
+        return -(self.setup.tensor(batch.targets) * logs).sum(dim=1)
 
     def _fit(
         self,
@@ -206,3 +207,4 @@ class DeepCFR:
         if arrays.get("iteration", np.zeros(0)).shape != ():
             raise ValueError("it does not say which iteration it has reached")
         self.iteration = int(arrays["iteration"])
+        self._fitted = len(self.advantages) if self.iteration else 0

@@ -16,7 +16,7 @@ from poker_agents.neural.modules import Factory, make_module
 from poker_engine import TableOptions
 from poker_env import Pool
 from poker_env.training.config import TrainConfig
-from poker_env.training.networks import MLP, Array, Arrays, Critic, Network, SequenceModule
+from poker_env.training.networks import MLP, Array, Arrays, Critic, Network, SequenceModule, TowersModule
 from poker_env.training.parallel import Processes, Threads
 
 Losses = dict[str, float]
@@ -57,7 +57,7 @@ class Setup:
         if self.inputs.network == "mlp":
             return MLP([self.width, *hidden, outputs])
         if self.factory is None:
-            return SequenceModule(hidden, outputs)
+            return (TowersModule if self.inputs.network == "towers" else SequenceModule)(hidden, outputs)
         module = make_module(self.factory, self.inputs, outputs, self.device)
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise ValueError(f"the network {self.inputs.network} has no parameters to learn")
@@ -75,7 +75,7 @@ class Setup:
         """A new network from observations, each with `extra` more values after it, to `[n, 1]`."""
         hidden, inputs, device = self.config.critic_hidden, self.inputs, self.device
         assert hidden is not None
-        if inputs.network == "mlp":
+        if inputs.network in ("mlp", "towers"):
             module: nn.Module = MLP([inputs.width + extra, *hidden, 1])
             return Network(module.to(device), inputs.arrays, device, self.config.bfloat16)
 

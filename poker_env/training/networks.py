@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents.neural import sequence
+from poker_agents.neural import sequence, towers
 from poker_agents.neural.modules import arrays_under, as_arrays, as_tensors, load_weights
 from poker_agents.neural.network import distinct_rows
 
@@ -23,19 +23,37 @@ _BFLOAT16_ROWS = 64
 class MLP(nn.ModuleList):
     """Linear layers with ReLU between them. The last starts near 0, and always multiplies in float32."""
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], last_gain: float = 0.01) -> None:
         layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
         for layer in layers:
-            nn.init.orthogonal_(layer.weight, 0.01 if layer is layers[-1] else 1.0)
+            nn.init.orthogonal_(layer.weight, last_gain if layer is layers[-1] else 1.0)
             nn.init.zeros_(layer.bias)
         super().__init__(layers)
 
-    def forward(self, values: Tensor) -> Tensor:
-        *hidden, last = self
-        for layer in hidden:
+    def below_the_last(self, values: Tensor) -> Tensor:
+        for layer in [*self][:-1]:
             values = layer(values).relu_()
+        return values
+
+    def forward(self, values: Tensor) -> Tensor:
+        values = self.below_the_last(values)
         with torch.autocast(values.device.type, enabled=False):
-            outputs: Tensor = last(values.float())
+            outputs: Tensor = self[-1](values.float())
+        return outputs
+
+
+class TowersModule(nn.Module):
+    """The network `towers`. `poker_agents/neural/towers.py` describes it, and plays it without torch."""
+
+    def __init__(self, hidden: Sequence[int], outputs: int) -> None:
+        super().__init__()
+        self.cards = MLP(towers.CARD_LAYERS, last_gain=1.0)
+        self.public = MLP([len(towers.PUBLIC_COLUMNS), *hidden, outputs * towers.RANK])
+
+    def forward(self, features: Tensor) -> Tensor:
+        holdings = self.cards(features[:, : towers.CARD_LAYERS[0]])
+        actions = self.public(features[:, towers.PUBLIC_COLUMNS]).unflatten(1, (-1, towers.RANK))
+        outputs: Tensor = (actions * holdings[:, None]).sum(dim=2)
         return outputs
 
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from poker_agents.trained_for import TrainedFor
 from poker_engine import Hands, TableOptions, Tokens
 from poker_engine.tables.hands import tables_of
 from poker_env import BatchEnv
+from poker_env.training.drawn_tables import drawn_table
 from poker_env.training.learner import Setup
 from poker_env.training.networks import Array, Network
 
@@ -42,35 +42,6 @@ def decisions_in(setup: Setup, hands: Hands) -> Decisions:
 
 def _joined(arrays: Sequence[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
-
-
-def drawn_ranges(options: TableOptions) -> TrainedFor:
-    """The bounds of what `draw_tables` draws."""
-    low, high = (chips / options.big_blind for chips in options.stack_range or (0, 500 * options.big_blind))
-    straddle = 2 * (options.num_players > 2 and not options.config.rules.fixed_limit)
-    return TrainedFor((2, options.num_players), (max(low, 2), max(high, 2)), (0, 0.5), (0, 1), (0, straddle))
-
-
-def drawn_table(options: TableOptions, rng: np.random.Generator) -> TableOptions:
-    """A kind of table within `drawn_ranges`.
-
-    A quarter have antes, a quarter a big-blind ante, and an eighth a straddle where one is possible. The
-    depth is drawn evenly in its square root, so that short stacks are neither rare nor most of the play. Half
-    of the tables have equal stacks; the rest draw each stack for each hand, from a quarter of the depth up.
-    """
-    ranges, big_blind = drawn_ranges(options), options.big_blind
-    seats, antes = int(rng.integers(2, options.num_players + 1)), int(rng.integers(4))
-    shortest, depth = round(ranges.stacks[0] * big_blind), rng.uniform(*np.sqrt(ranges.stacks)) ** 2
-    stack = round(depth * big_blind)
-    return replace(
-        options,
-        num_players=seats,
-        stack=stack,
-        stack_range=(max(shortest, stack // 4), stack) if rng.random() < 1 / 2 else None,
-        ante=int(rng.uniform(0.1, ranges.ante[1]) * big_blind) * (antes == 0),
-        big_blind_ante=big_blind * (antes == 1),
-        straddle=int(ranges.straddle[1]) * big_blind * (seats > 2 and rng.random() < 1 / 8),
-    )
 
 
 def _table_groups(setup: Setup, tables: int, rng: np.random.Generator) -> list[tuple[int, TableOptions]]:

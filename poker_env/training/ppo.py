@@ -183,9 +183,7 @@ class PPO:
     def learn(self, batch: Batch, progress: float) -> Losses:
         """Take gradient steps on a batch, and return the means of the losses."""
         config, processes, threads = self.config, self.setup.processes, self.setup.threads
-        assert config.final_entropy is not None and config.entropy_decay is not None
-        left, rate = (1 - progress) ** config.entropy_decay, config.learning_rate * (1 - progress)
-        bonus = config.final_entropy + (config.entropy - config.final_entropy) * left
+        bonus, rate = config.entropy_at(progress), config.learning_rate * (1 - progress)
 
         def gradients_of(rows: Array) -> tuple[Tensor, ...]:
             loss, losses = self._loss(rows_of(batch, rows), bonus)

@@ -15,7 +15,8 @@ import torch
 from poker_agents import Checkpoint, TrainedAgent
 from poker_agents.names import import_named
 from poker_agents.neural.checkpoint import factory_name, inputs_of
-from poker_agents.neural.inputs import OUR_NETWORKS, Inputs
+from poker_agents.neural.features import LATEST_FEATURES, PLAIN_FEATURES
+from poker_agents.neural.inputs import OUR_NETWORKS, TOWERS, Inputs
 from poker_agents.neural.modules import Factory, arrays_under, name_of
 from poker_engine import TableOptions
 from poker_engine.memory import require_memory
@@ -32,18 +33,21 @@ from poker_env.training.curves import (
     curves_in,
 )
 from poker_env.training.deep_cfr import DeepCFR
+from poker_env.training.drawn_tables import drawn_ranges
 from poker_env.training.learner import Learner, Setup
 from poker_env.training.networks import stored_hidden
 from poker_env.training.nfsp import NFSP
 from poker_env.training.opponents import Opponent, Opponents
 from poker_env.training.parallel import Processes, joined, threads_for
-from poker_env.training.playing import drawn_ranges
 from poker_env.training.ppo import PPO
+from poker_env.training.range_gradient.learner import RangeGradient
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "nfsp": NFSP, "deep-cfr": DeepCFR}
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "nfsp": NFSP, "deep-cfr": DeepCFR, "range-gradient": RangeGradient}
 KEPT_FOLDER = "checkpoints"
 _SIZES = ("hidden", "tables", "rollout", "minibatch", "replay_size", "reservoir_size", "traversals")
 _FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL
+_FEWEST_DEALS = 8  # likewise
+_PARALLEL = ("ppo", "range-gradient")  # which also learn without buffers, so any policy can start them
 
 
 @dataclass
@@ -215,9 +219,11 @@ def _naming_sizes(sizes: str) -> Iterator[None]:
 
 
 def _most_threads(config: TrainConfig, processes: Processes) -> int:
-    """Only PPO shares its tables out among threads, and a user's module need not be thread-safe."""
-    if config.algorithm != "ppo" or config.device != "cpu" or config.network not in OUR_NETWORKS:
+    """NFSP and Deep CFR do not share out their work, and a user's module need not be thread-safe."""
+    if config.algorithm not in _PARALLEL or config.device != "cpu" or config.network not in OUR_NETWORKS:
         return 1
+    if config.traversals:
+        return config.traversals // processes.count // _FEWEST_DEALS
     return min(config.tables, config.minibatch) // processes.count // _FEWEST_ROWS
 
 
@@ -227,7 +233,8 @@ def _inputs_for(config: TrainConfig, options: TableOptions) -> tuple[Inputs, Fac
     if not isinstance(network, str):
         return Inputs(options, name_of(network), config.observation), network
     factory = None if network in OUR_NETWORKS else import_named(network)
-    return Inputs(options, network, config.observation), factory
+    version = LATEST_FEATURES if network == TOWERS else PLAIN_FEATURES
+    return Inputs(options, network, config.observation, version), factory
 
 
 def _architecture(inputs: Inputs) -> str:
@@ -248,8 +255,8 @@ def _carry_out(
     """Train from the networks in `earlier`, if any. With a `report`, this is that same run going on."""
     if config.algorithm != "ppo" and opponents.against is not None:
         raise ValueError(f"{config.algorithm} learns only by self-play: against needs the algorithm ppo")
-    if config.algorithm != "ppo" and processes.count > 1:
-        raise ValueError(f"{config.algorithm} trains in one process: torchrun needs the algorithm ppo")
+    if config.algorithm not in _PARALLEL and processes.count > 1:
+        raise ValueError(f"{config.algorithm} trains in one process: torchrun needs ppo or range-gradient")
     if config.tables < processes.count:
         raise ValueError(f"tables must be at least the {processes.count} processes, got {config.tables}")
     if earlier and config.critic_hidden is None and config.has("critic_hidden"):
@@ -302,7 +309,7 @@ def _read_start(start_from: PathLike, config: TrainConfig, options: TableOptions
     tensors, saved = earlier.tensors, earlier.training.get("config")
     algorithm = saved.get("algorithm", "ppo") if isinstance(saved, dict) else "ppo"
     policy = {name: x for name, x in tensors.items() if name.startswith("policy.")}
-    if config.algorithm != "ppo" and (algorithm != config.algorithm or len(policy) == len(tensors)):
+    if config.algorithm not in _PARALLEL and (algorithm != config.algorithm or len(policy) == len(tensors)):
         raise ValueError(
             f"{config.algorithm} learns its policy from its buffers, so start_from must be the folder "
             f"of a run of {config.algorithm}, and {path} is none"

@@ -31,7 +31,7 @@ def test_first_run_says_it_compiles_and_a_changed_callee_is_noticed(engine):
     assert first.stdout == second.stdout == "[20, 1, 47]\n"
 
     callee = engine / "compiled/generator.py"
-    callee.write_text(callee.read_text().replace("draw(state, size - i)", "draw(state, 1)"))
+    callee.write_text(callee.read_text().replace("other = i + offsets[i]", "other = i"))
     assert run_python("-c", SHUFFLE, cwd=engine.parent).stdout == "[0, 1, 2]\n"
 
 

@@ -31,8 +31,14 @@ _DEEPEST = 250.0  # in big blinds; a deeper stack looks like this one
 
 
 @rule
-def _opponents(hand: Hand) -> int:
+def opponents_of(hand: Hand) -> int:
     return hand.live & ~(1 << hand.to_act)
+
+
+@rule
+def remembered(hand: Hand) -> int:
+    """How many of the latest actions the features use: those that the flat observation is sure to hold."""
+    return min(i64(hand.actions_played), history_rows(i64(popcount(hand.seated))))
 
 
 @rule
@@ -45,7 +51,7 @@ def _places(hand: Hand, seats: int) -> int:
 def _describe_money(hand: Hand, out: Any) -> None:
     mine, unit = seat_of(hand, hand.to_act), 1 / hand.big_blind
     reach, winnable = 0, hand.pot
-    for seat in each(_opponents(hand)):
+    for seat in each(opponents_of(hand)):
         theirs = seat_of(hand, seat)
         reach = max(reach, theirs.stack + theirs.bet - mine.bet)
         winnable -= max(
@@ -63,12 +69,12 @@ def _describe_money(hand: Hand, out: Any) -> None:
 
 @rule
 def _describe_position(hand: Hand, button: int, out: Any) -> None:
-    seated, opponents = _places(hand, i64(hand.seated)), _places(hand, _opponents(hand))
+    seated, opponents = _places(hand, i64(hand.seated)), _places(hand, opponents_of(hand))
     all_in = opponents & ~_places(hand, i64(hand.active))
     small_blind, big_blind = blind_seats(seated, button)
     behind = opponents & ~all_in & first(button + 1)  # who acts later than this seat after the flop
     matched = 0
-    for seat in each(_opponents(hand)):
+    for seat in each(opponents_of(hand)):
         matched += seat_of(hand, seat).bet >= max(hand.current_bet, 1)
     out[0] = popcount(seated) / 10
     out[1], out[2], out[3] = button == 0, small_blind == 0, big_blind == 0
@@ -79,15 +85,16 @@ def _describe_position(hand: Hand, button: int, out: Any) -> None:
 
 
 @rule
-def _describe_story(hand: Hand, button: int, out: Any) -> None:
+def _describe_story(hand: Hand, button: int, places: int, out: Any) -> None:
     """Eight values a street: who raised, called and checked, and the last raise. Then the opener's seat.
 
-    It counts only the latest actions that the flat observation holds, as stored policies learned from those.
+    Only the `places` given count as seats.
     """
-    players, played, raised_on = i64(hand.num_seats), i64(hand.actions_played), 0
+    players, played, raised_on = i64(popcount(places)), i64(hand.actions_played), 0
+    button = i64(popcount(places & first(button)))
     for age in range(min(played, history_rows(players))):
         seat, kind, street, amount = history_entry(hand, played - 1 - age)
-        place = place_from(hand.to_act, seat, players)
+        place = i64(popcount(places & first(place_from(hand.to_act, seat, hand.num_seats))))
         base, other = 8 * street, place > 0
         if kind == RAISE:
             out[base + other] += 0.7
@@ -129,8 +136,9 @@ def write_betting_features(tables: Array, settings: Array, rows: Array, version:
             for column in range(_MONEY, NUM_FEATURES):
                 row[column] = out[i - 1, column]
         elif hand.to_act >= 0:
-            # Version 1 takes every seat for the button, and the policies that were stored with it expect so.
+            # Version 1 takes every seat for the button, and counts empty seats. Its policies expect so.
             button = place_from(hand.to_act, hand.button, hand.num_seats) if version > 1 else 0
             _describe_money(hand, row[_MONEY:])
             _describe_position(hand, button, row[_POSITION:])
-            _describe_story(hand, button, row[_STORY:])
+            places = _places(hand, i64(hand.seated)) if version > 1 else first(hand.num_seats)
+            _describe_story(hand, button, places, row[_STORY:])

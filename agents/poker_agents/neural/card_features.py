@@ -14,7 +14,7 @@ from poker_engine.rules.strength import PAIR, strength, strengths, suit_ranks, t
 
 # A hand is ranked against every holding that an opponent could have, by classes. Suits matter only if the
 # board has three of one. So the cards fall into kinds: one for each rank, and one for each card of that suit.
-# Holdings of the same two kinds are equally strong, which leaves 91 to 276 classes in place of 1,326 holdings.
+# Holdings of the same two kinds are equally strong, which leaves 91 to 276 classes of the 1,326 holdings.
 _MOST_KINDS = 26
 _MOST_CLASSES = _MOST_KINDS * (_MOST_KINDS + 1) // 2
 _DEUCES, _ONE_SUIT = u64(0x0001_0001_0001_0001), u64(0x1FFF)
@@ -75,6 +75,7 @@ def count_rivals(hole: Any, mine: Any, num_kinds: int, room: Any) -> tuple[int, 
 
 
 _HOLE, _BOARD, _MADE, NUM_CARD_FEATURES = 0, 30, 50, 71
+BOARD_COLUMNS = slice(_BOARD, _MADE)
 
 
 @rule
@@ -141,3 +142,25 @@ def write_card_features(tables: Array, settings: Array, rows: Array, room: Any, 
             ranked_board, num_kinds, ranked_row = board, rank_rivals(board, room), i
             _describe_board(board, row[_BOARD:])
         _describe_made_hand(hole, board, num_kinds, room, row[_MADE:])
+
+
+@kernel
+def _write_holdings(holdings: Array, boards: Array, room: Any, out: Array) -> None:
+    for number, board in enumerate(boards):
+        rows = out[number]
+        num_kinds = rank_rivals(board, room) if board else 0
+        if board:
+            _describe_board(board, rows[0, _BOARD:])
+        for i, hole in enumerate(holdings[number]):
+            _describe_hole(hole, rows[i, _HOLE:])
+            if board:
+                for column in range(_BOARD, _MADE):
+                    rows[i, column] = rows[0, column]
+                _describe_made_hand(hole, board, num_kinds, room, rows[i, _MADE:])
+
+
+def holding_features(holdings: Array, boards: Array) -> Array:
+    """The same features, a row for each of the card sets `holdings[n, k]` on its board of `boards[n]`."""
+    out = np.zeros((*holdings.shape, NUM_CARD_FEATURES), np.float32)
+    _write_holdings(holdings, boards, room_for_rivals(), out)
+    return out.reshape(-1, NUM_CARD_FEATURES)

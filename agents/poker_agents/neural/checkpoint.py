@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents.neural.detail_features import NUM_DETAILED
 from poker_agents.neural.features import LATEST_FEATURES
-from poker_agents.neural.inputs import FEATURES, MLP, OUR_NETWORKS, SEQUENCE, Inputs
+from poker_agents.neural.inputs import FEATURES, MLP, OUR_NETWORKS, SEQUENCE, TOWERS, Inputs
 from poker_agents.neural.network import Layers, check_layers, mlp_outputs, stored_layers
 from poker_agents.neural.sequence import SequenceNetwork
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
+from poker_agents.neural.towers import TowersNetwork
 from poker_agents.trained_for import TrainedFor
 from poker_engine.observations.observers import Observer, Tokens
 from poker_engine.rules.records import Array
@@ -49,7 +51,7 @@ class Checkpoint:
     options: TableOptions  #: the table that it was trained at
     tensors: dict[str, Array]
     training: dict[str, Any] = field(default_factory=dict)  #: settings, counters and curves, as JSON has them
-    #: `"mlp"`, `"sequence"`, or the name that a user's factory had. Such a name is shown, and never imported.
+    #: `"mlp"`, `"sequence"`, `"towers"`, or the name of a user's factory, which is shown but never imported.
     network: str = MLP
     observation: str | Observer = FEATURES  #: `"features"`, `"flat"`, `"tokens"` or a `Tokens`
     features_version: int = 1  #: the `version` of `features` that it reads
@@ -110,6 +112,8 @@ class Checkpoint:
         _known_version("features", str(self.features_version), LATEST_FEATURES)
         if inputs_of(self).name != Tokens.name and self.network == SEQUENCE:
             raise ValueError("the network sequence reads tokens")
+        if self.network == TOWERS and inputs_of(self).width != NUM_DETAILED:
+            raise ValueError("the network towers reads version 3 of the features of hold'em")
         if ours := self.network in OUR_NETWORKS:
             our_network(self)
         for name, tensor in self.tensors.items():
@@ -133,6 +137,8 @@ def our_network(checkpoint: Checkpoint) -> Callable[[Any], Array]:
     """The policy's logits in numpy, as a function of `Inputs.arrays`. It raises if the weights do not fit."""
     if checkpoint.network == SEQUENCE:
         return SequenceNetwork(checkpoint.tensors, checkpoint.options.num_actions)
+    if checkpoint.network == TOWERS:
+        return TowersNetwork(checkpoint.tensors, checkpoint.options.num_actions)
     check_layers(checkpoint.layers, inputs_of(checkpoint).width, checkpoint.options.num_actions)
     return partial(mlp_outputs, checkpoint.layers)
 

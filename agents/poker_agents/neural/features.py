@@ -11,6 +11,7 @@ import numpy as np
 
 from poker_agents.neural.betting_features import NUM_FEATURES, write_betting_features
 from poker_agents.neural.card_features import room_for_rivals, write_card_features
+from poker_agents.neural.detail_features import NUM_DETAILED, write_detail_features
 from poker_agents.neural.network import checked_observations
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array
@@ -20,7 +21,7 @@ from poker_engine.tables.tables import Tables
 from poker_engine.validation import whole
 
 FEATURES_VERSION = 1
-LATEST_FEATURES = 2
+PLAIN_FEATURES, LATEST_FEATURES = 2, 3
 _ONE_CARD_SCALE = np.float32(4)  # so few values are set that, as ones, they would train a network slowly
 
 
@@ -38,9 +39,9 @@ def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
     return scaled
 
 
-def num_features(layout: ObservationLayout) -> int:
+def num_features(layout: ObservationLayout, version: int = 1) -> int:
     if VARIANTS[layout.variant].hole_cards == 2:
-        return NUM_FEATURES
+        return NUM_FEATURES if version <= PLAIN_FEATURES else NUM_DETAILED
     return int(_one_card_features(np.zeros((0, layout.size), np.float32), layout).shape[1])
 
 
@@ -48,9 +49,11 @@ def table_features(tables: Tables, rows: Array, version: int = 1) -> Array:
     """float32 `[rows, f]`: the features of the seats to act."""
     if tables.options.config.rules.hole_cards == 1:
         return _one_card_features(tables.observations(rows), tables.options.layout)
-    out = np.zeros((len(rows), NUM_FEATURES), np.float32)
+    out = np.zeros((len(rows), num_features(tables.options.layout, version)), np.float32)
     tables.call(write_card_features, rows, room_for_rivals(), out)
     tables.call(write_betting_features, rows, version, out)
+    if version > PLAIN_FEATURES:
+        tables.call(write_detail_features, rows, out)
     return out
 
 
@@ -66,6 +69,7 @@ def features(observations: Any, version: int = 1) -> Array:
     """The inputs of a trained network, as float32 `[n, f]`, for flat observations `[n, d]` of seats to act.
 
     Prefer `version=2`. Version 1 does not tell a hold'em seat its position: it takes each for the button.
+    Version 3 adds 60 finer values to the 128 of version 2.
     """
     return features_of_checked(
         *checked_observations(observations), whole("version", version, 1, LATEST_FEATURES)

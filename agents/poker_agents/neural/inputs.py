@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium import spaces
 
 from poker_agents.neural import sequence
-from poker_agents.neural.features import LATEST_FEATURES, features_of_checked, num_features, table_features
+from poker_agents.neural.features import PLAIN_FEATURES, features_of_checked, num_features, table_features
 from poker_agents.neural.network import checked_observations
 from poker_agents.spaces import observation_space
 from poker_engine.observations.observers import FLAT, Field, Observation, Observer, Tokens, observer_of
@@ -23,7 +23,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 
 #: Our own networks. Any other name is that of a user's factory.
-MLP, SEQUENCE = OUR_NETWORKS = "mlp", "sequence"
+MLP, SEQUENCE, TOWERS = OUR_NETWORKS = "mlp", "sequence", "towers"
 FEATURES = "features"
 _BY_SEAT = ("stacks", "posted")
 
@@ -46,7 +46,7 @@ class Inputs:
     options: TableOptions
     network: str = MLP
     observation: str | Observer = FEATURES
-    features_version: int = LATEST_FEATURES
+    features_version: int = PLAIN_FEATURES
 
     @cached_property
     def observer(self) -> Observer:
@@ -84,7 +84,7 @@ class Inputs:
         layout = self.options.layout
         if self.name == "tokens":
             return int(self._packed(self.observer.empty(layout, 0)).shape[1])
-        return num_features(layout) if self.name == FEATURES else layout.size
+        return num_features(layout, self.features_version) if self.name == FEATURES else layout.size
 
     def space(self) -> "spaces.Space[Any]":
         """One observation, as a user's factory is told of it."""

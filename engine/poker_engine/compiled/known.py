@@ -19,7 +19,7 @@ from numba.np.arrayobj import record_getattr
 
 #: Values by name.
 Known: TypeAlias = tuple[tuple[str, int], ...]
-PREFIX = "poker_engine.known."
+PREFIX = "poker_known_"  # CUDA allows no dots in a name
 _WORD = ir.IntType(64)
 
 

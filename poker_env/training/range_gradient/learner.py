@@ -1,0 +1,124 @@
+"""The learner: the network `towers`, with one more head that estimates each action's value."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from poker_agents.neural.modules import arrays_under
+from poker_agents.neural.network import distinct_rows
+from poker_agents.neural.towers import PUBLIC_COLUMNS, RANK
+from poker_engine.rules.records import Array
+from poker_engine.tables.tables import Tables
+from poker_env.training.learner import Losses, Setup
+from poker_env.training.networks import MLP, Arrays, Network, Optimiser, TowersModule
+from poker_env.training.range_gradient.deals import HOLDINGS, deal
+from poker_env.training.range_gradient.trees import Decisions, grow
+from poker_env.training.range_gradient.values import Weights, ascent
+
+import os
+_ESTIMATES = float(os.environ.get("EST", 0.25))  # the weight of their squared error
+_BARRIER = 0.02  # times the entropy bonus
+_NODES_A_DEAL = 150  # about
+
+
+class RangeGradient:
+    """The policy, the head that estimates values, and a moving average of the policy."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.config, self.actions = setup, setup.config, setup.options.num_actions
+        self.actor = setup.network(self.actions)
+        self.towers = cast(TowersModule, self.actor.module)
+        head = MLP([self.config.hidden[-1], self.actions * RANK]).to(setup.device)
+        self.estimator = Network(head, setup.inputs.arrays, setup.device, False)
+        self.optimiser = Optimiser(self.actor, self.estimator)
+        if os.environ.get("SOAP"):
+            from poker_env.training.soap import Soap
+            self.optimiser._adam = Soap([{"params": g} for g in self.optimiser._groups])
+        self.average = self.actor.copy()
+        assert self.config.traversals is not None
+        deals = np.array_split(np.arange(setup.processes.share(self.config.traversals)), setup.threads.count)
+        self._shares = list(zip(map(len, deals), setup.rng.spawn(len(deals)), strict=True))
+
+    @staticmethod
+    def bytes_needed(setup: Setup) -> int:
+        assert setup.config.traversals is not None
+        nodes = _NODES_A_DEAL * setup.processes.share(setup.config.traversals)
+        return setup.network_bytes(nodes) + 2 * 4 * nodes * setup.options.num_actions * HOLDINGS
+
+    def step(self, update: int, progress: float) -> tuple[int, Losses]:
+        config, setup = self.config, self.setup
+        assert config.averaging is not None
+        bonus, rate = config.entropy_at(progress), config.learning_rate * (1 - progress)
+        terms = Weights(bonus, _BARRIER * bonus, _ESTIMATES)
+        parts = setup.threads.map(lambda share: self._gradients(*share, terms), self._shares)
+        decisions, *gradients = setup.processes.mean([sum(each[1:], each[0]) for each in zip(*parts, strict=True)])
+        norm = self.optimiser.step([gradient / decisions for gradient in gradients], rate, rate)
+        self.average.move_towards(self.actor, 1 / (1 + config.averaging * (update - 1)))
+        return round(float(decisions) * setup.processes.count), {"gradient_norm": float(norm)}
+
+    @torch.no_grad()
+    def _policy(self, holdings: Array, tables: Tables, deals: Array) -> tuple[Array, Array]:
+        """A `trees.Policy`, given the vectors `[deals, streets, RANK, holdings]`."""
+        rows = tables.all_rows()
+        features = self.setup.inputs.rows_at(tables, rows).take(PUBLIC_COLUMNS, axis=1)
+        vectors = self.towers.public(self.setup.tensor(features)).cpu().numpy().reshape(len(rows), -1, RANK)
+        logits = np.empty((len(rows), self.actions, HOLDINGS), np.float32)
+        groups = deals * holdings.shape[1] + tables.hands["street"]
+        for group in np.unique(groups).tolist():
+            chosen = np.flatnonzero(groups == group)
+            products = vectors[chosen].reshape(-1, RANK) @ holdings.reshape(-1, RANK, HOLDINGS)[group]
+            logits[chosen] = products.reshape(len(chosen), -1, HOLDINGS)
+        logits[tables.masks(rows) == 0] = -np.inf
+        return features, torch.from_numpy(logits).softmax(dim=1).numpy()
+
+    def _gradients(self, count: int, rng: np.random.Generator, terms: Weights) -> list[Tensor]:
+        """The number of decisions in so many new trees, and the sum of their gradients."""
+        tensor = self.setup.tensor
+        deals = deal(self.setup.options, count, self.config.draw_tables, rng)
+        cards = deals.card_features()
+        firsts, places = distinct_rows(cards)
+        holdings = self.towers.cards(tensor(cards[firsts])).index_select(0, tensor(places))
+        by_street = holdings.detach().cpu().numpy().reshape(count, -1, HOLDINGS, RANK).swapaxes(2, 3).copy()
+
+        decisions, trees = grow(deals, partial(self._policy, by_street), rng)
+        below = self.towers.public.below_the_last(tensor(decisions.features))
+        heads = self.towers.public[-1](below), self.estimator.module(below)
+        vectors = [head.detach().cpu().numpy().reshape(len(below), -1, RANK) for head in heads]
+        to_vectors, to_holdings = np.empty((2, *vectors[0].shape), np.float32), np.zeros_like(by_street)
+        for number, (nodes, rows, streets) in enumerate(trees):
+            part_of = Decisions(*(column[rows] for column in decisions))
+            outputs = np.empty((2, *part_of.policy.shape), np.float32)
+            parts = [(head, street, part) for head in (0, 1) for street, part in enumerate(streets) if part.stop > part.start]
+            for head, street, part in parts:
+                np.matmul(_flat(vectors[head][rows][part]), by_street[number, street], out=_flat(outputs[head, part]))
+            up = ascent(nodes, deals.matchups(number, rng), part_of, outputs, terms)[0]
+            for head, street, part in parts:
+                np.matmul(_flat(up[head, part]), by_street[number, street].T, out=_flat(to_vectors[head, rows][part]))
+                to_holdings[number, street] += _flat(vectors[head][rows][part]).T @ _flat(up[head, part])
+        ups = [*(each.reshape(len(below), -1) for each in to_vectors), to_holdings.swapaxes(2, 3).reshape(-1, RANK)]
+        found = torch.autograd.grad([*heads, holdings], self.optimiser.parameters, list(map(tensor, ups)))
+        return [below.new_tensor(len(below)), *(-each for each in found)]
+
+    def policy(self) -> Network:
+        return self.average
+
+    def state_dict(self) -> Arrays:
+        arrays = self.actor.arrays("policy") | self.average.arrays("average")
+        return arrays | self.estimator.arrays("estimator") | self.optimiser.arrays("adam")
+
+    def load_state_dict(self, arrays: Arrays) -> None:
+        """A policy's own file will do too."""
+        self.actor.load("policy", arrays)
+        self.average.load("average" if arrays_under("average", arrays) else "policy", arrays)
+        if arrays_under("estimator", arrays):
+            self.estimator.load("estimator", arrays)
+        self.optimiser.load("adam", arrays)
+
+
+def _flat(array: Array) -> Array:
+    return array.reshape(-1, array.shape[-1])
