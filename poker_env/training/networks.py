@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from poker_agents.neural import sequence, towers
 from poker_agents.neural.modules import arrays_under, as_arrays, as_tensors, load_weights
 from poker_agents.neural.network import distinct_rows
+from poker_env.training.soap import Soap
 
 Array = np.ndarray
 Arrays = dict[str, Array]
@@ -152,13 +153,13 @@ def stored_hidden(name: str, arrays: Arrays) -> tuple[int, ...] | None:
 
 
 class Optimiser:
-    """Adam for some networks, each with a step size and a limit on its gradient of its own."""
+    """Adam or SOAP for some networks, each with a step size and a limit on its gradient of its own."""
 
-    def __init__(self, *networks: Network) -> None:
+    def __init__(self, *networks: Network, soap: bool = False) -> None:
         self._groups = [network.parameters() for network in networks]
         self.parameters = [parameter for group in self._groups for parameter in group]
         groups = [{"params": group} for group in self._groups]
-        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        self._method = Soap(groups) if soap else torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
 
     def gradients(self, loss: Tensor) -> tuple[Tensor, ...]:
         """One for each of `parameters`. Several threads may ask at once."""
@@ -169,27 +170,29 @@ class Optimiser:
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
             parameter.grad = gradient.contiguous()
         norms = [nn.utils.clip_grad_norm_(group, 1.0, foreach=True) for group in self._groups]
-        for group, rate in zip(self._adam.param_groups, learning_rates, strict=True):
+        for group, rate in zip(self._method.param_groups, learning_rates, strict=True):
             group["lr"] = rate
-        self._adam.step()
+        self._method.step()
         norm: Tensor = torch.linalg.vector_norm(torch.stack(norms))
         return norm
 
     def arrays(self, name: str) -> Arrays:
-        """Copies of Adam's moments."""
+        """Copies of the moments."""
         arrays: Arrays = {}
-        for number, moments in self._adam.state_dict()["state"].items():
+        for number, moments in self._method.state_dict()["state"].items():
             arrays |= as_arrays(f"{name}.{number}", moments)
         return arrays
 
     def load(self, name: str, arrays: Arrays) -> None:
         """The reverse of `arrays`. A weight with no stored moments starts afresh."""
-        state = self._adam.state_dict()
+        state = self._method.state_dict()
         for number, parameter in enumerate(self.parameters):
             if moments := arrays_under(f"{name}.{number}", arrays):
                 # The fused optimiser trusts these shapes.
                 shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
+                if isinstance(self._method, Soap):
+                    shapes |= {key: each.shape for key, each in Soap.first_state(parameter).items()}
                 if {key: moment.shape for key, moment in moments.items()} != shapes:
                     raise ValueError("its optimiser does not fit its networks")
                 state["state"][number] = {k: torch.tensor(x, dtype=torch.float32) for k, x in moments.items()}
-        self._adam.load_state_dict(state)
+        self._method.load_state_dict(state)

@@ -7,38 +7,56 @@ import torch
 from torch import Tensor
 
 _BETAS = 0.9, 0.99
-_NEW_AXES_EVERY = 40
+_COVARIANCE_DECAY = 0.98
+_NEW_AXES_EVERY = 40  # steps, and twice before the first of those
+
+
+def _axes_of(covariance: Tensor) -> Tensor:
+    scaled = (covariance / covariance.trace().clamp(min=1e-30)).nan_to_num()
+    axes: Tensor = torch.linalg.eigh(scaled + 1e-9 * torch.eye(len(scaled), device=scaled.device))[1]
+    return axes
 
 
 class Soap(torch.optim.Optimizer):
+    """A weight that is no matrix gets plain Adam."""
+
     def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
         super().__init__(groups, {"lr": 0.0})
+
+    @staticmethod
+    def first_state(weight: Tensor) -> dict[str, Tensor]:
+        state = {"step": torch.zeros(())}
+        state |= {moment: torch.zeros_like(weight) for moment in ("exp_avg", "exp_avg_sq")}
+        for side, size in zip(("left", "right"), weight.shape if weight.ndim == 2 else (), strict=False):
+            state[side] = weight.new_zeros(size, size)
+            state[f"{side}_axes"] = torch.eye(size, device=weight.device)
+        return state
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in group["params"]:
-                weight.sub_(self._direction(weight.grad, self.state[weight]), alpha=group["lr"])
+                state = self.state[weight] = self.state[weight] or self.first_state(weight)
+                weight.sub_(_direction(weight.grad, state), alpha=group["lr"])
 
-    def _direction(self, gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
-        if not state:
-            state |= {"step": torch.zeros(()), "exp_avg": torch.zeros_like(gradient), "exp_avg_sq": torch.zeros_like(gradient)}
-            if gradient.ndim == 2:
-                for side, size in zip("lr", gradient.shape):
-                    state[side], state["q" + side] = torch.zeros(size, size), torch.eye(size)
-        state["step"] += 1
-        step = int(state["step"])
-        mean = state["exp_avg"].lerp_(gradient, 1 - _BETAS[0])
-        matrix = gradient.ndim == 2
-        if matrix:
-            if step < 20 or step % 2 == 0:
-                state["l"].addmm_(gradient, gradient.T, beta=0.98, alpha=0.02)
-                state["r"].addmm_(gradient.T, gradient, beta=0.98, alpha=0.02)
-            if step in (5, 20) or step % _NEW_AXES_EVERY == 0:
-                left, right = (torch.linalg.eigh(state[side] / state[side].trace().clamp(min=1e-30) + 1e-9 * torch.eye(len(state[side])))[1] for side in "lr")
-                state["exp_avg_sq"] = (left.T @ state["ql"]).square() @ state["exp_avg_sq"] @ (state["qr"].T @ right).square()
-                state["ql"], state["qr"] = left, right
-            gradient, mean = (state["ql"].T @ each @ state["qr"] for each in (gradient, mean))
-        square = state["exp_avg_sq"].lerp_(gradient.square(), 1 - _BETAS[1])
-        direction = mean / (1 - _BETAS[0] ** step) / ((square / (1 - _BETAS[1] ** step)).sqrt() + 1e-8)
-        return state["ql"] @ direction @ state["qr"].T if matrix else direction
+
+def _follow_axes(gradient: Tensor, state: dict[str, Tensor], step: int) -> None:
+    if step < 20 or step % 2 == 0:
+        state["left"].addmm_(gradient, gradient.T, beta=_COVARIANCE_DECAY, alpha=1 - _COVARIANCE_DECAY)
+        state["right"].addmm_(gradient.T, gradient, beta=_COVARIANCE_DECAY, alpha=1 - _COVARIANCE_DECAY)
+    if step in (5, 20) or step % _NEW_AXES_EVERY == 0:
+        left, right = _axes_of(state["left"]), _axes_of(state["right"])
+        turns = (left.T @ state["left_axes"]).square(), (state["right_axes"].T @ right).square()
+        state["exp_avg_sq"] = turns[0] @ state["exp_avg_sq"] @ turns[1]
+        state["left_axes"], state["right_axes"] = left, right
+
+
+def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
+    step, matrix = int(state["step"].add_(1)), gradient.ndim == 2
+    mean = state["exp_avg"].lerp_(gradient, 1 - _BETAS[0])
+    if matrix:
+        _follow_axes(gradient, state, step)
+        gradient, mean = (state["left_axes"].T @ each @ state["right_axes"] for each in (gradient, mean))
+    square = state["exp_avg_sq"].lerp_(gradient.square(), 1 - _BETAS[1])
+    direction: Tensor = mean / (1 - _BETAS[0] ** step) / ((square / (1 - _BETAS[1] ** step)).sqrt() + 1e-8)
+    return state["left_axes"] @ direction @ state["right_axes"].T if matrix else direction

@@ -22,7 +22,7 @@ from poker_env.training.range_gradient.values import Weights, ascent
 
 import os
 _ESTIMATES = float(os.environ.get("EST", 0.25))  # the weight of their squared error
-_BARRIER = 0.02  # times the entropy bonus
+_BARRIER = float(os.environ.get("BAR", 0.02))  # times the entropy bonus
 _NODES_A_DEAL = 150  # about
 
 
@@ -35,10 +35,7 @@ class RangeGradient:
         self.towers = cast(TowersModule, self.actor.module)
         head = MLP([self.config.hidden[-1], self.actions * RANK]).to(setup.device)
         self.estimator = Network(head, setup.inputs.arrays, setup.device, False)
-        self.optimiser = Optimiser(self.actor, self.estimator)
-        if os.environ.get("SOAP"):
-            from poker_env.training.soap import Soap
-            self.optimiser._adam = Soap([{"params": g} for g in self.optimiser._groups])
+        self.optimiser = Optimiser(self.actor, self.estimator, soap=True)
         self.average = self.actor.copy()
         assert self.config.traversals is not None
         deals = np.array_split(np.arange(setup.processes.share(self.config.traversals)), setup.threads.count)
@@ -54,7 +51,7 @@ class RangeGradient:
         config, setup = self.config, self.setup
         assert config.averaging is not None
         bonus, rate = config.entropy_at(progress), config.learning_rate * (1 - progress)
-        terms = Weights(bonus, _BARRIER * bonus, _ESTIMATES)
+        terms = Weights(bonus, _BARRIER * bonus, _ESTIMATES, float(os.environ.get("RARE",1e-3)), float(os.environ.get("OUT",.25)))
         parts = setup.threads.map(lambda share: self._gradients(*share, terms), self._shares)
         decisions, *gradients = setup.processes.mean([sum(each[1:], each[0]) for each in zip(*parts, strict=True)])
         norm = self.optimiser.step([gradient / decisions for gradient in gradients], rate, rate)
@@ -109,7 +106,7 @@ class RangeGradient:
 
     def state_dict(self) -> Arrays:
         arrays = self.actor.arrays("policy") | self.average.arrays("average")
-        return arrays | self.estimator.arrays("estimator") | self.optimiser.arrays("adam")
+        return arrays | self.estimator.arrays("estimator") | self.optimiser.arrays("soap")
 
     def load_state_dict(self, arrays: Arrays) -> None:
         """A policy's own file will do too."""
@@ -117,7 +114,7 @@ class RangeGradient:
         self.average.load("average" if arrays_under("average", arrays) else "policy", arrays)
         if arrays_under("estimator", arrays):
             self.estimator.load("estimator", arrays)
-        self.optimiser.load("adam", arrays)
+        self.optimiser.load("soap", arrays)
 
 
 def _flat(array: Array) -> Array:

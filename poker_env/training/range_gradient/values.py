@@ -25,7 +25,7 @@ from poker_env.training.range_gradient.trees import Decisions, Nodes
 
 import os
 _LARGEST_CORRECTION = f32(float(os.environ.get("CAP",2)))  # times the action's chance, as in Retrace: less noise, for a little bias
-_OUT_OF_RANGE = f32(0.25)  # the weight of the holdings as they were dealt: a deviation must be played well too
+_OUT_OF_RANGE = f32(float(os.environ.get("OUT", 0.25)))  # the weight of the holdings as they were dealt: a deviation must be played well too
 _RARE = f32(float(os.environ.get("RARE",1e-3)))  # an action that the range takes less often gets no further boost
 
 
@@ -35,6 +35,8 @@ class Weights(NamedTuple):
     entropy: float
     barrier: float
     estimates: float
+    rare: float
+    outside: float
 
 
 class _Work(NamedTuple):
@@ -155,7 +157,7 @@ def _write_ascent(
     mean_logit, total, weights = work.rows[0], work.rows[1], work.rows[2]
     for node in range(len(policy)):
         value, unit, legal = work.values[node, nodes.seat[node]], f32(1), f32(0)
-        _weigh(nodes, work, node, weights)
+        _weigh(nodes, work, node, terms.outside, weights)
         for chips in nodes.pots[node]:
             unit += chips
         for scale in work.scale[node]:
@@ -167,7 +169,7 @@ def _write_ascent(
             if not scale:
                 continue
             chances, worth, logit = policy[node, action], estimates[node, action], logits[node, action]
-            row, error, boost = ascent[node, action], errors[node, action], f32(1) / (scale * np.sqrt(frequencies[node, action] + _RARE))
+            row, error, boost = ascent[node, action], errors[node, action], f32(1) / (scale * np.sqrt(frequencies[node, action] + terms.rare))
             entropy, barrier, fit = terms.entropy * unit, terms.barrier * unit, terms.estimates / scale
             for i in range(HOLDINGS):
                 gain = worth[i] - value[i] - entropy * (logit[i] - mean_logit[i]) - barrier * legal
@@ -182,11 +184,11 @@ def _write_ascent(
 
 
 @rule
-def _weigh(nodes: Nodes, work: _Work, node: int, out: Array) -> None:
+def _weigh(nodes: Nodes, work: _Work, node: int, outside: float, out: Array) -> None:
     """Each holding's weight in the loss."""
     own, dealt, total = nodes.range[nodes.latest[node, nodes.seat[node]]], nodes.range[0], f32(0)
     for i in range(HOLDINGS):
-        out[i] = own[i] + _OUT_OF_RANGE * dealt[i]
+        out[i] = own[i] + outside * dealt[i]
     for rival in each(nodes.live[node] & ~(1 << nodes.seat[node])):
         possible = work.possible[nodes.latest[node, rival]]
         for i in range(HOLDINGS):
