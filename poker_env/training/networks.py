@@ -191,7 +191,7 @@ class Optimiser:
                 # The fused optimiser trusts these shapes.
                 shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
                 if isinstance(self._method, Soap):
-                    shapes |= {key: each.shape for key, each in Soap.first_state(parameter).items()}
+                    shapes = {key: each.shape for key, each in Soap.first_state(parameter).items()}
                 if {key: moment.shape for key, moment in moments.items()} != shapes:
                     raise ValueError("its optimiser does not fit its networks")
                 state["state"][number] = {k: torch.tensor(x, dtype=torch.float32) for k, x in moments.items()}

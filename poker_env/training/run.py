@@ -42,7 +42,12 @@ from poker_env.training.parallel import Processes, joined, threads_for
 from poker_env.training.ppo import PPO
 from poker_env.training.range_gradient.learner import RangeGradient
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "nfsp": NFSP, "deep-cfr": DeepCFR, "range-gradient": RangeGradient}
+LEARNERS: dict[str, type[Learner]] = {
+    "ppo": PPO,
+    "nfsp": NFSP,
+    "deep-cfr": DeepCFR,
+    "range-gradient": RangeGradient,
+}
 KEPT_FOLDER = "checkpoints"
 _SIZES = ("hidden", "tables", "rollout", "minibatch", "replay_size", "reservoir_size", "traversals")
 _FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL

@@ -1,4 +1,7 @@
-"""SOAP (Vyas and others, 2024): Adam, run in the axes along which a weight matrix's gradients vary."""
+"""SOAP (Vyas and others, 2024): Adam, run in the axes along which a weight matrix's gradients vary.
+
+Here it has no momentum, which makes self-play circle around an equilibrium.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,8 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_BETAS = 0.9, 0.99
-_COVARIANCE_DECAY = 0.98
+_SQUARE_DECAY, _COVARIANCE_DECAY = 0.99, 0.98
 _NEW_AXES_EVERY = 40  # steps, and twice before the first of those
 
 
@@ -18,15 +20,14 @@ def _axes_of(covariance: Tensor) -> Tensor:
 
 
 class Soap(torch.optim.Optimizer):
-    """A weight that is no matrix gets plain Adam."""
+    """A weight that is no matrix keeps its own axes."""
 
     def __init__(self, groups: Iterable[dict[str, Any]]) -> None:
         super().__init__(groups, {"lr": 0.0})
 
     @staticmethod
     def first_state(weight: Tensor) -> dict[str, Tensor]:
-        state = {"step": torch.zeros(())}
-        state |= {moment: torch.zeros_like(weight) for moment in ("exp_avg", "exp_avg_sq")}
+        state = {"step": torch.zeros(()), "exp_avg_sq": torch.zeros_like(weight)}
         for side, size in zip(("left", "right"), weight.shape if weight.ndim == 2 else (), strict=False):
             state[side] = weight.new_zeros(size, size)
             state[f"{side}_axes"] = torch.eye(size, device=weight.device)
@@ -53,10 +54,9 @@ def _follow_axes(gradient: Tensor, state: dict[str, Tensor], step: int) -> None:
 
 def _direction(gradient: Tensor, state: dict[str, Tensor]) -> Tensor:
     step, matrix = int(state["step"].add_(1)), gradient.ndim == 2
-    mean = state["exp_avg"].lerp_(gradient, 1 - _BETAS[0])
     if matrix:
         _follow_axes(gradient, state, step)
-        gradient, mean = (state["left_axes"].T @ each @ state["right_axes"] for each in (gradient, mean))
-    square = state["exp_avg_sq"].lerp_(gradient.square(), 1 - _BETAS[1])
-    direction: Tensor = mean / (1 - _BETAS[0] ** step) / ((square / (1 - _BETAS[1] ** step)).sqrt() + 1e-8)
+        gradient = state["left_axes"].T @ gradient @ state["right_axes"]
+    square = state["exp_avg_sq"].lerp_(gradient.square(), 1 - _SQUARE_DECAY)
+    direction: Tensor = gradient / ((square / (1 - _SQUARE_DECAY**step)).sqrt() + 1e-8)
     return state["left_axes"] @ direction @ state["right_axes"].T if matrix else direction

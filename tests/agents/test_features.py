@@ -128,9 +128,10 @@ def test_version_2_tells_a_seat_its_position_and_version_1_does_not():
 
 
 @pytest.mark.parametrize("options", [{}, {"num_players": 7, "ante": 1, "stack_range": (20, 10**7)}])
-def test_records_and_flat_observations_give_the_same_features(options):
+@pytest.mark.parametrize("version", [2, 3])
+def test_records_and_flat_observations_give_the_same_features(options, version):
     hands, rng = pe.Hands.deal(200, seed=1, **options), np.random.default_rng(0)
     while len(hands := hands[~hands.done]):
-        from_records = table_features(tables_of(hands), np.arange(len(hands)), 2)
-        np.testing.assert_allclose(from_records, features(hands.observation(), 2), atol=1e-3)
+        from_records = table_features(tables_of(hands), np.arange(len(hands)), version)
+        np.testing.assert_allclose(from_records, features(hands.observation(), version), atol=1e-3)
         hands.apply(slow_action(hands.action_mask(), rng))

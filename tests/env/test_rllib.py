@@ -5,7 +5,9 @@ import pytest
 
 import poker_env
 
-pytest.importorskip("ray.rllib", exc_type=ImportError, reason="RLlib is not installed here: `make rllib` runs these tests")
+pytest.importorskip(
+    "ray.rllib", exc_type=ImportError, reason="RLlib is not installed here: `make rllib` runs these tests"
+)
 
 import ray
 import torch

@@ -11,7 +11,16 @@ from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.dealing import blind_seats
 from poker_engine.rules.pots import board_cards
-from poker_engine.rules.records import CALL, RAISE, Array, Hand, cards_on_board, history_entry, seat_of, table_at
+from poker_engine.rules.records import (
+    CALL,
+    RAISE,
+    Array,
+    Hand,
+    cards_on_board,
+    history_entry,
+    seat_of,
+    table_at,
+)
 from poker_engine.rules.strength import top_rank
 
 _STAKES = NUM_FEATURES
@@ -47,7 +56,9 @@ def _describe_stakes(hand: Hand, out: Any) -> None:
     _spread(log2(max(deepest, 1.0)) - 1, 9, out)
     _spread(log2(behind / (pot + cost) + 0.25) / 1.5 + 4 / 3, 7, out[9:])
     out[16] = log1p(shortest) / 2
-    out[17] = log1p(min(max(earlier, 0) * unit, 2 * _DEEPEST)) / (2 if hand.street else 1)  # at first, the antes
+    out[17] = log1p(min(max(earlier, 0) * unit, 2 * _DEEPEST)) / (
+        2 if hand.street else 1
+    )  # at first, the antes
     out[18] = log1p(min(cost / max(pot - cost, 0.5), 100.0))
     out[19], out[20] = min(4 * mine.bet * unit / pot, 2.0), min(cost, 4.0) / 2
 

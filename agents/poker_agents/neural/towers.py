@@ -1,8 +1,8 @@
 """The network `towers`, in numpy. `poker_env/training/networks.py` has it in torch.
 
-One perceptron turns a holding, with the board, into a short vector. Another turns all that is public into such
-a vector for each action. A logit is the product of the two. So a whole range costs little more than one hand:
-the large tower runs once for a decision, and the small one once for each holding on a street.
+One perceptron turns a holding, with the board, into a short vector. Another turns all that is public into
+such a vector for each action. A logit is the product of the two. So a whole range costs little more than one
+hand: the large tower runs once for a decision, and the small one once for each holding on a street.
 """
 
 from collections.abc import Mapping

@@ -98,7 +98,7 @@ def _places(boards: Array) -> Array:
 
 
 def _sampled_holdings(boards: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Holdings and their weights. Strong ones are drawn more often, or a narrow range would often be empty."""
+    """Holdings and their weights. Strong ones are drawn more often, so that a narrow range has some."""
     places = _PREFLOP_PLACES, _places(boards[:, 1]), _places(boards[:, -1])
     priorities = sum((1.02 - each) ** -0.75 for each in places) * (_PAIRS & boards[:, -1:] == 0)
     chosen = np.empty((len(boards), HOLDINGS), np.int64)

@@ -1,8 +1,7 @@
 """The learner: the network `towers`, with one more head that estimates each action's value."""
 
-from collections.abc import Sequence
 from functools import partial
-from itertools import groupby
+from itertools import product
 from typing import cast
 
 import numpy as np
@@ -17,12 +16,11 @@ from poker_engine.tables.tables import Tables
 from poker_env.training.learner import Losses, Setup
 from poker_env.training.networks import MLP, Arrays, Network, Optimiser, TowersModule
 from poker_env.training.range_gradient.deals import HOLDINGS, deal
-from poker_env.training.range_gradient.trees import Decisions, grow
+from poker_env.training.range_gradient.trees import Decisions, Tree, grow
 from poker_env.training.range_gradient.values import Weights, ascent
 
-import os
-_ESTIMATES = float(os.environ.get("EST", 0.25))  # the weight of their squared error
-_BARRIER = float(os.environ.get("BAR", 0.02))  # times the entropy bonus
+_ESTIMATES = 0.25  # the weight of their squared error
+_BARRIER = 0.02  # times the entropy bonus
 _NODES_A_DEAL = 150  # about
 
 
@@ -51,9 +49,10 @@ class RangeGradient:
         config, setup = self.config, self.setup
         assert config.averaging is not None
         bonus, rate = config.entropy_at(progress), config.learning_rate * (1 - progress)
-        terms = Weights(bonus, _BARRIER * bonus, _ESTIMATES, float(os.environ.get("RARE",1e-3)), float(os.environ.get("OUT",.25)))
+        terms = Weights(bonus, _BARRIER * bonus, _ESTIMATES)
         parts = setup.threads.map(lambda share: self._gradients(*share, terms), self._shares)
-        decisions, *gradients = setup.processes.mean([sum(each[1:], each[0]) for each in zip(*parts, strict=True)])
+        totals = [sum(each[1:], each[0]) for each in zip(*parts, strict=True)]
+        decisions, *gradients = setup.processes.mean(totals)
         norm = self.optimiser.step([gradient / decisions for gradient in gradients], rate, rate)
         self.average.move_towards(self.actor, 1 / (1 + config.averaging * (update - 1)))
         return round(float(decisions) * setup.processes.count), {"gradient_norm": float(norm)}
@@ -85,19 +84,15 @@ class RangeGradient:
         decisions, trees = grow(deals, partial(self._policy, by_street), rng)
         below = self.towers.public.below_the_last(tensor(decisions.features))
         heads = self.towers.public[-1](below), self.estimator.module(below)
-        vectors = [head.detach().cpu().numpy().reshape(len(below), -1, RANK) for head in heads]
-        to_vectors, to_holdings = np.empty((2, *vectors[0].shape), np.float32), np.zeros_like(by_street)
-        for number, (nodes, rows, streets) in enumerate(trees):
-            part_of = Decisions(*(column[rows] for column in decisions))
-            outputs = np.empty((2, *part_of.policy.shape), np.float32)
-            parts = [(head, street, part) for head in (0, 1) for street, part in enumerate(streets) if part.stop > part.start]
-            for head, street, part in parts:
-                np.matmul(_flat(vectors[head][rows][part]), by_street[number, street], out=_flat(outputs[head, part]))
-            up = ascent(nodes, deals.matchups(number, rng), part_of, outputs, terms)[0]
-            for head, street, part in parts:
-                np.matmul(_flat(up[head, part]), by_street[number, street].T, out=_flat(to_vectors[head, rows][part]))
-                to_holdings[number, street] += _flat(vectors[head][rows][part]).T @ _flat(up[head, part])
-        ups = [*(each.reshape(len(below), -1) for each in to_vectors), to_holdings.swapaxes(2, 3).reshape(-1, RANK)]
+        vectors = np.stack([head.detach().cpu().numpy().reshape(len(below), -1, RANK) for head in heads])
+        to_vectors, to_holdings = np.empty_like(vectors), np.empty_like(by_street)
+        for number, tree in enumerate(trees):
+            matchups = deals.matchups(number, rng)
+            towers = vectors[:, tree.rows], by_street[number]
+            to_vectors[:, tree.rows], to_holdings[number] = _ascent_of(
+                tree, matchups, decisions, *towers, terms
+            )
+        ups = [*to_vectors.reshape(2, len(below), -1), to_holdings.swapaxes(2, 3).reshape(-1, RANK)]
         found = torch.autograd.grad([*heads, holdings], self.optimiser.parameters, list(map(tensor, ups)))
         return [below.new_tensor(len(below)), *(-each for each in found)]
 
@@ -115,6 +110,26 @@ class RangeGradient:
         if arrays_under("estimator", arrays):
             self.estimator.load("estimator", arrays)
         self.optimiser.load("soap", arrays)
+
+
+def _ascent_of(
+    tree: Tree, matchups: Array, decisions: Decisions, vectors: Array, holdings: Array, terms: Weights
+) -> tuple[Array, Array]:
+    """The way to move the two heads' `vectors` and the `holdings`, for one tree.
+
+    The products of those are many and small, and numpy goes back through them sooner than torch would.
+    """
+    decisions = Decisions(*(column[tree.rows] for column in decisions))
+    parts = list(product((0, 1), enumerate(tree.streets[: len(holdings)])))
+    outputs = np.empty((2, *decisions.policy.shape), np.float32)
+    for head, (street, part) in parts:
+        np.matmul(_flat(vectors[head, part]), holdings[street], out=_flat(outputs[head, part]))
+    up = ascent(tree.nodes, matchups, decisions, outputs, terms)[0]
+    to_vectors, to_holdings = np.empty(vectors.shape, np.float32), np.zeros_like(holdings)
+    for head, (street, part) in parts:
+        np.matmul(_flat(up[head, part]), holdings[street].T, out=_flat(to_vectors[head, part]))
+        to_holdings[street] += _flat(vectors[head, part]).T @ _flat(up[head, part])
+    return to_vectors, to_holdings
 
 
 def _flat(array: Array) -> Array:

@@ -18,10 +18,9 @@ from poker_engine.tables.tables import Tables
 from poker_env.training.buffers import rows_of
 from poker_env.training.range_gradient.deals import Deals
 
-import os
-_ROOT_BUDGET = int(os.environ.get('ROOT',20))
+_ROOT_BUDGET = 20
 _EXPLORING = 0.1  # the part of a budget that is shared out evenly, so that rare bets get an answer too
-_GROWTH = float(os.environ.get("GROW",1.25))  # how many actions a node follows at the least, on average
+_GROWTH = 1.25  # how many actions a node follows at the least, on average
 _LEAST_WEIGHT = f32(1e-12)  # of a holding in a range, which keeps the numbers out of the slow subnormals
 ENDED = 4  #: in place of a street
 #: From unfinished hands and their deals to the features `[n, f]` and the chances `[n, actions, holdings]`.
@@ -153,7 +152,9 @@ def _by_deal(nodes: Nodes, decisions: Decisions, deals: int) -> Forest:
     counts = counts.reshape(deals, -1)
     starts = np.r_[0, counts.sum(axis=1).cumsum()]
     places = order.argsort() - starts[nodes.deal]
-    nodes = nodes._replace(parent=np.where(nodes.parent < 0, -1, places[nodes.parent]), latest=places[nodes.latest])
+    nodes = nodes._replace(
+        parent=np.where(nodes.parent < 0, -1, places[nodes.parent]), latest=places[nodes.latest]
+    )
     nodes, trees, first = rows_of(nodes, order), [], 0
     for deal in range(deals):
         ends = counts[deal, :ENDED].cumsum().tolist()

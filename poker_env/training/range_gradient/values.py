@@ -1,7 +1,7 @@
 """What each action is worth to each holding, worked out from the ends of a tree back to its root.
 
-A value is the seat's result for the whole hand, in big blinds, given its holding and the others' ranges. Every
-sampled quantity is a guess plus a correction for what was really followed, so that a poor guess costs only noise:
+A value is the seat's result for the whole hand, in big blinds, given its holding and the others' ranges.
+Every sampled quantity is a guess plus a correction for what was followed, so a poor guess costs only noise:
 
 - For the seat to act, the guess is the network's own estimate of the action.
 - For the others, it is the *showdown value*: what they would get if everybody called and then checked.
@@ -23,10 +23,9 @@ from poker_engine.rules.records import Array
 from poker_env.training.range_gradient.deals import HOLDINGS
 from poker_env.training.range_gradient.trees import Decisions, Nodes
 
-import os
-_LARGEST_CORRECTION = f32(float(os.environ.get("CAP",2)))  # times the action's chance, as in Retrace: less noise, for a little bias
-_OUT_OF_RANGE = f32(float(os.environ.get("OUT", 0.25)))  # the weight of the holdings as they were dealt: a deviation must be played well too
-_RARE = f32(float(os.environ.get("RARE",1e-3)))  # an action that the range takes less often gets no further boost
+_LARGEST_CORRECTION = f32(4)  # times the action's chance, as in Retrace: less noise, for a little bias
+_OUT_OF_RANGE = f32(0.15)  # the weight of the holdings as dealt: a deviation must be played well too
+_RARE = f32(0.02)  # an action that the range takes less often gets no further boost
 
 
 class Weights(NamedTuple):
@@ -35,8 +34,6 @@ class Weights(NamedTuple):
     entropy: float
     barrier: float
     estimates: float
-    rare: float
-    outside: float
 
 
 class _Work(NamedTuple):
@@ -110,7 +107,9 @@ def _value_before(nodes: Nodes, work: _Work, node: int, player: int, out: Array)
 
 
 @rule
-def _correct_parent(nodes: Nodes, work: _Work, node: int, policy: Array, estimates: Array, errors: Array) -> None:
+def _correct_parent(
+    nodes: Nodes, work: _Work, node: int, policy: Array, estimates: Array, errors: Array
+) -> None:
     parent, action, found = nodes.parent[node], nodes.action[node], work.rows[0]
     seat, weight = nodes.seat[parent], f32(1) / nodes.followed[node]
     after, before = work.possible[node], work.possible[nodes.latest[parent, seat]]
@@ -157,7 +156,7 @@ def _write_ascent(
     mean_logit, total, weights = work.rows[0], work.rows[1], work.rows[2]
     for node in range(len(policy)):
         value, unit, legal = work.values[node, nodes.seat[node]], f32(1), f32(0)
-        _weigh(nodes, work, node, terms.outside, weights)
+        _weigh(nodes, work, node, weights)
         for chips in nodes.pots[node]:
             unit += chips
         for scale in work.scale[node]:
@@ -169,7 +168,8 @@ def _write_ascent(
             if not scale:
                 continue
             chances, worth, logit = policy[node, action], estimates[node, action], logits[node, action]
-            row, error, boost = ascent[node, action], errors[node, action], f32(1) / (scale * np.sqrt(frequencies[node, action] + terms.rare))
+            row, error = ascent[node, action], errors[node, action]
+            boost = f32(1) / (scale * np.sqrt(frequencies[node, action] + _RARE))
             entropy, barrier, fit = terms.entropy * unit, terms.barrier * unit, terms.estimates / scale
             for i in range(HOLDINGS):
                 gain = worth[i] - value[i] - entropy * (logit[i] - mean_logit[i]) - barrier * legal
@@ -177,18 +177,20 @@ def _write_ascent(
                 total[i] += row[i]
             for i in range(HOLDINGS):
                 error[i] *= weights[i] * fit
-        for action in range(policy.shape[1]):  # adding one number to all of a holding's logits changes nothing
+        for action in range(
+            policy.shape[1]
+        ):  # adding one number to all of a holding's logits changes nothing
             chances, row = policy[node, action], ascent[node, action]
             for i in range(HOLDINGS):
                 row[i] -= chances[i] * total[i]
 
 
 @rule
-def _weigh(nodes: Nodes, work: _Work, node: int, outside: float, out: Array) -> None:
+def _weigh(nodes: Nodes, work: _Work, node: int, out: Array) -> None:
     """Each holding's weight in the loss."""
     own, dealt, total = nodes.range[nodes.latest[node, nodes.seat[node]]], nodes.range[0], f32(0)
     for i in range(HOLDINGS):
-        out[i] = own[i] + outside * dealt[i]
+        out[i] = own[i] + _OUT_OF_RANGE * dealt[i]
     for rival in each(nodes.live[node] & ~(1 << nodes.seat[node])):
         possible = work.possible[nodes.latest[node, rival]]
         for i in range(HOLDINGS):

@@ -197,7 +197,7 @@ def test_a_budget_in_cpu_time_leaves_out_all_but_playing_and_learning(tmp_path, 
         ("--algorithm dqn", "algorithm must be"),
         ("--algorithm nfsp --clip 0.2", "clip is a setting of ppo, and nfsp"),
         ("--algorithm deep-cfr --rollout 4", "rollout is a setting of ppo and nfsp, and deep-cfr"),
-        ("--traversals 5", "traversals is a setting of deep-cfr, and ppo"),
+        ("--traversals 5", "traversals is a setting of deep-cfr and range-gradient, and ppo"),
         ("--algorithm nfsp --against tight", "against needs the algorithm ppo"),
         ("--algorithm nfsp --replay-size 2e9", "replay_size=2000000000"),
         ("--algorithm deep-cfr --reservoir-size 2e9", "reservoir_size=2000000000"),
@@ -213,19 +213,19 @@ def test_what_an_algorithm_cannot_do_is_refused_by_name_before_anything_is_writt
 
 
 def test_a_config_refuses_a_setting_that_its_algorithm_lacks():
-    with pytest.raises(ValueError, match="entropy is a setting of ppo, and deep-cfr does not have it"):
+    with pytest.raises(ValueError, match="entropy is a setting of ppo and range-gradient, and deep-cfr"):
         training.TrainConfig(algorithm="deep-cfr", entropy=0.3)
 
 
 def test_drawn_tables_cover_their_ranges():
-    from poker_env.training.playing import drawn_table
+    from poker_env.training.drawn_tables import drawn_table
 
     rng = np.random.default_rng(0)
     tables = [drawn_table(pe.TableOptions(num_players=10), rng) for _ in range(1000)]
     assert {table.num_players for table in tables} == set(range(2, 11))
     assert 20 <= min(min(table.smallest_stacks) for table in tables) < 25
     assert 4900 < max(table.stack for table in tables) <= 5000
-    shares = {"ante": 0.25, "big_blind_ante": 0.25, "straddle": 0.11, "stack_range": 0.5}
+    shares = {"ante": 1 / 6, "big_blind_ante": 1 / 6, "straddle": 0.05, "stack_range": 0.25}
     for name, share in shares.items():
         assert np.mean([bool(getattr(table, name)) for table in tables]) == pytest.approx(share, abs=0.04)
 
