@@ -118,7 +118,7 @@ PARTS = {
         "OpenSpiel nfsp": Method(200, peer=open_spiel_nfsp),
         "OpenSpiel deep-cfr": Method(200, peer=open_spiel_deep_cfr),
     },
-    "flop": {name: Method(30, "flop", {"algorithm": name}) for name in ("ppo", "deep-cfr")},
+    "flop": {name: Method(30, "flop", {"algorithm": name}) for name in ("ppo", "deep-cfr", "range-gradient")},
     "no-limit": {"sequence": Method(30, "no-limit", {"network": "sequence", "eval_hands": 0})},
 }
 

@@ -319,9 +319,9 @@ def _read_start(start_from: PathLike, config: TrainConfig, options: TableOptions
             f"{config.algorithm} learns its policy from its buffers, so start_from must be the folder "
             f"of a run of {config.algorithm}, and {path} is none"
         )
-    # PPO begins with the agent that the run delivered, which in a run of PPO is its average.
+    # Begin with the agent that the run delivered, which is the average of its weights if it kept one.
     delivered = {f"policy.{name}": x for name, x in arrays_under("average", tensors).items()}
-    earlier.tensors = tensors | delivered if algorithm == config.algorithm else policy
+    earlier.tensors = (tensors if algorithm == config.algorithm else policy) | delivered
     return _Earlier(path, earlier)
 
 

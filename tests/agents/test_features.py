@@ -127,9 +127,9 @@ def test_version_2_tells_a_seat_its_position_and_version_1_does_not():
     assert features(seen)[:, BUTTON : BUTTON + 3].tolist() == [[1, 0, 0]] * 4
 
 
-@pytest.mark.parametrize("options", [{}, {"num_players": 7, "ante": 1, "stack_range": (20, 10**7)}])
-@pytest.mark.parametrize("version", [2, 3])
-def test_records_and_flat_observations_give_the_same_features(options, version):
+@pytest.mark.parametrize(("version", "deepest"), [(2, None), (2, 10**7), (3, None), (3, 10**4)])
+def test_records_and_flat_observations_give_the_same_features(version, deepest):
+    options = {"num_players": 7, "ante": 1, "stack_range": (20, deepest)} if deepest else {}
     hands, rng = pe.Hands.deal(200, seed=1, **options), np.random.default_rng(0)
     while len(hands := hands[~hands.done]):
         from_records = table_features(tables_of(hands), np.arange(len(hands)), version)

@@ -176,21 +176,19 @@ def test_towers_plays_in_numpy_as_it_does_in_torch(tmp_path):
         hands.apply(slow_action(masks, rng))
 
 
-def test_soap_descends_a_narrow_slanted_valley_sooner_than_adam():
+def test_soap_steps_equally_far_in_directions_whose_gradients_differ_a_hundredfold():
     from poker_env.training.soap import Soap
 
-    def loss_after(make):
-        torch.manual_seed(0)
-        mix = torch.diag(torch.logspace(0, -3, 8)) @ torch.linalg.qr(torch.randn(8, 8))[0]
-        weight = torch.randn(8, 8, requires_grad=True)
-        optimiser = make([{"params": [weight]}])
-        for step in range(300):
-            optimiser.param_groups[0]["lr"], weight.grad = 0.1 * (1 - step / 300), None
-            (mix @ weight).square().sum().backward()
-            optimiser.step()
-        return weight.detach().norm()
-
-    assert loss_after(Soap) < loss_after(torch.optim.Adam) / 2
+    torch.manual_seed(0)
+    slanted = torch.linalg.qr(torch.randn(6, 6))[0] @ torch.diag(torch.logspace(0, -2, 6))
+    weight, steps = torch.zeros(6, 30), []
+    optimiser = Soap([{"params": [weight], "lr": 1.0}])
+    for _ in range(800):
+        weight.zero_().grad = slanted @ torch.randn(6, 30)
+        optimiser.step()
+        steps.append(weight.clone())
+    spreads = torch.linalg.svdvals(torch.hstack(steps[-100:]))
+    assert spreads[0] / spreads[-1] < 3
 
 
 @pytest.mark.parametrize(
