@@ -19,7 +19,7 @@ from poker_env.training.buffers import rows_of
 from poker_env.training.range_gradient.deals import Deals
 
 _ROOT_BUDGET = 20
-_EXPLORING = 0.1  # the part of a budget that is shared out evenly, so that rare bets get an answer too
+_EXPLORING = 0.15  # the part of a budget that is shared out evenly, so that rare bets get an answer too
 _GROWTH = 1.25  # how many actions a node follows at the least, on average
 _LEAST_WEIGHT = f32(1e-12)  # of a holding in a range, which keeps the numbers out of the slow subnormals
 ENDED = 4  #: in place of a street
@@ -54,6 +54,7 @@ class Decisions(NamedTuple):
     policy: Array  # `[n, actions, holdings]`
     frequencies: Array  # `[n, actions]`: of the range as a whole
     pots_after: Array  # `[n, actions]`, and 0 where the action is masked
+    limps: Array  # whether a call would be a limp from outside the blinds
 
 
 class Tree(NamedTuple):
@@ -93,6 +94,12 @@ def _state_of(tables: Tables) -> tuple[Array, ...]:
     return hands["to_act"].astype(np.int64), street, live, committed, matched, pots, contenders
 
 
+def _limps(hands: Array) -> Array:
+    unraised = (hands["street"] == 0) & (hands["current_bet"] <= hands["big_blind_bet"])
+    limps: Array = unraised & (hands["seats"]["bet"][np.arange(len(hands)), hands["to_act"]] == 0)
+    return limps
+
+
 def _roots(deals: Deals) -> Nodes:
     numbers, ones = np.arange(len(deals.tables)), np.ones(len(deals.tables), np.float32)
     latest = numbers[:, None].repeat(deals.tables.options.num_players, axis=1)
@@ -121,7 +128,7 @@ def grow(deals: Deals, policy: Policy, rng: np.random.Generator) -> Forest:
         pots_after = np.zeros(chances.shape[:2], np.float32)
         pots_after[parents, actions] = children.hands["pot"] / children.hands["big_blind"]
         frequencies = (chances @ own[:, :, None])[:, :, 0]
-        decisions.append(Decisions(features, chances, frequencies, pots_after))
+        decisions.append(Decisions(features, chances, frequencies, pots_after, _limps(tables.hands)))
 
         frequency, evenly = frequencies[parents, actions], 1 / np.bincount(parents)[parents]
         budget = level.budget[rows][parents] * ((1 - _EXPLORING) * frequency + _EXPLORING * evenly)

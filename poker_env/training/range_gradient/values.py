@@ -18,7 +18,7 @@ import numpy as np
 from poker_engine.compiled.bits import f32, has
 from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import kernel, rule
-from poker_engine.rules.menu import MENU_FOLD
+from poker_engine.rules.menu import MENU_CALL, MENU_FOLD
 from poker_engine.rules.records import Array
 from poker_env.training.range_gradient.deals import HOLDINGS
 from poker_env.training.range_gradient.trees import Decisions, Nodes
@@ -26,6 +26,8 @@ from poker_env.training.range_gradient.trees import Decisions, Nodes
 _LARGEST_CORRECTION = f32(4)  # times the action's chance, as in Retrace: less noise, for a little bias
 _OUT_OF_RANGE = f32(0.15)  # the weight of the holdings as dealt: a deviation must be played well too
 _RARE = f32(0.02)  # an action that the range takes less often gets no further boost
+_SHAPING = f32(0.1)  # the weight of `_shape`
+_LIMP_TOLL, _OVERBET_TOLL = 5.0, 1.5  # in logits
 
 
 class Weights(NamedTuple):
@@ -42,6 +44,8 @@ class _Work(NamedTuple):
     values: Array  # `[nodes, seats, holdings]`
     showdown: Array  # `[decisions, seats, holdings]`
     scale: Array  # `[decisions, actions]`: the unit of an action's estimate, and 0 if it is masked
+    found: Array  # `[decisions, actions, holdings]`: the value of an action that was followed
+    followed: Array  # `[decisions, actions]`: which those are
     rows: Array  # room for three rows of holdings
 
 
@@ -120,6 +124,7 @@ def _correct_parent(
         for i in range(HOLDINGS):
             values[i] += chance * after[i] / before[i] * (found[i] - guess[i])
     if action != MENU_FOLD:
+        found, work.followed[parent, action] = work.found[parent, action], True
         _value_before(nodes, work, node, seat, found)
         chances, estimate, error = policy[parent, action], estimates[parent, action], errors[parent, action]
         for i in range(HOLDINGS):
@@ -174,8 +179,13 @@ def _write_ascent(
             for i in range(HOLDINGS):
                 gain = worth[i] - value[i] - entropy * (logit[i] - mean_logit[i]) - barrier * legal
                 row[i] = weights[i] * boost * (chances[i] * gain + barrier)
-                total[i] += row[i]
+            if work.followed[node, action]:
+                leads = work.found[node, action]
+                for i in range(HOLDINGS):
+                    leads[i] = (leads[i] - value[i]) / scale - terms.entropy * (logit[i] - mean_logit[i])
+                _shape(leads, weights, chances, frequencies[node, action], row)
             for i in range(HOLDINGS):
+                total[i] += row[i]
                 error[i] *= weights[i] * fit
         for action in range(
             policy.shape[1]
@@ -183,6 +193,33 @@ def _write_ascent(
             chances, row = policy[node, action], ascent[node, action]
             for i in range(HOLDINGS):
                 row[i] -= chances[i] * total[i]
+
+
+@rule
+def _shape(leads: Array, weights: Array, chances: Array, frequency: float, row: Array) -> None:
+    """Move a rare action to the holdings that lose least by it, and leave it as rare as it is.
+
+    The gradient alone is too faint to do that. The answer to a huge bet would then be learned against any two
+    cards, and would call far too often.
+    """
+    everyone, takers, lead = f32(0), f32(1e-12), f32(0)
+    for i in range(HOLDINGS):
+        everyone += weights[i]
+        takers += weights[i] * chances[i]
+        lead += weights[i] * chances[i] * leads[i]
+    factor, mean = _SHAPING * _RARE / (frequency + _RARE) * everyone / takers, lead / takers
+    for i in range(HOLDINGS):
+        row[i] += factor * weights[i] * chances[i] * (leads[i] - mean)
+
+
+def _tolls(decisions: Decisions, unit: Array) -> Array:
+    """What to add to the logits where the entropy is counted, so that it does not pay for poor habits.
+
+    Those are limps, and bets that make the pot over four times as large.
+    """
+    tolls: Array = _OVERBET_TOLL * np.log(np.maximum(decisions.pots_after / (4 * unit), 1))
+    tolls[:, MENU_CALL] += _LIMP_TOLL * decisions.limps
+    return tolls[:, :, None]
 
 
 @rule
@@ -207,7 +244,7 @@ def ascent(
 ) -> tuple[Array, Array]:
     """The way to move a tree's `outputs`, and the values `[seats, holdings]` at its root.
 
-    `outputs` is `[2, decisions, actions, holdings]`: the logits, and the estimates, which are overwritten.
+    `outputs` is `[2, decisions, actions, holdings]`: the logits and the estimates. Both are overwritten.
     The policy gradient of an action is divided by the root of how often the range takes it. That leaves the
     equilibrium where it is, and lets an action that has died out come back.
     """
@@ -222,9 +259,12 @@ def ascent(
         values=np.empty((count, seats, HOLDINGS), np.float32),
         showdown=np.empty((count, seats, HOLDINGS), np.float32),
         scale=np.sqrt(unit * (pots_after + 1)) * (pots_after > 0),
+        found=np.empty_like(policy),
+        followed=np.zeros(pots_after.shape, np.bool_),
         rows=np.empty((3, HOLDINGS), np.float32),
     )
     out = np.zeros_like(outputs)
+    outputs[0] += _tolls(decisions, unit)
     _back_up(nodes, work, policy, outputs[1], out[1])
     _write_ascent(nodes, work, policy, outputs, decisions.frequencies, Weights(*f32(terms)), out)
     return out, work.values[0]
