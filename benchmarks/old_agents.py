@@ -1,4 +1,4 @@
-"""The shipped agent of release 0.2, to measure later ones against.
+"""A fixed opponent to measure agents against: three small policies that were trained by PPO.
 
 From the repository's root, its name is `benchmarks.old_agents:Trained`.
 """

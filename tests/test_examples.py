@@ -4,6 +4,7 @@ import runpy
 import pytest
 
 import poker_env
+from poker_agents import Checkpoint
 from support import ROOT
 
 pytestmark = pytest.mark.slow
@@ -51,6 +52,15 @@ def test_psro_makes_its_league_less_exploitable(example):
     printed = example("psro.py", "--generations", 4, "--steps", 40_000, "--hands", 20_000)
     gaps = [float(line.split()[-1]) for line in printed.splitlines()]
     assert len(gaps) == 4 and gaps[-1] < 0.7 * gaps[0]
+
+
+def test_the_remake_has_the_shipped_agents_settings_and_carries_on(example):
+    pytest.importorskip("torch")
+    first, again = (example("remake_trained.py", "--scale", 1e-5) for _ in range(2))
+    assert "minutes" in first and "minutes" not in again
+    shipped = ROOT / "agents/poker_agents/shipped/trained.safetensors"
+    ours, theirs = (Checkpoint.load(path).training["config"] for path in (again.split()[-1], shipped))
+    assert ours | {"steps": ours["steps"] * 10**5} == theirs
 
 
 def test_the_memory_example_measures_both_learners(example):

@@ -26,7 +26,7 @@ from poker_engine.rules.records import (
 )
 
 _MONEY, _POSITION, _STORY, NUM_FEATURES = NUM_CARD_FEATURES, 84, 95, 128
-SEATS_DEALT_IN = _POSITION  # the feature that counts the players dealt in, in tenths
+
 _DEEPEST = 250.0  # in big blinds; a deeper stack looks like this one
 
 

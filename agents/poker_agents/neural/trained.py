@@ -10,36 +10,25 @@ from typing import Any
 import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
-from poker_agents.neural.betting_features import SEATS_DEALT_IN
 from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, our_network, trained_for
 from poker_agents.neural.inputs import OUR_NETWORKS
-from poker_agents.neural.network import checked_masks, checked_observations, masked_softmax, once_each
-from poker_agents.trained_for import TrainedFor
-from poker_engine.observations.observers import Observation, Tokens
+from poker_agents.neural.network import checked_masks, masked_softmax, once_each
+from poker_engine.observations.observers import Observation
 from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 
-_SHIPPED = ("multi_seat", "heads_up", "short_stack")
-_SHORT_BELOW = 15.001  # big blinds, with room for the rounding of an observation
-_FEWEST_TOKENS = Tokens(1)
 _ROWS = 4096  # at a time, which bounds the memory that a network takes
 
 
 @functools.cache
-def _shipped(name: str) -> Checkpoint:
-    return Checkpoint.load(Path(__file__).parents[1] / "shipped" / f"{name}.safetensors")
-
-
-def _shipped_for(stacks: Array, features: Array) -> Array:
-    """The place in `_SHIPPED` of each row's policy, given the starting stacks in big blinds."""
-    short = ((stacks > 0) & (stacks < _SHORT_BELOW)).any(axis=1)
-    return np.where(features[:, SEATS_DEALT_IN] < 0.25, 1 + short, 0)
+def _shipped() -> Checkpoint:
+    return Checkpoint.load(Path(__file__).parents[1] / "shipped" / "trained.safetensors")
 
 
 class TrainedAgent(MenuPolicy):
-    """The policy in a checkpoint; without one, the shipped policy for each hand's seats and stacks.
+    """The policy in a checkpoint; without one, the shipped policy.
 
     It plays its variant at any stakes and stacks, and keeps its own bet sizes. On features, or with the
     network `sequence`, it also plays any number of seats. A checkpoint of your own network needs its factory
@@ -56,19 +45,19 @@ class TrainedAgent(MenuPolicy):
     ) -> None:
         super().__init__(seed)
         if checkpoint is None:
-            self.name, policies = "trained", [_shipped(name) for name in _SHIPPED]
+            self.name, policy = "trained", _shipped()
         elif isinstance(checkpoint, Checkpoint):
-            self.name, policies = "policy", [checkpoint]
+            self.name, policy = "policy", checkpoint
         else:
-            self.name, policies = os.fspath(checkpoint), [Checkpoint.load(Path(checkpoint))]
+            self.name, policy = os.fspath(checkpoint), Checkpoint.load(Path(checkpoint))
         #: The table that the policy was trained at.
-        self.options = policies[0].options
+        self.options = policy.options
         self.bet_sizes = self.options.bet_sizes
         #: The seats, stacks and forced bets that it has seen in training.
-        self.trained_for = functools.reduce(TrainedFor.__or__, map(trained_for, policies))
-        self._inputs = inputs_of(policies[0])
+        self.trained_for = trained_for(policy)
+        self._inputs = inputs_of(policy)
         self.observation = self._inputs.observer if self._inputs.name == "tokens" else "flat"
-        self._networks = [self._network_of(policy, network) for policy in policies]
+        self._network = self._network_of(policy, network)
 
     def _network_of(self, policy: Checkpoint, factory: Any) -> Callable[[Any], Array]:
         if policy.network in OUR_NETWORKS:
@@ -115,36 +104,19 @@ class TrainedAgent(MenuPolicy):
         """float32 `[n, actions]`, for observations of the kind that `observation` names, and their masks."""
         inputs, seats, variant = self._inputs.rows_of(observations)
         self._require_table(seats, variant)
-        legal = checked_masks(action_masks, len(inputs), self.options.num_actions)
-        if len(self._networks) == 1:
-            return self._policy(self._networks[0], inputs, legal)
-        flat, layout = checked_observations(observations)
-        stacks = (flat[:, layout["chips"]] + flat[:, layout["total_bets"]]) * layout.unit
-        return self._shipped_policy(stacks, inputs, legal)
+        return self._policy(inputs, action_masks)
 
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
         self._require_table(tables.options.num_players, tables.options.variant)
-        inputs = self._inputs.rows_at(tables, rows)
-        legal = checked_masks(tables.masks(rows), len(rows), self.options.num_actions)
-        if len(self._networks) == 1:
-            return self._policy(self._networks[0], inputs, legal)
-        return self._shipped_policy(
-            tables.observations(rows, observation=_FEWEST_TOKENS)["stacks"], inputs, legal
-        )
+        return self._policy(self._inputs.rows_at(tables, rows), tables.masks(rows))
 
-    def _policy(self, network: Callable[[Any], Array], inputs: Array, legal: Array) -> Array:
+    def _policy(self, inputs: Array, masks: Array) -> Array:
+        legal = checked_masks(masks, len(inputs), self.options.num_actions)
+
         def logits(rows: Array) -> Array:
-            parts = [network(self._inputs.arrays(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)]
+            parts = [
+                self._network(self._inputs.arrays(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)
+            ]
             return np.concatenate(parts) if parts else np.zeros(legal.shape, np.float32)
 
         return masked_softmax(once_each(logits, inputs), legal)
-
-    def _shipped_policy(self, stacks: Array, inputs: Array, legal: Array) -> Array:
-        places, probabilities = _shipped_for(stacks, inputs), np.empty(legal.shape, np.float32)
-        for place, network in enumerate(self._networks):
-            rows = places == place
-            if rows.all():
-                return self._policy(network, inputs, legal)
-            if rows.any():
-                probabilities[rows] = self._policy(network, inputs[rows], legal[rows])
-        return probabilities

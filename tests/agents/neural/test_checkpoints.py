@@ -57,7 +57,7 @@ def test_a_bad_checkpoint_says_why(tmp_path, damage, cause):
         poker_agents.make_agent(tmp_path / "bad.safetensors")
 
 
-@pytest.mark.parametrize("name", [None, "heads_up", "multi_seat", "short_stack"])
+@pytest.mark.parametrize("name", [None, "trained"])
 def test_a_checkpoint_whose_second_half_is_zeroed_is_refused(saved, name):
     content = (SHIPPED / f"{name}.safetensors" if name else saved).read_bytes()
     saved.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
@@ -138,7 +138,7 @@ def test_a_failed_save_names_the_file_and_leaves_the_old_one(saved, monkeypatch)
     before = saved.read_bytes()
     monkeypatch.setattr("os.fsync", fail)
     with pytest.raises(OSError, match=r"No space left on device: .*policy\.safetensors'"):
-        Checkpoint.load(SHIPPED / "heads_up.safetensors").save(saved)
+        Checkpoint.load(SHIPPED / "trained.safetensors").save(saved)
     assert list(saved.parent.iterdir()) == [saved] and saved.read_bytes() == before
 
 
@@ -167,7 +167,7 @@ def test_a_save_waits_for_a_file_that_windows_holds_open(saved, monkeypatch):
 
     monkeypatch.setattr(Path, "replace", held_open)
     monkeypatch.setattr("time.sleep", pauses.append)
-    Checkpoint.load(SHIPPED / "heads_up.safetensors").save(saved)
+    Checkpoint.load(SHIPPED / "trained.safetensors").save(saved)
     assert len(pauses) == 3 and saved.stat().st_size > 10**5 and list(saved.parent.iterdir()) == [saved]
 
 

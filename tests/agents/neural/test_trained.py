@@ -21,32 +21,35 @@ def test_the_shipped_agents_beat_the_bots(opponents):
     assert result.bb_per_100[0] - result.ci95[0] > 0
 
 
-def test_the_shipped_agents_are_small():
-    assert [path.stat().st_size < 2_000_000 for path in SHIPPED.glob("*.safetensors")] == [True] * 3
+def test_the_shipped_files_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 10_000_000
 
 
-@pytest.mark.parametrize(
-    ("name", "stacks"),
-    [
-        ("heads_up", (151, 1000)),
-        ("heads_up", (1000, 0, 500)),
-        ("short_stack", (150, 1000)),
-        ("short_stack", (1000, 0, 50)),
-        ("multi_seat", (50, 50, 50)),
-    ],
-)
-def test_one_shipped_policy_plays_a_whole_hand(name, stacks):
-    state = pe.new_hand(pe.TableConfig(5, 10), stacks, 0, list(range(52)))
-    agents = "trained", SHIPPED / f"{name}.safetensors"
-    while state.to_act >= 0:
-        assert np.array_equal(*(poker_env.strategy(agent, state) for agent in agents))
-        state = state.child(pe.menu(state)[1])
+def test_it_was_trained_for_every_table_that_we_offer():
+    assert str(poker_agents.TrainedAgent().trained_for) == (
+        "2 to 10 players, stacks of 2 to 500 bb, antes of 0 to 0.5 bb, big-blind antes of 0 to 1 bb, "
+        "straddles of 0 to 2 bb"
+    )
 
 
-def test_a_batch_of_mixed_stacks_gets_each_hands_own_policy():
-    step, agent = poker_env.BatchEnv(20, stack_range=(30, 400), seed=1).reset(), poker_agents.TrainedAgent()
-    alone = [agent.action_probabilities(step.observation[[i]], step.action_mask[[i]])[0] for i in range(20)]
-    assert np.allclose(agent.action_probabilities(step.observation, step.action_mask), alone, atol=1e-5)
+def chances_after(line, holdings="random", **table):
+    """Of each action on the menu, after these others."""
+    state = pe.TableOptions(**table).new_hand()
+    for action in line:
+        state = state.child(pe.menu(state)[action])
+    return poker_env.strategy("trained", state)[pe.range_weights(holdings) > 0].mean(axis=0)
+
+
+def test_it_opens_wider_in_later_seats_and_with_antes_and_seldom_limps():
+    by_seat = np.array([chances_after([0] * folds, num_players=6) for folds in range(4)])
+    assert np.all(np.diff(by_seat[:, 0]) < 0) and by_seat[:, 1].max() < 0.02
+    folds = [chances_after([0] * 3, num_players=6, ante=ante)[0] for ante in (0, 1, 2, 5)]
+    assert np.all(np.diff(folds) < 0)
+
+
+def test_it_does_not_risk_a_deep_stack_lightly():
+    assert chances_after([4], "AKo")[-1] < 0.1
+    assert chances_after([8], "99", stack=5000)[1] < 0.5 < chances_after([8], "AA", stack=5000)[1]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,62 @@
+"""Remake the shipped agent `trained` from nothing. After Ctrl-C or a crash, the same command carries on.
+
+    python examples/remake_trained.py
+
+It needs the extra `train`. docs/training.md gives the cost.
+"""
+
+import argparse
+from pathlib import Path
+
+from poker_env.training import Report, TrainConfig, resume, train
+
+SHARED = {"algorithm": "range-gradient", "draw_tables": True, "hidden": (256, 256, 256), "eval_hands": 0}
+#: The decisions of each stage, and its settings. Each starts from the one before it.
+STAGES = [
+    (
+        18e6,
+        {
+            "traversals": 24,
+            "learning_rate": 2e-3,
+            "entropy": 0.06,
+            "final_entropy": 0.012,
+            "entropy_decay": 4,
+        },
+    ),
+    (
+        72e6,
+        {
+            "traversals": 40,
+            "learning_rate": 1.2e-3,
+            "entropy": 0.014,
+            "final_entropy": 0.007,
+            "entropy_decay": 1,
+            "averaging": 0.08,
+        },
+    ),
+]
+
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("--out", type=Path, default=Path("runs/trained"))
+parser.add_argument("--scale", type=float, default=1.0, help="multiplies every stage's decisions")
+parser.add_argument("--threads", type=int, default=1)
+args = parser.parse_args()
+
+
+def show(report: Report) -> None:
+    if report.updates % 100 == 1:
+        print(f"  {report.progress:.0%}, after {report.seconds / 60:.0f} minutes", flush=True)
+
+
+earlier = None
+for number, (steps, settings) in enumerate(STAGES, 1):
+    print(f"Stage {number} of {len(STAGES)}")
+    folder = args.out / f"stage-{number}"
+    if (folder / "resume.safetensors").exists():
+        policy = resume(folder, on_report=show)
+    else:
+        budget = {"steps": round(steps * args.scale), "threads": args.threads}
+        config = TrainConfig(seed=10 + number, **SHARED, **settings, **budget)
+        policy = train(folder, config, start_from=earlier, on_report=show, num_players=10)
+    earlier = folder
+print(f"Saved {policy}")
