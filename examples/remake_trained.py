@@ -11,30 +11,17 @@ from pathlib import Path
 from poker_env.training import Report, TrainConfig, resume, train
 
 SHARED = {"algorithm": "range-gradient", "draw_tables": True, "hidden": (256, 256, 256), "eval_hands": 0}
-#: The decisions of each stage, and its settings. Each starts from the one before it.
-STAGES = [
-    (
-        18e6,
-        {
-            "traversals": 24,
-            "learning_rate": 2e-3,
-            "entropy": 0.06,
-            "final_entropy": 0.012,
-            "entropy_decay": 4,
-        },
-    ),
-    (
-        72e6,
-        {
-            "traversals": 40,
-            "learning_rate": 1.2e-3,
-            "entropy": 0.014,
-            "final_entropy": 0.007,
-            "entropy_decay": 1,
-            "averaging": 0.08,
-        },
-    ),
-]
+#: The settings of the two stages. The second starts from the first.
+STAGES = {
+    "steps": (18e6, 72e6),
+    "seed": (11, 12),
+    "traversals": (24, 40),
+    "learning_rate": (2e-3, 1.2e-3),
+    "entropy": (0.06, 0.014),
+    "final_entropy": (0.012, 0.007),
+    "entropy_decay": (4, 1),
+    "averaging": (0.05, 0.08),
+}
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("--out", type=Path, default=Path("runs/trained"))
@@ -49,14 +36,15 @@ def show(report: Report) -> None:
 
 
 earlier = None
-for number, (steps, settings) in enumerate(STAGES, 1):
-    print(f"Stage {number} of {len(STAGES)}")
+for number, values in enumerate(zip(*STAGES.values(), strict=True), 1):
+    print(f"Stage {number} of {len(STAGES['steps'])}")
     folder = args.out / f"stage-{number}"
     if (folder / "resume.safetensors").exists():
         policy = resume(folder, on_report=show)
     else:
-        budget = {"steps": round(steps * args.scale), "threads": args.threads}
-        config = TrainConfig(seed=10 + number, **SHARED, **settings, **budget)
+        settings = dict(zip(STAGES, values, strict=True))
+        settings["steps"] = round(settings["steps"] * args.scale)
+        config = TrainConfig(**SHARED, **settings, threads=args.threads)
         policy = train(folder, config, start_from=earlier, on_report=show, num_players=10)
     earlier = folder
 print(f"Saved {policy}")

@@ -174,7 +174,7 @@ class Settings:
     stack: Annotated[Array, "i8", MAX_SEATS]  # the least that each seat starts with
     size_whole: Annotated[Array, "i8", MAX_BET_SIZES]
     size_fraction: Annotated[Array, "u8", MAX_BET_SIZES]  # in units of 2**-64, rounded up
-    # Running sums of whole weights over HOLE_PAIRS, after a leading 0: see `holdings.py`.
+    # Running sums of whole weights over HOLE_PAIRS, after a leading 0: see `decks.py`.
     spot_ranges: Annotated[Array, "i8", 3, 1327]
 
 

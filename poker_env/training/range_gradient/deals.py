@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from poker_agents.neural.card_features import holding_features
-from poker_engine import HOLE_PAIRS, TableOptions, new_hand, range_weights
+from poker_engine import HOLE_PAIRS, State, TableOptions, new_hand, range_weights
 from poker_engine.compiled.bits import f32
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
@@ -110,7 +110,7 @@ def _sampled_holdings(boards: Array, rng: np.random.Generator) -> tuple[Array, A
 
 
 def _opened(options: TableOptions, count: int, draw_tables: bool, rng: np.random.Generator) -> Tables:
-    states = []
+    states: list[State] = []
     while len(states) < count:
         table = drawn_table(options, rng) if draw_tables else options
         seats, stacks = table.num_players, table.smallest_stacks

@@ -110,8 +110,9 @@ def _roots(deals: Deals) -> Nodes:
 
 def _drawn(chances: Array, rng: np.random.Generator) -> Array:
     """Which to take, each with its chance. One draw serves all, so neighbours get close to their sum."""
-    taken: Array = np.diff(np.floor(chances.cumsum(dtype=np.float64) + rng.random()), prepend=0) > 0
-    return taken | (chances == 1)
+    steps = np.diff(np.floor(chances.cumsum(dtype=np.float64) + rng.random()), prepend=0)
+    taken: Array = (steps > 0) | (chances == 1)
+    return taken
 
 
 def grow(deals: Deals, policy: Policy, rng: np.random.Generator) -> Forest:
