@@ -21,7 +21,9 @@ def envs(args) -> None:
         report(
             f"AEC loop / PettingZoo, {of}", compare(workloads.our_aec(seats), workloads.pettingzoo_aec(seats))
         )
-        report(f"BatchEnv, drawing the actions / OpenSpiel, {of}", compare(workloads.batch_loop(seats), peer))
+        for observation in ("tokens", "flat"):
+            ours = workloads.batch_loop(seats, observation=observation)
+            report(f"BatchEnv, {observation}, drawing actions / OpenSpiel, {of}", compare(ours, peer))
         sessions = workloads.batch_loop(seats, episode="session")
         report(f"  in sessions / in single hands, {of}", compare(sessions, workloads.batch_loop(seats)))
         report(
@@ -32,7 +34,7 @@ def envs(args) -> None:
 
 def branching(args) -> None:
     report("State, with keys, nodes / OpenSpiel", compare(trees.states(), trees.openspiel(False)))
-    report("Hands.expand, with observations / OpenSpiel", compare(trees.hands(), trees.openspiel(True)))
+    report("Hands.expand, with tokens / OpenSpiel", compare(trees.hands(2, "tokens"), trees.openspiel(True)))
 
 
 def threads(args) -> None:
