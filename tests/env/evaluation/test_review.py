@@ -137,6 +137,6 @@ def test_it_says_what_the_agent_was_not_trained_for(tmp_path, poker):
     path, names = tmp_path / "h.phhs", ["You", *"abcdefgh"]
     poker_env.HistoryWriter(path).write(hand([1000] * 2, "fold"), names[:2])
     assert review(path).untrained == {}
-    poker_env.HistoryWriter(path).write(hand([9000] * 9, *["fold"] * 8, config=pe.TableConfig(ante=1)), names)
-    assert review(path).untrained == {"more than 6 players": 1, "antes": 1, "stacks outside 2 to 250 bb": 1}
+    poker_env.HistoryWriter(path).write(hand([9000] * 9, *["fold"] * 8, config=pe.TableConfig(ante=9)), names)
+    assert review(path).untrained == {"antes outside 0 to 0.5 bb": 1, "stacks outside 2 to 500 bb": 1}
     assert "It was not trained for" in poker("review", path)

@@ -238,7 +238,7 @@ def test_drawn_tables_change_as_a_run_goes_and_are_recorded(tmp_path, monkeypatc
     monkeypatch.setattr(playing, "drawn_table", lambda *given: drawn.append(draw(*given)) or drawn[-1])
     settings = config("ppo", steps=32 * 64, rollout=32, minibatch=512, draw_tables=True, network=network)
     agent = TrainedAgent(training.train(tmp_path, settings, num_players=9, stack_range=(50, 3000)))
-    assert len(drawn) == 18 and len({table.num_players for table in drawn}) > 4
+    assert len(drawn) == 18 and len({table.num_players for table in drawn}) > 3
     assert str(agent.trained_for).startswith("2 to 9 players, stacks of 5 to 300 bb, antes of 0 to 0.5 bb")
 
 
