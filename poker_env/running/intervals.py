@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -39,6 +40,18 @@ def missing_stack(options: TableOptions, hands: int, half_width: float) -> str |
     return _DOUBT.format(f"one lost stack would move a result by {100 * one_stack:,.1f} bb/100")
 
 
+@kernel
+def _add_powers(results: Array, sums: Array) -> None:
+    """One by one, so that the size of the jobs cannot matter."""
+    for agent in range(results.shape[1]):
+        first, second, third, fourth = sums[0, agent], sums[1, agent], sums[2, agent], sums[3, agent]
+        for result in results[:, agent]:
+            square = result * result
+            first, second = first + result, second + square
+            third, fourth = third + square * result, fourth + square * square
+        sums[0, agent], sums[1, agent], sums[2, agent], sums[3, agent] = first, second, third, fourth
+
+
 class Moments:
     """The sums of the first four powers of each agent's results, over independent deals."""
 
@@ -46,10 +59,7 @@ class Moments:
         self.count, self._sums = 0, np.zeros((4, agents))
 
     def add(self, results: Array) -> None:
-        squares = results * results
-        powers = np.stack([results.T, squares.T, (squares * results).T, (squares * squares).T])
-        powers[..., 0] += self._sums
-        self._sums = powers.cumsum(axis=2)[..., -1]  # one by one, so that the size of the jobs cannot matter
+        _add_powers(np.ascontiguousarray(results, np.float64), self._sums)
         self.count += len(results)
 
     @property
