@@ -1,6 +1,6 @@
 """How well each algorithm learns for its CPU time, beside OpenSpiel's own NFSP and Deep CFR.
 
-    python benchmarks/baselines.py                          everything, which takes about 27 CPU hours
+    python benchmarks/baselines.py                          everything, which takes about 29 CPU hours
     python benchmarks/baselines.py leduc --scale 0.25       one part, with a quarter of the budgets
     python benchmarks/baselines.py flop --seeds 0
 
@@ -118,13 +118,13 @@ PARTS = {
         "OpenSpiel nfsp": Method(200, peer=open_spiel_nfsp),
         "OpenSpiel deep-cfr": Method(200, peer=open_spiel_deep_cfr),
     },
-    "flop": {name: Method(30, "flop", {"algorithm": name}) for name in ("ppo", "deep-cfr", "range-gradient")},
+    "flop": {name: Method(30, "flop", {"algorithm": name, "exact_points": 0}) for name in ("ppo", "deep-cfr", "range-gradient")},
     "no-limit": {"sequence": Method(30, "no-limit", {"network": "sequence", "eval_hands": 0})},
 }
 
 
 def final_measure(policy: Path, variant: str, seed: int) -> float:
-    """In `flop` it is exact, where the curve is of sampled flops. In no-limit it is bb/100 from `tight`."""
+    """The exact exploitability, or in no-limit the bb/100 won from `tight`."""
     if variant == "no-limit":
         return poker_env.match([policy, "tight"], _MATCH_HANDS, seed=1000 + seed, threads=1).bb_per_100[0]
     return poker_env.exploitability(policy, variant=variant, threads=1).exploitability

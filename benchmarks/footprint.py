@@ -40,17 +40,18 @@ def start_up() -> None:
 
 
 def table_memory() -> None:
+    """Here and below, the first of the three runs is there to compile."""
     for seats in (2, 10):
         code = "import numpy, poker_env; b = poker_env.BatchEnv({n}, num_players={seats}); b.reset()"
         code += "; b.step(numpy.ones({n}, int))"
-        _, small, large = (run(code.format(n=count, seats=seats))[1] for count in (1, 1, 10**6))
-        each = (large - small) / 10**6 - 4 * poker_env.ObservationLayout(seats).size
+        _, small, large = (run(code.format(n=count, seats=seats))[1] for count in (1000, 1000, 10**6))
+        each = (large - small) / (10**6 - 1000) - 4 * poker_env.ObservationLayout(seats).size
         print(f"a million tables of {seats} seats: {each:.0f} bytes a table, besides its observation")
 
 
 def growth() -> None:
     code = "import poker_env; poker_env.simulate(['random'] * 2, {})"
-    _, few, many = (run(code.format(hands))[1] for hands in (1, 10**6, 5 * 10**7))
+    _, few, many = (run(code.format(hands))[1] for hands in (10**6, 10**6, 5 * 10**7))
     print(f"simulate, 50x the hands: {many / few:.2f}x the memory")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "hands.phhs")
