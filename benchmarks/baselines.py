@@ -112,14 +112,20 @@ class Method(NamedTuple):
 
 
 _ALGORITHMS = ("ppo", "nfsp", "deep-cfr")
+_FROM_SCRATCH = {"optimiser": "soap", "learning_rate": 2e-3, "entropy": 0.06, "final_entropy": 0.01}
 PARTS = {
     "leduc": {name: Method(20, settings={"algorithm": name}) for name in _ALGORITHMS},
     "open-spiel": {
         "OpenSpiel nfsp": Method(200, peer=open_spiel_nfsp),
         "OpenSpiel deep-cfr": Method(200, peer=open_spiel_deep_cfr),
     },
-    "flop": {name: Method(30, "flop", {"algorithm": name, "exact_points": 0}) for name in ("ppo", "deep-cfr", "range-gradient")},
-    "no-limit": {"sequence": Method(30, "no-limit", {"network": "sequence", "eval_hands": 0})},
+    "flop": {
+        name: Method(30, "flop", {"algorithm": name, "exact_points": 0})
+        for name in ("ppo", "deep-cfr", "range-gradient")
+    },
+    "no-limit": {
+        "sequence": Method(30, "no-limit", {"network": "sequence", "eval_hands": 0, **_FROM_SCRATCH})
+    },
 }
 
 

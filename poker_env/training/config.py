@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 ALGORITHMS = PPO, NFSP, DEEP_CFR, RANGE_GRADIENT = "ppo", "nfsp", "deep-cfr", "range-gradient"
 _FACTORY = r"\w+(\.\w+)*:\w+"
-_CHOICES = {"algorithm": ALGORITHMS, "device": ("cpu", "cuda")}
+_CHOICES = {"algorithm": ALGORITHMS, "device": ("cpu", "cuda"), "optimiser": ("adam", "soap")}
 
 
 def _setting(default: Any, help: str, low: float = 0, high: float = math.inf, *, of: Any = ALGORITHMS) -> Any:
@@ -56,7 +56,7 @@ class TrainConfig:
     rollout: int = _setting(16, "steps of all tables between updates", 1, of=(PPO, NFSP))
     hidden: tuple[int, ...] = _setting((256, 128), "the widths of our networks' hidden layers", 1, 2**16)
     minibatch: int = _one_hand_a_row(2048, "decisions in one gradient step", 1)
-    learning_rate: float = _setting(1e-3, "Adam's step size, which decays linearly to 0", 1e-12, 1)
+    learning_rate: float = _setting(1e-3, "the step size, which decays linearly to 0", 1e-12, 1)
 
     save_seconds: float = _setting(30.0, "seconds between checkpoints")
     keep_every: int | None = _setting(
@@ -68,6 +68,7 @@ class TrainConfig:
         20, "how often exploitability is measured, in the games that allow it; 0 for never", 0, 10**6
     )
 
+    optimiser: str = _ppo("adam", "adam, or soap, which costs more and learns more from each decision")
     epochs: int = _ppo(1, "passes over each rollout; new hands cost less than a second pass", 1)
     clip: float = _ppo(0.2, "PPO's limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = _ppo(0.8, "how far advantages rest on real results, and not the critic", 0, 1)

@@ -147,7 +147,7 @@ class PPO:
         self.shares = [Rollouts(setup, len(share)) for share in np.array_split(tables, threads)]
         self.actor = setup.network(setup.options.num_actions)
         self.critic = setup.critic(critic_features(self.shares[0].tables.hands()[0]).shape[1])
-        self.optimiser = Optimiser(self.actor, self.critic)
+        self.optimiser = Optimiser(self.actor, self.critic, soap=self.config.optimiser == "soap")
         #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
         self.average = self.actor.copy()
         self.snapshots: list[Network] = []
@@ -231,7 +231,7 @@ class PPO:
         arrays = self.actor.arrays("policy") | self.critic.arrays("critic") | self.average.arrays("average")
         for number, snapshot in enumerate(self.snapshots):
             arrays |= snapshot.arrays(f"snapshot.{number}")
-        return arrays | self.optimiser.arrays("adam")
+        return arrays | self.optimiser.arrays(self.config.optimiser)
 
     def load_state_dict(self, arrays: Arrays) -> None:
         """A policy's own file will do too, though it has no critic, average, snapshots or optimiser."""
@@ -244,4 +244,4 @@ class PPO:
                 break
             self.snapshots.append(self.actor.copy())
             self.snapshots[-1].load(f"snapshot.{number}", arrays)
-        self.optimiser.load("adam", arrays)
+        self.optimiser.load(self.config.optimiser, arrays)

@@ -69,15 +69,18 @@ def test_a_seed_repeats_a_baseline_however_often_it_is_saved_and_measured(tmp_pa
     assert not np.array_equal(first, weights("c", seed=2))
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_a_state_dict_restores_every_network_buffer_and_optimiser(algorithm):
-    one, other = (learner(algorithm, {"variant": "leduc"}) for _ in range(2))
+@pytest.mark.parametrize(
+    ("algorithm", "more"), [*((name, {}) for name in ALGORITHMS), ("ppo", {"optimiser": "soap"})]
+)
+def test_a_state_dict_restores_every_network_buffer_and_optimiser(algorithm, more):
+    one, other = (learner(algorithm, {"variant": "leduc"}, **more) for _ in range(2))
     for update in range(1, 6):
         one.step(update, 0)
     saved = one.state_dict()
     other.load_state_dict(saved)
     restored = other.state_dict()
     assert saved.keys() == restored.keys() and all(np.array_equal(x, restored[k]) for k, x in saved.items())
+    assert ("soap.0.left_axes" in saved) == bool(more)
 
 
 @pytest.mark.parametrize(("algorithm", "buffer"), [("nfsp", "reservoir"), ("deep-cfr", "strategies")])
