@@ -55,10 +55,11 @@ def test_the_weighted_holdings_stand_for_any_two_cards():
     assert not (deals.holdings & deals.boards[:, -1:]).any()
 
 
-@pytest.mark.parametrize(("street", "error"), [(0, 0.07), (1, 0.04), (2, 1e-6), (3, 1e-6)])
+@pytest.mark.parametrize(("street", "error"), [(0, 0.03), (1, 0.02), (2, 1e-6), (3, 1e-6)])
 def test_matchups_have_the_engines_equities(street, error):
-    deals = dealt(1)
-    matchups, board = deals.matchups(0, np.random.default_rng(0)), cards_in(deals.boards[0, street])
+    deals, rng = dealt(1), np.random.default_rng(0)
+    matchups = np.mean([deals.matchups(0, rng) for _ in range(32)], axis=0)
+    board = cards_in(deals.boards[0, street])
     errors = []
     for mine in range(20):
         hands = [cards_in(each) for each in deals.holdings[0, [mine, mine + 40]]]
