@@ -7,11 +7,13 @@
 Every run has one thread and a budget in CPU time, so copies with different parts or seeds can share a
 machine. Runs are saved under `--out` as they go: the same command carries on, or prints what is finished.
 OpenSpiel's runs have the settings that its examples give and ten times the budget, and start over if stopped.
+The picture has each method's longest finished runs on Leduc in that folder.
 """
 
 import argparse
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +29,7 @@ from poker_env.training.curves import Band, cpu_times_in
 Curve = list[tuple[float, float]]  # CPU minutes, and the measure
 #: Learns a little each time that it is advanced, and gives a function that measures its exploitability.
 Peer = Iterator[Callable[[], float]]
-_PEER_POINTS, _MATCH_HANDS = 10, 400_000
+_PEER_POINTS, _MATCH_HANDS = 5, 400_000
 
 
 def open_spiel_nfsp(seed: int) -> Peer:
@@ -101,6 +103,7 @@ def run_peer(folder: Path, minutes: float, peer: Peer) -> tuple[Curve, float]:
             path.with_suffix(".new").write_text(json.dumps(curve))
             path.with_suffix(".new").replace(path)
             print(f"  {spent:.1f} CPU minutes: {curve[-1][1]:.3f}", flush=True)
+    (folder / "result.json").write_text(json.dumps(curve[-1][1]))
     return curve, curve[-1][1]
 
 
@@ -150,6 +153,25 @@ def run_ours(folder: Path, minutes: float, method: Method, seed: int) -> tuple[C
     return [(seconds[steps] / 60, value) for steps, value in points], json.loads(result.read_text())
 
 
+def run(out: Path, name: str, method: Method, minutes: float, seed: int) -> tuple[Curve, float]:
+    folder = out / f"{method.variant}-{name.replace(' ', '-')}-{minutes:g}m-seed{seed}"
+    if method.peer:
+        return run_peer(folder, minutes, method.peer(seed))
+    return run_ours(folder, minutes, method, seed)
+
+
+def longest_leduc_curves(out: Path) -> dict[str, list[Curve]]:
+    curves = {}
+    for name, method in (PARTS["leduc"] | PARTS["open-spiel"]).items():
+        seeds = defaultdict(list)
+        for result in out.glob(f"leduc-{name.replace(' ', '-')}-*/result.json"):
+            minutes, seed = result.parent.name.rsplit("-", 2)[1:]
+            seeds[float(minutes.removesuffix("m"))].append(int(seed.removeprefix("seed")))
+        if seeds:
+            curves[name] = [run(out, name, method, max(seeds), seed)[0] for seed in seeds[max(seeds)]]
+    return curves
+
+
 def plot(curves: dict[str, list[Curve]], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -177,22 +199,15 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()}")
     torch.set_num_threads(1)
 
-    leduc: dict[str, list[Curve]] = {}
     for part in args.parts or PARTS:
         for name, method in PARTS[part].items():
             minutes = method.minutes * args.scale
             for seed in args.seeds if name in (args.only or [name]) else ():
-                folder = args.out / f"{method.variant}-{name.replace(' ', '-')}-{minutes:g}m-seed{seed}"
-                if method.peer:
-                    curve, result = run_peer(folder, minutes, method.peer(seed))
-                else:
-                    curve, result = run_ours(folder, minutes, method, seed)
+                _, result = run(args.out, name, method, minutes, seed)
                 measure = "bb/100 from tight" if method.variant == "no-limit" else "exploitability"
                 label = f"{method.variant}, {name}, {minutes:g} CPU minutes, seed {seed}"
                 print(f"{label:60} {result:8.3f} {measure}", flush=True)
-                if method.variant == "leduc":
-                    leduc.setdefault(name, []).append(curve)
-    if leduc:
+    if leduc := longest_leduc_curves(args.out):
         plot(leduc, args.out / "leduc.png")
 
 

@@ -27,7 +27,10 @@ _LARGEST_CORRECTION = f32(4)  # times the action's chance, as in Retrace: less n
 _OUT_OF_RANGE = f32(0.15)  # the weight of the holdings as dealt: a deviation must be played well too
 _RARE = f32(0.02)  # an action that the range takes less often gets no further boost
 _SHAPING = f32(0.1)  # the weight of `_shape`
-_LIMP_TOLL, _OVERBET_TOLL = 5.0, 1.5  # in logits
+_LIMP_TOLL, _OVERBET_TOLL, _RAISE_TOLL = 5.0, 1.5, 1.2  # in logits
+#: By street: multiplies the entropy bonus of a seat that faces a bet. Whether it folds too often is the first
+#: thing that an exploiter tries, and a softer choice moves less with the network's errors.
+_FACING_A_BET = np.array([1, 1.5, 3.5, 6], np.float32)
 
 
 class Weights(NamedTuple):
@@ -44,6 +47,7 @@ class _Work(NamedTuple):
     values: Array  # `[nodes, seats, holdings]`
     showdown: Array  # `[decisions, seats, holdings]`
     scale: Array  # `[decisions, actions]`: the unit of an action's estimate, and 0 if it is masked
+    softness: Array  # `[decisions]`: multiplies the entropy bonus
     found: Array  # `[decisions, actions, holdings]`: the value of an action that was followed
     followed: Array  # `[decisions, actions]`: which those are
     rows: Array  # room for three rows of holdings
@@ -161,6 +165,7 @@ def _write_ascent(
     mean_logit, total, weights = work.rows[0], work.rows[1], work.rows[2]
     for node in range(len(policy)):
         value, unit, legal = work.values[node, nodes.seat[node]], f32(1), f32(0)
+        bonus = terms.entropy * work.softness[node]
         _weigh(nodes, work, node, weights)
         for chips in nodes.pots[node]:
             unit += chips
@@ -175,14 +180,14 @@ def _write_ascent(
             chances, worth, logit = policy[node, action], estimates[node, action], logits[node, action]
             row, error = ascent[node, action], errors[node, action]
             boost = f32(1) / (scale * np.sqrt(frequencies[node, action] + _RARE))
-            entropy, barrier, fit = terms.entropy * unit, terms.barrier * unit, terms.estimates / scale
+            entropy, barrier, fit = bonus * unit, terms.barrier * unit, terms.estimates / scale
             for i in range(HOLDINGS):
                 gain = worth[i] - value[i] - entropy * (logit[i] - mean_logit[i]) - barrier * legal
                 row[i] = weights[i] * boost * (chances[i] * gain + barrier)
             if work.followed[node, action]:
                 leads = work.found[node, action]
                 for i in range(HOLDINGS):
-                    leads[i] = (leads[i] - value[i]) / scale - terms.entropy * (logit[i] - mean_logit[i])
+                    leads[i] = (leads[i] - value[i]) / scale - bonus * (logit[i] - mean_logit[i])
                 _shape(leads, weights, chances, frequencies[node, action], row)
             for i in range(HOLDINGS):
                 total[i] += row[i]
@@ -212,13 +217,14 @@ def _shape(leads: Array, weights: Array, chances: Array, frequency: float, row: 
         row[i] += factor * weights[i] * chances[i] * (leads[i] - mean)
 
 
-def _tolls(decisions: Decisions, unit: Array) -> Array:
+def _tolls(decisions: Decisions, unit: Array, softness: Array) -> Array:
     """What to add to the logits where the entropy is counted, so that it does not pay for poor habits.
 
-    Those are limps, and bets that make the pot over four times as large.
+    Those are limps, bets that make the pot over four times as large, and raises where the bonus is larger.
     """
     tolls: Array = _OVERBET_TOLL * np.log(np.maximum(decisions.pots_after / (4 * unit), 1))
     tolls[:, MENU_CALL] += _LIMP_TOLL * decisions.limps
+    tolls[softness > 1, MENU_CALL + 1 :] += _RAISE_TOLL
     return tolls[:, :, None]
 
 
@@ -259,12 +265,13 @@ def ascent(
         values=np.empty((count, seats, HOLDINGS), np.float32),
         showdown=np.empty((count, seats, HOLDINGS), np.float32),
         scale=np.sqrt(unit * (pots_after + 1)) * (pots_after > 0),
+        softness=np.where(pots_after[:, MENU_FOLD] > 0, _FACING_A_BET[nodes.street[:count]], f32(1)),
         found=np.empty_like(policy),
         followed=np.zeros(pots_after.shape, np.bool_),
         rows=np.empty((3, HOLDINGS), np.float32),
     )
     out = np.zeros_like(outputs)
-    outputs[0] += _tolls(decisions, unit)
+    outputs[0] += _tolls(decisions, unit, work.softness)
     _back_up(nodes, work, policy, outputs[1], out[1])
     _write_ascent(nodes, work, policy, outputs, decisions.frequencies, Weights(*f32(terms)), out)
     return out, work.values[0]
