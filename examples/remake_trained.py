@@ -13,12 +13,12 @@ from poker_env.training import Report, TrainConfig, resume, train
 SHARED = {"algorithm": "range-gradient", "draw_tables": True, "hidden": (256, 256, 256), "eval_hands": 0}
 #: The settings of the stages. Each starts from the one before it.
 STAGES = {
-    "steps": (18e6, 23e6, 64e6),
+    "steps": (18e6, 42e6, 45e6),
     "seed": (11, 12, 13),
     "traversals": (24, 40, 40),
-    "learning_rate": (2e-3, 1.2e-3, 1e-3),
-    "entropy": (0.06, 0.014, 0.008),
-    "final_entropy": (0.012, 0.012, 0.0055),
+    "learning_rate": (2e-3, 1.2e-3, 8e-4),
+    "entropy": (0.06, 0.014, 0.009),
+    "final_entropy": (0.012, 0.008, 0.008),
     "entropy_decay": (4, 1, 1),
     "averaging": (0.05, 0.08, 0.08),
 }

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 
 _ROWS = 4096  # at a time, which bounds the memory that a network takes
+_SHIPPED_TRIM = 0.025
 
 
 @functools.cache
@@ -33,6 +35,9 @@ class TrainedAgent(MenuPolicy):
     It plays its variant at any stakes and stacks, and keeps its own bet sizes. On features, or with the
     network `sequence`, it also plays any number of seats. A checkpoint of your own network needs its factory
     as `network`, because a file alone never makes us import anything.
+
+    An action whose chance is below `trim` is never played, and one below twice that is played less often.
+    The default is 0 for a checkpoint, and 0.025 for the shipped policy.
     """
 
     stateless = True
@@ -42,8 +47,14 @@ class TrainedAgent(MenuPolicy):
         checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
         seed: int | None = None,
         network: Callable[[Any, int], Any] | None = None,
+        trim: float | None = None,
     ) -> None:
         super().__init__(seed)
+        if trim is None:
+            trim = _SHIPPED_TRIM if checkpoint is None else 0
+        if not (isinstance(trim, Real) and 0 <= trim < 1):
+            raise ValueError(f"trim must be a chance of at least 0 and below 1, got {trim!r}")
+        self.trim = float(trim)
         if checkpoint is None:
             self.name, policy = "trained", _shipped()
         elif isinstance(checkpoint, Checkpoint):
@@ -119,4 +130,9 @@ class TrainedAgent(MenuPolicy):
             ]
             return np.concatenate(parts) if parts else np.zeros(legal.shape, np.float32)
 
-        return masked_softmax(once_each(logits, inputs), legal)
+        chances = masked_softmax(once_each(logits, inputs), legal)
+        if self.trim:
+            likeliest = chances == chances.max(axis=1, keepdims=True)
+            chances *= np.where(likeliest, 1, np.clip(chances / self.trim - 1, 0, 1))
+            chances /= chances.sum(axis=1, keepdims=True)
+        return chances

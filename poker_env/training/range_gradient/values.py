@@ -28,9 +28,9 @@ _OUT_OF_RANGE = f32(0.15)  # the weight of the holdings as dealt: a deviation mu
 _RARE = f32(0.02)  # an action that the range takes less often gets no further boost
 _SHAPING = f32(0.1)  # the weight of `_shape`
 _LIMP_TOLL, _OVERBET_TOLL, _RAISE_TOLL = 5.0, 1.5, 1.2  # in logits
-#: By street: multiplies the entropy bonus of a seat that faces a bet. Whether it folds too often is the first
-#: thing that an exploiter tries, and a softer choice moves less with the network's errors.
-_FACING_A_BET = np.array([1, 1.5, 3.5, 6], np.float32)
+#: Multiplies the entropy bonus, by street: with no bet to face, and facing one. An exploiter feeds on the
+#: network's errors late in a hand, and a softer choice moves less with them.
+_SOFTNESS = np.array([[1, 1, 1.7, 3], [1, 1.5, 3.5, 6]], np.float32)
 
 
 class Weights(NamedTuple):
@@ -217,14 +217,14 @@ def _shape(leads: Array, weights: Array, chances: Array, frequency: float, row: 
         row[i] += factor * weights[i] * chances[i] * (leads[i] - mean)
 
 
-def _tolls(decisions: Decisions, unit: Array, softness: Array) -> Array:
+def _tolls(decisions: Decisions, unit: Array, raising_late: Array) -> Array:
     """What to add to the logits where the entropy is counted, so that it does not pay for poor habits.
 
-    Those are limps, bets that make the pot over four times as large, and raises where the bonus is larger.
+    Those are limps, bets that make the pot over four times as large, and raises from the flop on.
     """
     tolls: Array = _OVERBET_TOLL * np.log(np.maximum(decisions.pots_after / (4 * unit), 1))
     tolls[:, MENU_CALL] += _LIMP_TOLL * decisions.limps
-    tolls[softness > 1, MENU_CALL + 1 :] += _RAISE_TOLL
+    tolls[raising_late, MENU_CALL + 1 :] += _RAISE_TOLL
     return tolls[:, :, None]
 
 
@@ -259,19 +259,20 @@ def ascent(
     against = (nodes.range @ matchups.reshape(HOLDINGS, -1)).reshape(size, -1, HOLDINGS)
     possible = against[:, 0] + f32(1e-20)
     unit = nodes.pots[:count].sum(axis=1, keepdims=True) + 1
+    facing, streets = pots_after[:, MENU_FOLD] > 0, nodes.street[:count]
     work = _Work(
         possible,
         equity=against[:, 1:] * (1 / possible[:, None]),
         values=np.empty((count, seats, HOLDINGS), np.float32),
         showdown=np.empty((count, seats, HOLDINGS), np.float32),
         scale=np.sqrt(unit * (pots_after + 1)) * (pots_after > 0),
-        softness=np.where(pots_after[:, MENU_FOLD] > 0, _FACING_A_BET[nodes.street[:count]], f32(1)),
+        softness=_SOFTNESS[facing.astype(int), streets],
         found=np.empty_like(policy),
         followed=np.zeros(pots_after.shape, np.bool_),
         rows=np.empty((3, HOLDINGS), np.float32),
     )
     out = np.zeros_like(outputs)
-    outputs[0] += _tolls(decisions, unit, work.softness)
+    outputs[0] += _tolls(decisions, unit, facing & (streets > 0))
     _back_up(nodes, work, policy, outputs[1], out[1])
     _write_ascent(nodes, work, policy, outputs, decisions.frequencies, Weights(*f32(terms)), out)
     return out, work.values[0]

@@ -47,6 +47,23 @@ def test_it_opens_wider_in_later_seats_and_with_antes_and_seldom_limps():
     assert np.all(np.diff(folds) < 0)
 
 
+@pytest.mark.parametrize("trim", [None, 0.1, 0.9])
+def test_trimming_drops_rare_actions_and_keeps_the_odds_of_the_likely_ones(trim):
+    state, agent = pe.TableOptions().new_hand(), poker_agents.TrainedAgent(trim=trim)
+    whole, trimmed = (poker_env.strategy(each, state) for each in (SHIPPED / "trained.safetensors", agent))
+    likeliest = whole == whole.max(axis=1, keepdims=True)
+    assert np.array_equal(trimmed > 0, (whole > agent.trim) | likeliest) and not trimmed.all()
+    assert np.allclose(trimmed.sum(axis=1), 1)
+    odds, before = (each / each.max(axis=1, keepdims=True) for each in (trimmed, whole))
+    assert np.allclose(odds[whole > 2 * agent.trim], before[whole > 2 * agent.trim])
+
+
+@pytest.mark.parametrize("trim", [-0.1, 1, np.nan, "0.1"])
+def test_a_bad_trim_is_refused(trim):
+    with pytest.raises(ValueError, match="trim must be a chance"):
+        poker_agents.TrainedAgent(trim=trim)
+
+
 def test_it_does_not_risk_a_deep_stack_lightly():
     assert chances_after([4], "AKo")[-1] < 0.1
     assert chances_after([8], "99", stack=5000)[1] < 0.5 < chances_after([8], "AA", stack=5000)[1]
