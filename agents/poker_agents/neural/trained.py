@@ -4,7 +4,6 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ class TrainedAgent(MenuPolicy):
         super().__init__(seed)
         if trim is None:
             trim = _SHIPPED_TRIM if checkpoint is None else 0
-        if not (isinstance(trim, Real) and 0 <= trim < 1):
+        if not (isinstance(trim, int | float | np.floating) and 0 <= trim < 1):
             raise ValueError(f"trim must be a chance of at least 0 and below 1, got {trim!r}")
         self.trim = float(trim)
         if checkpoint is None:
