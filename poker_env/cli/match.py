@@ -54,7 +54,7 @@ _TAKEN_BY = {
     "aivat": _PLAYING,
     "history": _PLAYING,
     **dict.fromkeys(("hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")),
-    "threads": (*_PLAYING, "exploitability", "search_gain"),
+    "threads": (*_PLAYING, "exploitability", "river", "search_gain"),
 }
 
 
@@ -255,7 +255,9 @@ def _rivers(args: Namespace) -> None:
     spots, options = 200 if args.spots is None else whole("--spots", args.spots, 2), table_options(args)
 
     def measure(agent: str, advance: Callable[[float], None]) -> RiverResult:
-        return river_exploitability(agent, spots, seed=args.seed, progress=advance, **options)
+        return river_exploitability(
+            agent, spots, seed=args.seed, threads=args.threads, progress=advance, **options
+        )
 
     _each_agent(args, spots, measure, _show_rivers)
 

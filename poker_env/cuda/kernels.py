@@ -50,9 +50,12 @@ def _kernel(function: Callable[..., None]) -> Any:
     # numba-cuda's cache watches only this file. The name of its files must change with the rules too.
     function.__qualname__ += "_" + fingerprint(function)
     try:
-        return cuda.jit(function, cache=True)
+        launched = cuda.jit(function, cache=True)
     except RuntimeError:  # no folder to write to
         return cuda.jit(function)
+    # The name then says all. The key must leave out the closure, which pickles differently in each process.
+    launched._cache._py_func = lambda: None
+    return launched
 
 
 def _for_each_table(work: Callable[..., None]) -> Any:

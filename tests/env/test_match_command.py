@@ -87,7 +87,7 @@ def test_exploitability_in_a_variant_and_a_spot(poker):
 
 
 def test_river(poker):
-    arguments = "match", "fold", "--river", "--spots", 3, "--seed", 1, "--bet-sizes"
+    arguments = "match", "fold", "--river", "--spots", 3, "--seed", 1, "--threads", 2, "--bet-sizes"
     (result,) = json.loads(poker(*arguments, "--json", *RIVER))["results"]
     assert (result["spots"], result["bb_per_100"]) == (3, pytest.approx(1000))
     assert "+1,000.0" in poker(*arguments, *RIVER)
