@@ -72,7 +72,8 @@ def write_limit(hand: Hand, observer: int, at: int, out: Any) -> None:
     """The order of the board, and every turn of every seat. With these, nothing is forgotten."""
     structure, players = hand.structure, i64(hand.num_seats)
     for i in each(first(i64(structure.board[structure.last_street])) & ~first(3)):
-        out[at + hand.board[i]] = i < cards_on_board(hand)
+        if i < cards_on_board(hand):  # a table that was rebuilt from views has NO_CARD beyond those
+            out[at + hand.board[i]] = 1
         at += 52
     slots = i64(structure.cap[structure.last_street]) + 1
     turns = counted_street = 0  # six bits a seat count its turns on a street
