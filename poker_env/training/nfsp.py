@@ -16,7 +16,7 @@ from poker_env.training.learner import Losses, Setup, mean_losses
 from poker_env.training.networks import Array, Arrays, Network, Optimiser
 from poker_env.training.playing import Decisions, TrainingBatch, draw, log_probabilities
 
-_PACE, _SLOWING = 4, 100  # times the step size at first; the updates after which it falls as their root
+_SLOWING = 100  # the updates after which the step size falls as their root
 _LOSSES = ("q_loss", "policy_loss", "gradient_norm")
 
 
@@ -61,7 +61,8 @@ class NFSP:
         self.tables = TrainingBatch(setup, config.tables)
         self.q, self.average = setup.network(options.num_actions), setup.network(options.num_actions)
         self.target = self.q.copy()
-        self.optimiser = Optimiser(self.q, self.average)
+        # Q's targets never stop moving. Under Adam most of its ReLUs die, and a long run then gets worse.
+        self.optimiser = Optimiser(self.q, self.average, soap=True)
         transitions, behaviour = _examples(setup)
         self.replay = ReplayBuffer(transitions, config.replay_size, self.rng)
         self.reservoir = Reservoir(behaviour, config.reservoir_size, self.rng)
@@ -90,7 +91,7 @@ class NFSP:
             self.play()
         # Early on, the best response has to keep up with the average, and later it has to be precise. It must
         # never stand still, or the average fills with one pure strategy.
-        q_rate = _PACE * config.learning_rate / (1 + update / _SLOWING) ** 0.5
+        q_rate = config.learning_rate / (1 + update / _SLOWING) ** 0.5
         history = []
         for _ in range(config.gradient_steps if len(self.replay) and len(self.reservoir) else 0):
             losses = torch.stack([self._q_loss(), self._policy_loss()])
@@ -172,7 +173,7 @@ class NFSP:
     def state_dict(self) -> Arrays:
         arrays = self.average.arrays("policy") | self.q.arrays("q") | self.target.arrays("target")
         arrays |= self.replay.arrays("replay") | self.reservoir.arrays("reservoir")
-        return arrays | self.optimiser.arrays("adam")
+        return arrays | self.optimiser.arrays("soap")
 
     def load_state_dict(self, arrays: Arrays) -> None:
         self.average.load("policy", arrays)
@@ -180,4 +181,4 @@ class NFSP:
         self.target.load("target", arrays)
         self.replay.load("replay", arrays)
         self.reservoir.load("reservoir", arrays)
-        self.optimiser.load("adam", arrays)
+        self.optimiser.load("soap", arrays)

@@ -80,7 +80,7 @@ def test_a_state_dict_restores_every_network_buffer_and_optimiser(algorithm, mor
     other.load_state_dict(saved)
     restored = other.state_dict()
     assert saved.keys() == restored.keys() and all(np.array_equal(x, restored[k]) for k, x in saved.items())
-    assert ("soap.0.left_axes" in saved) == bool(more)
+    assert ("soap.0.left_axes" in saved) == (bool(more) or algorithm == "nfsp")
 
 
 @pytest.mark.parametrize(("algorithm", "buffer"), [("nfsp", "reservoir"), ("deep-cfr", "strategies")])
@@ -155,6 +155,17 @@ def test_nfsp_stores_the_chips_won_and_put_in_between_a_seats_decisions():
     checks = {(1, 0, 0), (1, 0.667, 0), (1, 0, 1.333)}
     bets, calls = {(2, 0.667, 0), (2, 1, 0), (2, -0.333, 0)}, {(1, 0.75, 0), (1, -0.25, 0)}
     assert {tuple(round(x, 3) for x in row) for row in found} == checks | bets | calls | {(0, 0, 0)}
+
+
+@pytest.mark.slow
+def test_most_units_of_nfsps_q_network_stay_alive():
+    torch.manual_seed(0)
+    settings = {"hidden": (64, 64), "learning_rate": 0.007, "gradient_steps": 16, "replay_size": 2000}
+    nfsp = learner("nfsp", {"variant": "leduc"}, **settings)
+    for update in range(1, 41):
+        nfsp.step(update, 0)
+    units = nfsp.q.module.below_the_last(torch.from_numpy(nfsp.replay.contents().observations))
+    assert (units > 0).any(dim=0).float().mean() > 0.75  # Adam leaves 0.4 to 0.7
 
 
 def test_a_reservoir_keeps_an_even_sample_and_a_replay_buffer_the_latest():
