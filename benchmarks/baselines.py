@@ -115,7 +115,8 @@ class Method(NamedTuple):
 
 
 _ALGORITHMS = ("ppo", "nfsp", "deep-cfr")
-_FROM_SCRATCH = {"optimiser": "soap", "learning_rate": 2e-3, "entropy": 0.06, "final_entropy": 0.01}
+_FROM_SCRATCH = {"optimiser": "soap", "learning_rate": 3e-3, "gae_lambda": 0.3, "bfloat16": True}
+_FROM_SCRATCH |= {"entropy": 0.04, "final_entropy": 0.002}
 PARTS = {
     "leduc": {name: Method(20, settings={"algorithm": name}) for name in _ALGORITHMS},
     "open-spiel": {
