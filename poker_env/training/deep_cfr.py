@@ -193,7 +193,7 @@ class DeepCFR:
             zip(self.advantages, self.advantage_memories, strict=True)
         ):
             arrays |= network.arrays(f"advantage.{player}") | memory.arrays(f"regrets.{player}")
-        return arrays | self.optimiser.arrays("adam") | {"iteration": np.array(self.iteration)}
+        return arrays | self.optimiser.arrays() | {"iteration": np.array(self.iteration)}
 
     def load_state_dict(self, arrays: Arrays) -> None:
         self.average.load("policy", arrays)
@@ -203,7 +203,7 @@ class DeepCFR:
         ):
             network.load(f"advantage.{player}", arrays)
             memory.load(f"regrets.{player}", arrays)
-        self.optimiser.load("adam", arrays)
+        self.optimiser.load(arrays)
         if arrays.get("iteration", np.zeros(0)).shape != ():
             raise ValueError("it does not say which iteration it has reached")
         self.iteration = int(arrays["iteration"])

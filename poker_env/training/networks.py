@@ -160,6 +160,7 @@ class Optimiser:
         self.parameters = [parameter for group in self._groups for parameter in group]
         groups = [{"params": group} for group in self._groups]
         self._method = Soap(groups) if soap else torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        self._name = "soap" if soap else "adam"
 
     def gradients(self, loss: Tensor) -> tuple[Tensor, ...]:
         """One for each of `parameters`. Several threads may ask at once."""
@@ -176,18 +177,18 @@ class Optimiser:
         norm: Tensor = torch.linalg.vector_norm(torch.stack(norms))
         return norm
 
-    def arrays(self, name: str) -> Arrays:
-        """Copies of the moments."""
+    def arrays(self) -> Arrays:
+        """Copies of the moments, under the method's name."""
         arrays: Arrays = {}
         for number, moments in self._method.state_dict()["state"].items():
-            arrays |= as_arrays(f"{name}.{number}", moments)
+            arrays |= as_arrays(f"{self._name}.{number}", moments)
         return arrays
 
-    def load(self, name: str, arrays: Arrays) -> None:
+    def load(self, arrays: Arrays) -> None:
         """The reverse of `arrays`. A weight with no stored moments starts afresh."""
         state = self._method.state_dict()
         for number, parameter in enumerate(self.parameters):
-            if moments := arrays_under(f"{name}.{number}", arrays):
+            if moments := arrays_under(f"{self._name}.{number}", arrays):
                 # The fused optimiser trusts these shapes.
                 shapes = {"step": (), "exp_avg": parameter.shape, "exp_avg_sq": parameter.shape}
                 if isinstance(self._method, Soap):

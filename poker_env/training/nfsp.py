@@ -173,7 +173,7 @@ class NFSP:
     def state_dict(self) -> Arrays:
         arrays = self.average.arrays("policy") | self.q.arrays("q") | self.target.arrays("target")
         arrays |= self.replay.arrays("replay") | self.reservoir.arrays("reservoir")
-        return arrays | self.optimiser.arrays("soap")
+        return arrays | self.optimiser.arrays()
 
     def load_state_dict(self, arrays: Arrays) -> None:
         self.average.load("policy", arrays)
@@ -181,4 +181,4 @@ class NFSP:
         self.target.load("target", arrays)
         self.replay.load("replay", arrays)
         self.reservoir.load("reservoir", arrays)
-        self.optimiser.load("soap", arrays)
+        self.optimiser.load(arrays)

@@ -231,7 +231,7 @@ class PPO:
         arrays = self.actor.arrays("policy") | self.critic.arrays("critic") | self.average.arrays("average")
         for number, snapshot in enumerate(self.snapshots):
             arrays |= snapshot.arrays(f"snapshot.{number}")
-        return arrays | self.optimiser.arrays(self.config.optimiser)
+        return arrays | self.optimiser.arrays()
 
     def load_state_dict(self, arrays: Arrays) -> None:
         """A policy's own file will do too, though it has no critic, average, snapshots or optimiser."""
@@ -244,4 +244,4 @@ class PPO:
                 break
             self.snapshots.append(self.actor.copy())
             self.snapshots[-1].load(f"snapshot.{number}", arrays)
-        self.optimiser.load(self.config.optimiser, arrays)
+        self.optimiser.load(arrays)

@@ -101,7 +101,7 @@ class RangeGradient:
 
     def state_dict(self) -> Arrays:
         arrays = self.actor.arrays("policy") | self.average.arrays("average")
-        return arrays | self.estimator.arrays("estimator") | self.optimiser.arrays("soap")
+        return arrays | self.estimator.arrays("estimator") | self.optimiser.arrays()
 
     def load_state_dict(self, arrays: Arrays) -> None:
         """A policy's own file will do too."""
@@ -109,7 +109,7 @@ class RangeGradient:
         self.average.load("average" if arrays_under("average", arrays) else "policy", arrays)
         if arrays_under("estimator", arrays):
             self.estimator.load("estimator", arrays)
-        self.optimiser.load("soap", arrays)
+        self.optimiser.load(arrays)
 
 
 def _ascent_of(
