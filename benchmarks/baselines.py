@@ -115,8 +115,14 @@ class Method(NamedTuple):
 
 
 _ALGORITHMS = ("ppo", "nfsp", "deep-cfr")
-_FROM_SCRATCH = {"optimiser": "soap", "learning_rate": 3e-3, "gae_lambda": 0.3, "bfloat16": True}
-_FROM_SCRATCH |= {"entropy": 0.04, "final_entropy": 0.002}
+_FROM_SCRATCH = {
+    "optimiser": "soap",
+    "learning_rate": 3e-3,
+    "gae_lambda": 0.3,
+    "entropy": 0.04,
+    "final_entropy": 0.002,
+    "bfloat16": True,  # faster only on a CPU that has instructions for it
+}
 PARTS = {
     "leduc": {name: Method(20, settings={"algorithm": name}) for name in _ALGORITHMS},
     "open-spiel": {
