@@ -72,7 +72,7 @@ def main() -> None:
     args = parser.parse_args()
     sides, rounds = {"now": ROOT, "then": args.checkout}, range(args.rounds)
 
-    policy = ROOT / "tests/release/data/heads_up.safetensors"
+    policy = ROOT / "tests/release/0.1/heads_up.safetensors"
     report(
         "ranges a CPU second",
         [[rate_in(side, range_rate, policy) for side in sides.values()] for _ in rounds],

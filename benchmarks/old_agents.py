@@ -10,7 +10,7 @@ import numpy as np
 import poker_engine as pe
 from poker_agents import TrainedAgent
 
-_FOLDER = Path(__file__).parents[1] / "tests" / "release" / "second"
+_FOLDER = Path(__file__).parents[1] / "tests" / "release" / "0.2"
 _SHORT_BELOW = 15.001  # big blinds, with room for the rounding of an observation
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import poker_env
 from timing import Work
 
-FIRST_AGENT = str(Path(__file__).resolve().parents[1] / "tests/release/data/heads_up.safetensors")
+FIRST_AGENT = str(Path(__file__).resolve().parents[1] / "tests/release/0.1/heads_up.safetensors")
 TABLE = {"stack": 200, "small_blind": 1, "big_blind": 2, "bet_sizes": (0.5, 1.0)}
 
 

@@ -15,7 +15,7 @@ from poker_engine import Tokens
 from support import ROOT
 
 SHIPPED = Path(poker_agents.__file__).with_name("shipped")
-UNCHECKED = ROOT / "tests/release/data/run/policy.safetensors"  # written before there were checksums
+UNCHECKED = ROOT / "tests/release/0.1/run/policy.safetensors"  # written before there were checksums
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ def run(tmp_path):
     """Makes a run's folder with this curve and these settings."""
 
     def run(name, values, measure="exploitability", cpu=True, **config):
-        checkpoint = Checkpoint.load(ROOT / "tests/release/data/run/policy.safetensors")
+        checkpoint = Checkpoint.load(ROOT / "tests/release/0.1/run/policy.safetensors")
         points = [(10**6 * number, value) for number, value in enumerate(values, 1)]
         checkpoint.training = {"config": config, "curves": {measure: points} if values else {}}
         checkpoint.training["cpu_times"] = [(steps, steps / 10**4) for steps, _ in points if cpu]

@@ -97,7 +97,7 @@ def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path, monk
     ],
 )
 def test_a_damaged_run_is_not_resumed_or_changed(poker, tmp_path, damage, cause):
-    path = shutil.copytree(ROOT / "tests/release/data/run", tmp_path / "run") / "resume.safetensors"
+    path = shutil.copytree(ROOT / "tests/release/0.1/run", tmp_path / "run") / "resume.safetensors"
     saved = Checkpoint.load(path)
     damage(saved)
     saved.save(path)
