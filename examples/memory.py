@@ -25,7 +25,7 @@ class Notes(VecEnvWrapper):
     def __init__(self, env: HoldemVecEnv, memory: bool) -> None:
         self.layout, self.memory = env.options.layout, memory
         self.seen = np.zeros((env.num_envs, 3), np.float32)
-        size = poker_agents.features(env.reset()).shape[1] + 3
+        size = poker_agents.features(env.reset(), version=2).shape[1] + 3
         super().__init__(env, Box(-np.inf, np.inf, (size,), np.float32))
 
     def show(self, observations: np.ndarray, new_session: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ class Notes(VecEnvWrapper):
         folded = ended & (observations[:, self.layout["last_in_hand"]][:, 1] == 0)
         self.seen[new_session] = 0
         self.seen = np.maximum(self.seen, np.column_stack([folded, called, raised]))
-        return np.hstack([poker_agents.features(observations), self.seen * self.memory])
+        return np.hstack([poker_agents.features(observations, version=2), self.seen * self.memory])
 
     def reset(self) -> np.ndarray:
         return self.show(self.venv.reset(), np.ones(self.num_envs, bool))

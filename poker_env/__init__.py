@@ -4,7 +4,7 @@ import lazy_loader
 
 from poker_env import registration
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each name is imported on first use, so that `poker --help` loads neither numba nor PettingZoo.
 _export, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

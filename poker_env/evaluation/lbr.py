@@ -9,7 +9,7 @@ from poker_agents.loading import AgentSpec, seat
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Street
 from poker_engine.validation import PathLike, choice
-from poker_env.evaluation.matches import WHERE_SAFE, MatchResult, match, quiet_intervals, warn_caller
+from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.evaluation.responder import Responder
 from poker_env.running.jobs import Progress
 
@@ -62,7 +62,7 @@ def local_best_response(
     *,
     first_street: str = "turn",
     seed: int | None = None,
-    duplicate: bool = WHERE_SAFE,
+    duplicate: bool | None = None,
     all_in_ev: bool = True,
     ray: str | bool | None = None,
     progress: Progress | None = None,

@@ -33,16 +33,6 @@ _FEWEST_ON_RAY = 32  # deals in a job, so that sending it is worth while
 _CUT_OFF = "{:,} deals were finished ahead of one that was cut off, so short deals may count for too much."
 
 
-class _WhereSafe:
-    """The default of `duplicate`: it is true, but can be told from a True that was passed."""
-
-    def __repr__(self) -> str:
-        return "True"
-
-
-WHERE_SAFE: Any = _WhereSafe()
-
-
 @dataclass(frozen=True, slots=True)
 class MatchResult:
     """Each list has one value an agent, in the order that they were given."""
@@ -172,7 +162,7 @@ def match(
     hands: int = 100_000,
     *,
     seed: int | None = None,
-    duplicate: bool = WHERE_SAFE,
+    duplicate: bool | None = None,
     all_in_ev: bool = True,
     ray: str | bool | None = None,
     progress: Progress | None = None,
@@ -205,12 +195,12 @@ def match(
     seated, table = table_for(agents, options)
     hands, threads = whole("hands", hands, 1, 2**62), thread_count(threads)
     stateless = all(agent.stateless for agent in seated)
-    rotates = duplicate is WHERE_SAFE or flag("duplicate", duplicate)
+    rotates = duplicate is None or flag("duplicate", duplicate)
     settings: dict[str, Any] = {
         "names": [agent_name(spec) for spec in agents],
         "seed": seed_or_entropy(seed),
         "rotations": table.num_players if rotates else 1,
-        "duplicate": stateless if duplicate is WHERE_SAFE else rotates,
+        "duplicate": stateless if duplicate is None else rotates,
         "all_in_ev": flag("all_in_ev", all_in_ev),
         "aivat": flag("aivat", aivat),
     }

@@ -1,8 +1,7 @@
 """What a trained network sees: features of what the seat to act can see.
 
 They are the same for any number of seats and any kind of episode, which lets one network play at any table
-of its variant. Checkpoints depend on their meaning and order, so a change needs a new FEATURES_VERSION
-beside this one.
+of its variant. Checkpoints depend on their meaning and order, so a change needs a new version beside these.
 """
 
 from typing import Any
@@ -20,7 +19,6 @@ from poker_engine.tables.from_views import tables_from_flat
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import whole
 
-FEATURES_VERSION = 1
 PLAIN_FEATURES, LATEST_FEATURES = 2, 3
 _ONE_CARD_SCALE = np.float32(4)  # so few values are set that, as ones, they would train a network slowly
 
@@ -39,13 +37,13 @@ def _one_card_features(observations: Array, layout: ObservationLayout) -> Array:
     return scaled
 
 
-def num_features(layout: ObservationLayout, version: int = 1) -> int:
+def num_features(layout: ObservationLayout, version: int) -> int:
     if VARIANTS[layout.variant].hole_cards == 2:
         return NUM_FEATURES if version <= PLAIN_FEATURES else NUM_DETAILED
     return int(_one_card_features(np.zeros((0, layout.size), np.float32), layout).shape[1])
 
 
-def table_features(tables: Tables, rows: Array, version: int = 1) -> Array:
+def table_features(tables: Tables, rows: Array, version: int) -> Array:
     """float32 `[rows, f]`: the features of the seats to act."""
     if tables.options.config.rules.hole_cards == 1:
         return _one_card_features(tables.observations(rows), tables.options.layout)
@@ -57,7 +55,7 @@ def table_features(tables: Tables, rows: Array, version: int = 1) -> Array:
     return out
 
 
-def features_of_checked(observations: Array, layout: ObservationLayout, version: int = 1) -> Array:
+def features_of_checked(observations: Array, layout: ObservationLayout, version: int) -> Array:
     """`features`, for what `checked_observations` returned."""
     if VARIANTS[layout.variant].hole_cards == 1:
         return _one_card_features(observations, layout)
@@ -65,11 +63,11 @@ def features_of_checked(observations: Array, layout: ObservationLayout, version:
     return table_features(tables, tables.all_rows(), version)
 
 
-def features(observations: Any, version: int = 1) -> Array:
+def features(observations: Any, version: int) -> Array:
     """The inputs of a trained network, as float32 `[n, f]`, for flat observations `[n, d]` of seats to act.
 
-    Prefer `version=2`. Version 1 does not tell a hold'em seat its position: it takes each for the button.
-    Version 3 adds 60 finer values to the 128 of version 2.
+    A network must always be given the `version` that it was trained on. For a new one use 2, which has 128
+    values in hold'em, or 3, which adds 60 finer ones. Version 1 takes every hold'em seat for the button.
     """
     return features_of_checked(
         *checked_observations(observations), whole("version", version, 1, LATEST_FEATURES)

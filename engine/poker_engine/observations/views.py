@@ -1,7 +1,7 @@
 """What a player sees, with names and exact chip counts. Sequences are indexed by seat."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from poker_engine.cards.evaluator import card_set, strength_of_set
@@ -59,10 +59,9 @@ class RoundData:
     bet_round: Street
     total_bets: tuple[int, ...]  # in the whole hand, forced bets included
     history: tuple[Acted, ...]  # oldest first
-    # These two are left out of `==`, so that a view equals one that was made without them.
     #: The cards of each hand that reached a showdown, and otherwise none.
-    shown_cards: tuple[tuple[int, ...], ...] = field(default=(), compare=False)
-    payouts: tuple[int, ...] = field(default=(), compare=False)  #: gross; 0 until the hand is over
+    shown_cards: tuple[tuple[int, ...], ...] = ()
+    payouts: tuple[int, ...] = ()  #: gross; 0 until the hand is over
     straddle: int = 0
     first_street: Street = Street.PREFLOP
 

@@ -48,7 +48,7 @@ def test_counting_by_classes_agrees_with_ranking_every_holding(board):
     sets = (1 << holes).sum(axis=1)
     possible = sets[:, None] & sets == 0
     beaten, tied = ((possible & wins(ranks[:, None], ranks)).sum(axis=1) for wins in (np.greater, np.equal))
-    found = features(with_cards(holes, board))
+    found = features(with_cards(holes, board), version=2)
     np.testing.assert_allclose(found[:, SHARE_TIED], tied / possible.sum(axis=1), atol=1e-6)
     np.testing.assert_allclose(found[:, SHARE_BEATEN], (2 * beaten + tied) / possible.sum(axis=1), atol=1e-6)
 
@@ -61,7 +61,7 @@ def test_a_row_does_not_depend_on_the_rows_beside_it():
     order = np.repeat(np.random.default_rng(0).integers(40, size=60), 2)
     rows, masks = step.observation[order], step.action_mask[order]
     rows[1::4, LAYOUT["hole_cards"]] = rows[::-4, LAYOUT["hole_cards"]]
-    assert np.array_equal(features(rows), np.vstack([features([row]) for row in rows]))
+    assert np.array_equal(features(rows, version=2), np.vstack([features([row], version=2) for row in rows]))
     alone = [agent.action_probabilities([row], [mask])[0] for row, mask in zip(rows, masks, strict=True)]
     np.testing.assert_allclose(agent.action_probabilities(rows, masks), alone, atol=1e-5)
 
@@ -77,7 +77,7 @@ def test_features_version_1_does_not_change():
     batch, rows = poker_env.BatchEnv(32, num_players=4, seed=1, stack_range=(100, 900)), []
     step = batch.reset()
     for _ in range(40):
-        rows.append(features(step.observation))
+        rows.append(features(step.observation, version=1))
         step = batch.step(batch.actions(["call", "tight", "call", "maniac"]))
     means = np.vstack(rows).mean(axis=0, dtype=np.float64)
     assert means @ np.arange(1, 129) == pytest.approx(1942.3064, rel=1e-6)
@@ -87,20 +87,20 @@ def test_any_finite_values_are_safe_to_read():
     rng = np.random.default_rng(0)
     for density in (0.02, 0.1, 0.5, 1):
         rows = rng.random((200, LAYOUT.size)) * (rng.random((200, LAYOUT.size)) < density)
-        assert features(rows).shape == (200, 128)
+        assert features(rows, version=2).shape == (200, 128)
 
 
 @pytest.mark.parametrize("value", [-1, np.nan, np.inf])
 def test_other_values_are_refused(value):
     with pytest.raises(ValueError, match="finite and not negative"):
-        features(np.full((1, LAYOUT.size), value))
+        features(np.full((1, LAYOUT.size), value), version=2)
 
 
 @pytest.mark.parametrize(("variant", "states"), [("kuhn", 12), ("leduc", 288)])
 def test_small_games_features_forget_only_the_suits(variant, states):
     hands, seen = pe.Hands.deal(2000, seed=0, variant=variant), []
     while len(hands := hands[~hands.done]):
-        seen.append(features(hands.observation()))
+        seen.append(features(hands.observation(), version=2))
         hands = hands.expand()[0]
     assert len(np.unique(np.vstack(seen), axis=0)) == states
 
@@ -124,7 +124,7 @@ def test_version_2_tells_a_seat_its_position_and_version_1_does_not():
         seen.append(hands.observation()[0])
         hands.apply([1])
     assert features(seen, version=2)[:, BUTTON : BUTTON + 3].tolist() == np.eye(4)[:, 1:].tolist()
-    assert features(seen)[:, BUTTON : BUTTON + 3].tolist() == [[1, 0, 0]] * 4
+    assert features(seen, version=1)[:, BUTTON : BUTTON + 3].tolist() == [[1, 0, 0]] * 4
 
 
 @pytest.mark.parametrize(("version", "deepest"), [(2, None), (2, 10**7), (3, None), (3, 10**4)])
@@ -135,3 +135,8 @@ def test_records_and_flat_observations_give_the_same_features(version, deepest):
         from_records = table_features(tables_of(hands), np.arange(len(hands)), version)
         np.testing.assert_allclose(from_records, features(hands.observation(), version), atol=1e-3)
         hands.apply(slow_action(hands.action_mask(), rng))
+
+
+def test_the_version_has_no_default_that_could_differ_from_a_stored_networks():
+    with pytest.raises(TypeError, match="version"):
+        features(np.zeros((1, LAYOUT.size), np.float32))
