@@ -53,6 +53,9 @@ class Pool:
         """Each member's label."""
         return self._given_names or [agent_name(agent) for agent in self.agents]
 
+    def __fingerprint__(self) -> dict[str, object]:
+        return {"members": self.agents, "weights": self.weights}
+
     def __repr__(self) -> str:
         return f"Pool({self.names}, {self.weights})"
 

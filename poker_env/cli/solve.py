@@ -11,6 +11,7 @@ from typing import Any
 
 from rich.console import Console
 
+from poker_agents.files import check_output
 from poker_agents.loading import seat
 from poker_agents.solving.nodes import action_name
 from poker_agents.solving.solution import Solution
@@ -99,8 +100,8 @@ def _check_files(args: Namespace) -> None:
         if VARIANTS[args.variant or "no-limit"].hole_cards != 2:
             raise ValueError(f"--plot draws the grid of two-card hands, which {args.variant} does not have")
         check_plot_path(Path(args.plot))
-    if args.out and (Path(args.out).is_dir() or not Path(args.out).parent.is_dir()):
-        raise ValueError(f"--out must name a file in a folder that exists, got {args.out}")
+    if args.out:
+        check_output(args.out, "solution")
 
 
 def _title(table: TableOptions) -> str:

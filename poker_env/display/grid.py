@@ -7,7 +7,6 @@ import os
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from poker_engine.cards.text import RANKS, card_str
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
-from poker_env.display.plots import check_plot_path
+from poker_env.display.plots import plotting
 
 WIDTH = 80
 _SIDE = len(RANKS)
@@ -104,19 +103,15 @@ class _Chart(ABC):
 
     def plot(self, path: str | os.PathLike[str], title: str = "") -> None:
         """Save the grid as a picture, in the format that the file's suffix names."""
-        check_plot_path(Path(path))
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(7, 8), layout="constrained")
-        axes = figure.subplots()
-        rows, columns = np.divmod(np.arange(_SIDE * _SIDE), _SIDE)
-        axes.bar(columns, 0.94, 0.94, rows - 0.47, color=_EMPTY)
-        self._draw(axes)
-        axes.set(xlim=(-0.5, _SIDE - 0.5), ylim=(_SIDE - 0.5, -0.5), aspect="equal")
-        lines = [textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines()]
-        axes.set_title("\n".join(lines), fontsize=11, parse_math=False)
-        axes.set_axis_off()
-        figure.savefig(path, dpi=110, bbox_inches="tight")
+        with plotting(path, (7, 8), bbox_inches="tight") as figure:
+            axes = figure.subplots()
+            rows, columns = np.divmod(np.arange(_SIDE * _SIDE), _SIDE)
+            axes.bar(columns, 0.94, 0.94, rows - 0.47, color=_EMPTY)
+            self._draw(axes)
+            axes.set(xlim=(-0.5, _SIDE - 0.5), ylim=(_SIDE - 0.5, -0.5), aspect="equal")
+            lines = [textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines()]
+            axes.set_title("\n".join(lines), fontsize=11)
+            axes.set_axis_off()
 
 
 class Grid(_Chart):

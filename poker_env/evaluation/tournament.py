@@ -13,7 +13,7 @@ from poker_agents.adapter import agent_name, is_stateless
 from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
-from poker_env.display.plots import check_plot_path
+from poker_env.display.plots import check_plot_path, plotting
 from poker_env.evaluation.deals import told_apart
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.running.cluster import cluster
@@ -87,26 +87,26 @@ class RoundRobin:
 
     def plot(self, path: PathLike) -> None:
         """Save the results as a heat map, in the format that the file's suffix names."""
-        check_plot_path(Path(path))
+        check_plot_path(path)
         from matplotlib.colors import SymLogNorm
-        from matplotlib.figure import Figure
 
         count, rates = len(self.agents), np.array(self.bb_per_100)
-        figure = Figure(figsize=(2 + 1.1 * count, 1.5 + 0.6 * count), layout="constrained")
-        axes = figure.subplots()
-        most = 4 * max(np.abs(rates).max(), 100)
-        cells = axes.imshow(rates, cmap="RdBu", norm=SymLogNorm(100, vmin=-most, vmax=most), aspect="auto")
-        dark = _luminance(cells.to_rgba(rates)) < _EQUAL_CONTRAST
-        for row, column in np.argwhere(~np.eye(count, dtype=bool)):
-            text = f"{rates[row, column]:+.0f}\n±{self.ci95[row][column]:.0f}"
-            colour = "white" if dark[row, column] else "black"
-            axes.text(column, row, text, ha="center", va="center", fontsize=9, color=colour)
-        axes.set_xticks(range(count), told_apart(self.agents))
-        axes.set_yticks(range(count), told_apart(self.agents))
-        axes.set_title(
-            f"bb/100 won by each row, with 95% intervals\n{self.hands:,} hands a pair", fontsize=10
-        )
-        figure.savefig(path, dpi=110)
+        with plotting(path, (2 + 1.1 * count, 1.5 + 0.6 * count)) as figure:
+            axes = figure.subplots()
+            most = 4 * max(np.abs(rates).max(), 100)
+            cells = axes.imshow(
+                rates, cmap="RdBu", norm=SymLogNorm(100, vmin=-most, vmax=most), aspect="auto"
+            )
+            dark = _luminance(cells.to_rgba(rates)) < _EQUAL_CONTRAST
+            for row, column in np.argwhere(~np.eye(count, dtype=bool)):
+                text = f"{rates[row, column]:+.0f}\n±{self.ci95[row][column]:.0f}"
+                colour = "white" if dark[row, column] else "black"
+                axes.text(column, row, text, ha="center", va="center", fontsize=9, color=colour)
+            axes.set_xticks(range(count), told_apart(self.agents))
+            axes.set_yticks(range(count), told_apart(self.agents))
+            axes.set_title(
+                f"bb/100 won by each row, with 95% intervals\n{self.hands:,} hands a pair", fontsize=10
+            )
 
 
 def _tabulate(names: list[str], seed: int, results: dict[tuple[int, int], MatchResult]) -> RoundRobin:

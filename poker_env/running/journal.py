@@ -5,12 +5,13 @@ The file is JSON Lines. The first line says which match it is, and each later li
 
 import json
 import os
-import sys
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from poker_agents.files import locked
 from poker_engine.validation import PathLike
 
 _FORMAT = {"poker-env journal": 1}
@@ -47,21 +48,13 @@ class Journal:
         if self.path.exists() and not self.path.is_file():
             raise ValueError(f"{self.path} is not an ordinary file, so it cannot be a journal")
         self._file, self._synced = self.path.open("a+b", buffering=0), time.monotonic()
-        try:
-            self._lock()
+        with ExitStack() as opened:
+            opened.enter_context(self._file)
+            opened.enter_context(
+                locked(self._file, f"{path} is the journal of a match that is still running")
+            )
             self._read({name: self.settings[name] for name in match})
-        except BaseException:
-            self._file.close()
-            raise
-
-    def _lock(self) -> None:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ValueError(f"{self.path} is the journal of a match that is still running") from None
+            self._opened = opened.pop_all()
 
     def _read(self, match: dict[str, Any]) -> None:
         self._file.seek(0)
@@ -111,5 +104,5 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._file:
+        with self._opened:
             os.fsync(self._file.fileno())

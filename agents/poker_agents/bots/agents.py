@@ -52,6 +52,9 @@ class Bot(MenuAgent):
         tables.seed_agents(self._rng.bit_generator.random_raw())
         return int(bot_choices(tables, FIRST_ROW, self._strategy)[0])
 
+    def __fingerprint__(self) -> dict[str, object]:
+        return {}
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 

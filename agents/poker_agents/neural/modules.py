@@ -97,6 +97,9 @@ class ModuleNetwork:
             self._module = make_module(factory, inputs, inputs.options.num_actions)
         load_weights(self._module, "policy", tensors)
 
+    def __fingerprint__(self) -> dict[str, object]:
+        return {"module": self._module}
+
     def __call__(self, arrays: Any) -> Array:
         with _ONE_AT_A_TIME, torch.no_grad():
             return np.asarray(self._module(as_tensors(arrays)).float())

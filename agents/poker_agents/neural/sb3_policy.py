@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents.fingerprints import fingerprint
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.network import (
     Activation,
@@ -223,6 +224,10 @@ class SB3Agent(MenuPolicy):
         except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"cannot use the model {self.name}: {error}") from None
         self.bet_sizes = self.options.bet_sizes
+        self._checksum = fingerprint(Path(path))
+
+    def __fingerprint__(self) -> dict[str, object]:
+        return {"file": self._checksum["checksum"]}
 
     def check_table(self, options: TableOptions) -> None:
         """Refuse a table with another variant, number of players, kind of episode or menu."""

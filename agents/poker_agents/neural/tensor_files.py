@@ -2,24 +2,18 @@
 
 import hashlib
 import json
-import os
-import re
-import time
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from poker_agents import files
 from poker_engine.rules.records import Array
 
 _CHECKSUM = "sha256"
-_TRIES, _FIRST_PAUSE = 10, 0.02  # seconds, doubling: ten or so in all
-_DRAFT = re.compile(r"\.[0-9a-f]{32}(?:\.(\d{1,9}))?\.draft")
 _DAMAGED = "its checksum does not match, so it was damaged or changed after it was saved"
 
 
@@ -33,44 +27,11 @@ def _checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
     return digest.hexdigest()
 
 
-def _clear_drafts(folder: Path) -> None:
-    """Delete the drafts whose writers have died."""
-    for draft in folder.glob(".*.draft"):
-        if (found := _DRAFT.fullmatch(draft.name)) and not (found[1] and psutil.pid_exists(int(found[1]))):
-            with suppress(OSError):
-                draft.unlink()
-
-
-def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses to replace a file for as long as another process has it open."""
-    for tries in range(_TRIES - 1):
-        try:
-            draft.replace(path)
-        except PermissionError:
-            time.sleep(_FIRST_PAUSE * 2**tries)
-        else:
-            return
-    draft.replace(path)
-
-
 def write_tensors(path: Path, tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> None:
-    """Replace `path` in one step. If that fails, the old file is as it was, and the error names `path`."""
+    """Write the file whole or not at all. It replaces only one of the same `format`."""
     packed = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     content = save(packed, {**metadata, _CHECKSUM: _checksum(packed, metadata)})
-    # A draft names its writer, so that one left by a killed process can be told from one being written.
-    draft = path.parent / f".{uuid.uuid4().hex}.{os.getpid()}.draft"
-    try:
-        _clear_drafts(path.parent)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(draft, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    files.save(path, content, metadata.get("format", "checkpoint").removeprefix("poker-env-"))
 
 
 @contextmanager

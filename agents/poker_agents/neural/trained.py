@@ -68,6 +68,18 @@ class TrainedAgent(MenuPolicy):
         self._inputs = inputs_of(policy)
         self.observation = self._inputs.observer if self._inputs.name == "tokens" else "flat"
         self._network = self._network_of(policy, network)
+        self._checkpoint = policy
+
+    def __fingerprint__(self) -> dict[str, object]:
+        policy = self._checkpoint
+        return {
+            "weights": policy.tensors,
+            "network": policy.network if policy.network in OUR_NETWORKS else self._network,
+            "observation": policy.observation,
+            "features": policy.features_version,
+            "bet_sizes": self.bet_sizes,
+            "trim": self.trim,
+        }
 
     def _network_of(self, policy: Checkpoint, factory: Any) -> Callable[[Any], Array]:
         if policy.network in OUR_NETWORKS:

@@ -181,6 +181,13 @@ class Search:
         self._last_checked = TableOptions()
         self._trackers: dict[TableOptions, Tracker] = {}
 
+    def __fingerprint__(self) -> dict[str, object]:
+        parts: dict[str, object] = {"policy": self.policy}
+        for street, (tree, iterations) in self._budgets.items():
+            name = street.name.lower()
+            parts |= {f"{name}_tree": tree.as_dict(), f"{name}_iterations": iterations}
+        return parts
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_trackers": {}}
 

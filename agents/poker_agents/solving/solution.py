@@ -12,7 +12,7 @@ import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.network import checked_masks, checked_observations
-from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
+from poker_agents.neural.tensor_files import metadata_of, reading_tensors, require_version, write_tensors
 from poker_agents.solving.games import GAME_OPTIONS, solvable_game
 from poker_agents.solving.lookup import Lookup
 from poker_agents.solving.nodes import Cards, Node, TypedLine
@@ -117,6 +117,16 @@ class Solution(MenuPolicy):
         if len(weights[-1][0]) != len(game.boards[-1]):
             game = game.with_cards(game.root.cards, game.weights, symmetric=False)
         self._profile = Profile(game, weights, leaves, thread_count(threads))
+        self._checksum: str | None = None  # of the file that it was loaded from
+
+    def __fingerprint__(self) -> dict[str, object]:
+        if self._checksum:
+            return {"file": self._checksum}
+        return {
+            "table": self.options,
+            "tree": self.tree and self.tree.as_dict(),
+            "weights": self._profile.weights,
+        }
 
     def __repr__(self) -> str:
         return (
@@ -231,7 +241,7 @@ class Solution(MenuPolicy):
             result = json.loads(metadata["result"])
             figures: dict[str, Any] = {name: kind(result[name]) for name, kind in _FIGURES.items()}
             solution = cls(options, game, weights, **figures, seed=seed, tree=tree, leaves=leaves)
-        solution.name = os.fspath(path)
+        solution.name, solution._checksum = os.fspath(path), metadata_of(Path(path)).get("sha256")
         return solution
 
 

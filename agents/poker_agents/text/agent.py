@@ -44,6 +44,9 @@ class TextAgent:
         self.ask = ask
         self._shared = _Shared(whole("concurrency", concurrency, 1, _MOST_REQUESTS))
 
+    def __fingerprint__(self) -> dict[str, object]:
+        return {"ask": self.ask, "retries": self.retries}
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = copy.copy(self)
         own = {name: value for name, value in vars(self).items() if name not in ("ask", "_shared")}

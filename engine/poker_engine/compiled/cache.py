@@ -10,7 +10,6 @@ import hashlib
 import inspect
 import pickle
 import sys
-import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -20,6 +19,8 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import caching, serialize
+
+from poker_engine.files import write_atomically
 
 _CHECKSUM_BYTES = 32
 
@@ -121,11 +122,7 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         if not self._impl.check_cachable(compiled):
             return
         data = serialize.dumps(self._impl.reduce(compiled))
-        draft = self._folder / f"{uuid.uuid4().hex}.tmp"
         with contextlib.suppress(OSError):
-            try:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                draft.write_bytes(hashlib.sha256(data).digest() + data)
-                draft.replace(self._path(signature, compiled.codegen))
-            finally:
-                draft.unlink(missing_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            stored = hashlib.sha256(data).digest() + data
+            write_atomically(self._path(signature, compiled.codegen), stored, sync=False)

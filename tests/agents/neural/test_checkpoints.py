@@ -160,10 +160,10 @@ def test_a_transposed_tensor_is_saved_as_it_reads(saved):
 def test_a_save_waits_for_a_file_that_windows_holds_open(saved, monkeypatch):
     pauses, replace = [], Path.replace
 
-    def held_open(draft, path):
+    def held_open(temporary, path):
         if len(pauses) < 3:
             raise PermissionError(errno.EACCES, "Access is denied")
-        replace(draft, path)
+        replace(temporary, path)
 
     monkeypatch.setattr(Path, "replace", held_open)
     monkeypatch.setattr("time.sleep", pauses.append)
@@ -171,9 +171,9 @@ def test_a_save_waits_for_a_file_that_windows_holds_open(saved, monkeypatch):
     assert len(pauses) == 3 and saved.stat().st_size > 10**5 and list(saved.parent.iterdir()) == [saved]
 
 
-def test_a_save_clears_the_drafts_of_dead_writers_and_nothing_else(saved):
-    dead = [saved.with_name(f".{'a' * 32}{writer}.draft") for writer in ("", ".999999999")]
-    others = [saved.with_name(f".{'a' * 32}.{os.getppid()}.draft"), saved.with_name(".my-paper.draft")]
+def test_a_save_clears_the_temporary_files_of_dead_writers_and_nothing_else(saved):
+    dead = [saved.with_name(f".{'a' * 32}.999999999.tmp")]
+    others = [saved.with_name(f".{'a' * 32}.{os.getppid()}.tmp"), saved.with_name(".my-paper.tmp")]
     for path in dead + others:
         path.touch()
     Checkpoint.load(saved).save(saved)

@@ -53,7 +53,7 @@ def test_kuhn_is_shown_card_by_card(poker):
         ((), "give a spot with --board and --pot"),
         (("--variant", "limit"), "too large for solving"),
         (("--variant", "kuhn", "--plot", "x.png"), "two-card hands"),
-        (("--variant", "kuhn", "--out", "no/such/folder"), "a folder that exists"),
+        (("--variant", "kuhn", "--out", "no/such/folder"), "there is no folder"),
         (("--variant", "kuhn", "--target", "nan"), "finite"),
         (("--board", "Ks9d5c", "--pot", 20), "--bets, --raises, --cap"),
         ((*SPOT, "--bets", 1), "not both"),
