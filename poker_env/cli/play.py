@@ -18,9 +18,10 @@ from poker_engine.validation import seed_or_entropy, whole
 from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_options
 from poker_env.display.narration import YOU
 from poker_env.display.text import printable
-from poker_env.terminal.advice import SOLVED_VARIANTS, Equilibrium
+from poker_env.sitting.advice import SOLVED_VARIANTS, Equilibrium
+from poker_env.sitting.sitting import Sitting
+from poker_env.terminal.driving import play_in_terminal
 from poker_env.terminal.front import open_front, say
-from poker_env.terminal.sitting import Sitting
 from poker_env.terminal.warm_up import compiling_meanwhile, warm_up
 
 
@@ -78,13 +79,14 @@ def run_play(args: Namespace) -> None:
         raise ValueError(f"--delay must be from 0 to 60 seconds, got {args.delay}")
     seed, opponents = seed_or_entropy(args.seed), seat_all(specs, options)
     warm_up(options, specs)
-    sitting = Sitting(options, opponents, _names(specs), seed, args.history, sys.stdin.isatty())
+    sitting = Sitting(options, opponents, _names(specs), seed, args.history, hands)
     try:
         with (
             contextlib.suppress(EOFError, KeyboardInterrupt),
             compiling_meanwhile(sys.stdin.isatty()),
             open_front(args.delay) as front,
         ):
-            sitting.play(front, hands)
+            play_in_terminal(sitting, front, confirm_folds=sys.stdin.isatty())
     finally:  # an opponent's error does not cost the person their results
-        say("\n".join(["", *sitting.summary()]))
+        farewell = sitting.leave()
+        say("\n".join(["", *sitting.ledger.report(), "", *farewell]))

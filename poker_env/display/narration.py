@@ -1,4 +1,4 @@
-"""A hand in words, for replays and for the terminal table."""
+"""A hand in words, for replays and for the table."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,6 +52,9 @@ class Narrator:
     names: Sequence[str]
     known: Container[int] = range(52)  # other cards are told as ??
     money: Callable[[int], str] = "{:,}".format
+
+    def knows(self, cards: Sequence[int]) -> bool:
+        return all(card in self.known for card in cards)
 
     def cards(self, cards: Sequence[int]) -> str:
         return " ".join(pe.card_str(card) if card in self.known else "??" for card in cards)
@@ -136,7 +139,7 @@ class Narrator:
         return {
             seat: pe.player_data(state, seat).strength
             for seat in in_the_hand(state)
-            if all(card in self.known for card in state.hole(seat) + state.board)
+            if self.knows(state.hole(seat) + state.board)
         }
 
 

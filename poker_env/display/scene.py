@@ -1,9 +1,10 @@
-"""What the person in seat 0 may see of a hand, as plain values. Nothing that draws it can show more.
+"""What a viewer may see of a hand, as plain values. Nothing that draws it can show more.
 
+The viewer sees the cards of the `seen` seats, which by default is seat 0 alone, and those of a showdown.
 The odds of an all-in use only the cards that are face up.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import poker_engine as pe
@@ -84,23 +85,38 @@ def position_labels(state: pe.State) -> dict[int, str]:
     return labels
 
 
-def _seats(state: pe.State, names: Sequence[str], chips: Sequence[int]) -> Iterator[Seat]:
-    over, checks = pe.is_terminal(state), set(state.history)
-    labels = position_labels(state)
-    for seat, name in enumerate(names):
-        away = "out" if state.out[seat] else "fold" if state.folded[seat] else ""
-        face_up = seat == 0 or (state.outcome is pe.Outcome.SHOWDOWN and not away)
-        waits = not (over or away or seat == state.to_act)
+def stakes_of(config: pe.TableConfig, money: Callable[[int], str] = "{:,}".format) -> str:
+    if config.first_street > pe.Street.PREFLOP:
+        return f"a {config.first_street.name.lower()} spot"
+    blinds = f"blinds {money(config.small_blind)}/{money(config.big_blind)}"
+    parts = {
+        config.variant: config.variant != "no-limit",
+        blinds if config.rules.blinds else f"ante {money(config.ante)}": True,
+        f"straddle {money(config.straddle)}": config.straddle,
+    }
+    return ", ".join(part for part, applies in parts.items() if applies)
+
+
+def _seats(state: pe.State, narrator: Narrator, seen: Container[int], chips: Sequence[int]) -> Iterator[Seat]:
+    over, showdown = pe.is_terminal(state), state.outcome is pe.Outcome.SHOWDOWN
+    labels, street, to_act, button = position_labels(state), state.street, state.to_act, state.button
+    checkers = {
+        acted.seat for acted in state.history if (acted.kind, acted.street) == (pe.Kind.CHECK, street)
+    }
+    columns = zip(narrator.names, state.out, state.folded, state.all_in, state.bets, strict=True)
+    for seat, (name, out, folded, all_in, bet) in enumerate(columns):
+        away = "out" if out else "fold" if folded else ""
+        face_up = seat in seen or (showdown and not away)
         yield Seat(
             name,
             chips[seat],
-            cards=tuple(card if face_up else None for card in state.hole(seat)),
+            cards=tuple(card if face_up and card in narrator.known else None for card in state.hole(seat)),
             away=away,
-            acting=seat == state.to_act,
-            button=seat == state.button,
-            all_in=state.all_in[seat] and not over,
-            bet=state.bets[seat],
-            checked=waits and pe.Acted(seat, pe.Kind.CHECK, 0, state.street) in checks,
+            acting=seat == to_act,
+            button=seat == button,
+            all_in=all_in and not over,
+            bet=bet,
+            checked=seat in checkers and not (over or away or seat == to_act),
             position=labels.get(seat, ""),
         )
 
@@ -109,21 +125,21 @@ def _board_places(state: pe.State) -> int:
     return state.config.rules.board_sizes[-1]
 
 
-def _betting(state: pe.State, names: Sequence[str]) -> list[Line]:
+def _betting(state: pe.State, narrator: Narrator) -> list[Line]:
     """The antes of a spot only stand for its pot, so they are not told."""
     spot = state.config.first_street > pe.Street.PREFLOP
-    return [line for line in Narrator(names).betting(state) if line.stage or not spot]
+    return [line for line in narrator.betting(state) if line.stage or not spot]
 
 
-def scene_of(state: pe.State, names: Sequence[str]) -> Scene:
+def scene_of(state: pe.State, narrator: Narrator, seen: Container[int] = (0,)) -> Scene:
     """A hand that is being played."""
     return Scene(
-        seats=tuple(_seats(state, names, state.stacks)),
+        seats=tuple(_seats(state, narrator, seen, state.stacks)),
         board=tuple(state.board),
         board_places=_board_places(state),
         pot=state.pot,
         pots=tuple(pot.amount for pot in pe.pots(state) if len(pot.contenders) > 1),
-        lines=tuple(_betting(state, names)),
+        lines=tuple(_betting(state, narrator)),
         holding=pe.describe_strength(pe.player_data(state, 0).strength) if state.board else "",
     )
 
@@ -143,12 +159,13 @@ def _equity_line(narrator: Narrator, state: pe.State, shares: Mapping[int, float
     return Line(f"{'Cards up' if turning else 'Equity'}: {', '.join(parts)}", ", ".join(parts), stage=stage)
 
 
-def closing_scenes(state: pe.State, names: Sequence[str]) -> list[Scene]:
+def closing_scenes(state: pe.State, narrator: Narrator, seen: Container[int] = (0,)) -> list[Scene]:
     """A finished hand: a scene for each stage of an all-in's runout, and last the result."""
-    narrator, pots, runout = Narrator(names), contested_pots(state), runout_boards(state)
+    pots, is_known = contested_pots(state), all(map(narrator.knows, map(state.hole, in_the_hand(state))))
+    runout = runout_boards(state) if is_known and narrator.knows(state.board) else []
     paid = [stack + payout for stack, payout in zip(state.stacks, pe.payouts(state), strict=True)]
     unpaid = [chips - sum(pot.shares[seat] for pot in pots) for seat, chips in enumerate(paid)]
-    amounts, betting = tuple(pot.amount for pot in pots), _betting(state, names)
+    amounts, betting = tuple(pot.amount for pot in pots), _betting(state, narrator)
     table = Scene((), tuple(state.board), _board_places(state), sum(amounts), amounts, ())
 
     # Each street of a runout is one line, and they are the last of the betting.
@@ -158,11 +175,15 @@ def closing_scenes(state: pe.State, names: Sequence[str]) -> list[Scene]:
     for board, street in zip(runout, streets, strict=True):
         shares = equities(state, in_the_hand(state), board)
         lines.append(_equity_line(narrator, state, shares, stage))
-        seats = [replace(s, equity=shares.get(i)) for i, s in enumerate(_seats(state, names, unpaid))]
+        seats = [
+            replace(s, equity=shares.get(i)) for i, s in enumerate(_seats(state, narrator, seen, unpaid))
+        ]
         scenes.append(replace(table, seats=tuple(seats), board=board, lines=tuple(lines)))
         lines.append(street)
         stage = street.stage
     lines += narrator.showdown(state)
     gains = [after - before for after, before in zip(paid, state.starting_stacks, strict=True)]
-    seats = [replace(s, gain=gain) for s, gain in zip(_seats(state, names, paid), gains, strict=True)]
+    seats = [
+        replace(s, gain=gain) for s, gain in zip(_seats(state, narrator, seen, paid), gains, strict=True)
+    ]
     return [*scenes, replace(table, seats=tuple(seats), lines=tuple(lines))]

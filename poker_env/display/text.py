@@ -1,6 +1,10 @@
-"""Text that is safe to print. This module imports nothing, so that the commands' parser can use it."""
+"""Text for people to read. This module imports nothing, so that the commands' parser can use it."""
 
 
 def printable(text: str) -> str:
     """Text from a file, with line breaks and terminal escapes made visible and harmless."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,1 +1,1 @@
-"""`poker play`: a sitting at the table, and the person's commands. Internal."""
+"""`poker play` in a terminal: the window, the transcript and the typed commands. Internal."""

@@ -26,8 +26,8 @@ class Front(Protocol):
     def start_hand(self, opening: str) -> None:
         """`opening` tells the button, the stacks and the person's cards."""
 
-    def show(self, frame: Frame, beats: float = 0) -> None:
-        """Show the hand as it now stands, for `beats` times an opponent's pause."""
+    def show(self, frame: Frame, pause: float = 0) -> None:
+        """Show the hand as it now stands, for `pause` times an opponent's pause."""
 
     def thinking(self, name: str, seconds: int) -> None:
         """Called each second, from another thread, while an opponent has not yet acted."""
@@ -83,7 +83,7 @@ class Transcript:
         self._told = 0
         print(f"\n{opening}")
 
-    def show(self, frame: Frame, beats: float = 0) -> None:
+    def show(self, frame: Frame, pause: float = 0) -> None:
         for line in frame.scene.lines[self._told :]:
             print(line.text if line.heading else f"  {line.text}")
         self._told = len(frame.scene.lines)
@@ -143,9 +143,9 @@ class DrawnTable:
             self._earlier.append(self._frame)
         self._dealt_at = time.monotonic()
 
-    def show(self, frame: Frame, beats: float = 0) -> None:
+    def show(self, frame: Frame, pause: float = 0) -> None:
         self._frame, self._window.status = frame, ""
-        self._window.show(self._table(), beats * self._delay)
+        self._window.show(self._table(), pause * self._delay)
 
     def thinking(self, name: str, seconds: int) -> None:
         if not self._window.status.startswith(_COMPILING):

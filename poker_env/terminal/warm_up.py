@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import TypeAlias
@@ -14,18 +15,19 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 import poker_engine as pe
-from poker_agents import Human
 from poker_agents.adapter import agent_name
 from poker_agents.bots.agents import BOTS
 from poker_agents.loading import AgentSpec, seat
 from poker_agents.search.agent import Search
 from poker_engine.compiled.jit import on_compile
-from poker_engine.tables.tables import Tables
+from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_engine.threads import thread_count
+from poker_env.display.narration import Narrator
 from poker_env.display.scene import closing_scenes, scene_of
 from poker_env.display.text import printable
+from poker_env.running.lineup import Lineup
+from poker_env.sitting.table import LiveTable
 from poker_env.terminal.front import in_words
-from poker_env.terminal.sitting import LiveTable
 
 _NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
 _Step: TypeAlias = tuple[str, Callable[[], object]]
@@ -91,33 +93,40 @@ class SecondCore:
 def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_Step], list[_Step]]:
     """Those of the table, and those of the opponents."""
     seats = options.num_players
+    narrator = Narrator([""] * seats)
 
     def table() -> LiveTable:
-        return LiveTable(options, [Human(lambda situation, problem: "fold")] * seats, seed=0)
+        return LiveTable(options, [seat("fold", options)] * (seats - 1), seed=0)
 
     def fold_round() -> LiveTable:
         folded = table()
         while not pe.is_terminal(folded.state()):
-            folded.play_turn()
+            folded.views()
+            folded.play(pe.Action(pe.Kind.FOLD))
         return folded
 
     def settle() -> None:
         folded = fold_round()
-        closing_scenes(folded.state(), [""] * seats)
+        closing_scenes(folded.state(), narrator)
         folded.settle()
 
-    def ask(spec: AgentSpec) -> Callable[[], None]:
-        return lambda: LiveTable(options, [seat(spec, options)] * seats, seed=0).play_turn()
+    def ask(spec: AgentSpec) -> None:
+        tables = Tables(1, options)
+        tables.seed(0)
+        tables.start_episodes(FIRST_ROW)
+        Lineup(tables, [seat(spec, options)] * seats).play_turn(0)
 
     # A user's own `module:Class` is left alone: making a second one may be slow, or have effects.
     ours = [s for s in dict.fromkeys(specs) if ":" not in agent_name(s) or Path(agent_name(s)).is_file()]
     table_steps: list[_Step] = [
         ("the deal", table),
-        ("the pots", lambda: scene_of(table().state(), [""] * seats)),
+        ("the pots", lambda: scene_of(table().state(), narrator)),
         ("the betting", fold_round),
         ("the next hand", settle),
     ]
-    return table_steps, [(f"the opponent {printable(Path(agent_name(s)).stem)}", ask(s)) for s in ours]
+    return table_steps, [
+        (f"the opponent {printable(Path(agent_name(s)).stem)}", partial(ask, s)) for s in ours
+    ]
 
 
 class _Report:

@@ -21,7 +21,11 @@ def drawn(scene, width=79, height=23, scroll=0):
 
 
 def scenes(state, names):
-    return closing_scenes(state, names) if pe.is_terminal(state) else [scene_of(state, names)]
+    return (
+        closing_scenes(state, Narrator(names))
+        if pe.is_terminal(state)
+        else [scene_of(state, Narrator(names))]
+    )
 
 
 @pytest.mark.parametrize("seats", range(2, 11))
@@ -52,7 +56,7 @@ def side_pot_hand():
 
 
 def test_the_table_shows_side_pots_winners_and_the_bet_that_comes_back():
-    screen = "\n".join(drawn(closing_scenes(side_pot_hand(), NAMES)[-1], 199, 54))
+    screen = "\n".join(drawn(closing_scenes(side_pot_hand(), Narrator(NAMES))[-1], 199, 54))
     for said in (
         "Pot 250",
         "main 150, side 100",
@@ -63,7 +67,7 @@ def test_the_table_shows_side_pots_winners_and_the_bet_that_comes_back():
 
 
 def test_a_runout_gives_nothing_away_early():
-    *runout, result = closing_scenes(side_pot_hand(), NAMES)
+    *runout, result = closing_scenes(side_pot_hand(), Narrator(NAMES))
     assert [len(scene.board) for scene in runout] == [0, 3, 4]
     for scene in runout:
         assert [seat.chips for seat in scene.seats] == [0, 200, 0] and "3♠" not in "".join(drawn(scene))
@@ -75,7 +79,7 @@ def test_a_runout_gives_nothing_away_early():
 
 
 def test_a_log_that_does_not_fit_says_so_and_scrolls():
-    result = closing_scenes(side_pot_hand(), NAMES)[-1]
+    result = closing_scenes(side_pot_hand(), Narrator(NAMES))[-1]
     assert "more rows: Up scrolls" in "".join(drawn(result)) and "You win 150" in "".join(drawn(result))
     assert "You raise to 50" in "".join(drawn(result, scroll=-99))
 
@@ -137,6 +141,6 @@ def test_the_table_has_the_variants_cards(options, places, cards):
     state = pe.TableOptions(**options).new_hand()
     while not pe.is_terminal(state):
         pe.apply(state, pe.menu(state)[1])
-    (scene,) = closing_scenes(state, NAMES[:2])
+    (scene,) = closing_scenes(state, Narrator(NAMES[:2]))
     table = "".join(drawn(scene)[:14])
     assert (table.count("┌──┐"), len(re.findall("[♣♦♥♠]", table))) == (places, cards)

@@ -12,8 +12,8 @@ import poker_agents
 import poker_engine as pe
 import poker_env
 from poker_env.cli import main
-from poker_env.terminal.advice import Adviser
-from poker_env.terminal.commands import FinishedHand, Ledger
+from poker_env.sitting.advice import Adviser
+from poker_env.sitting.ledger import FinishedHand, Ledger
 from poker_env.terminal.warm_up import SecondCore, warm_up
 from support import CALL, hand, run_python, stacked_deck
 
@@ -148,7 +148,10 @@ def test_leaving_tells_a_seed_that_repeats_the_sitting(poker):
 
 
 def ledger(*states):
-    return Ledger(["You", "b", "c"][: states[0].num_seats], hands=list(map(FinishedHand, states)))
+    hands = Ledger(["You", "b", "c"][: states[0].num_seats])
+    for state in states:
+        hands.add(FinishedHand(state))
+    return hands
 
 
 def test_luck_is_taken_out_pot_by_pot():
@@ -330,17 +333,20 @@ def test_after_the_warm_up_a_search_needs_no_more_compiled_code():
 import numba.core.event, poker_engine as pe
 from poker_agents import Human
 from poker_agents.loading import seat
-from poker_env.terminal.sitting import LiveTable
+from poker_env.sitting.table import LiveTable
 from poker_env.terminal.warm_up import warm_up
 
 options, searched = pe.TableOptions(stack=100), 0
 warm_up(options, ["trained+search"])
 lines = lambda situation, problem: "" if problem or "board" not in situation else "min"
-table = LiveTable(options, [Human(lines), seat("trained+search", options)], seed=1)
+table = LiveTable(options, [seat("trained+search", options)], seed=1)
 with numba.core.event.install_recorder("numba:compiler_lock") as loads:
     while searched < 3:
         searched += table.state().to_act == 1 and table.state().street >= pe.Street.TURN
-        table.settle() if table.state().to_act < 0 else table.play_turn()
+        if table.state().to_act == 0:
+            table.play(Human(lines).act(*table.views()))
+        else:
+            table.settle() if table.state().to_act < 0 else table.ask_opponent()
 assert not loads.buffer
 """
     run_python("-c", script)
