@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from poker_agents import Checkpoint
-from poker_agents.neural.inputs import OUR_NETWORKS
+from poker_agents.neural.architectures import ARCHITECTURES
 from poker_engine import TableOptions
 from poker_env import Pool, training
 from poker_env.cli.common import print_json, progress_bar, seat_count, table_options
@@ -97,7 +97,7 @@ def run_train(args: Namespace) -> None:
             raise
     if not speaks:
         return
-    agent = f"{args.network}@{policy}" if args.network not in (None, *OUR_NETWORKS) else str(policy)
+    agent = f"{args.network}@{policy}" if args.network not in (None, *ARCHITECTURES) else str(policy)
     if args.json:
         print_json(last, policy=str(policy), agent=agent)
     else:

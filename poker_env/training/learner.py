@@ -13,10 +13,11 @@ from torch import Tensor, nn
 from poker_agents import Agent
 from poker_agents.neural.inputs import Inputs
 from poker_agents.neural.modules import Factory, make_module
+from poker_agents.neural.torch_networks import MLP
 from poker_engine import TableOptions
 from poker_env import Pool
 from poker_env.training.config import TrainConfig
-from poker_env.training.networks import MLP, Array, Arrays, Critic, Network, SequenceModule, TowersModule
+from poker_env.training.networks import Array, Arrays, Critic, Network
 from poker_env.training.parallel import Processes, Threads
 
 Losses = dict[str, float]
@@ -54,10 +55,10 @@ class Setup:
         return torch.from_numpy(array).to(self.device)
 
     def _module(self, hidden: Sequence[int], outputs: int) -> nn.Module:
-        if self.inputs.network == "mlp":
-            return MLP([self.width, *hidden, outputs])
-        if self.factory is None:
-            return (TowersModule if self.inputs.network == "towers" else SequenceModule)(hidden, outputs)
+        if ours := self.inputs.architecture:
+            module: nn.Module = ours.in_torch([self.width, *hidden, outputs])
+            return module
+        assert self.factory is not None
         module = make_module(self.factory, self.inputs, outputs, self.device)
         if not any(parameter.requires_grad for parameter in module.parameters()):
             raise ValueError(f"the network {self.inputs.network} has no parameters to learn")
@@ -75,7 +76,7 @@ class Setup:
         """A new network from observations, each with `extra` more values after it, to `[n, 1]`."""
         hidden, inputs, device = self.config.critic_hidden, self.inputs, self.device
         assert hidden is not None
-        if inputs.network in ("mlp", "towers"):
+        if inputs.architecture and inputs.is_vector:
             module: nn.Module = MLP([inputs.width + extra, *hidden, 1])
             return Network(module.to(device), inputs.arrays, device, self.config.bfloat16)
 

@@ -14,9 +14,9 @@ import torch
 
 from poker_agents import Checkpoint, TrainedAgent
 from poker_agents.names import import_named
+from poker_agents.neural.architectures import ARCHITECTURES
 from poker_agents.neural.checkpoint import factory_name, inputs_of
-from poker_agents.neural.features import LATEST_FEATURES, PLAIN_FEATURES
-from poker_agents.neural.inputs import OUR_NETWORKS, TOWERS, Inputs
+from poker_agents.neural.inputs import Inputs
 from poker_agents.neural.modules import Factory, arrays_under, name_of
 from poker_engine import TableOptions
 from poker_engine.memory import require_memory
@@ -115,7 +115,12 @@ class _Run:
         if self.config.draw_tables:
             training["trained_for"] = asdict(drawn_ranges(self.options))
         return Checkpoint(
-            self.options, tensors, training, inputs.network, inputs.observation, inputs.features_version
+            self.options,
+            tensors,
+            training,
+            inputs.network,
+            inputs.observation,
+            features_version=inputs.features_version,
         )
 
     def save(self) -> None:
@@ -225,7 +230,7 @@ def _naming_sizes(sizes: str) -> Iterator[None]:
 
 def _most_threads(config: TrainConfig, processes: Processes) -> int:
     """NFSP and Deep CFR do not share out their work, and a user's module need not be thread-safe."""
-    if config.algorithm not in _PARALLEL or config.device != "cpu" or config.network not in OUR_NETWORKS:
+    if config.algorithm not in _PARALLEL or config.device != "cpu" or config.network not in ARCHITECTURES:
         return 1
     if config.traversals:
         return config.traversals // processes.count // _FEWEST_DEALS
@@ -237,13 +242,13 @@ def _inputs_for(config: TrainConfig, options: TableOptions) -> tuple[Inputs, Fac
     network = config.network
     if not isinstance(network, str):
         return Inputs(options, name_of(network), config.observation), network
-    factory = None if network in OUR_NETWORKS else import_named(network)
-    version = LATEST_FEATURES if network == TOWERS else PLAIN_FEATURES
-    return Inputs(options, network, config.observation, version), factory
+    if ours := ARCHITECTURES.get(network):
+        return Inputs(options, network, config.observation, ours.features_version), None
+    return Inputs(options, network, config.observation), import_named(network)
 
 
 def _architecture(inputs: Inputs) -> str:
-    network = f"the network {inputs.network}" if inputs.network in OUR_NETWORKS else "your own network"
+    network = f"the network {inputs.network}" if inputs.network in ARCHITECTURES else "your own network"
     return f"{network} on the observation {inputs.name!r}"
 
 
@@ -364,7 +369,7 @@ def _saved_settings(path: Path, checkpoint: Checkpoint) -> tuple[TrainConfig, Re
         # A run that was saved without these settings had neither.
         settings: dict[str, Any] = {"magnet": 0.0, "averaging": 0.0, **saved["config"]}
         # A user's factory is never taken from the file: `resume` is given it.
-        settings["network"] = checkpoint.network if checkpoint.network in OUR_NETWORKS else "mlp"
+        settings["network"] = checkpoint.network if checkpoint.network in ARCHITECTURES else "mlp"
         settings["observation"] = checkpoint.observation
         config = TrainConfig(**settings)
         if config.algorithm == "ppo" and not arrays_under("critic", checkpoint.tensors):
@@ -390,7 +395,7 @@ def resume(
     with joined() as processes:
         checkpoint = processes.from_first(lambda: Checkpoint.load(path))
         config, report = _saved_settings(path, checkpoint)
-        if network is None and checkpoint.network not in OUR_NETWORKS:
+        if network is None and checkpoint.network not in ARCHITECTURES:
             raise ValueError(
                 f"the run in {folder} has your own network, and a file alone never makes us import anything. "
                 f"Pass its factory as resume's network, or type: "

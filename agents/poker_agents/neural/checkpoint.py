@@ -5,21 +5,17 @@ Format 1 holds our perceptron on features. Format 2 holds any other network or o
 
 import json
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poker_agents.neural.detail_features import NUM_DETAILED
+from poker_agents.neural.architectures import DEFAULT_NETWORK, FEATURES
 from poker_agents.neural.features import LATEST_FEATURES
-from poker_agents.neural.inputs import FEATURES, MLP, OUR_NETWORKS, SEQUENCE, TOWERS, Inputs
-from poker_agents.neural.network import Layers, check_layers, mlp_outputs, stored_layers
-from poker_agents.neural.sequence import SequenceNetwork
+from poker_agents.neural.inputs import Inputs
+from poker_agents.neural.network import Layers, stored_layers
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
-from poker_agents.neural.towers import TowersNetwork
 from poker_agents.trained_for import TrainedFor
 from poker_engine.observations.observers import Observer, Tokens
 from poker_engine.rules.records import Array
@@ -52,9 +48,9 @@ class Checkpoint:
     tensors: dict[str, Array]
     training: dict[str, Any] = field(default_factory=dict)  #: settings, counters and curves, as JSON has them
     #: `"mlp"`, `"sequence"`, `"towers"`, or the name of a user's factory, which is shown but never imported.
-    network: str = MLP
+    network: str = DEFAULT_NETWORK
     observation: str | Observer = FEATURES  #: `"features"`, `"flat"`, `"tokens"` or a `Tokens`
-    features_version: int = 1  #: the `version` of `features` that it reads
+    features_version: int = field(kw_only=True)  #: the `version` of `features` that it reads
 
     @property
     def layers(self) -> Layers:
@@ -77,7 +73,7 @@ class Checkpoint:
             "features_version": str(self.features_version),
             "training": json.dumps(self.training),
         }
-        if (self.network, inputs.name) != (MLP, FEATURES):
+        if (self.network, inputs.name) != (DEFAULT_NETWORK, FEATURES):
             observation: dict[str, Any] = {"name": inputs.name}
             if isinstance(tokens := inputs.observer, Tokens):
                 observation |= {"version": tokens.version, "length": tokens.length}
@@ -99,8 +95,9 @@ class Checkpoint:
             options = TableOptions.from_keywords(json.loads(metadata["table_options"]))
             layout_version = json.loads(metadata["observation_layout"])["version"]
             require_version("observation layout", layout_version, options.layout.version)
-            checkpoint = cls(options, tensors, dict(json.loads(metadata["training"])))
-            checkpoint.features_version = features_version
+            checkpoint = cls(
+                options, tensors, dict(json.loads(metadata["training"])), features_version=features_version
+            )
             if version == 2:
                 checkpoint.network = metadata["network"]
                 checkpoint.observation = _observation_in(json.loads(metadata["observation"]))
@@ -110,15 +107,14 @@ class Checkpoint:
 
     def _check(self) -> None:
         _known_version("features", str(self.features_version), LATEST_FEATURES)
-        if inputs_of(self).name != Tokens.name and self.network == SEQUENCE:
-            raise ValueError("the network sequence reads tokens")
-        if self.network == TOWERS and inputs_of(self).width != NUM_DETAILED:
-            raise ValueError("the network towers reads version 3 of the features of hold'em")
-        if ours := self.network in OUR_NETWORKS:
-            our_network(self)
+        inputs = inputs_of(self)
+        inputs.check()
+        if ours := inputs.architecture:
+            ours.in_numpy(self.tensors, inputs.width, self.options.num_actions)
         for name, tensor in self.tensors.items():
-            # A user's module may hold infinities on purpose, as a mask for attention does.
-            if tensor.dtype.kind == "c" or (~np.isfinite(tensor) if ours else np.isnan(tensor)).any():
+            # A user's module or learner may hold infinities on purpose, as a mask for attention does.
+            finite = ours and name.startswith("policy.")
+            if tensor.dtype.kind == "c" or (~np.isfinite(tensor) if finite else np.isnan(tensor)).any():
                 raise ValueError(f"{name} has values that are not finite numbers")
 
 
@@ -131,16 +127,6 @@ def trained_for(checkpoint: Checkpoint) -> TrainedFor:
     if (drawn := checkpoint.training.get("trained_for")) is None:
         return TrainedFor.of(checkpoint.options)
     return TrainedFor(**{name: (float(low), float(high)) for name, (low, high) in drawn.items()})
-
-
-def our_network(checkpoint: Checkpoint) -> Callable[[Any], Array]:
-    """The policy's logits in numpy, as a function of `Inputs.arrays`. It raises if the weights do not fit."""
-    if checkpoint.network == SEQUENCE:
-        return SequenceNetwork(checkpoint.tensors, checkpoint.options.num_actions)
-    if checkpoint.network == TOWERS:
-        return TowersNetwork(checkpoint.tensors, checkpoint.options.num_actions)
-    check_layers(checkpoint.layers, inputs_of(checkpoint).width, checkpoint.options.num_actions)
-    return partial(mlp_outputs, checkpoint.layers)
 
 
 def factory_name(checkpoint: Checkpoint) -> str:

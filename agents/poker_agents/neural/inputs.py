@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from poker_agents.neural import sequence
+from poker_agents.neural.architectures import ARCHITECTURES, DEFAULT_NETWORK, FEATURES, Architecture, one_hot
 from poker_agents.neural.features import PLAIN_FEATURES, features_of_checked, num_features, table_features
 from poker_agents.neural.network import checked_observations
 from poker_agents.spaces import observation_space
@@ -22,21 +22,7 @@ from poker_engine.rules.records import MAX_SEATS, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 
-#: Our own networks. Any other name is that of a user's factory.
-MLP, SEQUENCE, TOWERS = OUR_NETWORKS = "mlp", "sequence", "towers"
-FEATURES = "features"
 _BY_SEAT = ("stacks", "posted")
-
-
-def _one_hot(tokens: Mapping[str, Array]) -> Array:
-    """Tokens for a perceptron: cards and the parts of actions as one-hots, and amounts as logarithms."""
-    actions, seats = tokens["actions"][..., None], np.arange(tokens["stacks"].shape[1])
-    cards = tokens["cards"][..., None] == np.arange(1, 53)
-    parts = [cards[:, places].any(axis=1) for places in (slice(2), slice(2, 5), slice(5, 6), slice(6, 7))]
-    for part, values in zip(Tokens.split(actions), (np.arange(4), seats, np.arange(4)), strict=True):
-        parts.append(((part == values) & (actions > 0)).reshape(len(actions), actions.shape[1] * len(values)))
-    amounts = [np.log1p(tokens[name]) / 2 for name in (*_BY_SEAT, "amounts", "figures")]
-    return np.hstack([*parts, tokens["position"] == seats, *amounts], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -44,9 +30,36 @@ class Inputs:
     """The inputs of a kind of `network` that was made for a table with these `options`."""
 
     options: TableOptions
-    network: str = MLP
+    network: str = DEFAULT_NETWORK
     observation: str | Observer = FEATURES
     features_version: int = PLAIN_FEATURES
+
+    @property
+    def architecture(self) -> Architecture | None:
+        """None for a user's network."""
+        return ARCHITECTURES.get(self.network)
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether the network takes the rows as they are."""
+        return self.name != Tokens.name or bool(self.architecture and not self.architecture.encode)
+
+    def check(self) -> None:
+        """Raise a `ValueError` if the network cannot read this observation."""
+        name, ours = self.name, self.architecture
+        if ours and ours.observation not in (None, name):
+            raise ValueError(
+                f"the network {self.network} needs the observation {ours.observation!r}, got {name!r}"
+            )
+        if ours and ours.observation == FEATURES:
+            if self.options.config.rules.hole_cards == 1:
+                raise ValueError(
+                    f"the network {self.network} is for hold'em, and cannot play {self.options.variant}"
+                )
+            if self.features_version != ours.features_version:
+                raise ValueError(
+                    f"the network {self.network} reads version {ours.features_version} of the features"
+                )
 
     @cached_property
     def observer(self) -> Observer:
@@ -61,7 +74,7 @@ class Inputs:
 
     @property
     def fits_any_seats(self) -> bool:
-        return self.observation == FEATURES or self.network == SEQUENCE
+        return self.observation == FEATURES or bool(self.architecture and self.architecture.any_seats)
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
@@ -98,7 +111,7 @@ class Inputs:
         rows = np.zeros((len(observations["cards"]), [*self._columns.values()][-1].stop), np.float32)
         for name, columns in self._columns.items():
             rows[:, columns][:, : observations[name].shape[1]] = observations[name]
-        return _one_hot(self._unpacked(rows)) if self.network == MLP else rows
+        return one_hot(self._unpacked(rows)) if self.is_vector else rows
 
     def _unpacked(self, rows: Array) -> dict[str, Array]:
         types = {name: np.result_type(field.dtype).kind for name, field in self._fields.items()}
@@ -144,7 +157,7 @@ class Inputs:
 
     def arrays(self, rows: Array) -> Observation:
         """What the network itself takes: the rows, or a dict of arrays in which whole numbers are int64."""
-        if self.name != "tokens" or self.network == MLP:
+        if self.is_vector:
             return rows
-        tokens = self._unpacked(rows)
-        return sequence.encode(tokens) if self.network == SEQUENCE else tokens
+        tokens, ours = self._unpacked(rows), self.architecture
+        return ours.encode(tokens) if ours and ours.encode else tokens

@@ -1,6 +1,6 @@
 """A user's own torch module: making it, checking it, and loading and saving its weights.
 
-This is the only file of the package that needs torch, and it is imported only when a factory has been given.
+It needs torch, so it is imported only for training, or when a factory has been given.
 """
 
 import threading

@@ -8,7 +8,7 @@ Three small layers each embed the items of a set, and the sums go through a mult
 | `suits` | A suit, as the ranks that each street brought in it |
 | `events` | A seat with its stack and forced bet, or an action with its amount and its age |
 
-All suits share one layer, so renaming them changes nothing. The trainer has the same network in torch.
+All suits share one layer, so renaming them changes nothing. `torch_networks.py` has it in torch.
 Checkpoints depend on `encode`, so a change to it needs a new name for the network.
 """
 
@@ -87,7 +87,7 @@ def encode(tokens: Mapping[str, Array]) -> dict[str, Array]:
 class SequenceNetwork:
     """The weights that are stored under `policy.`, checked for a menu of `outputs` actions."""
 
-    def __init__(self, tensors: Mapping[str, Array], outputs: int) -> None:
+    def __init__(self, tensors: Mapping[str, Array], inputs: int, outputs: int) -> None:
         self._embeddings: dict[str, Layers] = {
             name: [(tensors[f"policy.{name}.weight"], tensors[f"policy.{name}.bias"])] for name in EMBEDDINGS
         }

@@ -1,4 +1,4 @@
-"""The network `towers`, in numpy. `poker_env/training/networks.py` has it in torch.
+"""The network `towers`, in numpy. `torch_networks.py` has it in torch.
 
 One perceptron turns a holding, with the board, into a short vector. Another turns all that is public into
 such a vector for each action. A logit is the product of the two. So a whole range costs little more than one
@@ -23,7 +23,7 @@ PUBLIC_COLUMNS = np.r_[BOARD_COLUMNS, NUM_CARD_FEATURES:NUM_DETAILED]
 class TowersNetwork:
     """From features of version 3 to logits. It raises a `ValueError` if the weights do not fit."""
 
-    def __init__(self, tensors: Mapping[str, Array], outputs: int) -> None:
+    def __init__(self, tensors: Mapping[str, Array], inputs: int, outputs: int) -> None:
         cards, public = (stored_layers(tensors, f"policy.{name}") for name in ("cards", "public"))
         check_layers(cards, NUM_CARD_FEATURES, RANK)
         check_layers(public, len(PUBLIC_COLUMNS), outputs * RANK)

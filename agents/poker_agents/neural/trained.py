@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from poker_agents.menu_agent import MenuPolicy
-from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, our_network, trained_for
-from poker_agents.neural.inputs import OUR_NETWORKS
+from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
 from poker_engine.observations.observers import Observation
 from poker_engine.observations.views import SimulationData
@@ -74,7 +73,7 @@ class TrainedAgent(MenuPolicy):
         policy = self._checkpoint
         return {
             "weights": policy.tensors,
-            "network": policy.network if policy.network in OUR_NETWORKS else self._network,
+            "network": policy.network if self._inputs.architecture else self._network,
             "observation": policy.observation,
             "features": policy.features_version,
             "bet_sizes": self.bet_sizes,
@@ -82,10 +81,10 @@ class TrainedAgent(MenuPolicy):
         }
 
     def _network_of(self, policy: Checkpoint, factory: Any) -> Callable[[Any], Array]:
-        if policy.network in OUR_NETWORKS:
+        if ours := self._inputs.architecture:
             if factory is not None:
                 raise ValueError(f"{self.name} holds our network {policy.network}, so it takes no factory")
-            return our_network(policy)
+            return ours.in_numpy(policy.tensors, self._inputs.width, self.options.num_actions)
         if factory is None:
             raise ValueError(
                 f"{self.name} holds your own network, and a file alone never makes us import anything. "

@@ -10,11 +10,12 @@ from torch import Tensor
 
 from poker_agents.neural.modules import arrays_under
 from poker_agents.neural.network import distinct_rows
+from poker_agents.neural.torch_networks import MLP, TowersModule
 from poker_agents.neural.towers import PUBLIC_COLUMNS, RANK
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import Tables
 from poker_env.training.learner import Losses, Setup
-from poker_env.training.networks import MLP, Arrays, Network, Optimiser, TowersModule
+from poker_env.training.networks import Arrays, Network, Optimiser
 from poker_env.training.range_gradient.deals import HOLDINGS, deal
 from poker_env.training.range_gradient.trees import Decisions, Tree, grow
 from poker_env.training.range_gradient.values import Weights, ascent

@@ -183,7 +183,9 @@ def test_a_save_clears_the_temporary_files_of_dead_writers_and_nothing_else(save
 def test_our_perceptron_on_features_stays_in_format_1_and_other_networks_are_format_2(saved):
     assert contents(saved)[1]["format_version"] == "1"
     tensors = {"policy.w": np.ones(3, np.float32)}
-    Checkpoint(poker_env.TableOptions(), tensors, network="os:abort", observation="tokens").save(saved)
+    Checkpoint(
+        poker_env.TableOptions(), tensors, network="os:abort", observation="tokens", features_version=2
+    ).save(saved)
     loaded = Checkpoint.load(saved)
     assert contents(saved)[1]["format_version"] == "2"
     assert (loaded.network, loaded.observation) == ("os:abort", Tokens(16))
@@ -193,7 +195,7 @@ def test_our_perceptron_on_features_stays_in_format_1_and_other_networks_are_for
     ("network", "observation", "cause"),
     [
         ("sequence", '{"name": "tokens", "version": 0, "length": 9}', "lacks 'policy.ranks.weight'"),
-        ("sequence", '{"name": "flat"}', "reads tokens"),
+        ("sequence", '{"name": "flat"}', "needs the observation 'tokens'"),
         ("a:b", '{"name": "tokens", "version": 1, "length": 9}', "token observation is version 1"),
         ("a:b", '{"name": "pixels"}', "observation must be"),
         ("mlp", '{"name": "flat"}', "takes 189 values"),

@@ -164,9 +164,9 @@ def test_ppo_and_range_gradient_start_from_each_other(tmp_path):
 
 def test_towers_plays_in_numpy_as_it_does_in_torch(tmp_path):
     from poker_agents.neural.modules import load_weights
-    from poker_env.training.networks import TowersModule
+    from poker_agents.neural.torch_networks import TowersModule
 
-    policy, module = training.train(tmp_path, config(learning_rate=0.01)), TowersModule((16,), 9)
+    policy, module = training.train(tmp_path, config(learning_rate=0.01)), TowersModule((188, 16, 9))
     load_weights(module, "policy", Checkpoint.load(policy).tensors)
     hands, rng = pe.Hands.deal(50, seed=0, num_players=4), np.random.default_rng(0)
     while len(hands := hands[~hands.done]):

@@ -1,0 +1,69 @@
+"""One record for each kind of network. Nothing else knows a network by its name."""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from poker_agents.neural import sequence
+from poker_agents.neural.features import LATEST_FEATURES, PLAIN_FEATURES
+from poker_agents.neural.network import check_layers, mlp_outputs, stored_layers
+from poker_agents.neural.towers import TowersNetwork
+from poker_engine.observations.observers import Tokens
+from poker_engine.rules.records import Array
+
+FEATURES = "features"
+Arrays = Mapping[str, Array]
+#: From what the encoder gives to the outputs `[n, outputs]`.
+Forward = Callable[[Any], Array]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What a network reads, how it plays in numpy, and how it learns in torch."""
+
+    #: From the tensors `policy.*` and the widths of the input and the output. It raises if they do not fit.
+    in_numpy: Callable[[Arrays, int, int], Forward]
+    torch_class: str  #: in `torch_networks.py`, which only training imports
+    observation: str | None = None  #: the only one that it reads
+    features_version: int = PLAIN_FEATURES  #: in a new run
+    #: From tokens to what it takes. Without an encoder it takes one vector, with tokens as one-hots.
+    encode: Callable[[Arrays], Arrays] | None = None
+    any_seats: bool = False  #: whether it reads the tokens of any number of seats
+
+    def in_torch(self, widths: Sequence[int]) -> Any:
+        """A new module, with these widths of its input, hidden layers and output."""
+        return getattr(importlib.import_module("poker_agents.neural.torch_networks"), self.torch_class)(
+            widths
+        )
+
+
+def _perceptron(tensors: Arrays, inputs: int, outputs: int) -> Forward:
+    layers = stored_layers(tensors, "policy")
+    check_layers(layers, inputs, outputs)
+    return partial(mlp_outputs, layers)
+
+
+def one_hot(tokens: Arrays) -> Array:
+    """Tokens for a perceptron: cards and the parts of actions as one-hots, and amounts as logarithms."""
+    actions, seats = tokens["actions"][..., None], np.arange(tokens["stacks"].shape[1])
+    cards = tokens["cards"][..., None] == np.arange(1, 53)
+    parts = [cards[:, places].any(axis=1) for places in (slice(2), slice(2, 5), slice(5, 6), slice(6, 7))]
+    for part, values in zip(Tokens.split(actions), (np.arange(4), seats, np.arange(4)), strict=True):
+        parts.append(((part == values) & (actions > 0)).reshape(len(actions), actions.shape[1] * len(values)))
+    amounts = [np.log1p(tokens[name]) / 2 for name in ("stacks", "posted", "amounts", "figures")]
+    return np.hstack([*parts, tokens["position"] == seats, *amounts], dtype=np.float32)
+
+
+#: Our networks. Any other name is that of a user's factory.
+ARCHITECTURES = {
+    "mlp": Architecture(_perceptron, "MLP"),
+    "sequence": Architecture(
+        sequence.SequenceNetwork, "SequenceModule", Tokens.name, encode=sequence.encode, any_seats=True
+    ),
+    "towers": Architecture(TowersNetwork, "TowersModule", FEATURES, LATEST_FEATURES),
+}
+DEFAULT_NETWORK = "mlp"
