@@ -10,7 +10,7 @@ hands, returns = 0, np.zeros(6)
 
 step = batch.reset()
 for _ in range(200):
-    # step.observation[i] belongs to seat step.seat[i]. The next step overwrites it, so copy what you keep.
+    # step.observation[i] belongs to seat step.seat[i].
     scores = rng.random(step.action_mask.shape)
     step = batch.step(np.where(step.action_mask, scores, -1).argmax(axis=1))
     hands += step.done.sum()

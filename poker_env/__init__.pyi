@@ -1,8 +1,9 @@
 # The public API. `__init__.py` reads this file, and imports each name on first use.
 
 from .envs.aec import HoldemEnv, env
-from .envs.batch import BatchEnv, Step
+from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
+from .envs.steps import Step
 from .evaluation.exploitability import (
     Exploitability,
     PushFoldResult,

@@ -6,8 +6,11 @@ where the system has them, which spares a pass over the array most of its addres
 """
 
 import math
+import operator
+import sys
 import weakref
 from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,3 +66,28 @@ def empty(shape: tuple[int, ...], dtype: Any) -> Array:
     owner = np.frombuffer(block.data, dtype, count)
     weakref.finalize(owner, _SPARES.give, block).atexit = False
     return owner.reshape(shape)
+
+
+class Reusable:
+    """Arrays of fixed shapes that a loop fills, and of which it hands out views.
+
+    It is several times quicker than making them anew, and a view that is kept holds only its own array.
+    """
+
+    def __init__(self, shapes: Sequence[tuple[tuple[int, ...], Any]]) -> None:
+        self._keep(empty(shape, dtype) for shape, dtype in shapes)
+        self._when_free = list(map(sys.getrefcount, self._owners))
+
+    def _keep(self, arrays: Iterable[Array]) -> None:
+        self._arrays = tuple(arrays)
+        self._owners = [array.view().base for array in self._arrays]  # what every view refers to
+
+    def take(self) -> tuple[Array, ...]:
+        """The arrays, with a new one for each that still has a view. Keep no reference but through views."""
+        if (counts := list(map(sys.getrefcount, self._owners))) != self._when_free:
+            self._keep(map(_unless_held, self._arrays, map(operator.ne, counts, self._when_free)))
+        return self._arrays
+
+
+def _unless_held(array: Array, held: bool) -> Array:
+    return empty(array.shape, array.dtype) if held else array

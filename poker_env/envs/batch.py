@@ -2,24 +2,33 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.observations.observers import TO_ACT, Observation, ObserverSpec, map_arrays, observer_of
+from poker_engine.observations.observers import TO_ACT, ObserverSpec, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData
-from poker_engine.rules.records import Array
+from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
-from poker_engine.tables.stepping import DONE, MASKED, NUM_FLAGS, Stepper, status_flags
+from poker_engine.tables.stepping import (
+    DONE,
+    HAND_DONE,
+    IS_TRUNCATED,
+    MASKED,
+    OBSERVATION,
+    Stepper,
+    status_flags,
+)
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
+from poker_env.envs.steps import Outputs, Step, TextStep, arrays_in
 from poker_env.envs.text import Descriptions, is_text, one_a_table, read_moves
 from poker_env.running.recording import open_history, record_hands
 
@@ -31,31 +40,10 @@ if TYPE_CHECKING:
 _LINEUPS_KEPT = 16
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
-    """What a `BatchEnv` returns. The next call overwrites these arrays: copy what you keep."""
-
-    observation: Any  #: of the seat to act: float32 `[n, d]`, a dict of arrays for tokens, or a list of str
-    action_mask: Any  #: int8 `[n, a]`
-    seat: Any  #: int64 `[n]`, the seat to act
-    rewards: Any  #: float32 `[n, seats]`, in big blinds, of the hands that this step ended
-    done: Any  #: bool `[n]`: an episode ended, and the observation is of the next one
-    hand_done: Any  #: bool `[n]`: a hand ended; in hand episodes it equals `done`
-    truncated: Any  #: bool `[n]`: the game ended because of `max_hands`
-    masked: Any  #: bool `[n]`: the action was masked, or the reply refused, so it checked or folded
-
-
-@dataclass(frozen=True, slots=True)
-class TextStep(Step):
-    """The `Step` of a batch with `observation="text"`."""
-
-    reply_error: list[str]  #: why each reply was refused, or ""
-
-
 class BatchEnv:
     """`num_tables` tables, each waiting on one seat. A finished table is redealt in the same step.
 
-    `reset` and `step` return the same `Step` every time, with its arrays overwritten in place.
+    What a call returns never changes. With `copy=False`, each call overwrites the arrays of the one before.
     `threads=None` uses every core. A table's deals depend only on `seed` and the table's number.
     `history` appends finished hands to a `.phhs` file. With `all_in_ev`, the reward of an all-in is its
     expected value over the cards to come. `observation` is "flat", "tokens" or "text". Other keywords are
@@ -77,6 +65,7 @@ class BatchEnv:
         history: PathLike | None = None,
         all_in_ev: bool = False,
         observation: ObserverSpec = "flat",
+        copy: bool = True,
         **options: Any,
     ) -> None:
         self._count = count = whole("num_tables", num_tables, 1, 2**31 - 1)
@@ -86,6 +75,7 @@ class BatchEnv:
         choice("device", device, "cpu", "cuda")
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
         self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        self._copy = flag("copy", copy)
         self._lineups: dict[tuple[Any, ...], tuple[list[Any], Lineup]] = {}
         self._gpu: DeviceBatch | None = None
         if device == "cuda":
@@ -96,38 +86,27 @@ class BatchEnv:
             require_cuda()
             from poker_env.cuda import batch
 
-            self._gpu = batch.DeviceBatch(count, table, self._observer)
-            self._result = Step(*self._gpu.outputs)
+            self._gpu = batch.DeviceBatch(count, table, self._observer, self._copy)
+            self._outputs = Outputs(table, self._observer, count, self._copy, self._gpu.empty)
             return
         self._tables = Tables(count, table)
         self._descriptions = Descriptions(self._tables) if is_text(observation) else None
         record_hands(self._tables, open_history(history, table))
-        self._bind(
-            self._observer.empty(table.layout, count),
-            np.zeros((count, table.num_actions), np.int8),
-            np.zeros(count, np.int64),
-            np.zeros((count, table.num_players), np.float32),
-            np.zeros((NUM_FLAGS, count), np.bool_),
-        )
+        self._bind()
 
-    def _bind(self, *arrays: Observation) -> None:
-        # The kernels and the user each get views of their own, so that reshaping one cannot mislead a kernel.
-        self._outputs, lent = ([map_arrays(np.ndarray.view, each) for each in arrays] for _ in range(2))
-        self._result, self._rows = Step(*lent[:4], *lent[4]), self._tables.all_rows()
-        if self._descriptions:
-            self._texts, self._reply_errors = [""] * self._count, [""] * self._count
-            fields = self._texts, *lent[1:4], *lent[4], self._reply_errors
-            self._result = TextStep(*fields)
-        self._stepper = Stepper(self._tables, self._observer, self._outputs, self._all_in_ev)
+    def _bind(self) -> None:
+        self._rows = self._tables.all_rows()
+        self._outputs = Outputs(self._options, self._observer, self._count, self._copy)
+        self._stepper = Stepper(self._tables, self._observer, self._all_in_ev)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
             raise TypeError('a BatchEnv with device="cuda" cannot be copied or pickled')
-        return {**self.__dict__, "_result": None, "_stepper": None, "_lineups": {}}
+        return {**self.__dict__, "_outputs": None, "_stepper": None, "_lineups": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._bind(*self._outputs)
+        self._bind()
 
     @property
     def num_tables(self) -> int:
@@ -166,24 +145,27 @@ class BatchEnv:
         seed = self._seed if seed is None else seed_value(seed)
         self._seed = None
         if self._gpu is not None:
-            self._gpu.reset(seed)
-            return self._result
+            arrays, step = self._outputs.next()
+            self._gpu.reset(seed, arrays, arrays_in(step))
+            return step
         restart(self._tables, self._rows, seed)
-        self._outputs[3][:] = self._outputs[4][:] = 0
         if self._descriptions:
             self._descriptions.forget(self._rows)
-            self._reply_errors[:] = [""] * self._count
-        self._show_turns()
-        return self._result
+        return self._show(0, np.array(PLAYING), False, [""] * self._count)
 
-    def _show_turns(self) -> None:
-        tables, (observations, masks, seats, _, _) = self._tables, self._outputs
-        if self._descriptions:
-            self._texts[:] = self._descriptions.of(self._rows, tables.to_act)
-        else:
-            tables.call(self._observer.write, self._rows, TO_ACT, observations)
-        masks[:] = tables.masks(self._rows)
-        seats[:] = tables.to_act
+    def _show(self, rewards: Any, statuses: Array, masked: Any, reply_errors: list[str]) -> Step:
+        """The step that the tables now stand at, where no single kernel writes it."""
+        tables, (arrays, step) = self._tables, self._outputs.next()
+        masks, seats, paid, flags = arrays[:OBSERVATION]
+        masks[:], seats[:], paid[:] = tables.masks(self._rows), tables.to_act, rewards
+        flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED] = status_flags(statuses)
+        flags[MASKED] = masked
+        if not self._descriptions:
+            tables.call(self._observer.write, self._rows, TO_ACT, self._outputs.observation_in(arrays))
+            return step
+        texts = self._descriptions.of(self._rows, tables.to_act)
+        values = {field.name: getattr(step, field.name) for field in fields(step)}
+        return TextStep(**values | {"observation": texts, "reply_error": reply_errors})
 
     def step(self, actions: Any) -> Step:
         """Play one menu action at every table. If any is outside the menu's range, none is played.
@@ -192,36 +174,31 @@ class BatchEnv:
         """
         self._require_reset()
         if self._gpu is not None:
-            self._gpu.step(actions)
-            return self._result
+            arrays, step = self._outputs.next()
+            self._gpu.step(actions, arrays, arrays_in(step))
+            return step
         tables = self._tables
         if self._descriptions:
             moves = read_moves(tables, self._rows, one_a_table(actions, self._count))
             tables.play_actions(self._rows, moves.actions)
-            self._reply_errors[:] = moves.reply_errors.tolist()
-            return self._settle_in_stages(moves.masked)
+            return self._settle_in_stages(moves.masked, moves.reply_errors.tolist())
         indices = as_indices(actions, self._count, self._options.num_actions)
         if tables.listeners or self._options.check_invariants:
-            if self._settle_in_stages(tables.play_indices(self._rows, indices)).masked.any():
-                tables.warn_masked()
-            return self._result
-        tables.refuse_masked(self._rows, indices)
-        if self._stepper.step(indices, self._threads):
+            step = self._settle_in_stages(tables.play_indices(self._rows, indices), [])
+            any_masked = step.masked.any()
+        else:
+            tables.refuse_masked(self._rows, indices)
+            arrays, step = self._outputs.next()
+            any_masked = self._stepper.step(indices, arrays, self._threads)
+        if any_masked:
             tables.warn_masked()
-        return self._result
+        return step
 
-    def _settle_in_stages(self, masked: Array) -> Step:
+    def _settle_in_stages(self, masked: Array, reply_errors: list[str]) -> Step:
         """The rest of a step, with Python looking at each finished hand before it is settled."""
-        tables, (_, _, _, rewards, flags) = self._tables, self._outputs
-        chips = np.zeros(rewards.shape)
-        statuses = tables.settle(self._rows, chips, by_player=False, all_in_ev=self._all_in_ev)
-        rewards[:], flags[DONE:MASKED], flags[MASKED] = (
-            chips / self._options.big_blind,
-            status_flags(statuses),
-            masked,
-        )
-        self._show_turns()
-        return self._result
+        chips = np.zeros((self._count, self.num_players))
+        statuses = self._tables.settle(self._rows, chips, by_player=False, all_in_ev=self._all_in_ev)
+        return self._show(chips / self._options.big_blind, statuses, masked, reply_errors)
 
     def actions(self, agents: "AgentSpec | Sequence[AgentSpec]") -> Any:
         """The menu action that an agent, or one agent a player, would take at every table.

@@ -1,8 +1,9 @@
 """A whole step in compiled code: of a batch, on the CPU or a GPU, and of the AEC env's one table."""
 
 import functools
-from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from poker_engine.compiled.bits import clear, f32, first, i64, u64
 from poker_engine.compiled.intrinsics import each, prefetch
@@ -26,12 +27,14 @@ from poker_engine.rules.records import (
 )
 from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.table import next_hand, play_index, settle_all
-from poker_engine.tables.options import shape_of
+from poker_engine.tables.options import TableOptions, shape_of
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split
 
 #: The rows of a batch's array of flags.
 DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS = range(5)
+#: Where the observation's arrays start, in `output_fields`.
+OBSERVATION = 4
 #: What a step of one table returns: the next player, with these bits above it.
 PLAYER, WAS_MASKED, HAND_ENDED = 15, 16, 32
 
@@ -75,6 +78,17 @@ def _pay_out_at(
         _pay_out(table_at(tables, row), settings, rewards[u64(row)], flags[:, u64(row)], all_in_ev)
 
 
+def output_fields(options: TableOptions, observer: Observer, count: int) -> list[tuple[tuple[int, ...], Any]]:
+    """The shapes and types of what a step writes: masks, seats, rewards, flags and the observation."""
+    return [
+        ((count, options.num_actions), np.int8),
+        ((count,), np.int64),
+        ((count, options.num_players), np.float32),
+        ((NUM_FLAGS, count), np.bool_),
+        *(((count, *field.shape), field.dtype) for field in arrays_of(observer.fields(options.layout))),
+    ]
+
+
 @functools.cache
 def _step_kernel(writer: Any, shape: Known) -> Any:
     """The kernel of a batch's step, around an observer's writer."""
@@ -82,7 +96,7 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
 
     @routine
     def show_turns(tables: Array, settings: Settings, start: int, stop: int, outputs: Any) -> None:
-        observations, masks, seats, _, _ = outputs
+        (masks, seats, _, _), observations = outputs[:OBSERVATION], outputs[OBSERVATION:]
         for row in range(u64(start), u64(stop)):
             prefetch(tables, i64(row) + GROUP, 0, _FRONT_BYTES + SEAT_BYTES * settings.num_players)
             table = table_at(tables, row)
@@ -100,7 +114,7 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
         stop: int,
     ) -> bool:
         fix_shape()
-        (_, _, _, rewards, flags), settings, any_masked = outputs, settings_in(options), False
+        (_, _, rewards, flags), settings, any_masked = outputs[:OBSERVATION], settings_in(options), False
         clear(rewards[start:stop])
         for flag in range(NUM_FLAGS):
             clear(flags[flag][start:stop])
@@ -118,23 +132,20 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
 
 
 class Stepper:
-    """Steps all of some tables, and writes `outputs`: observations, masks, seats, rewards and flags."""
+    """Steps all of some tables, and writes the arrays of `output_fields`."""
 
-    def __init__(
-        self, tables: Tables, observer: Observer, outputs: Sequence[Any], all_in_ev: bool | None
-    ) -> None:
+    def __init__(self, tables: Tables, observer: Observer, all_in_ev: bool | None) -> None:
         self._tables, self._all_in_ev = tables, all_in_ev
-        self._outputs = arrays_of(outputs[0]), *outputs[1:]
         width = observer.width(tables.options.layout)
         shape = (*shape_of(tables.options), ("width", width)) if len(tables) >= _WORTH_FIXING else ()
         self._kernel = DirectKernel(_step_kernel(observer.writer, shape))
 
-    def step(self, indices: Array, threads: int) -> bool:
+    def step(self, indices: Array, outputs: tuple[Array, ...], threads: int) -> bool:
         """Play what `as_indices` returned. Returns whether any action was masked."""
         tables, step, count = self._tables, self._kernel.call, len(indices)
         with tables.lock:
             tables.make_room()
-            arguments = tables.data, tables.settings, indices, self._outputs, self._all_in_ev
+            arguments = tables.data, tables.settings, indices, outputs, self._all_in_ev
             if threads == 1 or count < 2 * _TABLES_A_THREAD:
                 return bool(step(*arguments, 0, count))
             return any(run_split(functools.partial(step, *arguments), count, threads, _TABLES_A_THREAD))

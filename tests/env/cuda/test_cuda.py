@@ -51,10 +51,11 @@ def to_host(step):
 def test_on_device_a_batch_equals_the_cpus(options):
     count = 3 if SIMULATED else 5000
     cpu, gpu = (poker_env.BatchEnv(count, seed=2, device=d, **options) for d in ("cpu", "cuda"))
-    steps = cpu.reset(), gpu.reset()
+    kept = [(cpu.reset(), gpu.reset())]
     for _ in range(20):
-        assert all(map(np.array_equal, dataclasses.astuple(steps[0]), to_host(steps[1])))
-        steps = cpu.step(cpu.actions(bots(options))), gpu.step(gpu.actions(bots(options)))
+        kept.append((cpu.step(cpu.actions(bots(options))), gpu.step(gpu.actions(bots(options)))))
+    for wanted, found in kept:
+        assert all(map(np.array_equal, dataclasses.astuple(wanted), to_host(found)))
 
 
 @on_device
@@ -70,7 +71,7 @@ def test_on_device_simulate_equals_the_cpus(options):
 @pytest.mark.parametrize("observation", ["flat", pe.Tokens(length=20)], ids=str)
 def test_on_device_a_long_hand_is_seen_as_on_the_cpu(observation):
     options = {"observation": observation, "bet_sizes": (0.001,), "stack": 10**6, "seed": 2}
-    cpu, gpu = (poker_env.BatchEnv(2, device=device, **options) for device in ("cpu", "cuda"))
+    cpu, gpu = (poker_env.BatchEnv(2, device=device, copy=False, **options) for device in ("cpu", "cuda"))
     steps = cpu.reset(), gpu.reset()
     for turn in range(40):
         wanted, found = (arrays_of(step.observation) for step in steps)
@@ -102,7 +103,7 @@ def test_on_device_a_bad_action_changes_nothing():
 @pytest.mark.skipif(SIMULATED, reason="torch cannot share the simulator's memory")
 def test_torch_shares_memory_on_its_own_stream():
     torch = pytest.importorskip("torch")
-    cpu, gpu = (poker_env.BatchEnv(4096, seed=2, device=device) for device in ("cpu", "cuda"))
+    cpu, gpu = (poker_env.BatchEnv(4096, seed=2, device=device, copy=False) for device in ("cpu", "cuda"))
     with torch.cuda.stream(torch.cuda.Stream()):
         cpu.reset()
         observation = torch.as_tensor(gpu.reset().observation, device="cuda")

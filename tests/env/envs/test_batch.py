@@ -56,8 +56,31 @@ def test_results_do_not_depend_on_threads_batch_size_or_checking(options):
     assert np.allclose(large[:, :50], run(50, 12, check_invariants=True, **options), atol=1e-5)
 
 
-def test_outputs_are_reused_and_rewritten_whole():
-    batch, twin = (poker_env.BatchEnv(8, seed=1) for _ in range(2))
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"observation": "tokens"}, {"observation": "text"}, {"check_invariants": True}, {"num_tables": 400}],
+    ids=str,
+)
+def test_what_a_batch_returned_never_changes(options):
+    batch = poker_env.BatchEnv(**{"num_tables": 8, "seed": 1} | options)
+    kept, copies, rows = [batch.reset()], [], []
+    for _ in range(6):
+        copies.append(copy.deepcopy(kept[-1]))
+        kept.append(actions := batch.actions("random"))
+        copies.append(actions.copy())
+        kept.append(batch.step(actions))
+    np.testing.assert_equal(*([vars_of(each) for each in both[: len(copies)]] for both in (kept, copies)))
+    for _ in range(0 if "observation" in options else 6):  # a view alone keeps its memory from being recycled
+        rows.append((row := batch.step(batch.actions("random")).observation[3], row.copy()))
+    assert all(np.array_equal(*pair) for pair in rows)
+
+
+def vars_of(value):
+    return dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value
+
+
+def test_without_copies_outputs_are_reused_and_rewritten_whole():
+    batch, twin = (poker_env.BatchEnv(8, seed=1, copy=each) for each in (False, True))
     first, _ = batch.reset(), twin.reset()
     for array in dataclasses.fields(first):
         getattr(first, array.name)[:] = 1

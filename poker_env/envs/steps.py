@@ -1,0 +1,85 @@
+"""`Step`, which a batch returns, and the memory that it is written to."""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from poker_engine.memory import require_memory
+from poker_engine.observations.observers import Observation, Observer, arrays_of
+from poker_engine.recycling import Reusable
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.stepping import DONE, HAND_DONE, IS_TRUNCATED, MASKED, OBSERVATION, output_fields
+
+
+@dataclass(slots=True)
+class Step:
+    """What a `BatchEnv` returns, with a row for each table."""
+
+    observation: Any  #: of the seat to act: float32 `[n, d]`, a dict of arrays for tokens, or a list of str
+    action_mask: Any  #: int8 `[n, a]`
+    seat: Any  #: int64 `[n]`, the seat to act
+    rewards: Any  #: float32 `[n, seats]`, in big blinds, of the hands that this step ended
+    done: Any  #: bool `[n]`: an episode ended, and the observation is of the next one
+    hand_done: Any  #: bool `[n]`: a hand ended; in hand episodes it equals `done`
+    truncated: Any  #: bool `[n]`: the game ended because of `max_hands`
+    masked: Any  #: bool `[n]`: the action was masked, or the reply refused, so it checked or folded
+
+
+@dataclass(slots=True)
+class TextStep(Step):
+    """The `Step` of a batch with `observation="text"`."""
+
+    reply_error: list[str]  #: why each reply was refused, or ""
+
+
+def arrays_in(step: Step) -> list[Any]:
+    return [array for field in fields(step) for array in arrays_of(getattr(step, field.name))]
+
+
+class Outputs:
+    """The arrays that a batch's kernels write, in the order of `output_fields`, and the `Step` around them.
+
+    They are numpy's, unless `empty(shape, dtype)` makes others.
+    """
+
+    def __init__(
+        self, options: TableOptions, observer: Observer, count: int, copy: bool, empty: Any = None
+    ) -> None:
+        shapes, named = output_fields(options, observer, count), observer.fields(options.layout)
+        self._names = tuple(named) if isinstance(named, dict) else ()
+        self._sources: Iterator[Callable[[], tuple[Any, ...]]]
+        if empty:
+            self._view: Callable[[Any], Any] = operator.itemgetter(slice(None))
+            self._sources = itertools.repeat(lambda: tuple(itertools.starmap(empty, shapes)))
+        else:
+            sets = 1 + copy  # a loop still holds one step while it asks for the next
+            size = sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in shapes)
+            require_memory(sets * size, f"{count:,} observations")
+            self._view = np.ndarray.view
+            self._sources = itertools.cycle([Reusable(shapes).take for _ in range(sets)])
+        self._only: tuple[tuple[Any, ...], Step] | None = None
+        if not copy:
+            self._only = self.next()
+
+    def next(self) -> tuple[tuple[Any, ...], Step]:
+        """Arrays to fill, and their step. With `copy`, no earlier step shares them."""
+        if self._only:
+            return self._only
+        arrays = next(self._sources)()
+        # Users get views, so that reshaping one cannot change a shape that the kernels trust.
+        return arrays, self.step_of(tuple(map(self._view, arrays)))
+
+    def observation_in(self, arrays: Sequence[Any]) -> Observation:
+        return (
+            dict(zip(self._names, arrays[OBSERVATION:], strict=True)) if self._names else arrays[OBSERVATION]
+        )
+
+    def step_of(self, arrays: Sequence[Any]) -> Step:
+        (masks, seats, rewards, flags), observation = arrays[:OBSERVATION], self.observation_in(arrays)
+        done, hand_done, truncated, masked = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
+        return Step(observation, masks, seats, rewards, done, hand_done, truncated, masked)
