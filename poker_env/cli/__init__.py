@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Sequence
 
 from poker_env.cli.parser import build_parser, one_line
+from poker_env.display.text import printable
 
 __all__ = ["main"]
 
@@ -39,7 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except Exception as error:
         if _comes_from_an_agent(error):
-            traceback.print_exception(error)
+            for line in "".join(traceback.format_exception(error)).split("\n")[:-1]:
+                print(printable(line), file=sys.stderr)
             return 1
         if not isinstance(
             error, ValueError | TypeError | OSError | ImportError | MemoryError | InvariantError

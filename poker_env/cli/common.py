@@ -20,6 +20,7 @@ from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.spot import Spot
 from poker_engine.validation import whole
+from poker_env.display.text import printable
 
 _PLAIN_FLAGS = (
     "variant",
@@ -106,7 +107,7 @@ def print_json(result: Any, **more: Any) -> None:
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, heading in enumerate(headings):
-        table.add_column(Text(heading), justify="right" if column else "left", overflow="fold")
+        table.add_column(Text(printable(heading)), justify="right" if column else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 1000).print(table)

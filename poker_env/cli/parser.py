@@ -7,10 +7,15 @@ from poker_env import __version__
 from poker_env.cli.flags import cards, chart, match, play, remote, replay, review, sim, solve, train
 from poker_env.display.text import printable
 
+_LONGEST_MESSAGE = 800
+
 
 def one_line(message: str) -> str:
     """A message may quote a file's name or contents, which must not be able to command the terminal."""
-    return printable(" ".join(message.split()))
+    line = " ".join(message.split())
+    if len(line) > _LONGEST_MESSAGE:  # the cause may be at either end of a long quotation
+        line = f"{line[: _LONGEST_MESSAGE // 2]} ... {line[-_LONGEST_MESSAGE // 2 :]}"
+    return printable(line)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -12,6 +12,7 @@ from poker_engine.validation import PathLike, choice
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.evaluation.responder import Responder
 from poker_env.running.jobs import Progress
+from poker_env.running.stopping import attaching_partial_result
 
 STREET_NAMES = tuple(street.name.lower() for street in Street)
 
@@ -97,24 +98,19 @@ def local_best_response(
             played.duplicate,
         )
 
-    try:
-        with quiet_intervals():
-            played = match(
-                [responder, opponent],
-                hands,
-                seed=seed,
-                duplicate=duplicate,
-                all_in_ev=all_in_ev,
-                ray=ray,
-                progress=progress,
-                threads=threads,
-                history=history,
-                aivat=aivat,
-                **options,
-            )
-    except BaseException as error:
-        if partial := vars(error).get("partial_result"):
-            vars(error)["partial_result"] = summary(partial)
-        raise
+    with quiet_intervals(), attaching_partial_result(lambda so_far: so_far and summary(so_far)):
+        played = match(
+            [responder, opponent],
+            hands,
+            seed=seed,
+            duplicate=duplicate,
+            all_in_ev=all_in_ev,
+            ray=ray,
+            progress=progress,
+            threads=threads,
+            history=history,
+            aivat=aivat,
+            **options,
+        )
     warn_caller(played.warning)
     return summary(played)

@@ -26,7 +26,7 @@ from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import seed_or_entropy, whole
-from poker_env.running.intervals import t_975
+from poker_env.running.intervals import ratio_half_width
 from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
 
 #: The responder does not raise again where the agent arrives less often than this. A river in a small pot
@@ -160,8 +160,7 @@ def measure_spots(
                 progress(1)
     hands, chips, pots = np.transpose(rows)
     rate, unit = chips.sum() / hands.sum(), agent.table.big_blind / 100
-    error = np.std(chips - rate * hands, ddof=1) / (hands.mean() * spots**0.5)  # of a ratio of two means
-    width, share = t_975(spots - 1) * error / unit, np.mean(chips / pots)
+    width, share = ratio_half_width(chips, hands) / unit, np.mean(chips / pots)
     return OverSpots(float(rate / unit), float(width), float(share), spots, int(hands.sum()))
 
 

@@ -14,12 +14,16 @@ from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
 from poker_env.display.plots import check_plot_path, plotting
+from poker_env.display.text import printable
 from poker_env.evaluation.deals import told_apart
 from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
 from poker_env.running.cluster import cluster
 from poker_env.running.lineup import table_for
+from poker_env.running.stopping import attaching_partial_result
 
 _MATCH_KEYWORDS = frozenset(signature(match).parameters)
+_MOST_AGENTS = 500  # which make 124,750 matches
+_MOST_LABELLED = 20  # with more agents, a plot grows no larger, and its cells have no numbers
 _EQUAL_CONTRAST = 0.18  # the luminance on which white text and black text read equally well
 
 
@@ -91,19 +95,21 @@ class RoundRobin:
         from matplotlib.colors import SymLogNorm
 
         count, rates = len(self.agents), np.array(self.bb_per_100)
-        with plotting(path, (2 + 1.1 * count, 1.5 + 0.6 * count)) as figure:
+        side = min(count, _MOST_LABELLED)
+        with plotting(path, (2 + 1.1 * side, 1.5 + 0.6 * side)) as figure:
             axes = figure.subplots()
-            most = 4 * max(np.abs(rates).max(), 100)
+            most = 4 * max(np.nanmax(np.abs(rates)), 100)
             cells = axes.imshow(
                 rates, cmap="RdBu", norm=SymLogNorm(100, vmin=-most, vmax=most), aspect="auto"
             )
             dark = _luminance(cells.to_rgba(rates)) < _EQUAL_CONTRAST
-            for row, column in np.argwhere(~np.eye(count, dtype=bool)):
+            for row, column in np.argwhere(~np.eye(count, dtype=bool) & np.isfinite(rates) & (count == side)):
                 text = f"{rates[row, column]:+.0f}\n±{self.ci95[row][column]:.0f}"
                 colour = "white" if dark[row, column] else "black"
                 axes.text(column, row, text, ha="center", va="center", fontsize=9, color=colour)
-            axes.set_xticks(range(count), told_apart(self.agents))
-            axes.set_yticks(range(count), told_apart(self.agents))
+            names = told_apart([printable(name) for name in self.agents])
+            axes.set_xticks(range(count), names, rotation=30, ha="right", rotation_mode="anchor")
+            axes.set_yticks(range(count), names)
             axes.set_title(
                 f"bb/100 won by each row, with 95% intervals\n{self.hands:,} hands a pair", fontsize=10
             )
@@ -166,7 +172,7 @@ def round_robin(
         raise ValueError(
             "a round robin with a journal needs a seed, so that it can carry on with the same deals"
         )
-    count, seed = whole("the number of agents", len(specs), 2), seed_or_entropy(seed)
+    count, seed = whole("the number of agents", len(specs), 2, _MOST_AGENTS), seed_or_entropy(seed)
     players, names = [make_agent(spec) for spec in specs], [agent_name(spec) for spec in specs]
     for player in players:  # an agent that refuses the table should not wait for the others' matches
         table_for([player, player], {name: options[name] for name in options.keys() - _MATCH_KEYWORDS})
@@ -174,18 +180,15 @@ def round_robin(
         Path(journal).mkdir(parents=True, exist_ok=True)
     unseen, other_seeds = seed, np.random.default_rng(seed)
     results: dict[tuple[int, int], MatchResult] = {}
-    try:
-        with cluster(ray), quiet_intervals():
-            for a, b in combinations(range(count), 2):
-                deals = seed
-                if not (is_stateless(players[a]) and is_stateless(players[b])):
-                    deals, unseen = unseen, int(other_seeds.integers(2**63))
-                own = None if journal is None else Path(journal) / f"{a}-{b}.jsonl"
-                pair = [players[a], players[b]]
-                results[a, b] = match(pair, hands, seed=deals, ray=ray, journal=own, **options)
-    except BaseException as error:
-        vars(error)["partial_result"] = _tabulate(names, seed, results) if results else None
-        raise
+    so_far = attaching_partial_result(lambda _: _tabulate(names, seed, results) if results else None)
+    with so_far, cluster(ray), quiet_intervals():
+        for a, b in combinations(range(count), 2):
+            deals = seed
+            if not (is_stateless(players[a]) and is_stateless(players[b])):
+                deals, unseen = unseen, int(other_seeds.integers(2**63))
+            own = None if journal is None else Path(journal) / f"{a}-{b}.jsonl"
+            pair = [players[a], players[b]]
+            results[a, b] = match(pair, hands, seed=deals, ray=ray, journal=own, **options)
     result = _tabulate(names, seed, results)
     warn_caller(result.warning)
     return result

@@ -22,6 +22,13 @@ def t_975(freedom: int) -> float:
     return 1.95996 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3  # Cornish-Fisher
 
 
+def ratio_half_width(totals: Array, sizes: Array) -> Array:
+    """The half-width for `totals.sum(axis=0) / sizes.sum()`, such as chips a hand, over independent rows."""
+    errors = totals - np.multiply.outer(sizes, totals.sum(axis=0) / sizes.sum())
+    width: Array = t_975(len(sizes) - 1) * errors.std(axis=0, ddof=1) * len(sizes) ** 0.5 / sizes.sum()
+    return width
+
+
 def largest_loss(options: TableOptions) -> float:
     """The most that a seat can lose to one opponent in a first hand, in big blinds."""
     chips = options.stack_range[1] if options.stack_range else sorted(options.smallest_stacks)[-2]

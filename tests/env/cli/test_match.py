@@ -112,3 +112,15 @@ def test_river(poker):
 def test_bad_input_gets_one_line(poker, line, cause):
     (message,) = poker("match", *line.split(), status=2).splitlines()
     assert cause in message
+
+
+@pytest.mark.parametrize("command", ["match", "match --round-robin", "match --lbr", "sim"])
+def test_a_name_cannot_command_the_terminal(poker, tmp_path, command):
+    poker_env.solve(push_fold=True, stack=100, iterations=1).save(path := tmp_path / "a\x1b[2Jb")
+    text = poker(*command.split(), path, "call", "--push-fold", "--hands", 2)
+    assert "\x1b" not in text and r"a\x1b[2Jb" in text
+
+
+def test_a_refusal_stays_short(poker):
+    assert len(poker("match", "call", "x" * 400_000, status=2)) < 1000
+    assert "from 2 to 500, got 3,000" in poker("match", *["call"] * 3000, "--round-robin", status=2)

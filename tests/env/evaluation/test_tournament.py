@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -56,3 +58,11 @@ def test_an_unfinished_round_robin_has_no_ratings_and_its_journal_carries_on(tmp
     assert resumed.ratings == pytest.approx(poker_env.round_robin(agents, 200, seed=1).ratings)
     with pytest.raises(ValueError, match="needs a seed"):
         poker_env.round_robin(agents, 200, journal=tmp_path)
+
+
+def test_a_plot_draws_names_as_they_were_typed(tmp_path):
+    names = ["nl$1_$2.safetensors", "$1/$2 table", "_base"]
+    result = dataclasses.replace(poker_env.round_robin(["call"] * 3, 2, seed=1), agents=names)
+    with pytest.importorskip("matplotlib").rc_context({"svg.fonttype": "none"}):
+        result.plot(tmp_path / "a.svg")
+    assert all(f">{name}</text>" in (tmp_path / "a.svg").read_text() for name in names)

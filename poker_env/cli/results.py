@@ -1,0 +1,46 @@
+"""What the commands that measure agents print beside their tables."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from poker_env.display.text import printable
+from poker_env.evaluation.deals import told_apart
+from poker_env.running.stopping import partial_result
+
+
+def labels(names: Sequence[str]) -> list[str]:
+    return told_apart([printable(name) for name in names])
+
+
+def print_doubts(names: Sequence[str], failures: Sequence[int], warning: str | None) -> None:
+    for name, count in zip(names, failures, strict=True):
+        if count:
+            print(f"Failures: {name} gave no usable reply at {count:,} of its decisions.")
+    if warning:
+        print(f"Warning: {printable(warning)}")
+
+
+def print_if_dealt_anew(args: Namespace, duplicate: bool) -> None:
+    if not (duplicate or args.no_duplicate):
+        print(
+            "Each rotation had new cards, as an agent is not stateless. If none can recall, add --duplicate."
+        )
+
+
+def show_partial(args: Namespace, show: Callable[..., None], result: object) -> None:
+    """Call `show(result, partial=True)`, whose keyword is a field for its JSON."""
+    if not args.json:
+        print("Stopped early. These are the results so far.\n")
+    show(result, partial=True)
+
+
+@contextmanager
+def showing_partial(args: Namespace, show: Callable[..., None]) -> Iterator[None]:
+    """After Ctrl-C or an error, show what was finished before the usual exit."""
+    try:
+        yield
+    except BaseException as error:
+        if (so_far := partial_result(error)) is not None:
+            show_partial(args, show, so_far)
+        raise
