@@ -1,54 +1,56 @@
-"""Speed as ratios to an earlier commit, which is checked out and run in a second process. They take turns."""
+"""The jobs of `catalogue.py`, as ratios to the latest release. The two take turns, each in a process."""
 
 import argparse
+import contextlib
+import functools
 import os
 import subprocess
 import sys
 import tarfile
 import tempfile
-import time
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from jobs import JOBS, TRAINING
-from timing import report, summarise
+from catalogue import JOBS, chosen
+from timing import cpu_time, in_turns, rate, report
 
-HERE = Path(__file__).resolve().parent
-#: Commands that are timed by the clock, with an empty cache.
-COLD_STARTS = {
-    "first poker sim, starts": ["sim", "--hands", "1000000"],
-    "first poker play, starts": ["play", "--seed", "1", "--hands", "1"],
-}
+LATEST_RELEASE = "7e3cbc0"
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def check_out(commit: str, folder: Path) -> None:
-    subprocess.run(["git", "archive", "--output", folder / "source.tar", commit], cwd=HERE.parent, check=True)
+    subprocess.run(["git", "archive", "--output", folder / "source.tar", commit], cwd=ROOT, check=True)
     with tarfile.open(folder / "source.tar") as archive:
         archive.extractall(folder, filter="data")
 
 
 def environment(root: Path) -> dict[str, str]:
-    return os.environ | {"PYTHONPATH": os.pathsep.join(str(root / part) for part in ("", "engine", "agents"))}
+    """For a process that imports the checkout at `root`. An idle BLAS thread would spin, and count."""
+    paths = os.pathsep.join(str(root.resolve() / part) for part in ("", "engine", "agents"))
+    return os.environ | {"PYTHONPATH": paths, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def cold_start(root: Path, arguments: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as cache:
-        start, env = time.perf_counter(), environment(root) | {"NUMBA_CACHE_DIR": cache}
-        command = [sys.executable, "-m", "poker_env", *arguments]
-        subprocess.run(command, input=b"\n" * 20, env=env, cwd=cache, capture_output=True, check=True)
-        return 1 / (time.perf_counter() - start)
+def serve(side: str) -> None:
+    """Reads a job's name from each line of the input, and prints its rate or why it has none."""
+    warnings.simplefilter("ignore")
+    ready = functools.lru_cache(1)(lambda job: ((side == "then" and job.earlier) or job.setup)())
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name in sys.stdin:
+            try:
+                print(rate(ready(JOBS[name.strip()]), 0.2, cpu_time), flush=True)
+            except Exception as error:
+                print(f"{side}: {error!r:.200}", flush=True)
 
 
-@contextmanager
-def timer(root: Path) -> Iterator[Callable[[str], float]]:
+@contextlib.contextmanager
+def timer(root: Path, side: str) -> Iterator[Callable[[str], float]]:
     """A function from a job's name to its rate in the checkout at `root`."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, HERE / "jobs.py"], env=environment(root), **pipes) as worker:
+    command = [sys.executable, __file__, "--serve", side]
+    with subprocess.Popen(command, env=environment(root), **pipes) as worker:
 
         def measure(name: str) -> float:
-            if name in COLD_STARTS:
-                return cold_start(root, COLD_STARTS[name])
             print(name, file=worker.stdin, flush=True)
             return float(worker.stdout.readline())
 
@@ -57,17 +59,22 @@ def timer(root: Path) -> Iterator[Callable[[str], float]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="only the jobs whose names have one of these")
-    parser.add_argument("--commit", default="f7f5e51", help="default: the latest release")
+    parser.add_argument("words", nargs="*", help="the jobs whose names have one of these (default: headline)")
+    parser.add_argument("--commit", default=LATEST_RELEASE, help="default: the latest release")
     parser.add_argument("--checkout", type=Path, help="an existing checkout, in place of --commit")
+    parser.add_argument("--serve", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.serve:
+        sys.exit(serve(arguments.serve))
+    names = chosen(arguments.words or ["headline"]) or parser.error("no job has such a name")
     with tempfile.TemporaryDirectory() as scratch:
         if not arguments.checkout:
             check_out(arguments.commit, Path(scratch))
-        with timer(HERE.parent) as ours, timer(arguments.checkout or Path(scratch)) as theirs:
-            print(f"{'per second':56} {'now':>14} {'then':>13} {'ratio':>8} (quartiles)")
-            for name in (*JOBS, TRAINING, *COLD_STARTS):
-                if any(word in name for word in arguments.words or [""]):
-                    slow = name in (TRAINING, *COLD_STARTS) or "equity" in name
-                    pairs = [(ours(name), theirs(name)) for _ in range(4 if slow else 16)]
-                    report(name, summarise(pairs[1:]))  # the first round includes compiling
+        with timer(ROOT, "now") as now, timer(arguments.checkout or Path(scratch), "then") as then:
+            print(f"{'for a CPU second':64} {'now':>14} {'then':>13} {'ratio':>8} (quartiles)")
+            for name in names:
+                sides = (functools.partial(side, name) for side in (now, then))
+                try:
+                    report(name, in_turns(*sides, seconds=4, warm_up="cold" not in name))
+                except ValueError as error:  # such as for a job that the release lacks
+                    print(f"{name}: no ratio, {str(error).partition(': ')[2]}")

@@ -138,6 +138,6 @@ if __name__ == "__main__":
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")
-    print(f"{'per second':52} {'first':>14} {'second':>13} {'ratio':>8} (quartiles)")
+    print(f"{'per second':64} {'first':>14} {'second':>13} {'ratio':>8} (quartiles)")
     for name in arguments.parts or list(parts)[:5]:
         parts[name](arguments)

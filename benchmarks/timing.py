@@ -1,5 +1,7 @@
 """Measuring two things side by side on a machine whose speed drifts."""
 
+import math
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -15,6 +17,12 @@ class Comparison(NamedTuple):
     ratio: float
     low: float  # the quartiles of the ratio
     high: float
+
+
+def cpu_time() -> float:
+    """The CPU seconds of this process, and of its children that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def rate(work: Work, seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:
@@ -35,7 +43,20 @@ def compare(ours: Work, theirs: Work, rounds: int = 15, seconds: float = 0.1) ->
     return summarise([(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)])
 
 
-def report(label: str, result: Comparison) -> None:
-    spread, digits = f"({result.low:.3g} to {result.high:.3g})", 0 if result.theirs >= 100 else 3
-    rates = f"{result.ours:14,.{digits}f} {result.theirs:13,.{digits}f}"
-    print(f"{label:56} {rates} {result.ratio:7.3g}x {spread}", flush=True)
+def in_turns(
+    ours: Callable[[], float], theirs: Callable[[], float] | None = None, *, seconds: float, warm_up: bool
+) -> Comparison:
+    """Takes rates from each side in turn, twice and then until the time is up."""
+    sides, pairs = (ours, theirs or (lambda: math.nan)), []
+    for side in sides if warm_up else ():
+        side()
+    start = time.perf_counter()
+    while len(pairs) < 2 or time.perf_counter() - start < seconds:
+        pairs.append((sides[0](), sides[1]()))
+    return summarise(pairs)
+
+
+def report(label: str, result: Comparison, remark: str = "") -> None:
+    ours, theirs = (f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in result[:2])
+    beside = f"{theirs:>13} {result.ratio:7.3g}x ({result.low:.3g} to {result.high:.3g}) {remark}"
+    print(f"{label:64} {ours:>14} {'' if math.isnan(result.theirs) else beside}".rstrip(), flush=True)

@@ -4,14 +4,12 @@ Each decision fetches an observation and a mask. Dealing, resets and rewards are
 """
 
 import random
-from pathlib import Path
 
 import numpy as np
 
 import poker_env
 from timing import Work
 
-FIRST_AGENT = str(Path(__file__).resolve().parents[1] / "tests/release/0.1/heads_up.safetensors")
 TABLE = {"stack": 200, "small_blind": 1, "big_blind": 2, "bet_sizes": (0.5, 1.0)}
 
 
