@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
-from poker_agents.adapter import Adapter
+from poker_agents.adapter import Adapter, adapt
 from poker_agents.adapter import agent_name as agent_name
 from poker_agents.names import BUILT_IN_AGENTS as BUILT_IN_AGENTS
 from poker_agents.names import AgentSpec as AgentSpec
-from poker_agents.names import load
-from poker_agents.pool import adapt
+from poker_agents.names import agent_or_pool, split_search
+from poker_agents.pool import Pool
 from poker_agents.protocol import Agent
 from poker_agents.search.agent import Search
 from poker_engine.tables.options import TableOptions
@@ -22,7 +23,12 @@ def make_agent(spec: AgentSpec, seed: int | None = None) -> Agent:
     your own network. A built-in agent or a class may take literal arguments, as in `bots:Mine(greedy=True)`,
     which are never run as code. `+search` after any name gives a `Search` on top of that agent.
     """
-    return cast(Agent, load(spec, seed, Search))
+    if isinstance(spec, str | os.PathLike) and (search := split_search(os.fspath(spec))):
+        policy, arguments, keywords = search
+        keywords.setdefault("seed", seed)
+        return Search(policy, *arguments, **keywords)
+    agent = agent_or_pool(spec, seed)
+    return cast(Agent, agent._made_by(partial(make_agent, seed=seed)) if isinstance(agent, Pool) else agent)
 
 
 def seat(spec: AgentSpec | Adapter, table: TableOptions, samples: int = 16) -> Adapter:

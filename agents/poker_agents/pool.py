@@ -1,32 +1,34 @@
 """`Pool`: an agent that is one of several, drawn anew for each episode."""
 
 import copy
+import reprlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, Memory, agent_name, is_stateless
-from poker_agents.bots.agents import NOT_COMPILED
-from poker_agents.menu_agent import sample_rows
-from poker_agents.ranges import Line, StateCache, action_chances, closest, reach
+from poker_agents.adapter import Adapter, BuiltInAgent, adapt, agent_name, is_stateless
+from poker_agents.menu_agent import rows_of_strategy
+from poker_agents.ranges import Line, StateCache, action_chances, nearest, reach
 from poker_engine.hand.state import State
-from poker_engine.observations.observers import FLAT
 from poker_engine.rules.records import MAX_BET_SIZES, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import Action
 from poker_engine.validation import ordered
 
+MOST_MEMBERS, MOST_NESTED = 10_000, 50
 
-class Pool:
+
+class Pool(BuiltInAgent):
     """A mixture of agents, which is itself an agent wherever one is taken.
 
     A table draws a member for each seat that the pool has and each episode, in proportion to `weights`; by
     default, with equal chances. A member is anything that names an agent. In `train(against=)` it may also be
     `"self"`. Exploitability, LBR and charts measure the mixture: at each decision, every member counts by its
-    weight times its chance of having played the hand so far.
+    weight times its chance of having played the hand so far. With those of the pools inside it, a pool has at
+    most 10,000 members, and pools nest at most 50 deep.
 
     >>> Pool(["tight", "call"], [3, 1]).weights
     [0.75, 0.25]
@@ -37,10 +39,18 @@ class Pool:
         self.agents = ordered("a pool's agents", agents)
         if not self.agents:
             raise ValueError("a pool needs at least one agent")
+        inner = [agent for agent in self.agents if isinstance(agent, Pool)]
+        self._size: int = len(self.agents) + sum(pool._size - 1 for pool in inner)
+        self._depth: int = 1 + max((pool._depth for pool in inner), default=0)
+        if self._size > MOST_MEMBERS:
+            raise ValueError(f"a pool has at most {MOST_MEMBERS:,} members, got {self._size:,}")
+        if self._depth > MOST_NESTED:
+            raise ValueError(f"pools nest at most {MOST_NESTED} deep")
         shares = np.array([1] * len(self.agents) if weights is None else ordered("weights", weights), float)
         if shares.shape != (len(self.agents),) or not (np.all(shares >= 0) and 0 < shares.sum() < np.inf):
             raise ValueError(
-                f"weights must be {len(self.agents)} numbers, none negative and not all 0, got {weights!r}"
+                f"weights must be {len(self.agents)} numbers, none negative and not all 0, "
+                f"got {reprlib.repr(weights)}"
             )
         #: Each member's chance of being drawn.
         self.weights: list[float] = (shares / shares.sum()).tolist()
@@ -59,29 +69,25 @@ class Pool:
     def __repr__(self) -> str:
         return f"Pool({self.names}, {self.weights})"
 
+    def _made_by(self, make: Callable[[Any], object]) -> Self:
+        """A copy whose members have been made from their names, which it keeps."""
+        made = copy.copy(self)
+        made.agents, made._given_names = [make(member) for member in self.agents], self.names
+        vars(made)["stateless"] = all(map(is_stateless, made.agents))
+        return made
 
-def with_members(pool: Pool, agents: Sequence[object]) -> Pool:
-    """A copy of a pool whose members have been made from their names, which it keeps."""
-    made = copy.copy(pool)
-    made.agents, made._given_names = list(agents), pool.names
-    vars(made)["stateless"] = all(map(is_stateless, agents))
-    return made
-
-
-def adapt(agent: Any, table: TableOptions, samples: int = 16) -> Adapter:
-    """The adapter for an agent that has been made. An adapter stands for itself."""
-    if isinstance(agent, Adapter):
-        return agent
-    return (Mixture if isinstance(agent, Pool) else Adapter)(agent, table, samples)
+    def _adapter(self, table: TableOptions, samples: int) -> Adapter:
+        return Mixture(self, table, samples)
 
 
 class Mixture(Adapter):
     """The adapter of a `Pool`. A table plays its `members`; its `strategy` is what an opponent then faces."""
 
-    def __init__(self, pool: Pool, table: TableOptions, samples: int = 16) -> None:
-        self.agent, self.name, self.samples = pool, pool.name, samples
+    by_range = True
+
+    def __init__(self, pool: Pool, table: TableOptions, samples: int) -> None:
         inner = [adapt(agent, table, samples) for agent in pool.agents]
-        self._members = members = [member for each in inner for member in each.members]
+        members = [member for each in inner for member in each.members]
         #: Each member's chance, and its place and name in the pool. A pool inside it gives all its members.
         self.weights: Array = np.concatenate(
             [
@@ -91,22 +97,30 @@ class Mixture(Adapter):
         )
         self.places = np.repeat(np.arange(len(inner)), [len(each.members) for each in inner])
         self.names = np.array(pool.names, object)[self.places]
-        self._strategies = [
-            StateCache(each.strategy) if each.stateless else each.strategy for each in members
-        ]
+        self._take_members(members)
 
-        self.bot, self.by_range, self.observation, self._hooks = NOT_COMPILED, True, FLAT, []
+        menus = {tuple(each.options.bet_sizes) for each in members}
+        sizes = menus.pop() if len(menus) == 1 else tuple(sorted(set[float]().union(*menus)))
+        self._too_many_sizes = len(sizes) > MAX_BET_SIZES
+        has_own = any(member.own_sizes is not None for member in members) and not self._too_many_sizes
+        super().__init__(pool, table, sizes if has_own else None)
         self.batched = all(member.batched for member in members)
-        self.stated = self.known = all(member.known for member in members)
+        self.states_strategy = all(member.states_strategy for member in members)
         self.trained_for = tuple(tables for member in members for tables in member.trained_for)
         self.stateless = all(member.stateless for member in members)
         self.has_hooks = any(member.has_hooks for member in members)
         self.concurrency = min((member.concurrency for member in members if not member.batched), default=1)
-        menus = {tuple(table.bet_sizes if each.own_sizes is None else each.own_sizes) for each in members}
-        sizes = menus.pop() if len(menus) == 1 else tuple(sorted(set[float]().union(*menus)))
-        self._too_many_sizes = len(sizes) > MAX_BET_SIZES
-        has_own = any(member.own_sizes is not None for member in members) and not self._too_many_sizes
-        self._seat_at(table, sizes if has_own else None)
+
+    def _take_members(self, members: list[Adapter]) -> None:
+        self._members = members
+        self._strategies = [
+            StateCache(each.strategy) if each.stateless else each.strategy for each in members
+        ]
+
+    def afresh(self, samples: int) -> Self:
+        twin = copy.copy(self)
+        twin._take_members([member.afresh(samples) for member in self._members])
+        return twin
 
     @property
     def members(self) -> list[Adapter]:
@@ -142,24 +156,21 @@ class Mixture(Adapter):
         for member in self._distinct():
             member.start_session()
 
-    def choose(self, tables: Tables, rows: Array, memory: Memory | None = None) -> Array:
-        """A draw from `strategy`. Over a hand, that plays as a member drawn for the hand would."""
-        own, places = self._with_own_menu(tables, rows)
-        return own.actions_of(places, sample_rows(self.probabilities(own, places), tables.uniforms(rows)))
+    def _probabilities(self, tables: Tables, rows: Array) -> Array:
+        """Over a hand, draws from these play as a member that was drawn for the hand would."""
+        return rows_of_strategy(self.strategy, tables, rows)
 
     def strategy(self, state: State) -> Array:
         if self._too_many_sizes:
             raise ValueError(f"{self.name} has no one menu: its members have over {MAX_BET_SIZES} bet sizes")
-        if (line := Line.of_state(state)) is None:
-            raise ValueError(f"{self.name} cannot follow a hand with forced bets that are not the table's")
-        indices = {action: index for index, action in self.menu(state).items()}
+        line, offered = Line.of(state), self.menu(state)
         # Where no member would have played the line with a holding, the members count by their weights alone.
         by_reach, by_weight = np.zeros((2, len(self.holdings), self.options.num_actions))
         for member, weight, strategy in zip(self._members, self.weights, self._strategies, strict=True):
             if weight:
                 theirs, chances = strategy(state), np.zeros_like(by_reach)
                 for index, action in member.menu(state).items():
-                    chances[:, indices[closest(action, indices)]] += theirs[:, index]
+                    chances[:, nearest(action, offered)] += theirs[:, index]
                 played = reach(member, line, state.to_act, partial(self._chances, member, strategy))
                 by_reach += weight * played[:, None] * chances
                 by_weight += weight * chances
@@ -171,7 +182,7 @@ class Mixture(Adapter):
         self, member: Adapter, strategy: Callable[[State], Array], state: State, action: Action
     ) -> Array:
         """A bet that only other members have on their menus was not this member's."""
-        action = self.menu(state)[self.nearest(state, action)]
+        action = (offered := self.menu(state))[nearest(action, offered)]
         if action not in member.menu(state).values():
             return np.zeros(len(self.holdings))
         return action_chances(member, state, action, strategy)

@@ -1,16 +1,11 @@
 """What an agent is. Any object with these methods will do; none needs to inherit from them."""
 
-from contextvars import ContextVar
 from typing import Protocol, runtime_checkable
 
 from poker_engine.observations.observers import Observation
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import Array
-from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Action, LegalActions
-
-#: While a table calls an agent's `act`, that table's options. A view does not show a spot's ranges.
-SEATED_AT: ContextVar[TableOptions | None] = ContextVar("SEATED_AT", default=None)
 
 
 @runtime_checkable

@@ -34,6 +34,7 @@ from poker_engine.observations.views import (
     SimulationData,
     player_data,
     simulation_data,
+    state_from,
 )
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.variants import Variant
@@ -111,4 +112,5 @@ __all__ = [
     "resample",
     "shuffled_deck",
     "simulation_data",
+    "state_from",
 ]

@@ -254,4 +254,4 @@ def run_chart(args: Namespace) -> None:
         else:
             _print_cards(decision, args.show, numbers)
         if decision.agent.mixed:
-            print(f"It mixes without stating how, so each hand was sampled {decision.agent.samples} times.")
+            print(f"It mixes without stating how, so each hand was sampled {args.samples} times.")

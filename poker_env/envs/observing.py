@@ -21,7 +21,7 @@ STRUCTURED_HISTORY = 64  # rows of seat, kind, amount and street
 _MOST_CHIPS = 4 * MAX_TABLE_CHIPS
 _MOST = 2**62
 # Stored models depend on the structured form, so what the views have gained since stays out of it.
-_LEFT_OUT = ("bet_sizes", "variant", "shown_cards", "payouts", "straddle", "first_street")
+_LEFT_OUT = ("bet_sizes", "variant", "shown_cards", "payouts", "straddle", "first_street", "posts", "spot")
 
 
 def _structured_space(options: TableOptions) -> spaces.Dict:

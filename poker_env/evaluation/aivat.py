@@ -20,8 +20,9 @@ from poker_engine.solver.boards import deck_of
 from poker_engine.solver.showdowns import Runouts
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
-from poker_engine.terms import Action, Kind, Outcome
-from poker_env.evaluation.responder import Responder, at_risk, cached_strategy, stake_if_called
+from poker_engine.terms import Action, Outcome
+from poker_env.evaluation.check_down import answerer_values, at_risk, stake_if_called
+from poker_env.evaluation.responder import Responder, cached_strategy
 from poker_env.running.jobs import stop_if_abandoned
 
 _GROWTH_A_ROUND = 1 / 3  # of the stake: good cards also win some of the bets to come
@@ -49,7 +50,7 @@ class Player(NamedTuple):
 
     @classmethod
     def of(cls, agent: Adapter) -> "Player":
-        return cls(agent, cached_strategy(agent), lambda _: agent.known and not agent.by_range)
+        return cls(agent, cached_strategy(agent), lambda _: agent.states_strategy and not agent.by_range)
 
 
 def luck(
@@ -110,31 +111,23 @@ class _Replay:
         return (stake + implied) * (self._edge() - before)
 
     def _worths(self, actions: Sequence[Action], ranges: Array) -> tuple[Array, Array]:
-        """Each action's chance, and its worth to the seat to act times that, given the range that takes it.
-
-        The other player folds or calls a raise, and the rest is checked down. Where it is not known which
-        holdings fold, each is taken to do what is better for it.
-        """
-        state, seat = self.state, self.state.to_act
-        other, theirs, risked = self.players[1 - seat], self.ranges[1 - seat], at_risk(state)
-        unblocked = self.runouts.unblocked(ranges)
-        weights = unblocked @ theirs
+        """Each action's chance, and that times its worth to the seat to act, given each one's range."""
+        state, other, theirs = (
+            self.state,
+            self.players[1 - self.state.to_act],
+            self.ranges[1 - self.state.to_act],
+        )
+        weights = self.runouts.unblocked(ranges) @ theirs
         chances = weights / weights.sum()
-        wins = risked[seat] * unblocked  # what each of the other's holdings wins, so far from a fold
-        staying = [row for row, action in enumerate(actions) if action.kind is not Kind.FOLD]
-        for row, margins in zip(staying, self.runouts.margins(ranges[staying]), strict=True):
-            stake = stake_if_called(state, actions[row])
-            wins[row] = called = stake * margins
-            if actions[row].kind is Kind.RAISE:
-                folded, raised = -risked[1 - seat] * unblocked[row], state.child(actions[row])
-                matters = chances[row] * (stake / state.config.big_blind) ** 2 > _WORTH_ASKING
-                folds = (
-                    other.strategy(raised)[:, MENU_FOLD]
-                    if matters and other and other.is_cheap(raised)
-                    else folded > called
-                )
-                wins[row] = called + folds * (folded - called)
-        return chances, -wins @ theirs / weights.sum()
+
+        def folds(row: int) -> Array | None:
+            stake, raised = stake_if_called(state, actions[row]), state.child(actions[row])
+            matters = chances[row] * (stake / state.config.big_blind) ** 2 > _WORTH_ASKING
+            return (
+                other.strategy(raised)[:, MENU_FOLD] if matters and other and other.is_cheap(raised) else None
+            )
+
+        return chances, -answerer_values(state, actions, ranges, self.runouts, folds) @ theirs / weights.sum()
 
     def _choice_made(self, player: Player, action: Action) -> float:
         """The luck of a known strategy's having chosen this action."""
@@ -155,7 +148,11 @@ class _Replay:
         return float(worths[taken] / chances[taken] - worths.sum()) * (1 - 2 * seat)
 
     def luck(self) -> float:
-        known = {seat: player for seat, player in enumerate(self.players) if player and player.agent.known}
+        known = {
+            seat: player
+            for seat, player in enumerate(self.players)
+            if player and player.agent.states_strategy
+        }
         unknown = [seat for seat in (0, 1) if seat not in known]
         luck = self._cards_turned(unknown, None) if unknown else 0.0
         for acted in self.finished.history:
@@ -172,7 +169,7 @@ class _Replay:
 def take_off_luck(tables: Tables, agents: Sequence[Adapter], seating: Array, chips: Array) -> None:
     """From now on, take each hand's luck off `chips[row]`. `seating[row, player]` is an index of `agents`."""
     known = [Player.of(agent) for agent in agents]
-    if isinstance(lbr := agents[0].agent, Responder):  # which has already asked about each of its raises
+    if isinstance(lbr := agents[0], Responder):  # which has already asked about each of its raises
         known = [
             known[0]._replace(is_cheap=lbr.only_calls),
             Player(lbr.opponent, lbr.opponent_strategy, lambda _: True),

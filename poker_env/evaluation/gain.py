@@ -19,7 +19,7 @@ from poker_engine.solver.showdowns import Runouts
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Kind, Street
 from poker_engine.validation import choice, seed_or_entropy
-from poker_env.evaluation.responder import at_risk, stake_if_called
+from poker_env.evaluation.check_down import answerer_values, at_risk, stake_if_called
 from poker_env.evaluation.river import measure_spots, table_with_a_river
 from poker_env.running.jobs import stop_if_abandoned
 
@@ -106,16 +106,9 @@ def _weight(runouts: Runouts, ranges: Array) -> float:
 
 def _checked_down(state: State, action: Action, ranges: Array, runouts: Runouts) -> float:
     """The value of an action if no more is bet. Each holding answers a raise as is better for it."""
-    actor, risked = state.to_act, at_risk(state)
-    acting, other = ranges[[actor]], ranges[1 - actor]
-    unblocked = runouts.unblocked(acting)[0]
-    if action.kind is Kind.FOLD:
-        wins = risked[actor] * unblocked
-    else:
-        wins = stake_if_called(state, action) * runouts.margins(acting)[0]
-        if action.kind is Kind.RAISE:
-            wins = np.maximum(wins, -risked[1 - actor] * unblocked)
-    return float(wins @ other) * (1 if actor else -1)
+    actor = state.to_act
+    wins = answerer_values(state, [action], ranges[[actor]], runouts)[0]
+    return float(wins @ ranges[1 - actor]) * (1 if actor else -1)
 
 
 def search_gain(
@@ -151,7 +144,7 @@ def search_gain(
         against = made.policy
     ours, theirs = seat(made, table), seat(against, table)
     for each in (ours, theirs):
-        if not each.known:
+        if not each.states_strategy:
             raise TypeError(f"search_gain needs agents with action_probabilities, and {each.name} has none")
 
     def gain(root: State, ranges: Array, generator: np.random.Generator) -> float:

@@ -58,9 +58,7 @@ def ranges(agent: AgentSpec, state: State, *, samples: int = 16, **options: Any)
     [[1.0, 1.0, 1.0], [1.0, 1.0, 1.0]]
     """
     instance("state", state, State)
-    if (line := Line.of_state(state)) is None:
-        raise ValueError("this hand has forced bets that its stakes do not explain, so it cannot be replayed")
-    seated = _seated_at(state, agent, samples, options)
+    seated, line = _seated_at(state, agent, samples, options), Line.of(state)
     weights = np.zeros((state.num_seats, len(seated.holdings)))
     for place in np.flatnonzero(np.logical_not(state.out)).tolist():
         if not (held := reach(seated, line, place)).any():

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 import poker_engine as pe
-from poker_agents.menu_agent import MenuAgent, sample_rows
+from poker_agents.menu_agent import RecordPolicy
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import Array
-from poker_engine.tables.tables import FIRST_ROW, Tables
+from poker_engine.tables.tables import Tables
 from poker_env.openspiel.game import PokerGame, PokerState, load
 from poker_env.openspiel.nodes import draws_the_button
 
@@ -83,7 +83,7 @@ def _in_the_game(game: PokerGame, hand: pe.State) -> PokerState | None:
     return None
 
 
-class PolicyAgent(MenuAgent):
+class PolicyAgent(RecordPolicy):
     """Make one with `as_agent`."""
 
     def __init__(self, policy: Any, game: PokerGame | None) -> None:
@@ -119,9 +119,6 @@ class PolicyAgent(MenuAgent):
             where = state.information_state_string()
             raise ValueError(f"{self.name} has no probabilities for the legal actions at {where!r}: {stated}")
         return {index: chance / total for index, chance in chances.items()}
-
-    def _choose(self, tables: Tables) -> int:
-        return int(sample_rows(self._probabilities_at(tables, FIRST_ROW), self._rng.random(1))[0])
 
 
 def as_agent(policy: Any, game: PokerGame | None = None) -> PolicyAgent:

@@ -45,7 +45,7 @@ def _decide(lineup: Lineup, rows: Array) -> tuple[Array, Array]:
     probabilities = np.empty((len(rows), tables.options.num_actions), np.float32)
     for agent, places, choose in lineup.turns(rows):
         asked = rows[places]
-        if agent.stated or agent.stateless:
+        if agent.states_strategy or agent.stateless:
             probabilities[places] = chances = _on_table_menu(agent, tables, asked)
             actions[places] = sample_rows(chances, tables.uniforms(asked))
         else:  # it may remember what it is asked, so it is asked once

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter
+from poker_agents.adapter import Adapter, adapt
 from poker_agents.bots.agents import NOT_COMPILED, bot_choices
 from poker_agents.loading import AgentSpec, seat_all
-from poker_agents.pool import Mixture, adapt
+from poker_agents.pool import Mixture
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions

@@ -5,10 +5,9 @@ from functools import cache, cached_property
 
 import poker_engine as pe
 from poker_agents import TrainedAgent
-from poker_agents.adapter import Adapter
+from poker_agents.adapter import Adapter, adapt, built_in
 from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.menu_agent import MenuPolicy
-from poker_agents.pool import adapt
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
@@ -37,6 +36,7 @@ class Equilibrium(MenuPolicy):
         super().__init__()
         self._variant = variant
 
+    @built_in
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
         return _solution(self._variant).action_probabilities(observations, action_masks)
 
@@ -64,7 +64,9 @@ class Adviser:
         if self._options.variant in SOLVED_VARIANTS:
             return adapt(Equilibrium(self._options.variant), self._options)
         opponents = (adapt(opponent, self._options) for opponent in self._opponents)
-        policies = (each for each in opponents if each.stated and each.batched and each.bot == NOT_COMPILED)
+        policies = (
+            each for each in opponents if each.states_strategy and each.batched and each.bot == NOT_COMPILED
+        )
         return next((policy for policy in policies if policy.stateless), None)
 
     def choices(self, state: pe.State) -> dict[pe.Action, float]:

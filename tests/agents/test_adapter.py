@@ -1,5 +1,7 @@
 """Which of an agent's methods decides, and what may be concluded from its answers."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -103,13 +105,14 @@ class OneCoin:
 
 def test_every_sample_that_is_asked_for_is_taken():
     agent = OneCoin()
+    agent.stateless = True  # so that it is asked itself
     jams = poker_env.strategy(agent, pe.TableOptions().new_hand(), samples=300)[:, -1]
     assert agent.calls == 300 and jams == pytest.approx(0.1, abs=0.05)
 
 
 def test_a_sampled_agent_is_exact_only_if_its_samples_agree():
     spot = {"spot": pe.Spot(BOARD, ("random", "random"), 200, 200), "bet_sizes": ()}
-    with pytest.warns(RuntimeWarning, match="estimated from 60 samples"):
+    with pytest.warns(RuntimeWarning, match="estimated from samples"):
         assert not poker_env.exploitability(OneCoin(), samples=60, **spot).exact
     assert [poker_env.exploitability(Caller(), variant="kuhn", samples=n).exact for n in (1, 2)] == [
         False,
@@ -120,7 +123,7 @@ def test_a_sampled_agent_is_exact_only_if_its_samples_agree():
 
 @pytest.mark.slow
 def test_push_fold_says_when_it_had_to_sample():
-    with pytest.warns(RuntimeWarning, match="estimated from 60 samples"):
+    with pytest.warns(RuntimeWarning, match="estimated from samples"):
         assert not poker_env.push_fold_exploitability(OneCoin(), samples=60).exact
 
 
@@ -184,3 +187,60 @@ def test_an_unknown_observation_is_refused_but_an_array_of_that_name_is_the_agen
         poker_env.match([RaisesPairs("token"), "call"], 4)
     keeps_one = type("Keeps", (), {"observation": np.zeros(3), "act_batch": METHODS["act_batch"]})
     assert folds_every_hand(keeps_one())
+
+
+class CountsItsTurns:
+    """Notes, for each real decision, how many it has made in that hand."""
+
+    def __init__(self):
+        self.memory, self.counts = {}, []
+
+    def act_tables(self, observations, masks, slots, starts):
+        for slot, start in zip(slots.tolist(), starts, strict=True):
+            self.memory[slot] = 1 if start else self.memory[slot] + 1
+            self.counts.append(self.memory[slot])
+        return np.ones(len(slots), int)
+
+
+class CountsInAct:
+    def __init__(self):
+        self.counts = []
+
+    def act(self, me, public, legal):
+        first = all(acted.seat != me.seat for acted in public.round_data.history)
+        self.counts.append(1 if first else self.counts[-1] + 1 if self.counts else 0)
+        return CALL if legal.can_call else CHECK
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [CountsItsTurns, CountsInAct])
+def test_a_measure_never_touches_the_memory_of_the_agent_in_play(kind):
+    agent = kind()
+    poker_env.local_best_response(agent, 4, seed=1, first_street="river", lbr_sizes=(), aivat=False)
+    starts = [place for place, count in enumerate(agent.counts) if count == 1]
+    hands = np.split(agent.counts, starts[1:])
+    assert len(hands) == 4 and all(len(hand) >= 4 and (np.diff(hand) == 1).all() for hand in hands)
+
+
+def test_an_agent_in_play_that_cannot_be_copied_is_not_asked_about_other_hands():
+    agent = Caller()
+    agent.lock = threading.Lock()
+    with pytest.raises(TypeError, match=r"cannot be copied .* stateless = True"):
+        poker_env.local_best_response(agent, 4, seed=1, **SMALL)
+    assert poker_env.exploitability(agent, variant="kuhn").exploitability == pytest.approx(1 / 3)
+
+
+def test_a_recurrent_policy_is_read_with_its_memory_of_the_hand():
+    class FoldsItsSecondTurn(CountsItsTurns):
+        def act_tables(self, observations, masks, slots, starts):
+            super().act_tables(observations, masks, slots, starts)
+            return np.where([self.memory[slot] == 2 for slot in slots.tolist()], masks.argmax(axis=1), 1)
+
+    first = pe.TableOptions(variant="kuhn").new_hand()
+    facing_a_bet = first.child(pe.menu(first)[2])
+    checked = first.child(CHECK)
+    again = checked.child(pe.menu(checked)[2])
+    folds = [
+        poker_env.strategy(FoldsItsSecondTurn(), state)[:, 0].tolist() for state in (facing_a_bet, again)
+    ]
+    assert folds == [[0, 0, 0], [1, 1, 1]]

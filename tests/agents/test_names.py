@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from poker_agents import Search, make_agent
+from poker_agents import Pool, Search, make_agent
 from poker_agents.names import split_names
 from poker_env.cli import main
 
@@ -90,3 +90,37 @@ def test_commas_and_brackets_survive_the_command_line(capsys):
     names = ["mynets:Agent(path='a,b.pt', greedy=True)", "poker_agents:Pool(['fold', 'call'], [1, 3])"]
     assert main(["match", *names, "--hands", "4", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["agents"] == names
+
+
+def nested(times, copies):
+    pool = "call"
+    for _ in range(times):
+        pool = Pool([pool] * copies)
+    return pool
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: nested(18, 2), "at most 10,000 members"),
+        (lambda: nested(2000, 1), "at most 50 deep"),
+        (lambda: make_agent("trained" + "+search()" * 5000), "cannot be a search itself"),
+        (lambda: make_agent("x" * 400_000), "at most 65,536 characters"),
+        (lambda: split_names("x," * 200_000), "at most 65,536 characters"),
+        (lambda: make_agent("x" * 60_000), "unknown agent"),
+        (lambda: make_agent("x" * 60_000 + ":Agent"), "cannot import"),
+        (lambda: make_agent("mynets:" + "x" * 60_000), "has no agent class"),
+        (lambda: make_agent("mynets:Agent@" + "x" * 60_000), "no file"),
+        (lambda: make_agent("call(" + "[" * 30_000 + ")"), "must be literals"),
+    ],
+)
+def test_what_is_past_a_limit_gets_a_short_refusal(make, limit):
+    with pytest.raises(ValueError, match=limit) as caught:
+        make()
+    assert len(str(caught.value)) < 600
+
+
+def test_a_pool_may_hold_a_search_and_a_search_a_pool():
+    pool = make_agent("poker_agents:Pool(['call', 'random+search'])")
+    assert type(pool.agents[1]) is Search
+    assert type(Search(nested(3, 2)).policy.agents[0].agents[1].agents[0]).__name__ == "CallBot"

@@ -1,12 +1,12 @@
 """An agent says which tables it learned at."""
 
 import pytest
-from poker_env.terminal.advice import Adviser
 
 import poker_engine as pe
 from poker_agents import CallBot, Pool
 from poker_agents.loading import seat
 from poker_agents.trained_for import TrainedFor
+from poker_env.sitting.advice import Adviser
 
 WIDE = TrainedFor(players=(3, 6), stacks=(20, 200), ante=(0, 0.2))
 

@@ -1,19 +1,22 @@
 """The baseline bots as agents. Tables run them compiled; `act` calls the same code."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
+from poker_agents.adapter import Adapter, Memory
+from poker_agents.adapter.base import NOT_COMPILED as NOT_COMPILED
+from poker_agents.adapter.base import declared_sizes
+from poker_agents.adapter.sampled import SampledAdapter
 from poker_agents.bots import strategies
 from poker_agents.bots.strategies import bot_action
 from poker_agents.menu_agent import MenuAgent
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import PLAYING, Array, settings_in, table_at
+from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import FIRST_ROW, Tables
-
-NOT_COMPILED = -1
 
 
 @kernel
@@ -37,6 +40,38 @@ def moves_a_call(bots: Sequence[int]) -> int:
     return 2**13 if strategies.EQUITY in bots else 2**20
 
 
+class BotAdapter(SampledAdapter):
+    """Only `equity` has to be sampled: `random` is uniform, and the others never mix."""
+
+    def __init__(self, bot: "Bot", table: TableOptions, samples: int) -> None:
+        self.bot, self.states_strategy = bot._strategy, bot._strategy != strategies.EQUITY
+        super().__init__(bot, table, declared_sizes(bot), samples)
+        self.samples, self._salt = 1 if self.states_strategy else samples, np.uint64(0)
+
+    def _play(self, tables: Tables, rows: Array, memory: Memory | None) -> Array:
+        own, places = self.with_own_menu(tables, rows)
+        return own.actions_of(places, bot_choices(own, places, self.bot))
+
+    def _probabilities(self, tables: Tables, rows: Array) -> Array:
+        if self.bot == strategies.RANDOM:
+            masks = tables.masks(rows)
+            even: Array = masks / masks.sum(axis=1, keepdims=True)
+            return even
+        if (
+            self.bot == strategies.EQUITY
+        ):  # its samples follow from what it sees, not from its place in a batch
+            tables, rows = tables.take(rows), np.arange(len(rows))
+            tables.seed_agents(Hands(tables).info_keys() ^ self._salt)
+        return super()._probabilities(tables, rows)
+
+    def afresh(self, samples: int) -> Self:
+        if self.states_strategy:
+            return self
+        twin = super().afresh(samples)
+        twin._salt = np.uint64(np.random.default_rng(int(self._salt)).bit_generator.random_raw())
+        return twin
+
+
 class Bot(MenuAgent):
     name: ClassVar[str]
     _strategy: ClassVar[int]
@@ -46,6 +81,9 @@ class Bot(MenuAgent):
             raise ValueError(
                 f"the bot {self.name!r} judges hold'em hands, so it cannot play {options.variant}"
             )
+
+    def _adapter(self, table: TableOptions, samples: int) -> Adapter:
+        return BotAdapter(self, table, samples)
 
     def _choose(self, tables: Tables) -> int:
         Bot.check_table(self, tables.options)
@@ -102,9 +140,3 @@ class EquityBot(Bot):
 
 
 BOTS = {bot.name: bot for bot in (RandomBot, CallBot, FoldBot, ManiacBot, TightBot, EquityBot)}
-
-
-def strategy_of(agent: object) -> int:
-    """The compiled strategy that stands for an agent, unless a subclass or a patch has changed it."""
-    unchanged = isinstance(agent, Bot) and getattr(agent.act, "__func__", None) is Bot.act
-    return agent._strategy if isinstance(agent, Bot) and unchanged else NOT_COMPILED

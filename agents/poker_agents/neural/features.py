@@ -15,7 +15,7 @@ from poker_agents.neural.network import checked_observations
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
-from poker_engine.tables.from_views import tables_from_flat
+from poker_engine.tables.from_flat import tables_from_flat
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import whole
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents.adapter import built_in
 from poker_agents.fingerprints import fingerprint
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.network import (
@@ -26,7 +27,6 @@ from poker_agents.neural.network import (
 )
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import FLAT, Field, Observation, Observer, Tokens
-from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
@@ -245,14 +245,6 @@ class SB3Agent(MenuPolicy):
                 f"not {options.bet_sizes}"
             )
 
-    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
-        if (episode := self.options.episode) != "hand":
-            raise ValueError(
-                f"{self.name} reads a {episode}'s counters, which `act` lacks: seat it at a table"
-            )
-        self.check_table(TableOptions(public.num_players, bet_sizes=public.bet_sizes, variant=public.variant))
-        return self.options
-
     def _inputs(self, observations: Observation) -> Array:
         if _FLAT not in self._fields:
             arrays = observations if isinstance(observations, dict) else {}
@@ -265,6 +257,7 @@ class SB3Agent(MenuPolicy):
             raise ValueError(f"{self.name} was made for {self.options.layout}, not {layout}")
         return rows
 
+    @built_in
     def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
         """The chance of each menu action, as float32 `[n, a]`, for observations of the model's own kind."""
         inputs = self._inputs(observations)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents.adapter import built_in
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
 from poker_engine.observations.observers import Observation
-from poker_engine.observations.views import SimulationData
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
@@ -111,16 +111,13 @@ class TrainedAgent(MenuPolicy):
                 f"of {self.options.num_players} seats, so it cannot play at {seats}"
             )
 
-    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
-        self._require_table(public.num_players, public.variant)
-        return super()._own_table(public, bet_sizes)
-
     def check_table(self, options: TableOptions) -> None:
         """Raise a `ValueError` if it cannot play at such a table."""
         self._require_table(options.num_players, options.variant)
         if self.options.push_fold and not options.push_fold:
             raise ValueError(f"{self.name} has only learned push/fold, so it needs a table with push_fold on")
 
+    @built_in
     def action_probabilities(self, observations: Observation, action_masks: Array) -> Array:
         """float32 `[n, actions]`, for observations of the kind that `observation` names, and their masks."""
         inputs, seats, variant = self._inputs.rows_of(observations)

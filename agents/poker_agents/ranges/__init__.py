@@ -1,7 +1,8 @@
 """What each player may hold: a line, the reach of each holding along it, and an agent as solver weights."""
 
-from poker_agents.ranges.line import Line, StateCache, action_chances, closest, reach, starting_range
+from poker_agents.ranges.reach import StateCache, action_chances, nearest, reach, starting_range
 from poker_agents.ranges.weights import AgentWeights, OffMenu, decision_weights, table_menu
+from poker_engine.hand.line import Line
 
 __all__ = [
     "AgentWeights",
@@ -9,8 +10,8 @@ __all__ = [
     "OffMenu",
     "StateCache",
     "action_chances",
-    "closest",
     "decision_weights",
+    "nearest",
     "reach",
     "starting_range",
     "table_menu",

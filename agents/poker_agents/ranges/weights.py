@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from poker_agents.adapter import Adapter
-from poker_agents.ranges.line import closest
+from poker_agents.adapter.styles import ActAdapter
+from poker_agents.ranges.reach import nearest
 from poker_engine.branching import menu
 from poker_engine.hand.events import Acted
 from poker_engine.hand.state import State
@@ -28,11 +29,11 @@ def table_menu(options: TableOptions) -> Callable[[State], Mapping[int, Action]]
 
 
 def _edges_of(offered: Mapping[int, Action], size: int, decision: Decision) -> Array:
-    """`[edges, menu]`: 1 where an edge is the action on a menu, or the closest to it that the tree has."""
-    actions = list(decision.menu.values())
-    edges = np.zeros((len(actions), size))
+    """`[edges, menu]`: 1 where an edge is the action on a menu, or the nearest to it that the tree has."""
+    places, edges = list(decision.menu), np.zeros((len(decision.menu), size))
     for index, action in offered.items():
-        edges[actions.index(action if action in actions else closest(action, actions)), index] = 1
+        same = decision.menu.get(index) == action
+        edges[places.index(index if same else nearest(action, decision.menu)), index] = 1
     return edges
 
 
@@ -79,7 +80,7 @@ class OffMenu:
 class AgentWeights:
     """A solver's `Strategy` that asks an agent, a board at a time, about the holdings that can get there.
 
-    An action that the tree lacks counts as the closest that it has. With `off_menu`, one that comes from
+    An action that the tree lacks counts as the nearest that it has. With `off_menu`, one that comes from
     `act` is noted there instead, for a larger tree. `progress` is given each share of a walk that is done.
     """
 
@@ -91,7 +92,7 @@ class AgentWeights:
         progress: Callable[[float], object] | None = None,
     ) -> None:
         self._agent, self._game, self._progress = agent, game, progress
-        self._off_menu = None if agent.batched or agent.by_range else off_menu
+        self._off_menu = off_menu if isinstance(agent, ActAdapter) else None
         self._work = sum(
             len(betting.decisions) * len(boards)
             for betting, boards in zip(game.rounds, game.boards, strict=False)
@@ -145,7 +146,7 @@ class AgentWeights:
             out[decisions[row].edges, columns[part]] = edges[row] @ answer.T
 
     def _count_samples(self, player: int, board: Board, rows: Array, columns: Array, out: Array) -> None:
-        assert self._off_menu
+        assert self._off_menu and isinstance(self._agent, ActAdapter)
         decisions, tables, _ = self._round(board.depth, player)
         places = self._game.ranges[player].places[columns]
         dealt = tables.with_cards(rows, self._agent.holdings[places], board.cards)

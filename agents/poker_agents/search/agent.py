@@ -6,23 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, agent_name, public_key
-from poker_agents.menu_agent import MenuAgent, sample_rows
-from poker_agents.names import AgentSpec, load
-from poker_agents.pool import adapt
-from poker_agents.protocol import SEATED_AT
-from poker_agents.ranges import Line, action_chances, closest, reach
+from poker_agents.adapter import Adapter, adapt, agent_name
+from poker_agents.menu_agent import RangePolicy
+from poker_agents.names import AgentSpec, make_policy
+from poker_agents.ranges import Line, action_chances, nearest, reach
 from poker_agents.search.plan import Plan, nearest_menu
+from poker_engine.hand.line import public_key
 from poker_engine.hand.state import State
-from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.solver.bet_tree import ALL_IN, BetTree
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.tables import FIRST_ROW, Tables
-from poker_engine.terms import Action, LegalActions, Street
-from poker_engine.validation import choice, instance, ordered, seed_value, whole
+from poker_engine.tables.tables import Tables
+from poker_engine.terms import Action, Street
+from poker_engine.validation import choice, instance, ordered, whole
 
 TURN_TREE = BetTree(
     bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [[1], [ALL_IN]], "river": [1]}, cap={"river": 2}
@@ -97,8 +95,8 @@ class Tracker:
             guesses = []
             if self.searches(state):
                 plan = self._plan(line.until(len(state.history)), seat)
-                planned = dict(plan.choices(state.history).values())
-                guesses.append(planned[closest(action, planned)])
+                choices = plan.choices(state.history)
+                guesses.append(choices[nearest(action, {i: each for i, (each, _) in choices.items()})][1])
             if state.to_act == other or not guesses:  # the opponent may play like either
                 guesses.append(action_chances(self.policy, state, action))
             mean: Array = np.mean(guesses, axis=0) + _SURPRISE * (state.to_act == other)
@@ -110,26 +108,7 @@ class Tracker:
         return mine, (1 - _ANY_TWO) * theirs / theirs.sum() + _ANY_TWO * dealt / dealt.sum()
 
 
-class _Decision(MenuAgent):
-    """One decision of a search. `MenuAgent.act` checks the views, and turns the choice into an action."""
-
-    def __init__(self, tracker: Tracker, public: SimulationData, uniform: float) -> None:
-        self._tracker, self._public, self._uniform = tracker, public, uniform
-
-    def _own_table(self, public: SimulationData, bet_sizes: tuple[float, ...]) -> TableOptions:
-        return self._tracker.policy.options
-
-    def _choose(self, tables: Tables) -> int:
-        tracker, seen = self._tracker, tables.state(0)
-        if tracker.searches(seen) and (line := Line.of_view(self._public)):
-            chances = tracker.strategy(line)[[tracker.policy.place_of(seen.hole(seen.to_act))]]
-        else:
-            chances = tracker.policy.probabilities(tables, FIRST_ROW)
-        return int(sample_rows(chances, np.array([self._uniform]))[0])
-
-
-@MenuAgent.register  # it keeps to a menu, which may be its policy's own
-class Search:
+class Search(RangePolicy):
     """Solves each of `streets` whenever two players are left in the hand, and otherwise plays `policy`.
 
     The policy must state its probabilities, as both ranges are worked out from them. The budget is in
@@ -153,10 +132,11 @@ class Search:
         turn_tree: BetTree = TURN_TREE,
         river_tree: BetTree = RIVER_TREE,
     ) -> None:
-        self.policy: Any = load(policy, None, Search)
+        super().__init__(seed)
+        self.policy: Any = make_policy(policy)
         self.name = f"{agent_name(policy)}+search"
         adapter = adapt(self.policy, TableOptions())
-        if not adapter.stated:
+        if not adapter.states_strategy:
             raise TypeError(
                 f"search needs an agent with action_probabilities, and {agent_name(policy)} has none"
             )
@@ -177,8 +157,6 @@ class Search:
         if type(self) is Search:  # a subclass may have added a memory, so it must promise for itself
             self.stateless = adapter.stateless
         self._budgets = {Street[street.upper()]: budgets[street] for street in self.streets}
-        self._rng = np.random.default_rng(None if seed is None else seed_value(seed))
-        self._last_checked = TableOptions()
         self._trackers: dict[TableOptions, Tracker] = {}
 
     def __fingerprint__(self) -> dict[str, object]:
@@ -192,17 +170,12 @@ class Search:
         return {**vars(self), "_trackers": {}}
 
     def check_table(self, options: TableOptions) -> None:
-        """Refuse a game without a turn or a river.
-
-        A view does not show a spot's ranges. When you call `act` yourself, it uses those of the table that
-        was last given here. Play at a table does not depend on this.
-        """
+        """Refuse a game without a turn or a river."""
         if len(VARIANTS[options.variant].board_sizes) <= Street.RIVER:
             raise ValueError(
                 f"{self.name} searches the turn and the river, which {options.variant} does not have"
             )
         adapt(self.policy, options).check_table()
-        self._last_checked = options
 
     def _tracker(self, options: TableOptions) -> Tracker:
         if (tracker := self._trackers.get(options)) is None:
@@ -211,42 +184,12 @@ class Search:
             tracker = self._trackers[options] = Tracker(adapt(self.policy, options), self._budgets)
         return tracker
 
-    def _table_of(self, public: SimulationData, push_fold: bool) -> TableOptions:
-        """The table that is asking, or was last checked, if this hand can be from there; else a plain one."""
-        seen = {"num_players": public.num_players, "variant": public.variant, "bet_sizes": public.bet_sizes}
-        table, deal = SEATED_AT.get() or self._last_checked, public.round_data
-        board = table.spot.board if table.spot else ()
-        if (
-            all(getattr(table, name) == value for name, value in seen.items())
-            and table.push_fold >= push_fold
-            and table.config.first_street == deal.first_street
-            and deal.community_cards[: len(board)] == board
-        ):
-            return table
-        return TableOptions.from_keywords({**seen, "push_fold": push_fold})
+    def _strategy_at(self, state: State, table: TableOptions) -> Array:
+        tracker = self._tracker(table)
+        return tracker.strategy(Line.of(state)) if tracker.searches(state) else tracker.policy.strategy(state)
 
-    def range_probabilities(self, state: State, options: TableOptions) -> Array:
-        """`[holding, menu index]` for the seat to act at such a table. No hidden card of `state` is read."""
-        tracker = self._tracker(options)
-        if tracker.searches(state) and (line := Line.of_state(state)):
-            return tracker.strategy(line)
-        return tracker.policy.strategy(state)
-
-    def act(
-        self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
-    ) -> Action:
-        return self.act_drawing(player_data, simulation_data, legal_actions, self._rng.random())
-
-    def act_drawing(
-        self,
-        player_data: PlayerData,
-        simulation_data: SimulationData,
-        legal_actions: LegalActions,
-        uniform: float,
-    ) -> Action:
-        """`act`, with the random number given."""
-        instance("simulation_data", simulation_data, SimulationData)
-        instance("legal_actions", legal_actions, LegalActions)
-        push_fold = not (legal_actions.can_check or legal_actions.can_call)
-        tracker = self._tracker(self._table_of(simulation_data, push_fold))
-        return _Decision(tracker, simulation_data, uniform).act(player_data, simulation_data, legal_actions)
+    def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
+        tracker = self._tracker(tables.options)
+        if any(map(tracker.searches, map(tables.state, rows.tolist()))):
+            return super()._probabilities_at(tables, rows)
+        return tracker.policy.probabilities(tables, rows)

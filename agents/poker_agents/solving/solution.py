@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents.adapter import built_in
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.network import checked_masks, checked_observations
 from poker_agents.neural.tensor_files import metadata_of, reading_tensors, require_version, write_tensors
@@ -176,6 +177,7 @@ class Solution(MenuPolicy):
         self._require_game(tables.options.variant, tables.options.num_players)
         return self._lookup.at_tables(tables, rows)
 
+    @built_in
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
         """The chance of each menu action, as `[n, a]`, from flat observations.
 

@@ -54,15 +54,22 @@ def new_hand(
     With `check_invariants`, `apply` verifies each transition and undoes one that breaks an invariant.
     """
     instance("config", config, TableConfig)
-    state = opened_state(config, *seating(stacks, button))
-    cards = as_deck(deck, config.rules.deck)
+    state = dealt_hand(config, *seating(stacks, button), as_deck(deck, config.rules.deck), posts)
+    return CheckedState.of(state) if flag("check_invariants", check_invariants) else state
+
+
+def dealt_hand(
+    config: TableConfig, stacks: list[int], button: int, deck: Array, posts: Sequence[Posted] | None
+) -> State:
+    """`new_hand`, for stacks and a deck that are known to be good."""
+    state = opened_state(config, stacks, button)
     if posts is None:
         state._posts = None
     else:
         for posted in ordered("posts", posts):
             play_posted(state, posted)
-    _deal(state._record, cards, posts is None, config.ante, config.big_blind_ante, config.straddle)
-    return CheckedState.of(state) if flag("check_invariants", check_invariants) else state
+    _deal(state._record, deck, posts is None, config.ante, config.big_blind_ante, config.straddle)
+    return state
 
 
 def forced_bets(config: TableConfig, stacks: Sequence[int] | Array, button: int) -> list[Posted]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from poker_engine.cards.evaluator import card_set, strength_of_set
-from poker_engine.hand.events import Acted
+from poker_engine.hand.dealing import known_cards
+from poker_engine.hand.events import Acted, Posted
+from poker_engine.hand.line import Line
 from poker_engine.hand.state import State, flags
-from poker_engine.terms import DEFAULT_BET_SIZES, Outcome, Street
-from poker_engine.validation import instance, whole
+from poker_engine.rules.records import MAX_CHIPS
+from poker_engine.terms import DEFAULT_BET_SIZES, MAX_TABLE_CHIPS, Outcome, Street, TableConfig, risen_blinds
+from poker_engine.validation import instance, seating, whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,9 @@ class RoundData:
     payouts: tuple[int, ...] = ()  #: gross; 0 until the hand is over
     straddle: int = 0
     first_street: Street = Street.PREFLOP
+    #: The forced bets of a recorded hand, or None if they follow from the stakes.
+    posts: tuple[Posted, ...] | None = None
+    spot: Any = None  #: the `Spot` whose ranges the hole cards come from, if any
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +165,49 @@ def public_view(state: State, table: Surroundings) -> SimulationData:
         payouts=payouts,
         straddle=config.straddle,
         first_street=config.first_street,
+        posts=state._posts,
+        spot=config.spot,
     )
     street = BetRoundData(state.to_act, state.current_bet, state.min_raise, tuple(state.bets))
     return SimulationData(n, game_data, round_data, street, table.bet_sizes, config.variant)
+
+
+def state_from(player_data: PlayerData, simulation_data: SimulationData) -> State:
+    """The `State` that a seat's views describe, to branch from in `act`.
+
+    The cards that the seat cannot see are filled in arbitrarily: `resample` deals them at random.
+    """
+    instance("player_data", player_data, PlayerData)
+    instance("simulation_data", simulation_data, SimulationData)
+    deal, behind = simulation_data.round_data, simulation_data.game_data.chips
+    stacks = [
+        left + bet - paid for left, bet, paid in zip(behind, deal.total_bets, deal.payouts, strict=True)
+    ]
+    stacks, button = seating(stacks, deal.dealer, MAX_TABLE_CHIPS)
+    seen = list(deal.shown_cards)
+    seen[whole("the seat of player_data", player_data.seat, 0, len(stacks) - 1)] = player_data.hole_cards
+    config = _config_of(simulation_data)
+    holes, board = known_cards(seen, deal.community_cards, config.rules)
+    known = {seat: cards for seat, cards in enumerate(holes) if cards}
+    state = Line.replay(config, stacks, button, deal.posts, known, board, deal.history).now
+    if (state.board, tuple(state.committed)) != (board, deal.total_bets):
+        raise ValueError("these views describe no hand: the history does not lead to their board and bets")
+    return state
+
+
+def _config_of(public: SimulationData) -> TableConfig:
+    deal = public.round_data
+    small = whole("small_blind", deal.small_blind, 0, 4 * MAX_TABLE_CHIPS)
+    big = whole("big_blind", deal.big_blind, 1, 4 * MAX_TABLE_CHIPS)
+    # A game's blinds may have risen past the straddle, and past the limit on the blinds that it starts with.
+    lowest = (0, 1) if deal.straddle else (min(small, MAX_CHIPS), min(big, MAX_CHIPS))
+    config = TableConfig(
+        *lowest,
+        deal.ante,
+        deal.big_blind_ante,
+        public.variant,
+        deal.first_street,
+        deal.straddle,
+        spot=deal.spot,
+    )
+    return risen_blinds(config, small, big)

@@ -96,6 +96,12 @@ def stand_in(menu: int) -> int:
     return index
 
 
+def distance(kind: int, raise_to: int, other_kind: int, other_raise_to: int) -> int:
+    """How unlike two actions are: by kind first, where a check counts as a call, and then by amount."""
+    kinds = abs((CALL if kind == CHECK else kind) - (CALL if other_kind == CHECK else other_kind))
+    return (kinds << 60) + abs(raise_to - other_raise_to)
+
+
 @rule
 def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to: int) -> int:
     """The unmasked action closest to any action. With no raise on offer, a raise is a call."""

@@ -45,9 +45,11 @@ class Passive:
 def test_a_name_with_search_after_it_is_an_agent(tmp_path):
     agent = make_agent("trained+search")
     assert (type(agent), agent.name, agent.streets) == (Search, "trained+search", ("turn", "river"))
-    with pytest.raises(TypeError, match="action_probabilities, and tight has none"):
-        make_agent("tight+search")
-    for name in ("nobody+search", "trained+search+search", "+search"):
+    with pytest.raises(TypeError, match="action_probabilities, and equity has none"):
+        make_agent("equity+search")
+    with pytest.raises(ValueError, match="cannot be a search itself"):
+        make_agent("trained+search+search")
+    for name in ("nobody+search", "+search"):
         with pytest.raises(ValueError, match="unknown agent"):
             make_agent(name)
 
@@ -97,10 +99,10 @@ def test_no_hidden_card_changes_what_it_does(line):
 
 
 def test_act_draws_from_the_strategy_that_it_states():
-    agent, state = quick(streets=["river"]), state_after(*TO_THE_RIVER, "check", holes=("KdTd", None))
+    agent, state = quick(streets=["river"], seed=1), state_after(*TO_THE_RIVER, "check", holes=("KdTd", None))
     chances, menu = strategy(agent, state)[range_weights("KdTd").argmax()], pe.menu(state)
-    played = [agent.act_drawing(*views(state), (i + 0.5) / 200) for i in range(200)]
-    assert [played.count(menu.get(index)) / 200 for index in range(9)] == pytest.approx(chances, abs=0.005)
+    played = [agent.act(*views(state)) for _ in range(400)]
+    assert [played.count(menu.get(index)) / 400 for index in range(9)] == pytest.approx(chances, abs=0.07)
 
 
 def test_a_bet_outside_the_tree_is_answered_at_its_own_price():
@@ -136,10 +138,10 @@ def test_it_takes_over_a_line_that_it_would_not_have_played():
     assert chances.sum() == pytest.approx(1081) and chances[range_weights("8h6h").argmax(), 2:].sum() > 0.9
 
 
-def test_a_hand_with_forced_bets_of_its_own_is_left_to_the_policy():
+def test_a_hand_with_forced_bets_of_its_own_is_searched_too():
     posts = [*pe.forced_bets(TABLE.config, [1000] * 2, 0), pe.Posted(0, pe.PostKind.DEAD_ANTE, 7)]
     state = hand([1000] * 2, *TO_THE_RIVER, posts=posts)
-    assert np.array_equal(strategy(quick(), state), strategy(make_agent("trained"), state))
+    assert np.abs(strategy(quick(), state) - strategy(make_agent("trained"), state)).max() > 0.3
     assert pe.legal_actions(state).allows(quick().act(*views(state)))
 
 
@@ -193,7 +195,6 @@ def test_it_plays_a_hand_whose_board_rules_out_the_spots_ranges():
     env = poker_env.env(spot=pe.Spot("Ks9d5c", ("AsAh", "KdKh"), 100, 50))
     env.reset(seed=1, options={"hole": ["2c2d", "3c3d"], "board": "Ks9d5cAsKd"})
     agent = Search(streets=("river",), river_iterations=5)
-    agent.check_table(env.options)
     for _ in range(4):
         env.step(1)
     assert env.legal_actions().allows(

@@ -121,6 +121,8 @@ def test_the_views_of_a_known_spot():
         "payouts",
         "straddle",
         "first_street",
+        "posts",
+        "spot",
     }
     assert arrays["history"][:3].tolist() == [[3, 3, 35, 0], [0, 0, 0, 0], [-1] * 4]
 

@@ -41,7 +41,7 @@ def test_lbr_reads_a_range_from_action_probabilities():
         options = pe.TableOptions()
         state = options.new_hand(0, pe.make_deck(["2c2d", hole], seed=1)).child(raise_to(1000))
         lbr = Responder(seat(JamsPairs(), options), 0, options.bet_sizes)
-        return lbr.act(pe.player_data(state, 1), pe.simulation_data(state), pe.legal_actions(state))
+        return pe.Action(*lbr.choose(lbr.tables([state]), np.array([0]))[0].tolist())
 
     assert (reply("Ah9d"), reply("JhJd")) == (FOLD, CALL)  # against a random hand, both would call
 
@@ -102,8 +102,8 @@ def test_lbr_plays_the_other_games_of_holdem(table):
 def test_lbr_can_be_sent_to_a_cluster_in_the_middle_of_its_work():
     options = pe.TableOptions(spot=RIVER)
     lbr, state = Responder(seat("call", options), 2, options.bet_sizes), options.new_hand()
-    chances = lbr.range_probabilities(state, options)
-    assert np.array_equal(pickle.loads(pickle.dumps(lbr)).range_probabilities(state, options), chances)
+    chances = lbr.strategy(state)
+    assert np.array_equal(pickle.loads(pickle.dumps(lbr)).strategy(state), chances)
 
 
 def test_a_short_run_warns_once():
