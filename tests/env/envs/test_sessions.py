@@ -49,7 +49,7 @@ def test_a_session_deals_what_single_hands_would():
     one, other, rng, hands = single.reset(), session.reset(), np.random.default_rng(0), 0
     for _ in range(100):
         actions = slow_action(one.action_mask, rng)
-        single.step(actions), session.step(actions)
+        one, other = single.step(actions), session.step(actions)
         hands += one.done
         assert np.array_equal(one.observation, other.observation[:, : single.layout.size])
         assert np.array_equal(one.rewards, other.rewards) and np.array_equal(one.done, other.hand_done)
