@@ -13,10 +13,10 @@ import poker_engine as pe
 from poker_env.cli.common import progress_bar
 from poker_env.display.narration import Narrator
 from poker_env.display.text import printable
+from poker_env.histories.actions import Amount
 from poker_env.histories.files import history_files, total_size
-from poker_env.histories.phh import Amount
 from poker_env.histories.playing import ReplayedHand
-from poker_env.histories.replaying import hand_texts, replay_text
+from poker_env.histories.replaying import replay_text, unparsed_hands
 from poker_env.histories.writer import HistoryWriter, UnwritableHand
 
 
@@ -131,7 +131,7 @@ def run_replay(args: Namespace) -> int:
     # Hands that scroll by, or go to a pager, are their own sign of progress.
     is_quiet = converter or args.hand is not None or (sys.stdout.seekable() and not sys.stdout.isatty())
     with progress_bar(total_size(source), "reading") if is_quiet else nullcontext() as advance:
-        for file, text in hand_texts(source, advance, passed_over.append):
+        for file, text in unparsed_hands(source, advance, passed_over.append):
             if args.hand not in (None, text.name):
                 continue
             hand = replay_text(file, text)

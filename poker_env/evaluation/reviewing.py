@@ -21,7 +21,7 @@ from poker_engine.rules.records import Array
 from poker_engine.validation import PathLike, instance, whole
 from poker_env.display.narration import YOU, Narrator
 from poker_env.histories.playing import ReplayedHand, known_decisions
-from poker_env.histories.replaying import hand_texts, replay_text
+from poker_env.histories.replaying import replay_text, unparsed_hands
 from poker_env.running.intervals import t_975
 from poker_env.running.style import Style
 
@@ -310,7 +310,7 @@ def review(
     records: dict[str, _Record] = defaultdict(lambda: _Record(Comparison(compared, count)))
     seen, numbers, passed_over = Counter[str](), set[tuple[str, ...]](), list[Path]()
     skipped, repeated, first_skipped = 0, 0, None
-    for file, text in hand_texts(path, progress, passed_over.append):
+    for file, text in unparsed_hands(path, progress, passed_over.append):
         hand = replay_text(file, text)
         if hand.state is None or hand.net is None:
             skipped += 1

@@ -15,6 +15,7 @@ from poker_engine.hand.state import turn
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.validation import PathLike
+from poker_env.histories.files import open_text
 
 FOLD, CHECK, CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
@@ -70,19 +71,7 @@ class Game:
 
     def hand(self, betting: str, holes: Holes, board: Sequence[int]) -> pe.State:
         """The hand after a betting string such as `cc/r250c/`. Whatever breaks the rules raises."""
-        state, slashes = self.deal(holes, board), 0
-        for move in _MOVE.findall(betting):
-            if move == "/" and slashes < state.street:
-                slashes += 1
-            elif move == "/" or slashes != state.street or state.to_act < 0:
-                raise ValueError(f"{move!r} is out of place in the betting {betting!r}")
-            else:
-                pe.apply(state, _read_move(state, move))
-        if slashes != state.street:
-            raise ValueError(f"the betting {betting!r} lacks a '/' after its last round")
-        if len(board) != len(state.board):
-            raise ValueError(f"after {betting!r} the board has {len(state.board)} cards, not {len(board)}")
-        return state
+        return play_betting(self.deal(holes, board), betting, len(board))
 
     def results(self, state: pe.State) -> list[Fraction]:
         """What each seat wins in a finished hand, in the dealer's chips. The dealer splits a tie exactly."""
@@ -110,8 +99,7 @@ def _earlier_rounds(state: pe.State) -> int:
     return state.committed[state.to_act] - state.bets[state.to_act]
 
 
-def _read_move(state: pe.State, move: str) -> pe.Action:
-    _, _, cost, low, high = turn(state)
+def _read_move(state: pe.State, move: str, cost: int, low: int, high: int) -> pe.Action:
     if move == "c":
         return CALL if cost else CHECK
     if move == "f":
@@ -129,6 +117,24 @@ def _read_move(state: pe.State, move: str) -> pe.Action:
             f"position {state.to_act} cannot play {move!r}: a raise is r{earlier + low} to r{earlier + high}"
         )
     return pe.Action(pe.Kind.RAISE, int(move[1:]) - earlier)
+
+
+def play_betting(dealt: pe.State, betting: str, board_size: int) -> pe.State:
+    """A new state: the hand after a betting string, which must reach just so many board cards."""
+    state, slashes = dealt.copy(), 0
+    for move in _MOVE.findall(betting):
+        to_act, street, *prices = turn(state)
+        if move == "/" and slashes < street:
+            slashes += 1
+        elif move == "/" or slashes != street or to_act < 0:
+            raise ValueError(f"{move!r} is out of place in the betting {betting!r}")
+        else:
+            state = state.child(_read_move(state, move, *prices))
+    if slashes != state.street:
+        raise ValueError(f"the betting {betting!r} lacks a '/' after its last round")
+    if board_size != len(state.board):
+        raise ValueError(f"after {betting!r} the board has {len(state.board)} cards, not {board_size}")
+    return state
 
 
 def move_text(state: pe.State, action: pe.Action) -> str:
@@ -233,22 +239,23 @@ def parse_game(text: str, name: str = "the game") -> Game:
 
 def read_game(path: PathLike) -> Game:
     """A game file, such as `holdem.limit.3p.game`."""
-    with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
-        return parse_game(file.read(_LONGEST_FILE), str(path))
+    with open_text(Path(path)) as file:
+        return parse_game(file.read(_LONGEST_FILE).removeprefix("\ufeff"), str(path))
 
 
-def _holdem(seats: int, variant: str) -> Game:
-    small, big, stack = (5, 10, 10 * _LIMIT_STACK) if variant == "limit" else (50, 100, 20_000)
+def holdem(seats: int, variant: str, stack: int = 20_000) -> Game:
+    """Hold'em at the dealer's usual stakes. `stack` is for no-limit."""
+    small, big, stack = (5, 10, 10 * _LIMIT_STACK) if variant == "limit" else (50, 100, stack)
     return Game(pe.TableOptions(seats, stack, small_blind=small, big_blind=big, variant=variant), seats - 1)
 
 
 #: Heads-up no-limit with blinds of 50 and 100 and 200 big blinds each. It is also Slumbot's game.
-HEADS_UP = _holdem(2, "no-limit")
+HEADS_UP = holdem(2, "no-limit")
 #: The games that come with the dealer, by file name. A log's header names its game's file.
+#: `holdem.nolimit.6p.game` is not here: its stacks are 20,000 in one copy, and 10,000 in Pluribus's logs.
 STOCK_GAMES = {
     "holdem.nolimit.2p.reverse_blinds.game": HEADS_UP,
-    "holdem.nolimit.3p.game": _holdem(3, "no-limit"),
-    "holdem.nolimit.6p.game": _holdem(6, "no-limit"),
-    "holdem.limit.2p.reverse_blinds.game": _holdem(2, "limit"),
-    "holdem.limit.3p.game": _holdem(3, "limit"),
+    "holdem.nolimit.3p.game": holdem(3, "no-limit"),
+    "holdem.limit.2p.reverse_blinds.game": holdem(2, "limit"),
+    "holdem.limit.3p.game": holdem(3, "limit"),
 }

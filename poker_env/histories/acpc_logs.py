@@ -2,21 +2,31 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain, groupby, islice
 from pathlib import Path, PureWindowsPath
 
 import poker_engine as pe
-from poker_env.histories.acpc import STOCK_GAMES, Game, read_game
-from poker_env.histories.phh import VARIANTS, Amount
+from poker_engine.rules.records import MAX_SEATS
+from poker_env.histories.acpc import STOCK_GAMES, Game, holdem, play_betting, read_game
+from poker_env.histories.actions import Amount
+from poker_env.histories.documents import parse_hand
+from poker_env.histories.files import NoHands, not_text
+from poker_env.histories.phh import VARIANTS
 from poker_env.histories.playing import ReplayedHand
-from poker_env.histories.writer import hand_fields
+from poker_env.histories.writer import hand_text
 
 _HEADER = re.compile(r"#\s*name/game/hands/seed\s+.*?(\S+)\s+\d+\s+\d+")
 _STATE = re.compile(r"STATE:(\d{1,20}):([^:]*):([^:]*):([^:]*):(.+)")
+_MESSAGE = re.compile(r"(?:STARTED|FINISHED|(?:TO|FROM) \d+) at \d")
+#: A called raise that leaves no betting in the later rounds. Its total is the depth of the stacks.
+_ALL_IN = re.compile(r"STATE:\d+:[^:]*r([1-9][0-9]{2,10})[cf]+/+:")
 _RESULT = re.compile(r"-?[0-9]{1,13}(?:\.[0-9]{1,6})?")
 _PRECISION = Fraction(1, 10**6)  # of the log's numbers
+_LINES_SEARCHED, _HANDS_TRIED = 100_000, 100
 
 
 @dataclass
@@ -26,8 +36,9 @@ class LogLine:
     name: str
     number: int
     text: str
-    game: Game | str | None  # as the log's header names it, or why that cannot be played
     size: int
+    game: Game | str = ""  # or why the log cannot be read
+    note: str = ""
 
 
 def _cleaned(line: str) -> str:
@@ -38,31 +49,87 @@ def starts_a_log(line: str) -> bool:
     return bool(re.match(r"STATE:\d+:|#\s*name/game/hands/seed\s", _cleaned(line[:100])))
 
 
-def _named_game(name: str, folder: Path) -> Game | str | None:
-    """The game file of that name beside the log, or else the dealer's own."""
-    name = PureWindowsPath(name).name  # which takes either slash
-    try:
-        is_beside = name.endswith(".game") and (folder / name).is_file()
-        return read_game(folder / name) if is_beside else STOCK_GAMES.get(name)
-    except (OSError, ValueError) as error:
-        return str(error)
+def _fits(game: Game, hands: list[re.Match[str]]) -> bool:
+    """Whether a game gives the logged results. One hand in ten may be damaged."""
+    misfits = 0
+    for found in hands:
+        hand = ReplayedHand(found[1])
+        with suppress(ValueError):
+            _fill(hand, game, *found.groups()[1:])
+        misfits += not hand.as_recorded
+        if 10 * misfits > len(hands):
+            return False
+    return bool(hands)
 
 
-def split_log(lines: Iterable[str], folder: Path) -> Iterator[LogLine]:
-    """Each hand's line. Logs that were joined may each name their own game."""
-    game, has_begun = None, False
+def _game_of(name: str, folder: Path, lines: list[LogLine]) -> tuple[Game, str]:
+    """The game of a log whose header has this `name` for it, if any; and a note if it was worked out."""
+    if name.endswith(".game") and (folder / name).is_file():
+        return read_game(folder / name), ""
+    hands = list(islice(filter(None, (_STATE.fullmatch(line.text) for line in lines)), _HANDS_TRIED))
+    if len(files := list(folder.glob("[!.]*.game"))) == 1:
+        if not name:
+            return read_game(files[0]), ""
+        with suppress(ValueError):
+            if _fits(game := read_game(files[0]), hands):
+                return game, f"the log names {name}, and is read as {files[0].name}"
+    depths = {int(found[1]) for line in lines if (found := _ALL_IN.match(line.text))}
+    if (stock := STOCK_GAMES.get(name)) and (not depths or stock.options.smallest_stacks[0] in depths):
+        return stock, ""
+
+    seats = min(max(hands[0][3].count("|") + 1, 2), MAX_SEATS) if hands else 2
+    games = [
+        holdem(seats, "limit"),
+        *(Game(pe.TableOptions(variant=small), 1) for small in ("leduc", "kuhn")),
+    ]
+    if len(depths) == 1 and min(depths) > 100:
+        games.insert(0, holdem(seats, "no-limit", *depths))
+    for game in games:
+        if _fits(game, hands):
+            options = game.options
+            depth = f", with the stacks of {options.stack:,} that its all-ins show" if depths else ""
+            return game, f"the log has no game file, and its results are those of {options.variant}{depth}"
+    raise ValueError(f"it does not show its stakes and stacks, so put {name or 'its game file'} beside it")
+
+
+def _numbered(lines: Iterable[str]) -> Iterator[tuple[tuple[int, str], LogLine]]:
+    """The lines that should be hands, each after the place of its header and the game that this names."""
+    header, has_begun, has_hands, has_messages = (0, ""), False, False, False
     for number, line in enumerate(lines, 1):
         text = _cleaned(line)
         has_begun = has_begun or starts_a_log(text)
-        if header := _HEADER.fullmatch(text[:1000]):
-            game = _named_game(header[1], folder)
+        if found := _HEADER.fullmatch(text[:1000]):
+            header = number, PureWindowsPath(found[1]).name  # which takes either slash
+        elif _MESSAGE.match(text):
+            has_messages = True
         elif has_begun and text and not text.startswith(("#", "SCORE:")):
-            found = re.match(r"STATE:(\d{1,20}):", text)
-            yield LogLine(found[1] if found else f"at line {number}", number, text, game, len(line))
+            found, has_hands = re.match(r"STATE:(\d{1,20}):", text), True
+            yield header, LogLine(found[1] if found else f"at line {number}", number, text, len(line))
+    if has_messages and not has_hands:
+        raise NoHands(
+            "it has an ACPC dealer's messages to its players; the hands are in the dealer's own log"
+        )
 
 
-def _from_the_button(game: Game, betting: str, cards: str) -> tuple[pe.State, list[int]]:
-    """The finished hand, seated as PHH has it, and the dealer's position for each of its seats."""
+def split_log(lines: Iterable[str], path: Path) -> Iterator[LogLine]:
+    """Each hand's line. Logs that were joined may each name their own game."""
+    for (_, name), group in groupby(_numbered(lines), key=lambda pair: pair[0]):
+        log = (line for _, line in group)
+        ahead = list(islice(log, _LINES_SEARCHED))
+        if path.suffix.lower() != ".log" and 2 * sum(starts_a_log(line.text) for line in ahead) < len(ahead):
+            raise NoHands("it quotes an ACPC log, but most of it is other text")
+        try:
+            game, note = _game_of(name, path.parent, ahead)
+        except (OSError, ValueError) as error:
+            yield replace(ahead[0], game=f"no hand of this log is read: {error}")
+            continue
+        for line in chain(ahead, log):
+            line.game, line.note = game, note
+            yield line
+
+
+def _from_the_button(game: Game, betting: str, cards: str) -> tuple[pe.State, pe.State, list[int]]:
+    """The hand as dealt and as finished, seated as PHH has it, and the dealer's position for each seat."""
     options, (holes, board) = game.options, game.read_cards(cards)
     if None in holes:
         raise ValueError("a log shows every player's cards")
@@ -71,21 +138,19 @@ def _from_the_button(game: Game, betting: str, cards: str) -> tuple[pe.State, li
         stacks = [options.smallest_stacks[position] for position in positions]
         options = replace(options, stack=stacks) if len(set(stacks)) > 1 else options
         game = replace(game, options=options, button=options.num_players - 1)
-    state = game.hand(betting, [holes[position] for position in positions], board)
+    dealt = game.deal([holes[position] for position in positions], board)
+    state = play_betting(dealt, betting, len(board))
     if state.to_act >= 0:
         raise ValueError(f"the betting {betting!r} stops before the hand ends")
-    return state, positions
+    return dealt, state, positions
 
 
-def _fill(hand: ReplayedHand, game: Game, betting: str, cards: str, results: str, names: str) -> None:
-    state, positions = _from_the_button(game, betting, cards)
+def _fill(hand: ReplayedHand, game: Game, betting: str, cards: str, results: str, names: str) -> pe.State:
+    dealt, state, positions = _from_the_button(game, betting, cards)
     logged, players = results.split("|"), names.split("|")
     if not len(logged) == len(players) == state.num_seats or not all(map(_RESULT.fullmatch, logged)):
         raise ValueError(f"it needs a result and a name for each of {state.num_seats} players")
-    won = [Decimal(logged[position]) for position in positions]
-    exact = zip(game.results(state), won, strict=True)
-    hand.as_recorded = all(abs(ours - Fraction(theirs)) <= _PRECISION for ours, theirs in exact)
-    hand.state, hand.players = state, [players[position] for position in positions]
+    hand.opening, hand.state, hand.players = dealt, state, [players[position] for position in positions]
     hand.board_size = len(state.board)
     hand.known_cards = frozenset(state.board).union(*map(state.hole, range(state.num_seats)))
 
@@ -93,46 +158,36 @@ def _fill(hand: ReplayedHand, game: Game, betting: str, cards: str, results: str
     net = [paid - spent for paid, spent in zip(pe.payouts(state), state.committed, strict=True)]
     hand.net = [*net]
     hand.finishing_stacks = [stack + chips for stack, chips in zip(stacks, net, strict=True)]
+    won = [Decimal(logged[position]) for position in positions]
+    hand.as_recorded = (scale == 1 and won == net) or all(
+        abs(ours - Fraction(theirs)) <= _PRECISION
+        for ours, theirs in zip(game.results(state), won, strict=True)
+    )
     won = [chips * scale.denominator / scale.numerator for chips in won]
     recorded = [stack + chips for stack, chips in zip(stacks, won, strict=True)]
     plain: list[Amount] = [int(chips) if chips == int(chips) else chips for chips in recorded]
     hand.recorded_stacks = plain
     hand.notes = [f"amounts are in our chips, and one is {scale} of the dealer's"] * (scale != 1)
-    if state.config.variant in VARIANTS.values():
-        hand.fields = hand_fields(state, hand.players) | {"finishing_stacks": plain, "hand": int(hand.name)}
-
-
-def _fill_as_stock_game(hand: ReplayedHand, betting: str, cards: str, results: str, names: str) -> None:
-    """With no game to go by, one of the dealer's own will do, if it gives just the logged result."""
-    causes = []
-    for name, game in STOCK_GAMES.items():
-        if game.options.num_players == cards.count("|") + 1:
-            try:
-                _fill(trial := ReplayedHand(hand.name, path=hand.path), game, betting, cards, results, names)
-            except ValueError as error:
-                causes.append(f"as {name}, {error}; ")
-                continue
-            if trial.as_recorded:
-                trial.notes.append(f"the log's game file is not at hand, so it is read as {name}")
-                vars(hand).update(vars(trial))
-                return
-            causes.append(f"as {name}, it has another result; ")
-    raise ValueError(
-        f"{''.join(causes[:1])}if it is not one of the dealer's own games, put its game file beside the log,"
-        " and name that in the log's header"
-    )
+    return state
 
 
 def replay_line(line: LogLine, hand: ReplayedHand) -> None:
     """Fill in `hand`, or raise `ValueError`."""
+    if "\0" in line.text:
+        raise ValueError(not_text(line.number))
+    if isinstance(line.game, str):
+        raise ValueError(line.game[:500])
     try:
         if not (found := _STATE.fullmatch(line.text)):
             raise ValueError("it is cut off, or not of the form STATE:hand:betting:cards:results:names")
-        if isinstance(line.game, str):
-            raise ValueError(line.game)
-        if line.game:
-            _fill(hand, line.game, *found.groups()[1:])
-        else:
-            _fill_as_stock_game(hand, *found.groups()[1:])
+        state = _fill(hand, line.game, *found.groups()[1:])
     except ValueError as error:
         raise ValueError(f"line {line.number} ({line.text[:60]!r}): {str(error)[:400]}") from None
+    hand.notes += filter(None, [line.note])
+    if state.config.variant in VARIANTS.values():
+        hand.fields = parse_hand(hand_text(state).decode())
+        hand.fields |= {
+            "players": hand.players,
+            "finishing_stacks": hand.recorded_stacks,
+            "hand": int(hand.name),
+        }

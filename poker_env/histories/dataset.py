@@ -72,7 +72,7 @@ class _Stakes:
         self.stacks: dict[tuple[int, ...], list[list[int]]] = defaultdict(list)
 
     def add(self, state: pe.State) -> None:
-        config, posts = state.config, [event for event in pe.events(state) if isinstance(event, pe.Posted)]
+        config, posts = state.config, state._posts or ()
         straddle = max((post.amount for post in posts if post.kind is pe.PostKind.STRADDLE), default=0)
         stakes = config.small_blind, config.big_blind, config.ante, config.big_blind_ante, straddle
         self.stacks[stakes].append(state.starting_stacks)

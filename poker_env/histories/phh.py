@@ -1,219 +1,24 @@
-"""One hand in PHH: its actions, its forced bets and its other fields, checked and turned into chips."""
+"""One hand's PHH fields, checked and turned into chips."""
 
-import functools
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import poker_engine as pe
-from poker_engine.cards.text import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
-from poker_engine.terms import MAX_TABLE_CHIPS, risen_blinds
-
-Amount: TypeAlias = int | Decimal
-Cards: TypeAlias = tuple[int | None, ...]  # None for an unknown card
-
-BETTING_VERBS = ("f", "cc", "cbr")
-PLAYERS = [f"p{seat + 1}" for seat in range(MAX_SEATS)]
-
-_SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
-_CARD_TEXT = re.compile(r"\?\?|(?:10|.).?[\ufe0e\ufe0f]?")
-_CARDS: dict[str, int | None] = {card_str(card).lower(): card for card in range(52)}
-_CARDS |= dict.fromkeys(rank + "?" for rank in ["?", "10", *RANKS.lower()])
-_CARDS |= dict.fromkeys("?" + suit for suit in SUITS + SUIT_SYMBOLS)
-_SHORT_ACTION = 24
-
-
-@dataclass(slots=True)
-class Move:
-    """One entry of `actions`. `verb` is dh, db, f, cc, cbr, sm or muck."""
-
-    number: int
-    text: str
-    verb: str
-    seat: int = -1
-    cards: Cards = ()
-    amount: Amount = 0
-    line: int | None = None  # in a site's text, the line that `text` then is
-    paid: Amount | None = None  # what a site says that a check or a call cost
-
-    def fault(self, cause: object) -> ValueError:
-        place = f"action {self.number}" if self.line is None else f"line {self.line}"
-        return ValueError(f"{place} ({self.text[:60]!r}): {cause}")
-
-
-def checked_amount(
-    name: str, value: Any, signed: bool = False, unknown: bool = False, most: int = MAX_TABLE_CHIPS
-) -> Amount:
-    if type(value) not in (int, Decimal) or value != value:
-        raise ValueError(f"{name} must be a number, got {str(value)[:40]!r}")
-    if not -most <= value <= most and not (unknown and value == Decimal("inf")):
-        raise ValueError(f"{name} is beyond the limit of {most:,} chips")
-    if value < 0 and not signed:
-        raise ValueError(f"{name} must not be negative, got {str(value)[:40]}")
-    amount: Amount = value
-    return amount
-
-
-def read_cards(text: str) -> Cards:
-    if len(text) == 4 and text[:2] in _CARDS and text[2:] in _CARDS:
-        return _CARDS[text[:2]], _CARDS[text[2:]]
-    texts = _CARD_TEXT.findall("".join(text.lower().replace(",", " ").split()))
-    return tuple([_CARDS[text] if text in _CARDS else parse_card(text) for text in texts])
-
-
-def cards_text(cards: Iterable[int | None]) -> str:
-    return "".join(["??" if card is None else card_str(card) for card in cards])
-
-
-def _seat(word: str, players: int) -> int:
-    seat = _SEATS.get(word, players)
-    if seat >= players:
-        raise ValueError(f"{word[:20]!r} is not one of the players p1 to p{players}")
-    return seat
-
-
-def _total(word: str) -> Amount:
-    if word.isdecimal() and len(word) <= 12:
-        return int(word)
-    try:
-        total = Decimal(word)
-    except InvalidOperation:
-        raise ValueError(f"{word[:20]!r} is not an amount such as 1250 or 12.50") from None
-    return checked_amount("the amount", word if total.is_nan() else total)
-
-
-def _meaning(text: str, players: int) -> tuple[str, int, Cards, Amount] | None:
-    """An action's verb, seat, cards and amount; None for a blank or a comment."""
-    match text.partition("#")[0].lower().split():
-        case []:
-            return None
-        case [player, "f" | "cc" as verb]:
-            return verb, _seat(player, players), (), 0
-        case ["d", "dh", player, *cards]:
-            return "dh", _seat(player, players), read_cards("".join(cards)), 0
-        case ["d", "db", *cards]:
-            return "db", -1, read_cards("".join(cards)), 0
-        case [player, "cbr", amount]:
-            return "cbr", _seat(player, players), (), _total(amount)
-        case [player, "sm"]:
-            return "muck", _seat(player, players), (), 0
-        case [player, "sm", *cards]:
-            return "sm", _seat(player, players), () if cards == ["-"] else read_cards("".join(cards)), 0
-    raise ValueError("not an action of hold'em (d dh, d db, f, cc, cbr X or sm)")
-
-
-# Most actions recur. Only short ones are kept, which bounds the memory.
-_remembered_meaning = functools.lru_cache(2**14)(_meaning)
-
-
-def read_moves(actions: Any, players: int) -> list[Move]:
-    if not isinstance(actions, list):
-        raise ValueError("actions must be a list of strings")
-    moves = []
-    for number, text in enumerate(actions, 1):
-        try:
-            if not isinstance(text, str):
-                raise ValueError("an action must be a string")
-            meaning = (_remembered_meaning if len(text) <= _SHORT_ACTION else _meaning)(text, players)
-        except ValueError as error:
-            raise Move(number, str(text), "").fault(error) from None
-        if meaning:
-            moves.append(Move(number, text, *meaning))
-    return moves
-
-
-#: With uneven antes PHH wants trimming off. This field of our own keeps it on for the part that all owe.
-TRIM_COMMON_ANTE = "_trim_common_ante"
-
-_BLINDS = (pe.PostKind.SMALL_BLIND, pe.PostKind.BIG_BLIND, pe.PostKind.STRADDLE)
-
-
-class Stakes(NamedTuple):
-    """What a hand's fields say about its opening, in chips. Heads-up, the lists start at the button."""
-
-    antes: tuple[int, ...]
-    blinds: tuple[int, ...]
-    big_blind: int
-    ante_kind: pe.PostKind
-    first_actor: int  # the seat, where the blinds alone leave it open; otherwise -1
-    first_street: pe.Street
-    variant: str
-
-
-def _blind_kind(place: int, blinds: tuple[int, ...]) -> pe.PostKind:
-    if blinds[place] < 0:
-        return pe.PostKind.LIVE_POST
-    if place == 0 and len(blinds) > 2 and blinds[0] > blinds[1]:
-        return pe.PostKind.STRADDLE if blinds[1] > 0 else pe.PostKind.BIG_BLIND
-    return _BLINDS[min(place, 2)]
-
-
-@functools.lru_cache(64)  # a file has few stakes
-def opening(stakes: Stakes) -> tuple[pe.TableConfig, tuple[pe.Posted, ...]]:
-    antes, blinds, big_blind = stakes.antes, stakes.blinds, stakes.big_blind
-    seats, common = list(range(len(antes))), min(antes)
-    if len(seats) == 2:
-        seats.reverse()
-        if blinds[0] == -blinds[1] < 0:  # equal blinds, as `blind_fields` writes them
-            blinds = (blinds[1], blinds[1])
-    config = pe.TableConfig(
-        ante=min(common, MAX_CHIPS),
-        big_blind_ante=min(antes[1] - common, MAX_CHIPS),
-        variant=stakes.variant,
-        first_street=stakes.first_street,
-    )
-    small_blind = big_blind // 2 if stakes.first_street else min(max(blinds[0], 0), big_blind)
-    config = risen_blinds(config, small_blind, big_blind)
-
-    posts = [pe.Posted(seat, stakes.ante_kind, common) for seat in range(len(seats)) if common]
-    # The first turn follows the largest blind.
-    for place in sorted(range(len(seats)), key=lambda p: (blinds[p], seats[p] != stakes.first_actor)):
-        if blinds[place]:
-            posts.append(pe.Posted(seats[place], _blind_kind(place, blinds), abs(blinds[place])))
-    extra = zip(seats, antes, strict=True)
-    posts += [pe.Posted(seat, pe.PostKind.DEAD_ANTE, ante - common) for seat, ante in extra if ante > common]
-    return config, tuple(posts)
-
-
-def ante_fields(antes: Sequence[Amount], stacks: Sequence[Amount], trimmed: bool = True) -> dict[str, Any]:
-    """`trimmed` says that a player who cannot pay the ante that all owe wins only that much of each."""
-    even = min(antes) == max(antes)
-    fields: dict[str, Any] = {"ante_trimming_status": trimmed and even}
-    if trimmed and not even and min(stacks) < min(antes):
-        fields[TRIM_COMMON_ANTE] = True
-    return {**fields, "antes": list(antes[::-1] if len(antes) == 2 else antes)}
-
-
-def blind_fields(blinds: Sequence[Amount]) -> dict[str, Any]:
-    listed = list(blinds[::-1] if len(blinds) == 2 else blinds)
-    if len(listed) == 2 and listed[0] == listed[1]:
-        # PokerKit would let the other player open, unless the button's blind is marked as a post.
-        listed[0] = -listed[0]
-    return {"blinds_or_straddles": listed}
-
-
-def forced_bet_fields(posts: Sequence[pe.Posted], stacks: dict[int, int]) -> dict[str, Any]:
-    """`stacks` has the seats that are dealt in, in PHH's order."""
-    antes, blinds, behind = dict.fromkeys(stacks, 0), dict.fromkeys(stacks, 0), dict(stacks)
-    everyone_dead = {post.seat for post in posts if post.kind is pe.PostKind.DEAD_ANTE} == set(stacks)
-    for post in posts:
-        paid = min(post.amount, behind[post.seat])
-        behind[post.seat] -= paid
-        if post.kind is pe.PostKind.LIVE_POST or post.kind in _BLINDS:
-            blinds[post.seat] += post.amount if post.kind in _BLINDS else -post.amount
-        elif post.kind is pe.PostKind.ANTE or everyone_dead:
-            antes[post.seat] += post.amount
-        else:  # as paid, for readers that take a big-blind ante before the blind
-            antes[post.seat] += paid
-    return {
-        **ante_fields(list(antes.values()), list(stacks.values()), trimmed=not everyone_dead),
-        **blind_fields(list(blinds.values())),
-    }
-
+from poker_engine.terms import MAX_TABLE_CHIPS
+from poker_env.histories.actions import (
+    BETTING_VERBS,
+    PLAYERS,
+    Amount,
+    Cards,
+    Move,
+    checked_amount,
+    read_cards,
+    read_moves,
+)
+from poker_env.histories.forced_bets import TRIM_COMMON_ANTE, Stakes, opening
 
 VARIANTS = {"NT": "no-limit", "FT": "limit"}
 

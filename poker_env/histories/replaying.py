@@ -8,15 +8,15 @@ from typing import TypeAlias
 
 from poker_engine.validation import PathLike
 from poker_env.histories.acpc_logs import LogLine, replay_line, split_log, starts_a_log
+from poker_env.histories.documents import Document, split_documents
 from poker_env.histories.files import (
     PHH_SUFFIXES,
     SUFFIXES,
-    Document,
+    NoHands,
     history_files,
     not_text,
     open_text,
     read_lines,
-    split_documents,
 )
 from poker_env.histories.phh import read_fields
 from poker_env.histories.playing import ReplayedHand as ReplayedHand
@@ -42,7 +42,7 @@ def _hand_texts(path: Path) -> Iterator[HandText]:
             size += len(line)
             in_string = in_string or bool(_ANY_FIELD.match(line) and ("'''" in line or '"""' in line))
             if starts_a_log(line) and not in_string:
-                yield from split_log(chain(head, lines), path.parent)
+                yield from split_log(chain(head, lines), path)
                 return
             if starts_a_hand(line) and not in_string:
                 yield from split_site_text(chain(head, lines))
@@ -52,19 +52,22 @@ def _hand_texts(path: Path) -> Iterator[HandText]:
                 break
         if is_phh:
             yield from split_documents(chain(head, lines), many=path.suffix.lower() != ".phh")
-        elif head and "\0" in head[0] and path.suffix.lower() != ".log":
+        elif head and "\0" in head[0]:
             yield Document("1", 1, has_header=False, fault=not_text(1))
 
 
 def _hand_texts_or_fault(path: Path) -> Iterator[HandText]:
     """In a folder, a file that cannot be read counts as one bad hand, and the others go on."""
     try:
-        yield from _hand_texts(path)
+        if not path.name.lower().startswith("readme"):  # whose examples are no data
+            yield from _hand_texts(path)
+    except NoHands:
+        return
     except (OSError, ValueError) as error:
         yield Document("1", 1, has_header=False, fault=str(error))
 
 
-def hand_texts(
+def unparsed_hands(
     path: PathLike,
     progress: Callable[[float], object] | None = None,
     passed_over: Callable[[Path], object] | None = None,
@@ -76,11 +79,14 @@ def hand_texts(
     path, count = Path(path), 0
     for file in history_files(path):
         before = count
-        for text in _hand_texts(file) if file == path else _hand_texts_or_fault(file):
-            count += 1
-            yield file, text
-            if progress:
-                progress(text.size)
+        try:
+            for text in _hand_texts(file) if file == path else _hand_texts_or_fault(file):
+                count += 1
+                yield file, text
+                if progress:
+                    progress(text.size)
+        except NoHands as kind:
+            raise ValueError(f"{path} holds no hands: {kind}") from None
         if passed_over and count == before:
             passed_over(file)
     if not count:
@@ -110,4 +116,4 @@ def read_hands(path: PathLike) -> Iterator[ReplayedHand]:
     A file may be PHH, an ACPC dealer's log, or the text of PokerStars or GGPoker. A bad hand has `error`
     set, and the rest go on. Hands are read one at a time, so a file may be any size.
     """
-    return (replay_text(file, text) for file, text in hand_texts(path))
+    return (replay_text(file, text) for file, text in unparsed_hands(path))

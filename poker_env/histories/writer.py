@@ -1,63 +1,34 @@
 """Appending hands to a `.phhs` file."""
 
-import io
 import os
 import re
-import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 import poker_engine as pe
+from poker_agents.files import locked
 from poker_engine.hand.recording import deal_order, standard_posts
-from poker_engine.validation import PathLike, instance, ordered
-from poker_env.histories.files import (
-    GIVEN_UP,
-    MAX_HAND_CHARACTERS,
-    TOO_LONG,
-    entry_text,
-    read_lines,
-    split_documents,
-)
-from poker_env.histories.phh import PLAYERS, VARIANTS, cards_text, forced_bet_fields, read_fields
+from poker_engine.validation import PathLike, instance, ordered, whole
+from poker_env.histories.documents import parse_hand, split_documents
+from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, TOO_LONG, open_text, read_lines
+from poker_env.histories.formatting import check_variant, fields_text, records_text
+from poker_env.histories.phh import read_fields
 from poker_env.histories.playing import ReplayedHand, play_out
 
-_CODES = {name: code for code, name in VARIANTS.items()}
 _NUMBER = re.compile("[0-9]{1,100}")
-_SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds a file name that is not UTF-8
+_NUMBERED_HEADER = re.compile(rb"""\[(?<!= \[)[ \t]*["']?([0-9]{1,100})["']?[ \t]*\]""")
 _HEADER_ROOM = 128
+_BLOCK_BYTES = 2**22
 
 
-def _check_variant(variant: str) -> None:
-    if variant not in _CODES:
-        raise ValueError(f"a history cannot hold the variant {variant!r}: PHH has only no-limit and limit")
-
-
-def _actions(state: pe.State, log: list[pe.Event], seats: list[int], hidden: Collection[int]) -> list[str]:
-    player = dict(zip(seats, PLAYERS, strict=False))
-    hole = {seat: "????" if seat in hidden else cards_text(state.hole(seat)) for seat in seats}
-    actions: list[str] = []
-    betting_ends = 0
-    for event in log:
-        if isinstance(event, pe.StreetDealt):
-            actions.append(f"d db {cards_text(event.cards)}")
-        elif isinstance(event, pe.Dealt):
-            actions.append(f"d dh {player[event.seat]} {hole[event.seat]}")
-            betting_ends = len(actions)
-        elif isinstance(event, pe.Acted):
-            actions.append(f"{player[event.seat]} " + ("f", "cc", "cc", f"cbr {event.amount}")[event.kind])
-            betting_ends = len(actions)
-    if state.outcome is pe.Outcome.SHOWDOWN:  # the hands go face up before the rest of the board is dealt
-        folded = state.folded
-        shows = [f"{player[seat]} sm {hole[seat]}" for seat in seats if not folded[seat]]
-        actions[betting_ends:betting_ends] = shows
-    return actions
-
-
-def _check_reads_back(fields: dict[str, Any], state: pe.State, seats: list[int]) -> None:
-    read = ReplayedHand("")
+def _check_reads_back(text: bytes, state: pe.State) -> None:
+    read, seats = ReplayedHand(""), deal_order(state)
     try:
-        play_out(read_fields(fields), read)
+        play_out(read_fields(parse_hand(text.decode())), read)
     except ValueError:
         read.state = None
     if not (
@@ -69,46 +40,34 @@ def _check_reads_back(fields: dict[str, Any], state: pe.State, seats: list[int])
         raise ValueError("PHH cannot state this hand's forced bets, so it would not be read back as played")
 
 
-def hand_fields(
-    state: pe.State, players: Sequence[str] | None, hidden: Collection[int] = ()
-) -> dict[str, Any]:
-    """A hand as PHH, without the cards of the `hidden` seats."""
+def hand_text(state: pe.State, players: Sequence[str] | None = None, hidden: Collection[int] = ()) -> bytes:
+    """A hand as PHH with no header, and without the cards of the `hidden` seats."""
     instance("state", state, pe.State)
-    config, log, seats, stacks = state.config, pe.events(state), deal_order(state), state.starting_stacks
-    _check_variant(config.variant)
-    posts = [event for event in log if isinstance(event, pe.Posted)]
-    bets = {"small_bet": config.big_blind, "big_bet": 2 * config.big_blind}
-    fields: dict[str, Any] = {
-        "variant": _CODES[config.variant],
-        **forced_bet_fields(posts, {seat: stacks[seat] for seat in seats}),
-        **(bets if config.variant == "limit" else {"min_bet": config.big_blind}),
-        "starting_stacks": [stacks[seat] for seat in seats],
-        "actions": _actions(state, log, seats, hidden),
-        "seats": [seat + 1 for seat in seats],
-        "seat_count": state.num_seats,
-    }
-    if players is not None:
-        names = ordered("players", players)
-        if len(names) != state.num_seats or not all(isinstance(name, str) for name in names):
-            raise ValueError(f"players must be {state.num_seats} names, one a seat, got {players!r}")
-        fields["players"] = [names[seat] for seat in seats]
-    if pe.is_terminal(state):
-        behind, paid = state.stacks, pe.payouts(state)
-        fields["finishing_stacks"] = [behind[seat] + paid[seat] for seat in seats]
-    if posts != standard_posts(config, stacks, state.button):
-        _check_reads_back(fields, state, seats)
-    return fields
-
-
-def _text(fields: Mapping[str, Any]) -> str:
-    """The hand as TOML, if that is within the reader's limits."""
-    lines = [entry_text(*entry) + "\n" for entry in fields.items()]
-    if sum(map(len, lines)) > MAX_HAND_CHARACTERS - _HEADER_ROOM:
-        raise ValueError(TOO_LONG)
-    text = _SURROGATE.sub("\ufffd", "".join(lines))
-    if "{" in text:  # tables may be nested too deep
-        next(split_documents(io.StringIO(text))).fields()
+    check_variant(state.config.variant)
+    seats, names = state.num_seats, [] if players is None else ordered("players", players)
+    if players is not None and (len(names) != seats or not all(isinstance(name, str) for name in names)):
+        raise ValueError(f"players must be {seats} names, one a seat, got {players!r}")
+    hidden = [whole("a hidden seat", seat, 0, seats - 1) for seat in hidden]
+    record, named = np.frombuffer(state._record, np.uint8)[None], np.arange(seats)[None] * bool(names)
+    (text,) = records_text(record, 0, lambda _: state, names, named, hidden)
+    if state._posts is not None and list(state._posts) != standard_posts(
+        state.config, state.starting_stacks, state.button
+    ):
+        _check_reads_back(text, state)
     return text
+
+
+def _skip_whole_hands(file: BinaryIO) -> int:
+    """Move on past hands without parsing them, while they are plainly whole. Returns their highest number."""
+    highest = 0
+    while True:
+        start, block = file.tell(), file.read(_BLOCK_BYTES)
+        end = block.rfind(b"]\n\n[")  # a list ends, and a hand begins
+        if end < 0 or b"'''" in block or b'"""' in block:
+            file.seek(start)
+            return highest
+        highest = max([highest, *map(int, _NUMBERED_HEADER.findall(block, 0, end))])
+        file.seek(start + end + len(b"]\n\n"))
 
 
 class UnwritableHand(ValueError):
@@ -118,14 +77,17 @@ class UnwritableHand(ValueError):
 class HistoryWriter:
     """Appends hands to a `.phhs` file, numbered on from those that it already holds.
 
-    Each hand is written whole and at once, so there is nothing to close, and an interrupted run
-    leaves every finished hand readable. On POSIX systems, several processes may share a file.
+    Hands are written whole and at once, so there is nothing to close, and an interrupted run
+    leaves a readable file. Several processes may share a file.
+    With `size`, the file is first cut back to that many bytes.
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, size: int | None = None) -> None:
         self.check_name(path)
         self.path = Path(path).absolute()
-        self._inode = self._size = self._last_number = 0
+        self._seen = 0, 0, 0  # the file's inode and size when we last looked, and its highest number
+        if size is not None:
+            self.cut_back(size)
         with self._open() as file:
             self._catch_up(file)
 
@@ -138,37 +100,43 @@ class HistoryWriter:
     @staticmethod
     def check_table(options: pe.TableOptions) -> None:
         """Raise if this table's hands cannot be written. Call it first, and no file is made in vain."""
-        _check_variant(options.variant)
+        check_variant(options.variant)
 
-    def _open(self) -> BinaryIO:
+    @contextmanager
+    def _open(self) -> Iterator[BinaryIO]:
         if self.path.exists() and not self.path.is_file():
             raise ValueError(f"{self.path} is not an ordinary .phhs file, so hands cannot be added to it")
-        file = self.path.open("a+b", buffering=0)
-        if sys.platform != "win32":
-            import fcntl
+        with self.path.open("a+b", buffering=0) as file, locked(file):
+            yield file
 
-            fcntl.flock(file, fcntl.LOCK_EX)
-        return file
+    def _check_start(self, file: BinaryIO) -> None:
+        file.seek(0)
+        with open_text(self.path, file.fileno()) as text:
+            first = next(split_documents(read_lines(text)), None)
+            if text.encoding != "utf_8" or (first and not first.has_header):
+                raise ValueError(f"{self.path} is not a UTF-8 .phhs file, so hands cannot be added to it")
 
     def _catch_up(self, file: BinaryIO) -> None:
         """Read what others have written as `read_hands` will, to number on from it and lose nothing to it."""
-        status = os.fstat(file.fileno())
-        if (status.st_ino, status.st_size) == (self._inode, self._size):
+        status, (inode, size, highest) = os.fstat(file.fileno()), self._seen
+        if (status.st_ino, status.st_size) == (inode, size):
             return
-        file.seek(self._size if status.st_ino == self._inode and self._size < status.st_size else 0)
-        last = None
-        with open(file.fileno(), encoding="utf-8", errors="surrogateescape", closefd=False) as text:
+        if status.st_ino != inode or not 0 < size < status.st_size:
+            self._check_start(file)
+            size = highest = 0
+        file.seek(size)
+        highest, last = max(highest, _skip_whole_hands(file)), None
+        with open(file.fileno(), encoding="utf-8", errors="replace", closefd=False) as text:
             for last in split_documents(read_lines(text)):
-                if not last.has_header:
-                    raise ValueError(f"{self.path} is not a UTF-8 .phhs file, so hands cannot be added to it")
                 if _NUMBER.fullmatch(last.name):
-                    self._last_number = max(self._last_number, int(last.name))
-        if last and (last.fault == GIVEN_UP or not last.expects_header()):
+                    highest = max(highest, int(last.name))
+        is_cut_in_a_letter = last and "".join(last.lines[-1:]).endswith("\ufffd")
+        if last and (last.fault == GIVEN_UP or not last.expects_header() or is_cut_in_a_letter):
             raise ValueError(
                 f"{self.path} ends in the middle of hand {last.name}, which would swallow the next:"
                 " delete that hand, or use another .phhs file"
             )
-        self._inode, self._size = status.st_ino, status.st_size
+        self._seen = status.st_ino, status.st_size, highest
 
     def write(
         self, state: pe.State, players: Sequence[str] | None = None, hidden: Collection[int] = ()
@@ -177,18 +145,59 @@ class HistoryWriter:
 
         `players` has a name for each seat. The cards of the `hidden` seats are written as unknown.
         """
-        self.write_fields(hand_fields(state, players, hidden))
+        self.append([hand_text(state, players, hidden)])
 
     def write_fields(self, fields: Mapping[str, Any]) -> None:
-        """Append a hand that is already PHH, such as the `fields` of a `ReplayedHand`."""
+        """Append a hand that is already PHH, such as the `fields` of a `ReplayedHand`. None is left out."""
         try:
-            text = _text(fields)
-        except ValueError as error:
+            text = fields_text({key: _plain(value) for key, value in fields.items() if value is not None})
+            if b"{" in text or b"[[" in text:  # it may be nested too deep
+                parse_hand(text.decode())
+        except (ValueError, RecursionError) as error:
             raise UnwritableHand(f"a hand cannot be added to {self.path}: {error}") from None
+        self.append([text])
+
+    def append(self, texts: Sequence[bytes]) -> int:
+        """Number these hands, which are TOML with no headers, and add all or none. Returns the new size."""
+        if max(map(len, texts), default=0) > MAX_HAND_CHARACTERS - _HEADER_ROOM:
+            raise UnwritableHand(f"a hand cannot be added to {self.path}: {TOO_LONG}")
         with self._open() as file:
             self._catch_up(file)
-            data = (b"\n" if self._size else b"") + b"[%d]\n" % (self._last_number + 1) + text.encode()
+            inode, size, highest = self._seen
+            data = self.numbered(texts)
             if file.write(data) != len(data):
-                file.truncate(self._size)
-                raise OSError(f"{self.path} has no room for another hand")
-            self._size, self._last_number = self._size + len(data), self._last_number + 1
+                file.truncate(size)
+                raise OSError(f"{self.path} has no room for more hands")
+            self._seen = inode, size + len(data), highest + len(texts)
+        return size + len(data)
+
+    def numbered(self, texts: Sequence[bytes]) -> bytes:
+        """What `append` would add to the file as this writer last saw it."""
+        _, size, highest = self._seen
+        data = b"".join([b"\n[%d]\n%b" % hand for hand in enumerate(texts, highest + 1)])
+        return data if size else data[1:]
+
+    def size(self) -> int:
+        """The file's length in bytes."""
+        return self.path.stat().st_size
+
+    def sync(self) -> None:
+        """Wait until the hands are on the disk."""
+        with self._open() as file:
+            os.fsync(file.fileno())
+
+    def cut_back(self, size: int) -> None:
+        """Drop all that was added since the file had this `size`."""
+        with self._open() as file:
+            if (length := file.seek(0, os.SEEK_END)) < size:
+                raise ValueError(f"{self.path} has lost hands: it had {size:,} bytes, and now has {length:,}")
+            self._seen = 0, 0, 0
+            file.truncate(size)
+            self._catch_up(file)
+
+
+def _plain(value: Any) -> Any:
+    """With Python's numbers and lists in place of numpy's."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -6,15 +6,9 @@ from decimal import Decimal
 from typing import Any
 
 from poker_engine.rules.records import MAX_SEATS
-from poker_env.histories.phh import (
-    PLAYERS,
-    Amount,
-    Written,
-    ante_fields,
-    blind_fields,
-    cards_text,
-    read_fields,
-)
+from poker_env.histories.actions import PLAYERS, Amount, cards_text
+from poker_env.histories.forced_bets import ante_fields, blind_fields
+from poker_env.histories.phh import Written, read_fields
 from poker_env.histories.sites.text import SiteText
 from poker_env.histories.sites.transcript import Line, Player, Post, Transcript, transcribe
 

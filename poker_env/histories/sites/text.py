@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
+from poker_env.histories.actions import Amount
 from poker_env.histories.files import GIVEN_UP, MAX_HAND_CHARACTERS, MAX_SKIPPED, TOO_LONG, not_text
-from poker_env.histories.phh import Amount
 
 LONGEST_LINE = 1000
 
 _DATE_OR_STAKES = r".*\d[/-]\W?\d"  # which no player's action has
 _FIRST_LINE = re.compile(
-    r"(?:(?P<stars>Poker ?Stars)(?:\.\w+)?(?: \w+){0,3}? (?:Hand|Game)|(?:GG ?)?Poker Hand)"
+    r"(?:(?P<stars>Poker ?Stars)(?:\.\w+)?(?: \w+){0,3}? (?:Hand|Game)|(?P<gg>(?:GG ?)?Poker Hand)"
+    r"|^Hand(?= #\w+:))"  # Kaggle's Game Arena names no site
     r" ?# ?(?P<name>[\w-]{1,40})(?![\w-])"
     rf"(?={_DATE_OR_STAKES}|: *(?:$|Tournament|Hold))",  # a mail program may have wrapped the line
     re.IGNORECASE,
@@ -36,14 +37,14 @@ _OTHER_SITES = {
     "PokerStars in a language other than English": (
         r"(?!.*(?:Hand|Game) ?#)[^:]{0,20}PokerStars[^:]{0,30}\d{8} ?:"
     ),
-    "a site that is not known": rf"(?!Hand was )(?:[\w.]+ ){{1,5}}(?:Hand|Game) #\w*\d{{5}}{_DATE_OR_STAKES}",
+    "a site that is not known": (
+        rf"(?!Hand was )(?:[\w.]+ ){{1,5}}(?:Hand|Game) #\w*\d(?:\d{{4}}|:){_DATE_OR_STAKES}"
+    ),
 }
 _OTHER_SITE = re.compile("|".join(f"(?P<_{i}>{start})" for i, start in enumerate(_OTHER_SITES.values())))
 _SECOND_LINE = re.compile(r"Table '|\*\*\* HOLE CARDS", re.IGNORECASE)
 #: What text in another encoding than its file's turns into.
 _NO_TEXT = re.compile(r"[^\0]\0+[^\0]|^[^\0-\x7f]{60}|[^\0-\x7f]{60}$")
-# Older clients write cp1252, whose bytes arrive as surrogates.
-_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 @dataclass
@@ -51,7 +52,7 @@ class SiteText:
     """The lines of one hand that are not blank, with their numbers in the file."""
 
     name: str
-    site: str = ""
+    site: str | None = None
     fault: str | None = None
     lines: list[tuple[int, str]] = field(default_factory=list)
     size: int = 0
@@ -60,20 +61,21 @@ class SiteText:
     def add(self, number: int, line: str) -> None:
         if self.size > MAX_HAND_CHARACTERS:
             self.fault = TOO_LONG
+        elif "\0" in line.strip("\0") and ' said, "' not in line:
+            self.fault = self.fault or not_text(number)
         elif line and not self.fault:
             self.lines.append((number, line))
             self.has_summary = self.has_summary or line.upper().startswith("*** SUMMARY")
 
 
 def _cleaned(line: str) -> str:
-    line = line[:LONGEST_LINE]
-    return (line if line.isascii() else line.translate(_CP1252).replace("\ufeff", "")).strip()
+    return line[:LONGEST_LINE].replace("\ufeff", "").strip()
 
 
 def _new_hand(line: str, number: int) -> SiteText | None:
     line = " ".join(line.split())
     if found := _FIRST_LINE.match(line):
-        return SiteText(found["name"], "PokerStars" if found["stars"] else "GGPoker")
+        return SiteText(found["name"], "PokerStars" if found["stars"] else "GGPoker" if found["gg"] else None)
     if ' said, "' in line or not (found := _OTHER_SITE.match(line)):
         return None
     site = next(site for i, site in enumerate(_OTHER_SITES) if found[f"_{i}"])

@@ -1,11 +1,12 @@
 """What a hand's lines say, taken down as they say it. No rule of poker is applied here."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from poker_env.histories.phh import Amount, Cards, read_cards
+from poker_env.histories.actions import Amount, Cards, read_cards
 from poker_env.histories.sites.text import MONEY, Header, SiteText, read_header, read_money
 
 Found: TypeAlias = re.Match[str]
@@ -129,7 +130,8 @@ def _seat(hand: Transcript, found: Found) -> None:
     if name in hand.players or any(player.seat == seat for player in hand.players.values()):
         raise ValueError("this seat or this name is listed twice")
     # Lines are matched with single spaces, but a name keeps its own.
-    spelt = re.search(r"\s+".join(map(re.escape, name.split())), hand.line.text.partition(":")[2])
+    text = hand.line.text.partition(":")[2]
+    spelt = None if name in text else re.search(r"\s+".join(map(re.escape, name.split())), text)
     hand.players[name] = Player(spelt[0] if spelt else name, seat, read_money(found["amount"]))
 
 
@@ -277,7 +279,8 @@ def _unknown(hand: Transcript, found: Found) -> None:
     """Other lines are about connections and prizes. One that could be about these stacks is never skipped."""
     words = found[0]
     for name in sorted(hand.players, key=len, reverse=True):
-        words = re.sub(rf"(?<!\S){re.escape(name)}(?![^\s:])", "NAME", words)
+        if name in words:
+            words = re.sub(rf"(?<!\S){re.escape(name)}(?![^\s:])", "NAME", words)
     if _CASH.search(words) and not hand.header.symbol:
         return  # a prize, as this table plays for chips
     if _CASH.search(words) or re.match(r"NAME:.*\d|.* (?:to|from) (?:the )?pot\b", words, re.IGNORECASE):
@@ -309,6 +312,14 @@ def _unknown_in_summary(hand: Transcript, found: Found) -> None:
         hand.notes.append(f"line {hand.line.number} ({found[0][:60]!r}) has an amount that was not counted")
 
 
+@functools.lru_cache(2**12)  # most lines recur
+def _reading(line: str, in_summary: bool) -> tuple[Reader, Found] | None:
+    for pattern, reader in _SUMMARY if in_summary else _BODY:
+        if found := pattern.fullmatch(line):
+            return reader, found
+    return None
+
+
 def transcribe(text: SiteText) -> Transcript:
     if text.fault:
         raise ValueError(text.fault)
@@ -323,13 +334,11 @@ def transcribe(text: SiteText) -> Transcript:
         del lines[-1]  # it may be half a line
     for hand.line in lines:
         words = " ".join(hand.line.text.split())
-        for pattern, reader in _SUMMARY if hand.in_summary else _BODY:
-            if found := pattern.fullmatch(words):
-                try:
-                    reader(hand, found)
-                except ValueError as error:
-                    raise ValueError(f"line {hand.line.number} ({words[:60]!r}): {error}") from None
-                break
+        if reading := _reading(words, hand.in_summary):
+            try:
+                reading[0](hand, reading[1])
+            except ValueError as error:
+                raise ValueError(f"line {hand.line.number} ({words[:60]!r}): {error}") from None
     if not hand.in_summary:
         raise ValueError(f"the hand is cut off: it stops at line {text.lines[-1][0]}, before its summary")
     return hand

@@ -16,7 +16,7 @@ def hand(text, game=HEADS_UP):
     ("name", "changes"),
     [
         ("holdem.nolimit.2p.reverse_blinds.game", {}),
-        ("holdem.nolimit.6p.game", ring(6)),
+        ("holdem.nolimit.3p.game", ring(3)),
         ("holdem.limit.2p.reverse_blinds.game", LIMIT),
         ("holdem.limit.3p.game", LIMIT | ring(3, None, 5, 10)),
     ],

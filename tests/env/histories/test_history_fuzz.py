@@ -68,7 +68,7 @@ def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
         target.unlink(missing_ok=True)
         status = main(["replay", str(path)])
         told = capsys.readouterr()
-        assert status < 2 or "holds no hands" in told.err, content
+        assert status < 2 or re.search("holds no hands|save it as UTF-8", told.err), content
         assert (told.out + told.err).replace("\n", "").isprintable(), content
         if status == 2:
             continue

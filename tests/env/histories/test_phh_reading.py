@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import poker_engine as pe
 import poker_env
-from poker_env.histories.files import entry_text, plain_entry, plain_value
+from poker_env.histories.documents import Document, parse_hand
+from poker_env.histories.formatting import fields_text
+from support import ROOT
 
 DEAL = "'d dh p1 AhAd', 'd dh p2 KhKd', 'd dh p3 QhQd'"
 BOARD = "'d db 2c7d9h', 'd db Js', 'd db 3s'"
@@ -37,12 +39,8 @@ def pokerkit_stacks(content):
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, name="hands.phhs"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(poker_env.read_hands(tmp_path / name))
-
-    return read
+def read(read):
+    return lambda content, name="hands.phhs": read(content, name)
 
 
 CLEAN = f"# café\n[1]\n{text()}\n[2]\n{text()}"
@@ -121,6 +119,14 @@ def test_a_hand_that_is_not_shown_loses_only_to_one_that_is(read):
     assert "cards of p1" in read(text(f"{hidden}, 'p1 sm ????'"))[0].incomplete
     assert read(text(f"{hidden}, 'p1 sm ??Ad', 'p2 sm KhKd'"))[0].finishing_stacks == [0, 300, 0]
     assert read(text(f"{hidden}, 'p1 sm AhAd'"))[0].finishing_stacks == [300, 0, 0]
+
+
+def test_known_cards_that_are_kept_face_down_lose_as_in_pokerkit(read):
+    content = (ROOT / "tests/data/histories/kept-hidden.phh").read_text()
+    assert read(content)[0].finishing_stacks == pokerkit_stacks(content) == [80, 120]
+    assert read(content.replace('"p2 sm Kc2d"', '"p2 sm Kc2d", "p1 sm AsAh"'))[0].net == [20, -20]
+    assert read(content.replace("sm Kc2d", "sm ????"))[0].net == [20, -20]
+    assert "cards of p1" in read(content.replace('"p2 sm Kc2d",', ""))[0].incomplete
 
 
 def test_cards_may_be_dealt_one_at_a_time(read):
@@ -214,7 +220,7 @@ def test_a_lone_player_may_also_fold_or_check_on_the_river(read):
         (text(min_bet="2 2"), "line 5"),
         (text() + "min_bet = 4\n", "Cannot overwrite a value (at line 8"),
         (text(variant="\u201cNT\u201d"), "plain quotes"),
-        (text(players="['caf\udce9', 'b', 'c']"), "not UTF-8"),
+        (text(players="['caf\0', 'b', 'c']"), "not UTF-8"),
         (text(_deep="[" * 5000 + "]" * 5000), "nested"),
         (text(**{"a." * 5000 + "a": 1}), "nested"),
         (text(_long="'" + "x" * 2**21 + "'"), "longer than the limit"),
@@ -231,7 +237,9 @@ NUMBERS = st.from_regex(r"[-+]?[0-9_]{1,4}(\.[0-9]{0,3})?", fullmatch=True)
 STRINGS = st.tuples(st.sampled_from("'\""), st.text("a é#,[]'\"\\n\t\x7f", max_size=4)).map(
     "{0[0]}{0[1]}{0[0]}".format
 )
-SCALARS = st.one_of(NUMBERS, STRINGS, st.sampled_from(["true", "false", "null", "inf", "1e3"]))
+SCALARS = st.one_of(
+    NUMBERS, STRINGS, st.sampled_from(["true", "false", "null", "inf", "1e3", "05:36:33", "24:00:00", "'1:'"])
+)
 
 
 @settings(max_examples=500)
@@ -239,10 +247,8 @@ SCALARS = st.one_of(NUMBERS, STRINGS, st.sampled_from(["true", "false", "null", 
 @example("['p1 f', \"p2 cc\", -0.50, 7, true]")
 def test_the_quick_reader_of_plain_lines_agrees_with_tomllib(value):
     line = f"key = {value}\n"
-    entry = plain_entry(line)
-    assert entry is None or repr({"key": plain_value(entry[1])}) == repr(
-        tomllib.loads(line, parse_float=Decimal)
-    )
+    if Document("1", 1, has_header=False).add_plain(line):
+        assert repr(parse_hand(line)) == repr(tomllib.loads(line, parse_float=Decimal))
 
 
 def test_any_toml_value_is_written_so_that_it_reads_the_same():
@@ -252,8 +258,8 @@ def test_any_toml_value_is_written_so_that_it_reads_the_same():
         name = "\u007f\u001b\"\n\\ é"
     """
     fields = tomllib.loads(text, parse_float=Decimal)
-    again = "\n".join(entry_text(*entry) for entry in fields.items())
-    assert tomllib.loads(again, parse_float=Decimal) == fields
+    again = fields_text(fields).decode()
+    assert tomllib.loads(again, parse_float=Decimal) == fields and again.count("\n") == len(fields)
 
 
 def test_an_empty_file_is_refused(read):

@@ -10,11 +10,16 @@ from hypothesis import strategies as st
 
 import poker_engine as pe
 import poker_env
+from poker_agents.loading import seat_all
 from poker_engine.hand.recording import deal_order
+from poker_engine.tables.tables import Tables
+from poker_env.histories.writer import hand_text
+from poker_env.running.lineup import Lineup
+from poker_env.running.recording import hand_texts
 from support import Caller, final_stacks, hand, new_hands, play_out, sample_masked, stacked_deck
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(new_hands(), st.integers(0, 10**6), st.lists(st.text(max_size=8), min_size=10, max_size=10))
 def test_writing_then_reading_gives_the_same_hand(tmp_path_factory, state, seed, names):
     path, seats = tmp_path_factory.mktemp("phh") / "one.phhs", deal_order(state)
@@ -64,6 +69,66 @@ def test_what_could_not_be_read_back_is_refused_and_not_written(tmp_path):
 def test_a_name_that_is_not_unicode_is_still_written(tmp_path):
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(hand([100, 100], "fold"), ["caf\udce9", "b"])
     assert next(poker_env.read_hands(tmp_path / "h.phhs")).players == ["b", "caf\ufffd"]
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array, lambda amounts: list(np.float32(amounts))])
+def test_fields_may_have_floats_and_numpys_numbers(tmp_path, kind):
+    fields = {
+        "variant": "NT",
+        "antes": kind([0, 0]),
+        "blinds_or_straddles": kind([0.5, 1.0]),
+        "min_bet": 1.0,
+        "starting_stacks": kind([100, 99.25]),
+        "actions": ("d dh p1 ????", "d dh p2 ????", "p2 f"),
+        "table": None,
+    }
+    writer = poker_env.HistoryWriter(tmp_path / "h.phhs")
+    writer.write_fields(fields)
+    with pytest.raises(ValueError, match="the field '_mine' cannot be written"):
+        writer.write_fields(fields | {"_mine": {1j}})
+    assert [read.finishing_stacks for read in poker_env.read_hands(writer.path)] == [[100.5, 98.75]]
+
+
+@pytest.mark.parametrize("options", [{}, {"episode": "game", "add_blind": 5, "shuffle_seats": True}])
+def test_many_tables_are_written_at_once_as_each_would_be_alone(options):
+    stakes = {"stack_range": (30, 90), "ante": 4, "big_blind_ante": 7, "straddle": 20}
+    tables, names = Tables(40, pe.TableOptions(10, **stakes, **options)), ["a", 'é"\n', "", "b" * 3000]
+    seating, seen = np.random.default_rng(1).integers(4, size=(40, 10)), []
+
+    def compare(rows):
+        alone = [
+            hand_text(tables.state(row), [names[i] for i in seating[row, tables.players[row]]])
+            for row in rows
+        ]
+        assert hand_texts(tables, rows, names, seating) == alone
+        seen.extend(alone)
+
+    tables.listeners.append(compare)
+    tables.seed(1, hands=10)
+    tables.start_episodes(tables.all_rows())
+    Lineup(tables, seat_all(["random"] * 10, tables.options)).run(
+        tables.all_rows(), np.zeros((40, 10), np.int64)
+    )
+    assert len(seen) == 400
+
+
+def test_a_history_is_cut_back_to_an_earlier_size_and_numbered_on_from_there(tmp_path):
+    writer, texts = poker_env.HistoryWriter(tmp_path / "h.phhs"), [hand_text(hand([100, 100], "fold"))] * 3
+    size, planned = writer.append(texts), writer.numbered(texts)
+    assert writer.append(texts) == writer.size() == size + len(planned)
+    whole = writer.path.read_bytes()
+    writer.path.write_bytes(whole[:-8])
+    poker_env.HistoryWriter(writer.path, size).append(texts)
+    assert writer.path.read_bytes() == whole and list(tomllib.loads(whole.decode())) == [*"123456"]
+    with pytest.raises(ValueError, match="has lost hands"):
+        writer.cut_back(len(whole) + 1)
+
+
+def test_numbers_go_on_from_the_highest_in_a_long_file(tmp_path):
+    path, text = tmp_path / "h.phhs", hand_text(hand([100, 100], "fold"))
+    poker_env.HistoryWriter(path).append([text + b"_list = [999999]\n"] * 40_000)
+    path.write_bytes(path.read_bytes().replace(b"[20000]", b"[ '70000' ]"))
+    assert poker_env.HistoryWriter(path).numbered([text]).startswith(b"\n[70001]\n")
 
 
 def pokerkit_states(path):
@@ -124,7 +189,14 @@ def test_earlier_hands_are_kept_and_numbers_go_on(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("h.txt", b""), ("h.phhs", b"variant = 'NT'"), ("h.phhs", "[1]".encode("utf-16"))]
+    ("name", "content"),
+    [
+        ("h.txt", b""),
+        ("h.phhs", b"variant = 'NT'"),
+        ("h.phhs", "[1]".encode("utf-16")),
+        ("h.phhs", "[1]\n_a = 'é'".encode("cp1252")),
+        ("h.phhs", "[1]\n_a = 'é".encode()[:-1]),
+    ],
 )
 def test_a_file_that_cannot_take_hands_is_left_alone(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

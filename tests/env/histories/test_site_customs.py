@@ -5,7 +5,7 @@ import pytest
 import poker_engine as pe
 import poker_env
 from site_hands import CASH, money
-from support import ROOT, hand
+from support import ROOT, hand, stacked_deck
 
 
 def sample(name):
@@ -147,7 +147,7 @@ def test_a_review_says_which_files_it_could_not_read(tmp_path, poker):
     assert "b.txt, hand 1: line 1 is not UTF-8" in told and "Passed over 1 file with no hands" in told
 
 
-@pytest.mark.parametrize("tail", [b"\n[", b"\n[2", b"[2\n", b'\n["a', "\n[2]\nvariant".encode("utf-16")])
+@pytest.mark.parametrize("tail", [b"\n[", b"\n[2", b"[2\n", b'\n["a', "[2]\nvariant".encode("utf-16")])
 def test_a_fragment_after_a_whole_hand_spoils_only_itself(read, tmp_path, tail):
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(hand([100, 100], "fold"))
     whole, fragment = read((tmp_path / "h.phhs").read_bytes() + tail, "h.phhs")
@@ -160,6 +160,23 @@ def test_hidden_cards_are_written_as_unknown(tmp_path):
     (replayed,) = poker_env.read_hands(tmp_path / "h.phhs")
     assert replayed.as_recorded and replayed.known_cards == set(state.hole(0))
     assert pe.cards_str(state.hole(1)).replace(" ", "") not in (tmp_path / "h.phhs").read_text()
+
+
+def test_a_hidden_winner_is_not_read_back_as_a_loser(tmp_path):
+    state = hand([100, 100], "raise 100", "call", deck=stacked_deck(["KhKd", "AhAd"], "5s7c9dJh4c", 0))
+    poker_env.HistoryWriter(tmp_path / "h.phhs").write(state, hidden=[1])
+    assert "needs the cards of p1" in next(poker_env.read_hands(tmp_path / "h.phhs")).incomplete
+
+
+def test_a_hand_that_names_no_site_is_read(read):
+    text = (ROOT / "tests/data/histories/arena-no-site-name.txt").read_text()
+    hands = read(text + "\n" + text.replace("Hand #7", "Hand #123456"))
+    assert [(each.name, each.finishing_stacks, each.as_recorded) for each in hands] == [
+        ("7", [207, 193], True),
+        ("123456", [207, 193], True),
+    ]
+    assert hands[0].players == ["Otter 2.5", "Quill mini"] and "venue" not in hands[0].fields
+    assert "headed 'Testroom Hand #7'" in read("Testroom " + text)[0].error
 
 
 def test_a_data_sets_table_is_the_commonest_in_its_files(read):

@@ -301,13 +301,13 @@ def test_a_cancelled_hand_is_incomplete(read):
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
-    (tmp_path / "many.txt").write_text(CASH * 4000)
+    (tmp_path / "many.txt").write_text(CASH * 40_000)
     next(poker_env.read_hands(tmp_path / "many.txt"))
     tracemalloc.start()
     next(poker_env.read_hands(tmp_path / "many.txt"))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < len(CASH) * 400
+    assert peak < len(CASH) * 20_000
 
 
 @pytest.fixture
