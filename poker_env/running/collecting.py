@@ -15,7 +15,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.histories.dataset import Dataset
-from poker_env.running.lineup import Lineup, start_sessions, table_for, tables_at_once
+from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
 from poker_env.running.simulation import GAME_HANDS
 
 _TABLES = 4096
@@ -156,7 +156,7 @@ def collect(
         start_sessions(seated)
     run = 1 if table.hands_stand_alone else table.max_hands if table.episode == "session" else GAME_HANDS
     assert run is not None
-    batch, collected = run * tables_at_once(seated, _TABLES if run == 1 else 256), _Rows(hands)
+    batch, collected = run * tables_at_once(players_of(seated), _TABLES if run == 1 else 256), _Rows(hands)
     for first in range(0, hands, batch):
         starts = np.arange(first, min(first + batch, hands), run)
         tables, counts = Tables(len(starts), table), np.minimum(hands - starts, run)

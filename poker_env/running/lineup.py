@@ -1,6 +1,6 @@
 """`Lineup`: who sits where at many tables, with what the agents remember of each table."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from poker_env.running.jobs import stop_if_abandoned
 from poker_env.running.style import count_actions
 
 LEARNER = -1  # in `seating`: a player whose actions come from outside
+_LONE_EPISODES = 16  # in a batch of tables, for the members of pools that follow one hand at a time
 
 
 def table_for(
@@ -35,10 +36,23 @@ def table_for(
     return seat_all(specs, table), table
 
 
+def _follows_one_hand(agent: Adapter) -> bool:
+    return not agent.batched and agent.concurrency == 1
+
+
 def tables_at_once(agents: Sequence[Adapter], most: int) -> int:
-    """An agent that is asked one decision at a time may be following the hand, so it gets one table."""
-    limits = (1 if each.has_hooks else most if each.batched else 2 * each.concurrency - 1 for each in agents)
-    return min(most, *limits)
+    """An agent that is asked one decision at a time may be following the hand, so it gets one table.
+
+    In a pool it holds up only the tables that have drawn it, which `Lineup.run` plays one after another.
+    """
+
+    def limit(agent: Adapter) -> int:
+        if isinstance(agent, Mixture) and _follows_one_hand(agent) and not agent.has_hooks:
+            chance = float(agent.weights @ [not member.batched for member in agent.members])
+            return int(_LONE_EPISODES / max(chance, 1 / most))
+        return 1 if agent.has_hooks else most if agent.batched else 2 * agent.concurrency - 1
+
+    return min(most, *map(limit, agents))
 
 
 def players_of(agents: Sequence[Adapter]) -> list[Adapter]:
@@ -95,6 +109,13 @@ class Lineup:
         # An agent that fills several places is asked once for all of them.
         first = {id(agent.agent): i for i, agent in reversed(list(enumerate(self._agents)))}
         self._same_as = np.array([first[id(agent.agent)] for agent in self._agents] + [LEARNER])
+        # Networks of one family are asked together, under the first one's index.
+        heads: dict[Hashable, int] = {}
+        together = [
+            heads.setdefault(agent.family, i) if agent.family and not agent.has_hooks else i
+            for i, agent in enumerate(self._agents)
+        ]
+        self._head = np.array([*together, LEARNER])
 
         self._copies = {first[id(a.agent)]: _one_a_table(a, len(tables)) for a in playing if a.has_hooks}
         self._sessions: dict[tuple[int, int], tuple[int, int]] = {}  # the one that each copy was last told of
@@ -150,41 +171,70 @@ class Lineup:
 
         `chips[row]` gains each player's results.
         """
-        tables, checked = self.tables, self.tables.options.check_invariants
+        tables, has_learner = self.tables, (self.seating[0] == LEARNER).any()
         # With nobody to look at the hands, the bots settle them too, and their histories need not be kept.
         watched = bool(
             tables.listeners
-            or checked
+            or tables.options.check_invariants
             or self._pools
             or not self._only_bots
-            or (self.seating[0] == LEARNER).any()
+            or has_learner
         )
-        self._draw_for_new_episodes(rows)
-        while len(rows):
-            stop_if_abandoned()
-            if self._any_bots:
-                play_bots(tables, rows, self._playing, self._bots, chips, styles, all_in_ev, watched)
-            if len(over := rows[tables.records["unsettled"][rows]]):
-                tables.settle(over, chips, all_in_ev=all_in_ev)
-                if after_settling:
-                    after_settling(over)
-            rows = rows[tables.status[rows] == PLAYING]
-            self._draw_for_new_episodes(rows)
-            who = self._to_act(rows)
-            rows, who = rows[who != LEARNER], who[who != LEARNER]
-            for index in self._to_ask(who):
-                asked = rows[who == index]
-                tables.play_actions(asked, self._actions(index, asked))
-                if styles is not None:
-                    tables.call(count_actions, asked, styles)
 
-    def _to_ask(self, who: Array) -> list[int]:
-        """The agents among these that are not compiled."""
+        def play_on(rows: Array, only_episode: Array | None = None) -> None:
+            while len(rows):
+                stop_if_abandoned()
+                if self._any_bots:
+                    play_bots(tables, rows, self._playing, self._bots, chips, styles, all_in_ev, watched)
+                if len(over := rows[tables.records["unsettled"][rows]]):
+                    tables.settle(over, chips, all_in_ev=all_in_ev)
+                    if after_settling:
+                        after_settling(over)
+                rows = rows[tables.status[rows] == PLAYING]
+                self._draw_for_new_episodes(rows)
+                if only_episode is not None and (tables.episodes(rows) != only_episode).any():
+                    return
+                who = self._to_act(rows)
+                rows, who = rows[who != LEARNER], who[who != LEARNER]
+                for index, places in self._to_ask(who):
+                    asked = rows[places]
+                    if (
+                        len(rows) > 1
+                        and self._pools
+                        and not has_learner
+                        and _follows_one_hand(self._agents[index])
+                    ):
+                        for row in asked[:, None]:
+                            play_on(row, tables.episodes(row))
+                        continue
+                    tables.play_actions(asked, self._actions_of(who[places], asked))
+                    if styles is not None:
+                        tables.call(count_actions, asked, styles)
+
+        self._draw_for_new_episodes(rows)
+        play_on(rows)
+
+    def _to_ask(self, who: Array) -> list[tuple[int, Array]]:
+        """The agents among these that are not compiled, or the heads of their families, with their places."""
         if self._only_bots:
             return []
-        return [
-            index for index in np.flatnonzero(np.bincount(who)).tolist() if self._bots[index] == NOT_COMPILED
-        ]
+        heads = self._head[who]
+        present = np.flatnonzero(np.bincount(heads)).tolist()
+        return [(head, np.flatnonzero(heads == head)) for head in present if self._bots[head] == NOT_COMPILED]
+
+    def _actions_of(self, who: Array, rows: Array) -> Array:
+        """`_actions`, for one agent or several of one family."""
+        if len(who) == 1 or who.min() == who.max():
+            return self._actions(int(who[0]), rows)
+        order, counts = np.argsort(who), np.bincount(who)
+        indices = np.flatnonzero(counts)
+        ends = counts[indices].cumsum().tolist()
+        peers = list(
+            zip((self._agents[i] for i in indices.tolist()), map(slice, [0, *ends], ends), strict=False)
+        )
+        actions = np.empty((len(rows), 2), np.int64)
+        actions[order] = peers[0][0].choose_together(peers, self.tables, rows[order])
+        return actions
 
     def play_turn(self, row: int) -> None:
         """Play one action at one table, and leave a finished hand unsettled."""
@@ -203,9 +253,8 @@ class Lineup:
             indices = choose_for_bots(tables, rows, self._playing, self._bots)
         if not self._only_bots:
             who = self._to_act(rows)
-            for index in self._to_ask(who):
-                asked = rows[who == index]
-                indices[who == index] = tables.nearest(asked, self._actions(index, asked))
+            for _, places in self._to_ask(who):
+                indices[places] = tables.nearest(rows[places], self._actions_of(who[places], rows[places]))
         return indices
 
     def turns(self, rows: Array) -> Iterator[tuple[Adapter, Array, Callable[[], Array]]]:

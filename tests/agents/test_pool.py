@@ -1,13 +1,15 @@
 """A pool plays as a member drawn for each episode, and is measured as their mixture."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import poker_engine as pe
 import poker_env
-from poker_agents import TrainedAgent
+from poker_agents import Checkpoint, TrainedAgent
 from poker_env import Pool
-from support import CHECK, Caller, raise_to
+from support import CHECK, ROOT, Caller, raise_to
 
 RIVER = pe.Spot("Ks9d5c2h7s", ("TT+, AK, QJs", "99+, KQ, 86s"), pot=200, stack=400)
 
@@ -121,3 +123,42 @@ def test_a_pool_holds_self_until_it_is_seated_and_every_member_must_accept_the_t
     with pytest.raises(ValueError, match="cannot play leduc"):
         poker_env.match([Pool(["call", TrainedAgent()]), "call"], 4, variant="leduc")
     assert pool.agents == ["call", "self"]
+
+
+class FollowsTheHand:
+    """Fails if it is asked about another hand before its own is over."""
+
+    def __init__(self):
+        self.hands = []
+
+    def act(self, me, public, legal):
+        if any(acted.seat == me.seat for acted in public.round_data.history):
+            assert self.hands[-1] == me.hole_cards
+        else:
+            self.hands.append(me.hole_cards)
+        return pe.Action(pe.Kind.CALL if legal.can_call else pe.Kind.CHECK)
+
+
+@pytest.mark.parametrize("table", [{}, {"episode": "session", "max_hands": 3}])
+def test_a_member_with_only_act_gets_one_hand_at_a_time_among_many_tables(table):
+    follower = FollowsTheHand()
+    results = [
+        poker_env.simulate([poker_env.Pool(["tight", member], [9, 1]), "random"], 900, seed=1, **table)
+        for member in (follower, "call")
+    ]
+    assert results[0] == results[1] and 50 < len(follower.hands) < 130
+
+
+def test_networks_that_are_asked_together_play_as_each_does_alone():
+    first, rng = Checkpoint.load(ROOT / "tests/release/0.1/heads_up.safetensors"), np.random.default_rng(1)
+    files = [
+        replace(
+            first, tensors={k: x + rng.normal(0, 0.1, x.shape).astype("f") for k, x in first.tensors.items()}
+        )
+        for _ in range(5)
+    ]
+    together, apart = (
+        poker_env.simulate([poker_env.Pool([*map(make, files), "call"]), "tight"], 300, seed=1)
+        for make in (TrainedAgent, lambda file: TrainedAgent(file, trim=1e-12 * rng.random()))
+    )
+    assert together == apart

@@ -4,7 +4,7 @@ import copy
 import functools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
@@ -86,6 +86,8 @@ class Adapter(ABC):
     by_range = False
     #: Whether one answer is its very strategy. If not, that is estimated from samples of its play.
     states_strategy = True
+    #: Agents with equal families, other than None, are quicker to ask together, by `choose_together`.
+    family: Hashable = None
 
     def __init__(self, agent: Any, table: TableOptions, sizes: tuple[float, ...] | None) -> None:
         self.agent, self.name, self.stateless = agent, agent_name(agent), is_stateless(agent)
@@ -116,6 +118,10 @@ class Adapter(ABC):
         """
         own, places = self.with_own_menu(tables, rows)
         return own.actions_of(places, sample_rows(self._probabilities(own, places), tables.uniforms(rows)))
+
+    def choose_together(self, peers: Sequence[tuple["Adapter", slice]], tables: Tables, rows: Array) -> Array:
+        """`choose`, where each of some agents of its family has a slice of `rows`."""
+        return np.concatenate([peer.choose(tables, rows[part]) for peer, part in peers])
 
     def probabilities(self, tables: Tables, rows: Array) -> Array:
         """`[rows, menu]`: the chance of each action of its menu at each of these tables."""

@@ -14,6 +14,7 @@ from poker_engine.rules.records import Array
 Layers = Sequence[tuple[Array, Array]]  # weight `[out, in]` and bias, as torch stores them
 Activation = Callable[[Array], Array]
 _ROWS = 256  # at a time, so that the hidden layers stay in the cache
+_FEW_ROWS = 8
 _FEWEST_TO_MERGE = 32  # fewer rows are not worth searching for equal ones
 _GOLDEN = u64(0x9E37_79B9_7F4A_7C15)
 _INFINITY_BITS = 0x7F80_0000
@@ -109,14 +110,15 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 def mlp_outputs(layers: Layers, inputs: Array, activation: Activation = relu) -> Array:
     """float32 `[n, outputs]`, with the activation between the layers."""
-    outputs = np.empty((len(inputs), len(layers[-1][1])), np.float32)
-    for start in range(0, len(inputs), _ROWS):
-        values = inputs[start : start + _ROWS]
-        for number, (weight, bias) in enumerate(layers):
-            values = (activation(values) if number else values) @ weight.T
-            values += bias
-        outputs[start : start + _ROWS] = values
-    return outputs
+    if len(inputs) > _ROWS:
+        parts = (inputs[start : start + _ROWS] for start in range(0, len(inputs), _ROWS))
+        return np.concatenate([mlp_outputs(layers, part, activation) for part in parts])
+    # As a stack of single rows, each is a product with a vector, for which BLAS does not repack the weights.
+    values = inputs[:, None] if len(inputs) <= _FEW_ROWS else inputs
+    for number, (weight, bias) in enumerate(layers):
+        values = (activation(values) if number else values) @ weight.T
+        values += bias
+    return values.reshape(len(inputs), len(bias)).astype(np.float32, copy=False)
 
 
 def once_each(network: Callable[[Array], Array], inputs: Array) -> Array:

@@ -2,15 +2,16 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import built_in
-from poker_agents.menu_agent import MenuPolicy
+from poker_agents.adapter import Adapter, built_in
+from poker_agents.adapter.base import declared_sizes
+from poker_agents.menu_agent import MenuPolicy, RecordAdapter, sample_rows
 from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
 from poker_engine.observations.observers import Observation
@@ -124,6 +125,9 @@ class TrainedAgent(MenuPolicy):
         self._require_table(seats, variant)
         return self._policy(inputs, action_masks)
 
+    def _adapter(self, table: TableOptions, samples: int) -> Adapter:
+        return _NetworkAdapter(self, table)
+
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
         self._require_table(tables.options.num_players, tables.options.variant)
         return self._policy(self._inputs.rows_at(tables, rows), tables.masks(rows))
@@ -131,15 +135,34 @@ class TrainedAgent(MenuPolicy):
     def _policy(self, inputs: Array, masks: Array) -> Array:
         legal = checked_masks(masks, len(inputs), self.options.num_actions)
 
-        def logits(rows: Array) -> Array:
-            parts = [
-                self._network(self._inputs.arrays(rows[i : i + _ROWS])) for i in range(0, len(rows), _ROWS)
-            ]
-            return np.concatenate(parts) if parts else np.zeros(legal.shape, np.float32)
+        return self._chances(once_each(self._logits, inputs), legal)
 
-        chances = masked_softmax(once_each(logits, inputs), legal)
+    def _logits(self, inputs: Array) -> Array:
+        if 0 < len(inputs) <= _ROWS:
+            return self._network(self._inputs.arrays(inputs))
+        parts = [self._logits(inputs[i : i + _ROWS]) for i in range(0, len(inputs), _ROWS)]
+        return np.concatenate([np.zeros((0, self.options.num_actions), np.float32), *parts])
+
+    def _chances(self, logits: Array, legal: Array) -> Array:
+        chances = masked_softmax(logits, legal)
         if self.trim:
             likeliest = chances == chances.max(axis=1, keepdims=True)
             chances *= np.where(likeliest, 1, np.clip(chances / self.trim - 1, 0, 1))
             chances /= chances.sum(axis=1, keepdims=True)
         return chances
+
+
+class _NetworkAdapter(RecordAdapter):
+    """The members of a league differ only in their weights, so all the rest is worked out once for them."""
+
+    def __init__(self, agent: TrainedAgent, table: TableOptions) -> None:
+        super().__init__(agent, table, declared_sizes(agent))
+        self.family = agent._inputs, self.own_sizes, agent.trim
+
+    def choose_together(self, peers: Sequence[tuple[Adapter, slice]], tables: Tables, rows: Array) -> Array:
+        own, places = self.with_own_menu(tables, rows)
+        inputs = self.agent._inputs.rows_at(own, places)
+        with np.errstate(all="ignore"):  # the softmax reports an overflow
+            logits = np.concatenate([peer._call("_logits", inputs[part]) for peer, part in peers])
+        chances = self.agent._chances(logits, own.masks(places) != 0)
+        return own.actions_of(places, sample_rows(chances, tables.uniforms(rows)))
