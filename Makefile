@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs. Only Python 3.11+ and make are required.
 PYTHON ?= python3
 # Two test processes share the cores, so each keeps its numerical libraries to one thread.
-PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2 --dist worksteal
 
 .PHONY: sim play test lint extras bench docs
 

@@ -50,6 +50,16 @@ def play_groups(envs, model: Model, seeds: np.ndarray, size: int):
     return turns, won, refused
 
 
+def advantages(scores: np.ndarray, size: int) -> np.ndarray:
+    """Each rollout's score less its group's mean. They are not divided by the group's deviation.
+
+    A group shares the hidden cards, so in one group a call always wins, and in the next it always loses.
+    Scaled to the same size, a large win would count as much as a small loss, which erases the pot odds.
+    """
+    groups = scores.reshape(-1, size)
+    return (groups - groups.mean(axis=1, keepdims=True)).ravel()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--updates", type=int, default=40)
@@ -60,13 +70,11 @@ def main() -> None:
     generator = np.random.default_rng(1)
     model, recent = Model(generator), []
     envs = gymnasium.make_vec(
-        "poker_env:Kuhn-v0", args.groups * args.size, observation="text", opponents="call"
+        "poker_env:Kuhn-v0", args.groups * args.size, observation="text", opponents="random"
     )
     for update in range(1, args.updates + 1):
         turns, won, refused = play_groups(envs, model, generator.integers(2**63, size=args.groups), args.size)
-        scores = (won - PENALTY * refused).reshape(args.groups, args.size)
-        advantages = (scores - scores.mean(1, keepdims=True)) / (scores.std(1, keepdims=True) + 1e-6)
-        for rollout, advantage in zip(turns, advantages.ravel(), strict=True):
+        for rollout, advantage in zip(turns, advantages(won - PENALTY * refused, args.size), strict=True):
             for prompt, reply in rollout:
                 model.reinforce(prompt, reply, advantage)
         recent.append((won.mean(), refused.sum() / sum(map(len, turns))))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from fractions import Fraction
 
+from poker_agents.text.moves import raise_to_for_share
 from poker_engine import Action, Kind, LegalActions, PlayerData, SimulationData, cards_str
 from poker_engine.rules.variants import VARIANTS
 
@@ -51,8 +52,7 @@ def _total(size: str, legal: LegalActions, table: SimulationData) -> int:
             if not found["pot"]:
                 return int(number * table.round_data.big_blind)
         elif found["pot"] or unit == "%" or (not unit and "/" in found["number"]):
-            share = number / 100 if unit == "%" else number
-            return faced + int(share * (table.round_data.pot + legal.call_cost))
+            return raise_to_for_share(number / 100 if unit == "%" else number, table)
         elif unit == "x":
             if not faced:
                 raise ValueError(f"There is no bet to multiply. For the pot, type {found['number']} pot.")

@@ -31,8 +31,10 @@ class TextAgent:
     """Plays by `ask(prompt) -> reply`, such as a call to a language model.
 
     After a reply that it cannot use, it asks again with the reason, up to `retries` times. Then it checks or
-    folds, and adds one to `failures`. An exception from `ask` is not caught. `ask` is called from at most
-    `concurrency` threads at once. Copies of the agent share `ask`, that limit and the count.
+    folds, and adds one to `failures`. A reply of `None` counts as an empty one.
+
+    An exception from `ask` is not caught. `ask` is called from at most `concurrency` threads at once.
+    Copies share `ask`, that limit and the count, within one process.
     """
 
     name = "text"

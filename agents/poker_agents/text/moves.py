@@ -24,6 +24,7 @@ _NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,5}|[0-9]{1,18})(?:\.[0-9]{1,6})?"
 _PAUSE = r"$|[.,;:!](?: |$)| [-=] "
 _UNIT = r"(?:in )?(?:chips?|bbs?|(?:big )?blinds?)"
 _THEIR_BET = r"(?: of)? (?:his|her|their|the|your)(?: [\w']+)?? (?:bet|raise|open|big blind|[0-9]+)\b"
+_THE_BET_FACED = re.compile(r"|(?: of)? (?:his|her|their|the)(?: opponent's| current)? (?:bet|raise)")
 _ON_TOP = r"more|extra|additional|on top|over|above"
 _AFTER = rf"(?:{_ON_TOP})(?:{_THEIR_BET})?|(?:in )?total|in all"
 _TOTAL = r"(?:(?:for|to) )?(?:a |the |my )?total(?: bet)?(?: of| to| is|:| =)?|mak(?:es?|ing)(?: it)?"
@@ -32,7 +33,7 @@ _SIZE = re.compile(
     rf"(?P<about>(?:about|around|roughly|approx\w*\.?|~|≈) ?)?(?:(?P<before>{_TOTAL}|to|by) )?"
     rf"(?P<number>{_NUMBER})(?:/(?P<parts>[1-9][0-9]?))?(?![.,]?[0-9])"
     r"(?: ?(?P<factor>%|percent\b|x\b|times\b))?(?P<pot>(?: of)?(?: the)?[ -]pots?(?:[ -]sized?)?\b)?"
-    rf"(?:(?<=[xs]){_THEIR_BET})?"
+    rf"(?:(?<=[xs])(?P<of>{_THEIR_BET}))?"
     rf"(?:(?: ?|, (?={_UNIT}(?:{_PAUSE})))(?P<unit>{_UNIT})\b)?"
     rf"(?:(?: |, (?=(?:{_AFTER})(?:{_PAUSE})))(?P<after>{_AFTER})\b)?"
 )
@@ -71,22 +72,41 @@ def read_move(found: re.Match[str], after: str) -> Move:
     return Move("min-raise" if verb.startswith("min") else "raise", amount and way + amount + after)
 
 
+def raise_to_for_share(share: Fraction, public: SimulationData) -> int:
+    """The total of a raise by this share of the pot as it would be after a call, rounded down."""
+    street = public.bet_round_data
+    call_cost = street.current_bet - street.bets[street.to_act]
+    return street.current_bet + int(share * (public.round_data.pot + call_cost))
+
+
 class _Size:
     """A match of `_SIZE`, as chips at this table."""
 
     def __init__(self, found: re.Match[str], public: SimulationData) -> None:
         street, self.big_blind = public.bet_round_data, public.round_data.big_blind
-        self.found, self.pot = found, public.round_data.pot
+        self.found, self.public, self.pot = found, public, public.round_data.pot
         self.current_bet, self.own_bet = street.current_bet, street.bets[street.to_act]
         self.value = Fraction(found["number"].replace(",", "")) / int(found["parts"] or 1)
+        self.value /= 100 if found["factor"] in ("%", "percent") else 1
         self.is_share = bool(found["factor"] or found["pot"] or found["parts"])
+        self.is_multiple = found["factor"] in ("x", "times") and not found["pot"]
         self.unit = self.big_blind if "b" in (found["unit"] or "") else 1
         self.is_on_top = bool(re.match(_ON_TOP, found["after"] or "")) or found["before"] == "by"
         self.is_total = not self.is_on_top and bool(found["before"] or found["after"])
 
     @property
     def total(self) -> Fraction:
-        return self.value * self.unit + self.current_bet * self.is_on_top
+        if not self.is_share:
+            return self.value * self.unit + self.current_bet * self.is_on_top
+        of_what, of_blinds = self.found["of"] or "", self.unit > 1
+        if not self.is_multiple and not self.found["unit"]:
+            return Fraction(raise_to_for_share(self.value, self.public))
+        if self.is_multiple and not self.is_on_top:
+            if of_blinds or of_what.endswith("big blind"):
+                return Fraction(int(self.value * self.big_blind))
+            if self.current_bet and _THE_BET_FACED.fullmatch(of_what):
+                return Fraction(int(self.value * self.current_bet))
+        raise ValueError(f"{self.found[0]!r} does not say of what: give the total in chips")
 
     def agrees_with(self, other: "_Size") -> bool:
         """Whether this could be another way to say `other`, but for rounding."""
@@ -98,10 +118,9 @@ class _Size:
         if not self.is_share:
             return any(abs(start + self.value * self.unit - other.total) <= last_digit for start in starts)
         # People measure a raise against the pot before or after calling, the bet, or the big blind.
-        is_multiple = self.found["factor"] in ("x", "times") and not self.found["pot"]
+        share, is_multiple = self.value, self.is_multiple
         called = self.pot + self.current_bet - self.own_bet
         bases = [self.current_bet, self.big_blind, self.pot] if is_multiple else [self.pot, called]
-        share = self.value / 100 if self.found["factor"] in ("%", "percent") else self.value
         slack = (_ROUGHLY if self.found["about"] else _ROUNDING) * max(share, Fraction(1))
         return any(
             abs(start + share * base - other.total) <= max(slack * base, last_digit)
@@ -131,9 +150,9 @@ def _sizes(words: str, public: SimulationData) -> list[_Size]:
 
 
 def _total(move: Move, public: SimulationData) -> int:
-    """The chips that an amount stands for. A share of the pot only confirms a size in chips or blinds."""
+    """The chips that an amount stands for. Beside chips or blinds, any other size only confirms them."""
     sizes = _sizes(move.amount, public)
-    exact = [size for size in sizes if not size.is_share]
+    exact = [size for size in sizes if not size.is_share] or (sizes[:1] if move.verb == "raise" else [])
     best = min(exact, key=lambda size: (not size.is_total, size.unit), default=None)
     if best and move.verb != "raise":
         best.is_on_top = False  # "call 20 more"

@@ -84,6 +84,18 @@ _RETRACTION = re.compile(
     rf"|second thoughts?|kidding|not (?:here|now|this|today)|[0-9] (?:is|would be) (?:{_PRAISE}))\b|\. no\b"
 )
 
+# What makes a labelled answer one of several that are weighed.
+_CASE = r"\b(?:option|alternative|choice|scenario|case|plan|approach|possibility) (?:[0-9]|[a-e]\b)"
+_CASE_HEADING = re.compile(
+    rf"{_CASE}[.:)]?$|\b(?:if|suppos\w+|imagine|example|alternative(?:ly)?|options?|avoid|format|previous"
+    r"|last hand|(?:legal|possible|available) \w+)\b[^.]*:$"
+)
+_FAULTED = re.compile(
+    r"\b(?:this|that|which)(?:'s| is| would be| seems| looks| feels) (?:far |clearly |just )?"
+    r"(?:too (?:tight|loose|thin|passive|aggressive)|bad|wrong|a mistake|worse)(?: here| though)?[.,;!]"
+)
+_CONCLUDING = re.compile(rf"(?:\b(?:conclusion|verdict|recommendation|so|therefore|thus)|{_SUBJECT})\W*:$")
+
 # What sets aside another move that prose mentions. In these, the mention is written as @.
 _THEY = r"he|she|they|him|them|villain|opponents?|seat [0-9]+|player|button|hands|worse"
 _NOT_A_CHOICE = re.compile(
@@ -177,6 +189,25 @@ def second_thoughts(lines: list[str]) -> Iterator[Move]:
                 r"instead of \w+|(?:the|a|his|her|their|your|this) \w+|\d to call", "", sentence
             )
             yield from (Move(move.verb) for move, _ in mentions(sentence))
+
+
+def is_listed(lines: list[str], number: int) -> bool:
+    """Whether a later line is an item of a list, as one that is copied from under "Legal actions:" is."""
+    if not number or _CONCLUDING.search(above := lines[number - 1]):
+        return False
+    return bool(BULLET.match(lines[number]) or (above.endswith(":") and re.match(MOVE, lines[number])))
+
+
+def is_only_weighed(lines: list[str], number: int) -> bool:
+    """Whether the labelled answer on this line is one case among several, or is found fault with at once."""
+    opening = re.split(r"\s*\b(?:(?:my|final) )*(?:action|answer|decision|move)\b", lines[number])[0]
+    if _CASE_HEADING.search(opening or (lines[number - 1] if number else "")):
+        return True
+    before, after = _text([*lines[:number], opening or "."]), _text(lines[number:])[len(opening) :]
+    if re.search(_CASE, before) and re.search(_CASE, after):
+        return True
+    fault = _FAULTED.search(" ".join(_SENTENCE_END.split(after)[:2]))
+    return fault is not None and len({move.verb for move, _ in mentions(after[: fault.start()])}) == 1
 
 
 def _is_taken_back(move: Move, lines: list[str], number: int) -> bool:

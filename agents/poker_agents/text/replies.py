@@ -9,7 +9,17 @@ import unicodedata
 from collections.abc import Iterator
 
 from poker_agents.text.moves import MOVE, Move, action_of
-from poker_agents.text.prose import BULLET, Decision, Rank, mentions, moves_in, prose_moves, second_thoughts
+from poker_agents.text.prose import (
+    BULLET,
+    Decision,
+    Rank,
+    is_listed,
+    is_only_weighed,
+    mentions,
+    moves_in,
+    prose_moves,
+    second_thoughts,
+)
 from poker_engine.observations.views import SimulationData
 from poker_engine.terms import Action, LegalActions
 from poker_engine.validation import instance
@@ -29,6 +39,7 @@ _SHARES = {"half": "1/2", "third": "1/3", "quarter": "1/4", "two thirds": "2/3",
 _SHARE = re.compile(
     rf"\b(?:an? |one[ -])?({'|'.join(_SHARES).replace(' ', '[ -]')})(?: of)?(?: the)?[ -]pot\b"
 )
+_POT = re.compile(r"\b(raise|bet)(?: to)?(?: the| a)?(?: full)?[ :]+pot\b")
 _MARKUP = re.compile(r"""</?\w{1,20}>|\\[a-z]{1,9}|```\w*|[*_`#<>\[\]{}()"$|\\]|(?<!\w)'|'(?!\w)""")
 _REMARK = re.compile(r"(?<=[\w*\]%]) ?\((?!(?:to )?[$0-9,.]+\))")  # "call (good odds)", but not "raise (60)"
 _BEFORE_AMOUNT = re.compile(  # at the start of a line, "raise amount: 60" is a label
@@ -70,6 +81,7 @@ def _tidied(line: str) -> str:
     line = _REMARK.sub(", ", line[-_LONGEST_LINE:])
     line = " ".join(_MARKUP.sub(" ", line).split())
     line = _SHARE.sub(lambda found: _SHARES[found[1].replace("-", " ")] + " pot", line)
+    line = _POT.sub(r"\1 1 pot", line)
     line = _INFLECTED.sub(lambda found: "i " + _STEMS[found[1] or found[2]], line)
     return _BEFORE_AMOUNT.sub(r"\1 ", re.sub(r" (?=[.,:;!?](?: |$))", "", line))
 
@@ -101,8 +113,11 @@ def _decisions(lines: list[str]) -> Iterator[Decision]:
         line = line[listed.end() :] if listed else line
         label = _LABEL.search(line)
         if not label:
+            is_option = is_listed(lines, number)
             for rank, move, is_for_now in moves_in(line, number == len(lines) - 1):
-                yield Decision(Rank.IN_PASSING if listed else rank, number, move, is_for_now)
+                yield Decision(
+                    Rank.IN_PASSING if listed else rank, number, move, is_for_now and not is_option
+                )
             continue
         answer = line[label.end() :] or "".join(lines[number + 1 : number + 2]).removeprefix("- ")
         if _LABEL.match(answer) or (number + 1 < len(lines) and not answer):
@@ -133,6 +148,8 @@ def _contenders(lines: list[str]) -> list[Move]:
         return []
     if top < Rank.LABELLED:
         return prose_moves(lines, decisions[decisions.index(firmest[0]) :])
+    if is_only_weighed(lines, firmest[-1].line):
+        return []
     return [*(each.move for each in firmest if each.move), *second_thoughts(lines[firmest[0].line :])]
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import poker_engine as pe
 from poker_agents import parse_action
+from poker_agents.human import parse_command
 from reply_samples import samples
 from support import action, hand
 
@@ -84,7 +85,8 @@ UNUSABLE = [
     "20 to call", '{"action": "call"} {"action": "fold"}', "- fold\n- call (costs 20)\n- raise to 50",
     "call 500", "Opponent: call", "I fold. I call.", "call, fold", "call and raise", "I call and raise to 60",
     "call fold", "I call or I raise", "raise", "raise 49", "raise 1001", "raise -60", "raise 60.5",
-    "raise 3x", "raise 60%", "raise 60 % of the pot", "bet 1/2 pot", "raise to 50-1000", "raise 50 to 1000",
+    "raise 1x", "raise by 3x", "raise 3x your bet", "bet 50% of my stack", "call 50%",
+    "raise to 50-1000", "raise 50 to 1000",
     "raise to 60 or 90", "raise 1e2", "raise 1,00", "raise 1 000", "raise " + "9" * 5000, "check",
     "Raise to 60. Raise to 90.", '{"action": "raise", "amount": 60, "size": 90}',
     "I raise to 60. Make that 90.", "\u274c Call",
@@ -108,7 +110,8 @@ def test_an_empty_ambiguous_or_illegal_reply_is_refused():
         ("check", "cannot check here: you may fold, call 20, raise to 50-1000"),
         ("raise", "from 50 to 1000"),
         ("raise 40", "40 is too small"),
-        ("raise 3x", "'3x' is not one whole number of chips"),
+        ("raise 60.5", "'60.5' is not one whole number of chips"),
+        ("raise 3x more", "'3x more' does not say of what"),
     ],
 )
 def test_a_refusal_gives_its_reason(reply, reason):
@@ -210,6 +213,79 @@ def test_reasoning_about_other_moves_never_gives_a_wrong_move(style, least):
     ]
     assert [reply for reply, found, meant in results if found not in (None, meant)] == []
     assert sum(found is not None for _, found, _ in results) >= least * len(results)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Legal actions:\n- fold", "Legal actions:\nfold", "It is your turn. Legal actions:\n1. fold",
+        "You may:\nfold", "Let me list what I can do.\n- fold", "Possible moves:\n**Fold**",
+        "Option 1:\nAction: fold\nThis would be too tight. Option 2: raising is", "Option 1:\nAction: fold",
+        "**Option A**\nAction: fold", "Option 1. Action: fold",
+        "Option 1: give up\nAction: fold\nOption 2: stay",
+        "If he is tight:\nAction: fold", "For example:\nAction: fold", "Alternatively:\nAction: fold",
+        "Action: fold\nBut that would be a mistake.", "Action: fold, which is too tight",
+        "Scenario 1:\n<answer>fold</answer>",
+    ],
+)  # fmt: skip
+def test_a_move_that_is_listed_or_weighed_is_refused(reply):
+    assert outcome(reply) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Option 1: fold, which is too tight.\nOption 2: call.\nAction: call", "Conclusion:\n**Call**",
+        "Action: call\nOption 1 was to fold, and option 2 to raise.", "Conclusion:\n- call",
+        "Legal actions:\n- fold\n- call\nI call.",
+        "Action: call\nI could raise. That would be too thin.", "I choose:\ncall", "Analysis:\nI call.",
+        "Since I do not have a strong hand:\nAction: call", "Action:\n- call",
+        "Legal actions:\n- fold\n- call (costs 20)\nAction: call", "Action: call\nThis is too good to fold.",
+    ],
+)  # fmt: skip
+def test_a_decision_after_the_options_is_read(reply):
+    assert outcome(reply) == action("call")
+
+
+def test_a_cut_off_copy_of_the_prompt_never_folds():
+    prompt = pe.describe(pe.player_data(FACING, 1), pe.simulation_data(FACING), pe.legal_actions(FACING))
+    assert {outcome(prompt[:end]) for end in range(len(prompt) + 1)} == {None}
+
+
+@pytest.mark.parametrize(
+    "state", [FACING, FREE, FLOP, hand([1000] * 3), hand([1000] * 3, "raise 35", "call")]
+)
+def test_shares_and_multiples_are_read_as_at_the_table(state):
+    for size in (
+        "pot",
+        "2.5x",
+        "3x",
+        "1/2",
+        "half pot",
+        "50%",
+        "33% pot",
+        "1.5 pot",
+        "2x pot",
+        "1%",
+        "99 pot",
+    ):
+        typed = None
+        with suppress(ValueError):
+            typed = parse_command(f"raise {size}", pe.legal_actions(state), pe.simulation_data(state))
+        assert outcome(f"Action: bet {size}", state) == outcome(f"Action: raise {size}", state) == typed, size
+
+
+@pytest.mark.parametrize(
+    ("reply", "total"),
+    [
+        ("Action: bet pot", 90), ("Action: raise 2.5x", 75), ("I raise the pot.", 90),
+        ("Action: raise pot (90)", 90), ("Action: raise 6x BB", 60),
+        ("Action: raise to 3x his bet", 90), ("Action: raise 6x the big blind", 60),
+        ('{"action": "raise", "amount": "3x"}', 90), ("Action: raise half the pot", 60),
+    ],
+)  # fmt: skip
+def test_a_share_is_of_the_pot_after_calling_and_a_multiple_is_of_the_bet(reply, total):
+    assert read(reply) == action(f"raise {total}")
 
 
 def test_checking_the_odds_is_no_check():

@@ -1,7 +1,9 @@
 import copy
+import itertools
 import pickle
 import re
 import runpy
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -132,3 +134,15 @@ def test_the_grpo_example_learns_to_reply_and_to_win(monkeypatch, capsys):
     runpy.run_path(str(ROOT / "examples" / "grpo.py"), run_name="__main__")
     first, *_, last = re.findall(r"(\S+) antes a hand, (\d+)%", capsys.readouterr().out)
     assert float(last[0]) > float(first[0]) and int(last[1]) < int(first[1]) / 3
+
+
+def test_grpos_advantage_favours_a_call_that_has_the_pot_odds():
+    """Against an all-in for half of the pot, the queens need 25% and win a third: 3.3 bb more than a fold."""
+    example, rng = runpy.run_path(str(ROOT / "examples" / "grpo.py")), np.random.default_rng(1)
+    river = pe.Spot("Jc9d7c5d2c", ("AsAh, KsKh, 3s3h", "QsQh"), pot=200, stack=100)
+    envs = gymnasium.make_vec("poker_env:Holdem-v0", 2400, observation="text", opponents="maniac", spot=river)
+    replies = itertools.cycle(["Action: fold", "Action: call"])
+    model = SimpleNamespace(generate=lambda prompt: next(replies))
+    turns, won, _ = example["play_groups"](envs, model, rng.integers(2**63, size=1200), 2)
+    calls = [("Qh" in turn[0][0], turn[0][1]) == (True, "Action: call") for turn in turns]
+    assert example["advantages"](won, 2)[calls].mean() == pytest.approx(10 / 6, abs=0.9)

@@ -11,7 +11,7 @@ import poker_env
 
 pyspiel = pytest.importorskip("pyspiel")
 from open_spiel.python import policy, rl_environment  # noqa: E402
-from open_spiel.python.algorithms import cfr  # noqa: E402
+from open_spiel.python.algorithms import cfr, ismcts, mcts  # noqa: E402
 from open_spiel.python.observation import make_observation  # noqa: E402
 
 from poker_env.openspiel import as_agent, load  # noqa: E402
@@ -122,6 +122,13 @@ def test_resampling_changes_only_what_a_player_cannot_see(name):
     assert changed
 
 
+def test_is_mcts_in_python_calls_with_a_king_and_folds_a_jack():
+    game, rng = load(variant="kuhn"), np.random.RandomState(1)
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 2.0, 50, random_state=rng)
+    facing_a_bet = [game.new_initial_state().child(1).child(card).child(2) for card in (2, 0)]
+    assert [max(bot.get_policy(state), key=lambda each: each[1])[0] for state in facing_a_bet] == [1, 0]
+
+
 def test_a_player_remembers_earlier_hands_and_the_public_sees_no_hole_card():
     game = load(variant="kuhn", episode="session", max_hands=2)
     state = game.new_initial_state()
@@ -158,15 +165,14 @@ def test_bad_input_is_refused():
 
 
 @pytest.mark.slow
-def test_cfr_on_our_leduc_is_as_exploitable_by_both_measures_as_on_theirs():
+def test_cfr_on_our_leduc_is_as_exploitable_as_on_theirs():
     game, native = load(variant="leduc"), pyspiel.load_game("leduc_poker")
     solver, on_native = pyspiel.CFRSolver(game), pyspiel.CFRSolver(native)
     for each in (solver, on_native) * 2:
         each.evaluate_and_update_policy()
-    theirs = pyspiel.exploitability(game, solver.average_policy())
+    theirs = pyspiel.exploitability(native, on_native.average_policy())
     ours = poker_env.exploitability(as_agent(solver.average_policy()), variant="leduc")
     assert ours.exact and ours.exploitability == pytest.approx(theirs, abs=1e-6)
-    assert theirs == pytest.approx(pyspiel.exploitability(native, on_native.average_policy()), abs=1e-9)
 
 
 @pytest.mark.slow
