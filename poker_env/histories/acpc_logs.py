@@ -151,7 +151,7 @@ def _fill(hand: ReplayedHand, game: Game, betting: str, cards: str, results: str
     if not len(logged) == len(players) == state.num_seats or not all(map(_RESULT.fullmatch, logged)):
         raise ValueError(f"it needs a result and a name for each of {state.num_seats} players")
     hand.opening, hand.state, hand.players = dealt, state, [players[position] for position in positions]
-    hand.board_size = len(state.board)
+    hand.board_size, hand.open_seats = len(state.board), list(range(state.num_seats))
     hand.known_cards = frozenset(state.board).union(*map(state.hole, range(state.num_seats)))
 
     stacks, scale = state.starting_stacks, game.scale

@@ -47,7 +47,7 @@ def checked_amount(
     name: str, value: Any, signed: bool = False, unknown: bool = False, most: int = MAX_TABLE_CHIPS
 ) -> Amount:
     if type(value) not in (int, Decimal) or value != value:
-        raise ValueError(f"{name} must be a number, got {str(value)[:40]!r}")
+        raise ValueError(f"{name} must be a number with no quotes, got {str(value)[:40]!r}")
     if not -most <= value <= most and not (unknown and value == Decimal("inf")):
         raise ValueError(f"{name} is beyond the limit of {most:,} chips")
     if value < 0 and not signed:

@@ -101,21 +101,31 @@ def load_dataset(
     variant: str | None = None,
     player: str | None = None,
     observation: str | pe.Tokens = "flat",
+    include_shown: bool = False,
 ) -> Dataset:
     """Every decision that was made with known cards in a hand with a known result, from a file or a folder.
 
-    `num_players` defaults to the largest table; a smaller table gets empty seats. A bad hand raises
-    `ValueError`, unless `skip_bad` is set. `variant` and `player` keep only those hands and that player.
-    `observation` is `"flat"`, `"tokens"` or a `Tokens`.
+    Args:
+        path: The file or the folder.
+        num_players: Smaller tables get empty seats up to this size. By default, that of the largest.
+        bet_sizes: The menu.
+        max_hands: Stop after this many.
+        skip_bad: Leave out a bad hand, which otherwise raises `ValueError`.
+        variant: Keep only its hands. Layouts differ between variants, so files that mix them need it.
+        player: Keep only the decisions of the player with this name.
+        observation: `"flat"`, `"tokens"` or a `Tokens`.
+        include_shown: Also keep players whose cards are known only because they were shown. Those have
+            seldom folded, so a policy that is fitted to them hardly ever would.
     """
     observer_of(observation)
     most = MAX_SEATS if num_players is None else TableOptions(num_players).num_players
     bet_sizes, skip_bad = TableOptions(bet_sizes=bet_sizes).bet_sizes, flag("skip_bad", skip_bad)
+    include_shown, has_shown = flag("include_shown", include_shown), False
     limit = None if max_hands is None else whole("max_hands", max_hands, 1)
     choice("variant", variant, None, *VARIANTS)
     if player is not None:
         instance("player", player, str)
-    states, actions, rows, rewards, stakes = [], [], [], [], _Stakes()
+    states, actions, rows, rewards, stakes = list[pe.State](), [], [], [], _Stakes()
     largest, skipped, kept, is_seated = 2, 0, variant, player is None
     for place, hand in enumerate(islice(read_hands(path), limit)):
         where, final = f"{hand.path}, hand {hand.name}", hand.state
@@ -135,6 +145,9 @@ def load_dataset(
         stakes.add(final)
         net = [float(won * hand.scale) / final.config.big_blind for won in hand.net or ()]
         seats = [seat for seat, name in enumerate(hand.players) if player in (None, name)]
+        if not include_shown:
+            has_shown = has_shown or (not states and any(known_decisions(hand, seats)))
+            seats = [seat for seat in seats if seat in hand.open_seats]
         for state, acted in known_decisions(hand, seats):
             states.append(state)
             actions.append(acted.action)
@@ -142,6 +155,11 @@ def load_dataset(
             rewards.append(net[acted.seat])
     if not is_seated:
         raise ValueError(f"{path} has no settled hand with a player named {player!r}")
+    if has_shown and not states:
+        raise ValueError(
+            f"{path} gives these players' cards only where they were shown, so the rows would have almost"
+            " no folds: pass include_shown=True to take them all the same"
+        )
 
     options = TableOptions(num_players or largest, bet_sizes=bet_sizes, variant=kept or "no-limit")
     hands = pe.Hands(Tables.holding(states, options))  # `Hands.of` would insist on one size and stake

@@ -1,13 +1,15 @@
 """Hands as PHH text. One kernel writes it straight from their records, be they a table's or a state's."""
 
 import functools
+import json
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
 from itertools import count
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 import poker_engine as pe
 from poker_engine.cards.text import RANKS, SUITS
@@ -33,6 +35,8 @@ from poker_env.histories.phh import VARIANTS
 
 _CODES = {name: code for code, name in VARIANTS.items()}
 _SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds a file name that is not UTF-8
+_BARE_KEY = re.compile(r"[\w-]+", re.ASCII)
+_write_json = json.JSONEncoder(ensure_ascii=False).encode
 _CARD_TEXT = np.array([[ord(rank), ord(suit)] for rank in RANKS for suit in SUITS], np.uint8)
 _TEXT_PER_BYTE = 4  # no part of a hand's record takes more characters than this for each of its bytes
 _seat_numbers = scratch_array("i8", MAX_SEATS)
@@ -43,19 +47,30 @@ def check_variant(variant: str) -> None:
         raise ValueError(f"a history cannot hold the variant {variant!r}: PHH has only no-limit and limit")
 
 
-def _one_line(key: str, value: Any) -> str:
-    """tomli-w gives each item of a list a line, and a table a header unless it is inside lists."""
-    try:
-        text = tomli_w.dumps({key: [[value]]}, indent=0)
-    except TypeError as error:
-        raise ValueError(f"the field {key!r} cannot be written: {error}") from None
-    text = text.replace("[\n[\n", "", 1).removesuffix(",\n],\n]\n")
-    return text.replace(",\n]", "]").replace("[\n", "[").replace(",\n", ", ")
+def _value_text(value: Any) -> str:
+    """TOML on one line. tomli-w takes three times as long, and spreads a list over many."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, Decimal | float):
+        return str(value).lower().replace("infinity", "inf")
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(_entry_text(*entry) for entry in value.items()) + "}"
+    if isinstance(value, list | tuple) and not {*map(type, value)} <= {int, str}:
+        return "[" + ", ".join(map(_value_text, value)) + "]"
+    if isinstance(value, int | str | list | tuple):
+        # For these JSON is TOML, except that TOML wants the delete character escaped too.
+        return _write_json(value).replace("\x7f", "\\u007f")
+    if isinstance(value, date) or (isinstance(value, time) and not value.tzinfo):
+        return value.isoformat()
+    raise ValueError(f"TOML has no such value as {value!r:.60}")
+
+
+def _entry_text(key: str, value: Any) -> str:
+    return f"{key if _BARE_KEY.fullmatch(key) else _value_text(key)} = {_value_text(value)}"
 
 
 def fields_text(fields: Mapping[str, Any]) -> bytes:
-    """TOML with a line for each field."""
-    text = "".join([_one_line(key, value) + "\n" for key, value in fields.items()])
+    """TOML with a line for each field that is not None."""
+    text = "".join([_entry_text(key, value) + "\n" for key, value in fields.items() if value is not None])
     return _SURROGATE.sub("\ufffd", text).encode()
 
 

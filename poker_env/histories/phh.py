@@ -51,6 +51,7 @@ class SiteRecord:
     cash_outs: list[Amount]  # what each player gained or gave up by cashing out
     insurance: list[Amount]  # what each gained or paid by insuring an all-in
     hero: int | None
+    is_observed: bool  # by somebody who was not dealt in
 
 
 @dataclass
@@ -143,6 +144,7 @@ def _site_record(fields: dict[str, Any], count: int) -> SiteRecord | None:
         cash_outs=by_player("_cash_outs"),
         insurance=by_player("_insurance"),
         hero=None if hero is None else PLAYERS.index(hero),
+        is_observed=_flag(fields, "_observed"),
     )
 
 
@@ -197,7 +199,10 @@ def read_fields(fields: dict[str, Any]) -> Written:
     unknown = [seat for seat, stack in enumerate(stacks) if stack > MAX_TABLE_CHIPS]
     chips = [MAX_CHIPS if stack > MAX_TABLE_CHIPS else int(stack * scale) for stack in stacks]
     forced = tuple([int(amount * scale) for amount in (*antes, *blinds, min_bet)])
-    if sum(chips) > MAX_TABLE_CHIPS or max(map(abs, forced)) > _LARGEST_BLIND:
+    if (
+        sum(chips) + (site.added * scale if site else 0) > MAX_TABLE_CHIPS
+        or max(map(abs, forced)) > _LARGEST_BLIND
+    ):
         raise ValueError(f"the stakes are beyond the limit of {MAX_TABLE_CHIPS:,} chips at a table")
     # An ante that everyone can pay is the same either way. Untrimmed, a short seat can win all of them.
     ante_kind = pe.PostKind.ANTE if trimmed or min(chips) >= min(forced[:count]) else pe.PostKind.DEAD_ANTE

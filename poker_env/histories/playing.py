@@ -1,16 +1,19 @@
 """Playing a written hand through the engine. Nothing is repaired: what does not fit is reported."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import poker_engine as pe
 from poker_engine.cards.text import ALL_CARDS, distinct
+from poker_engine.hand.dealing import dealt_hand
 from poker_engine.hand.state import apply as play
 from poker_engine.hand.state import complete_bet, turn
-from poker_engine.rules.records import MAX_CHIPS
+from poker_engine.rules.records import Array
 from poker_env.histories.actions import PLAYERS, Amount, Move, cards_text
 from poker_env.histories.phh import SiteRecord, Written
 from poker_env.histories.showdown import Showdown, agrees_after_rake
@@ -28,7 +31,7 @@ def _news(written: Written, move: Move, held: list[int]) -> list[int]:
     return new
 
 
-def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
+def _deck(written: Written) -> tuple[Array, frozenset[int]]:
     """A deck that deals this hand, with stand-ins for the cards that the file lacks; and those it gives."""
     holes: list[list[int]] = [[] for _ in written.stacks]
     board: list[int | None] = []
@@ -52,19 +55,7 @@ def _deck(written: Written) -> tuple[list[int], frozenset[int]]:
     spare = sorted(ALL_CARDS - known, reverse=True)
     places = [card for hole in holes for card in [*hole, None, None][:2]] + [*board, *[None] * 5][:5]
     dealt = [spare.pop() if card is None else card for card in places]
-    return [*dealt, *ALL_CARDS.difference(dealt)], frozenset(known)
-
-
-def _new_hand(
-    config: pe.TableConfig, stacks: list[int], deck: list[int], posts: Sequence[pe.Posted]
-) -> pe.State:
-    button = len(stacks) - 1
-    if max(stacks) <= MAX_CHIPS:
-        return pe.new_hand(config, stacks, button, deck, posts=posts)
-    # A stack that has grown in a game can be larger than any that a new hand may start with.
-    started = pe.Started(config, tuple(stacks), button, tuple(deck[2 * len(stacks) :][:5]))
-    holes = [pe.Dealt(seat, tuple(deck[2 * seat : 2 * seat + 2])) for seat in range(len(stacks))]
-    return pe.replay([started, *posts, *holes])
+    return np.array(dealt, np.uint8), frozenset(known)
 
 
 def deal(written: Written) -> tuple[pe.State, frozenset[int]]:
@@ -80,7 +71,7 @@ def deal(written: Written) -> tuple[pe.State, frozenset[int]]:
         added = written.chips(site.added)
         stacks = [*stacks[:-1], stacks[-1] + added]
         posts = (pe.Posted(len(stacks) - 1, pe.PostKind.DEAD_ANTE, added), *posts)
-    return _new_hand(written.config, stacks, deck, posts), known
+    return dealt_hand(written.config, stacks, len(stacks) - 1, deck, posts), known
 
 
 _FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
@@ -105,6 +96,7 @@ class ReplayedHand:
         state: The hand as far as it could be played. Unknown cards have stand-ins; unknown stacks are huge.
         opening: The same hand before anyone acts.
         known_cards: The cards that the file gives.
+        open_seats: The seats whose cards it gives however the hand goes, and not just for a showdown.
         unknown_stacks: The seats whose stacks the file does not give.
         board_size: How many board cards the file deals.
         scale: The state's chips to one of the file's units: 100 for a hand in dollars and cents.
@@ -137,6 +129,7 @@ class ReplayedHand:
     path: Path | None = None
     fields: dict[str, Any] = field(default_factory=dict, repr=False)
     opening: pe.State | None = field(default=None, repr=False)
+    open_seats: list[int] = field(default_factory=list, repr=False)
 
     def amount(self, chips: int) -> Amount:
         """Chips of `state` in the file's units."""
@@ -269,6 +262,14 @@ def _site_notes(site: SiteRecord, players: list[str]) -> Iterator[str]:
                 yield f"{player} {words}, which changes what the site pays by {change:+}"
 
 
+def _open_seats(written: Written) -> list[int]:
+    site = written.site
+    if site and (site.hero is not None or site.is_observed):
+        return [] if site.hero is None else [site.hero]
+    face_down = {move.seat for move in written.moves if move.verb == "dh" and None in move.cards}
+    return [seat for seat in range(len(written.stacks)) if seat not in face_down]
+
+
 def play_out(written: Written, hand: ReplayedHand) -> None:
     """Fill in `hand`. A move that does not fit raises `ValueError`, and leaves what was learnt before it."""
     hand.players, hand.recorded_stacks, hand.notes = written.players, written.recorded, written.notes
@@ -276,7 +277,7 @@ def play_out(written: Written, hand: ReplayedHand) -> None:
     if site := written.site:
         hand.rake, hand.added, hand.hero = site.rake, site.added, site.hero
         hand.notes += _site_notes(site, written.players)
-    replay = _Replay(written, hand)
+    hand.open_seats, replay = _open_seats(written), _Replay(written, hand)
     for move in written.moves:
         try:
             replay.follow(move)

@@ -150,7 +150,7 @@ class HistoryWriter:
     def write_fields(self, fields: Mapping[str, Any]) -> None:
         """Append a hand that is already PHH, such as the `fields` of a `ReplayedHand`. None is left out."""
         try:
-            text = fields_text({key: _plain(value) for key, value in fields.items() if value is not None})
+            text = fields_text(fields)
             if b"{" in text or b"[[" in text:  # it may be nested too deep
                 parse_hand(text.decode())
         except (ValueError, RecursionError) as error:
@@ -194,10 +194,3 @@ class HistoryWriter:
             self._seen = 0, 0, 0
             file.truncate(size)
             self._catch_up(file)
-
-
-def _plain(value: Any) -> Any:
-    """With Python's numbers and lists in place of numpy's."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

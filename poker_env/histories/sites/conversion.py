@@ -223,6 +223,7 @@ def convert(text: SiteText) -> Written:
         **_about(text, hand),
         "_chip": _CENT if header.symbol or any(type(stack) is Decimal for stack in stacks) else 1,
         "_hero": conversion.labels[hand.heroes[0]] if len(set(hand.heroes)) == 1 else None,
+        "_observed": not hand.heroes or None,
         "_rake": hand.rake,
         "_cap": header.cap,
         "_added": hand.added or None,

@@ -36,8 +36,10 @@ def test_writing_then_reading_gives_the_same_hand(tmp_path_factory, state, seed,
 
 def test_straddles_and_unfinished_hands_are_written(tmp_path):
     stacks = [100] * 5
-    extra = [pe.Posted(3, pe.PostKind.LIVE_POST, 10), pe.Posted(2, pe.PostKind.STRADDLE, 20)]
-    state = hand(stacks, "call", button=4, posts=pe.forced_bets(pe.TableConfig(), stacks, 4) + extra)
+    post, straddle = pe.Posted(3, pe.PostKind.LIVE_POST, 10), pe.Posted(2, pe.PostKind.STRADDLE, 20)
+    state = hand(
+        stacks, "call", button=4, posts=[post, *pe.forced_bets(pe.TableConfig(), stacks, 4), straddle]
+    )
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(state)
     (read,) = poker_env.read_hands(tmp_path / "h.phhs")
     assert read.incomplete and pe.simulation_data(read.state) == pe.simulation_data(state)
@@ -84,7 +86,7 @@ def test_fields_may_have_floats_and_numpys_numbers(tmp_path, kind):
     }
     writer = poker_env.HistoryWriter(tmp_path / "h.phhs")
     writer.write_fields(fields)
-    with pytest.raises(ValueError, match="the field '_mine' cannot be written"):
+    with pytest.raises(ValueError, match="TOML has no such value"):
         writer.write_fields(fields | {"_mine": {1j}})
     assert [read.finishing_stacks for read in poker_env.read_hands(writer.path)] == [[100.5, 98.75]]
 

@@ -1,6 +1,7 @@
 """The text of PokerStars and GGPoker. Every hand here is made up."""
 
 import json
+import re
 import tomllib
 import tracemalloc
 from decimal import Decimal
@@ -332,9 +333,21 @@ def test_a_folder_is_read_in_order_and_a_bad_file_stops_no_other(folder, poker):
 
 
 def test_a_dataset_has_the_decisions_made_with_known_cards(folder):
-    data = poker_env.load_dataset(folder)
+    data = poker_env.load_dataset(folder, include_shown=True)
     assert (len(data), data.options.num_players, data.skipped) == (11, 3, 0)
     assert data.rewards[data.hands == 1].tolist() == pytest.approx([5.26, 5.25])
+
+
+def test_a_dataset_leaves_out_players_whose_cards_are_known_only_from_a_showdown(read, poker, tmp_path):
+    (hand,) = read(CASH)
+    poker("replay", hand.path, "--to", tmp_path / "h.phhs")
+    for path in (hand.path, tmp_path / "h.phhs"):
+        assert set(poker_env.load_dataset(path).seats) == {hand.hero}
+        assert set(poker_env.load_dataset(path, include_shown=True).seats) == {1, hand.hero}
+    phh = re.sub(r"(?m)^_.*", "", (tmp_path / "h.phhs").read_text()).replace("dh p2 KhKd", "dh p2 ????")
+    assert set(poker_env.load_dataset(read(phh, "h.phhs")[0].path).seats) == {hand.hero}
+    with pytest.raises(ValueError, match="only where they were shown"):
+        poker_env.load_dataset(read(CASH.replace("Dealt to player_a [Ah Ad]\n", ""))[0].path)
 
 
 def test_converting_appends_and_never_harms_its_input(folder, poker, tmp_path):
