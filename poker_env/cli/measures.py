@@ -1,6 +1,5 @@
 """The modes of `poker match` that measure each agent alone: LBR, rivers, search and exploitability."""
 
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -85,12 +84,8 @@ def run_lbr(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
         _each_agent(args, hands, measure, partial(_show_lbr, args))
 
 
-def _print_sampled(
-    results: Sequence[RiverResult | Exploitability | PushFoldResult], names: list[str]
-) -> None:
-    for name, result in zip(names, results, strict=True):
-        if not result.exact:
-            print(f"Warning: {name} does not state how it mixes, so it was sampled. That overstates this.")
+def _estimate(result: Exploitability | PushFoldResult, digits: int) -> str:
+    return f"{result.exploitability:z.{digits}f}" + f" ± {result.ci95:.{digits}f}" * (not result.exact)
 
 
 def _print_spots(heading: str, results: Sequence[RiverResult | GainResult], names: list[str]) -> None:
@@ -111,7 +106,8 @@ def _print_spots(heading: str, results: Sequence[RiverResult | GainResult], name
 def _show_rivers(results: list[RiverResult], names: list[str]) -> None:
     _print_spots("a best response wins, bb/100", results, names)
     print(f"\nAn exact best response on {results[0].spots:,} rivers of each agent's own play.")
-    _print_sampled(results, names)
+    for name in (name for name, result in zip(names, results, strict=True) if not result.exact):
+        print(f"Each bet of {name} counted as the nearest on the menu.")
 
 
 def run_rivers(args: Namespace) -> None:
@@ -144,11 +140,10 @@ def run_search_gains(args: Namespace) -> None:
 
 def _show_push_fold(results: list[PushFoldResult], names: list[str]) -> None:
     rows = [
-        [name, f"{r.exploitability:.4f}", f"{r.jam:.1%}", f"{r.call:.1%}", f"{r.small_blind_value:+.4f}"]
+        [name, _estimate(r, 4), f"{r.jam:.1%}", f"{r.call:.1%}", f"{r.small_blind_value:+.4f}"]
         for name, r in zip(names, results, strict=True)
     ]
     print_table(["agent", "exploitability, bb/hand", "jam", "call", "small blind's value"], rows)
-    _print_sampled(results, names)
 
 
 def run_exploitability(args: Namespace) -> None:
@@ -175,7 +170,7 @@ def run_exploitability(args: Namespace) -> None:
         rows = [
             [
                 name,
-                f"{r.exploitability:z.6f}" + f" ± {r.ci95:.6f}" * bool(sample),
+                _estimate(r, 6),
                 *[f"{value:+z.6f}" for value in r.best_response],
             ]
             for name, r in zip(names, results, strict=True)
@@ -184,13 +179,8 @@ def run_exploitability(args: Namespace) -> None:
         print("\nIn big blinds a hand, or antes in Kuhn and Leduc.")
         if sample:
             print(f"These are estimates from {results[0].flops:,} flops, with seed {results[0].seed}.")
-        else:
-            _print_sampled(results, names)
 
-    with warnings.catch_warnings():
-        if not sample:  # it is then printed under the table
-            warnings.filterwarnings("ignore", ".* mixes its actions")
-        if args.push_fold:
-            _each_agent(args, 1, push_fold, _show_push_fold)
-        else:
-            _each_agent(args, 1, measure, show)
+    if args.push_fold:
+        _each_agent(args, 1, push_fold, _show_push_fold)
+    else:
+        _each_agent(args, 1, measure, show)

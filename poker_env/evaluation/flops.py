@@ -14,8 +14,8 @@ from poker_engine.solver.boards import Board
 from poker_engine.solver.game import Game
 from poker_engine.solver.passes import RESPOND
 from poker_engine.solver.tree import build_tree
-from poker_engine.solver.walk import Strategy, Task, Walker
-from poker_env.running.intervals import t_975
+from poker_engine.solver.walk import Strategy, Task
+from poker_env.evaluation.bounds import ResponseWalker
 
 ALL_FLOPS = comb(52, 3)
 _FLOPS_A_SHUFFLE = 17
@@ -76,17 +76,16 @@ def sample_flops(count: int, seed: int) -> list[list[tuple[int, ...]]]:
     return [list(map(tuple, group)) for group in np.sort(flops).tolist()]
 
 
-class SampledWalker(Walker):
+class SampledWalker(ResponseWalker):
     """Finds a best response on a sample of flops. It takes over a game that has all of them.
 
-    On each flop the response is exact. Before the flop it fits the sample, so it wins too much on those same
-    flops, and too little on others: the truth lies between the two.
+    On each flop the response is exact. Before the flop it is fitted to the sample.
     """
 
     def __init__(
-        self, game: Game, groups: list[list[tuple[int, ...]]], symmetric: bool, threads: int
+        self, game: Game, groups: list[list[tuple[int, ...]]], symmetric: bool, threads: int, keep: bool
     ) -> None:
-        super().__init__(game, np.float64, threads)
+        super().__init__(game, threads, keep)
         by_cards = {board.cards: board for board in game.boards[1]}
         self._groups = [[by_cards[flop] for flop in group] for group in groups]
         game.boards[1] = [board for group in self._groups for board in group]
@@ -97,6 +96,7 @@ class SampledWalker(Walker):
     def deal(self, task: Task, board: Board, reach: Array, threads: int) -> Array:
         if self._given is not None:
             return self._given
+        self._by_group = []
         for board.following in self._groups:
             values = super().deal(task, board, reach, threads) * ALL_FLOPS / len(board.following)
             if self._symmetric:  # each flop then stands for its mirror images too
@@ -128,14 +128,6 @@ class SampledWalker(Walker):
             others = (total - own) / (len(self._by_group) - 1)
             fitted = value(others)
             values.append(fitted + (value(others + _NUDGE * (own - others)) - fitted) / _NUDGE)
+        value(total / len(self._by_group))  # so that the choices kept are those of the whole sample
+        self._given = None
         return np.array(values)
-
-
-def middle(bounds: Array) -> float:
-    return float(bounds[0] + bounds[1:].mean()) / 2
-
-
-def half_width(bounds: Array) -> float:
-    """Of an interval that reaches past both bounds by the 95% sampling error."""
-    high, lows = bounds[0], bounds[1:]
-    return float(abs(high - lows.mean()) / 2 + t_975(len(lows) - 1) * lows.std(ddof=1) / len(lows) ** 0.5)

@@ -47,7 +47,7 @@ class RiverResult:
     spots: int  #: how many rivers were measured
     hands: int  #: how many were dealt to reach them
     seed: int  #: repeats the run
-    exact: bool  #: false if the agent had to be sampled, and mixed its actions or left its menu
+    exact: bool  #: false if the agent had to be sampled, and left its menu or was asked only once
 
 
 def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[State]:
@@ -178,13 +178,19 @@ def river_exploitability(
     of those find the best response to it, with the ranges that its own play gives.
 
     `progress` is given 1 after each spot. An agent without `action_probabilities` is asked `samples` times a
-    decision, and a bet of its own counts as the nearest on the menu. Other keywords are table options.
+    decision and must not mix, and a bet of its own counts as the nearest on the menu. Other keywords are
+    table options.
     """
     table, seed = table_with_a_river("river_exploitability", options), seed_or_entropy(seed)
     seated = seat(agent, table, samples)
 
     def best_response(root: State, ranges: Array, _: object) -> float:
-        return sum(_best_response(seated, table, root, ranges, place) for place in (0, 1)) / 2
+        chips = sum(_best_response(seated, table, root, ranges, place) for place in (0, 1)) / 2
+        if seated.mixed:  # a response to its samples would win from their luck too
+            raise ValueError(
+                f"{seated.name} mixes its actions, so this measure needs its action_probabilities"
+            )
+        return chips
 
     found = measure_spots(seated, Street.RIVER, best_response, spots, seed, threads, progress)
     return RiverResult(agent_name(agent), *found, seed, seated.exact)

@@ -112,8 +112,7 @@ def test_every_sample_that_is_asked_for_is_taken():
 
 def test_a_sampled_agent_is_exact_only_if_its_samples_agree():
     spot = {"spot": pe.Spot(BOARD, ("random", "random"), 200, 200), "bet_sizes": ()}
-    with pytest.warns(RuntimeWarning, match="estimated from samples"):
-        assert not poker_env.exploitability(OneCoin(), samples=60, **spot).exact
+    assert not poker_env.exploitability(OneCoin(), samples=60, **spot).exact
     assert [poker_env.exploitability(Caller(), variant="kuhn", samples=n).exact for n in (1, 2)] == [
         False,
         True,
@@ -122,9 +121,22 @@ def test_a_sampled_agent_is_exact_only_if_its_samples_agree():
 
 
 @pytest.mark.slow
-def test_push_fold_says_when_it_had_to_sample():
-    with pytest.warns(RuntimeWarning, match="estimated from samples"):
-        assert not poker_env.push_fold_exploitability(OneCoin(), samples=60).exact
+def test_push_fold_gives_an_interval_when_it_had_to_sample():
+    class Coin:
+        generator = np.random.default_rng(1)
+
+        def act_batch(self, observations, masks):
+            return np.argmax(self.generator.random(masks.shape) * masks, axis=1)
+
+    sampled, truth = (poker_env.push_fold_exploitability(agent) for agent in (Coin(), "random"))
+    assert not sampled.exact and abs(sampled.exploitability - truth.exploitability) < sampled.ci95 < 0.05
+
+
+def test_the_rivers_best_response_refuses_an_agent_that_mixes_without_saying_how():
+    with pytest.raises(ValueError, match="mixes its actions"):
+        poker_env.river_exploitability(
+            "equity", 2, seed=1, spot=pe.Spot(BOARD, ("random",) * 2, 200, 200), bet_sizes=(), samples=2
+        )
 
 
 def test_a_river_result_is_not_exact_if_bets_had_to_be_rounded():
