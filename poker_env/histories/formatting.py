@@ -200,10 +200,11 @@ def _put_hands(
 
 
 @functools.lru_cache(64)
-def _name_table(names: tuple[str, ...]) -> tuple[Array, Array]:
-    """The names as TOML strings that each end with a NUL, and where each starts."""
+def _name_table(names: tuple[str, ...]) -> tuple[Array, Array, int]:
+    """The names as TOML strings that each end with a NUL, where each starts, and the longest's size."""
     texts = [fields_text({"_": name})[len("_ = ") : -1] + b"\0" for name in names]
-    return np.frombuffer(b"".join(texts), np.uint8), np.cumsum([0, *map(len, texts)])
+    sizes = [0, *map(len, texts)]
+    return np.frombuffer(b"".join(texts), np.uint8), np.cumsum(sizes), max(sizes)
 
 
 @functools.lru_cache(4096)
@@ -248,9 +249,8 @@ def records_text(
         named: int64 `[hands, seats]`: each seat's place in `names`.
         hidden: The seats whose cards are written as unknown.
     """
-    table, starts = _name_table(tuple(names))
-    longest_names = named.shape[1] * int(np.diff(starts).max(initial=0))
-    out = np.empty(len(records) * (_TEXT_PER_BYTE * records.shape[1] + longest_names), np.uint8)
+    table, starts, longest = _name_table(tuple(names))
+    out = np.empty(len(records) * (_TEXT_PER_BYTE * records.shape[1] + longest * named.shape[1]), np.uint8)
     stakes = np.full((len(records), named.shape[1] + 2), -1)
     end = _put_hands(out, records, offset, table, starts[named], sum({1 << seat for seat in hidden}), stakes)
     kinds = stakes.view(f"V{stakes.strides[0]}").ravel().tolist()

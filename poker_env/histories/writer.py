@@ -79,15 +79,12 @@ class HistoryWriter:
 
     Hands are written whole and at once, so there is nothing to close, and an interrupted run
     leaves a readable file. Several processes may share a file.
-    With `size`, the file is first cut back to that many bytes.
     """
 
-    def __init__(self, path: PathLike, size: int | None = None) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.check_name(path)
         self.path = Path(path).absolute()
         self._seen = 0, 0, 0  # the file's inode and size when we last looked, and its highest number
-        if size is not None:
-            self.cut_back(size)
         with self._open() as file:
             self._catch_up(file)
 
@@ -104,7 +101,7 @@ class HistoryWriter:
 
     @contextmanager
     def _open(self) -> Iterator[BinaryIO]:
-        if self.path.exists() and not self.path.is_file():
+        if not self.path.is_file() and self.path.exists():
             raise ValueError(f"{self.path} is not an ordinary .phhs file, so hands cannot be added to it")
         with self.path.open("a+b", buffering=0) as file, locked(file):
             yield file
@@ -157,40 +154,16 @@ class HistoryWriter:
             raise UnwritableHand(f"a hand cannot be added to {self.path}: {error}") from None
         self.append([text])
 
-    def append(self, texts: Sequence[bytes]) -> int:
-        """Number these hands, which are TOML with no headers, and add all or none. Returns the new size."""
+    def append(self, texts: Sequence[bytes]) -> None:
+        """Number these hands, which are TOML with no headers, and add all or none."""
         if max(map(len, texts), default=0) > MAX_HAND_CHARACTERS - _HEADER_ROOM:
             raise UnwritableHand(f"a hand cannot be added to {self.path}: {TOO_LONG}")
         with self._open() as file:
             self._catch_up(file)
             inode, size, highest = self._seen
-            data = self.numbered(texts)
+            data = b"".join([b"\n[%d]\n%b" % hand for hand in enumerate(texts, highest + 1)])
+            data = data if size else data[1:]
             if file.write(data) != len(data):
                 file.truncate(size)
                 raise OSError(f"{self.path} has no room for more hands")
             self._seen = inode, size + len(data), highest + len(texts)
-        return size + len(data)
-
-    def numbered(self, texts: Sequence[bytes]) -> bytes:
-        """What `append` would add to the file as this writer last saw it."""
-        _, size, highest = self._seen
-        data = b"".join([b"\n[%d]\n%b" % hand for hand in enumerate(texts, highest + 1)])
-        return data if size else data[1:]
-
-    def size(self) -> int:
-        """The file's length in bytes."""
-        return self.path.stat().st_size
-
-    def sync(self) -> None:
-        """Wait until the hands are on the disk."""
-        with self._open() as file:
-            os.fsync(file.fileno())
-
-    def cut_back(self, size: int) -> None:
-        """Drop all that was added since the file had this `size`."""
-        with self._open() as file:
-            if (length := file.seek(0, os.SEEK_END)) < size:
-                raise ValueError(f"{self.path} has lost hands: it had {size:,} bytes, and now has {length:,}")
-            self._seen = 0, 0, 0
-            file.truncate(size)
-            self._catch_up(file)

@@ -14,16 +14,13 @@ if TYPE_CHECKING:
     from poker_env.histories.writer import HistoryWriter
 
 
-def open_history(
-    path: PathLike | None, options: TableOptions, size: int | None = None
-) -> "HistoryWriter | None":
-    """A writer for this table's hands. With `size`, the file is first cut back to that many bytes."""
+def open_history(path: PathLike | None, options: TableOptions) -> "HistoryWriter | None":
     if path is None:
         return None
     from poker_env.histories.writer import HistoryWriter
 
     HistoryWriter.check_table(options)
-    return HistoryWriter(path, size)
+    return HistoryWriter(path)
 
 
 def hand_texts(

@@ -114,23 +114,24 @@ def test_many_tables_are_written_at_once_as_each_would_be_alone(options):
     assert len(seen) == 400
 
 
-def test_a_history_is_cut_back_to_an_earlier_size_and_numbered_on_from_there(tmp_path):
+def test_a_history_that_was_cut_back_is_numbered_on_from_what_is_left(tmp_path):
     writer, texts = poker_env.HistoryWriter(tmp_path / "h.phhs"), [hand_text(hand([100, 100], "fold"))] * 3
-    size, planned = writer.append(texts), writer.numbered(texts)
-    assert writer.append(texts) == writer.size() == size + len(planned)
+    writer.append(texts)
+    start = writer.path.read_bytes()
+    writer.append(texts)
     whole = writer.path.read_bytes()
-    writer.path.write_bytes(whole[:-8])
-    poker_env.HistoryWriter(writer.path, size).append(texts)
+    writer.path.write_bytes(start)
+    for text in texts:
+        writer.append([text])
     assert writer.path.read_bytes() == whole and list(tomllib.loads(whole.decode())) == [*"123456"]
-    with pytest.raises(ValueError, match="has lost hands"):
-        writer.cut_back(len(whole) + 1)
 
 
 def test_numbers_go_on_from_the_highest_in_a_long_file(tmp_path):
     path, text = tmp_path / "h.phhs", hand_text(hand([100, 100], "fold"))
     poker_env.HistoryWriter(path).append([text + b"_list = [999999]\n"] * 40_000)
     path.write_bytes(path.read_bytes().replace(b"[20000]", b"[ '70000' ]"))
-    assert poker_env.HistoryWriter(path).numbered([text]).startswith(b"\n[70001]\n")
+    poker_env.HistoryWriter(path).append([text])
+    assert path.read_bytes().endswith(b"\n[70001]\n" + text)
 
 
 def pokerkit_states(path):
