@@ -1,4 +1,4 @@
-# Each target makes the virtual environment that it needs. Only Python 3.11+ and make are required.
+# Each target makes the virtual environment that it needs. Only Python 3.11 to 3.14 and make are required.
 PYTHON ?= python3
 # Two test processes share the cores, so each keeps its numerical libraries to one thread.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2 --dist worksteal
@@ -29,6 +29,7 @@ extras: .venv-dev/ready
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/speed.py
+	.venv-bench/bin/python benchmarks/every_job.py
 	.venv-bench/bin/python benchmarks/release.py
 	.venv-bench/bin/python benchmarks/solver.py
 	.venv-bench/bin/python benchmarks/footprint.py

@@ -1,4 +1,4 @@
-# `make docs`. The pages, their order and the API reference all come from docs/build_site.py.
+# `make docs`. docs/build_site.py puts the guides and the generated reference before these sections.
 site_name: poker-env
 site_dir: build/manual
 strict: true
@@ -6,6 +6,10 @@ use_directory_urls: false  # so that the pages open from the folder, with no ser
 exclude_docs: "*.py\n__pycache__/"
 extra_css: [site.css]
 hooks: [docs/build_site.py]
+nav:
+  - Rules and layouts: [rules.md, observations.md, glossary.md]
+  - Results: [performance.md, strength.md]
+  - The project: [changelog.md, architecture.md, step.md, development.md]
 validation:
   omitted_files: warn
   absolute_links: warn

@@ -213,7 +213,12 @@ for seats in (2, 6):
     job(f"BatchEnv.step, flat, {at}", functools.partial(batch_step, seats), rules(seats))
     job(f"BatchEnv with all_in_ev, {at}", functools.partial(batch_loop, seats, all_in_ev=True), rules(seats))
     aec = functools.partial(workloads.our_aec, seats)
-    job(f"AEC loop, {seats} seats, decisions", aec, ("a State loop", state_loop), headline=True)
+    job(
+        f"AEC loop, {seats} seats, decisions",
+        aec,
+        ("a batch of one", functools.partial(batch_step, seats, 1)),
+        headline=True,
+    )
     simulated = functools.partial(workloads.simulate, seats, 10**6 // seats)
     job(f"simulate, {seats} seats, hands", simulated, headline=seats == 2)
     job(f"Hands.expand, {seats} seats, nodes", functools.partial(trees.hands, seats, "tokens"), rules(seats))
@@ -232,7 +237,7 @@ job(
     text_batch,
     ("describe", lambda: call(functools.partial(pe.describe, *views()))()),
 )
-job("Gymnasium env, steps", gym_loop, ("a State loop", state_loop))
+job("Gymnasium env, steps", gym_loop, ("the AEC loop", lambda: workloads.our_aec(2)))
 job("Gymnasium env, text, steps", lambda: gym_loop(observation="text"), ("the flat env", gym_loop))
 for tables in (8, 4096):
     job(
@@ -247,6 +252,7 @@ job(
     headline=True,
 )
 job("SB3 vector env, 256 tables, steps", sb3_loop, ("Gymnasium's", lambda: vector_loop(256, "tight")))
+job("State loop, decisions", state_loop)
 job("State walk, nodes", trees.states)
 job("copy of the AEC env", copy_env)
 job("simulate, 100 hands, calls", call(lambda: poker_env.simulate(["tight", "call"], 100, seed=1)))

@@ -1,7 +1,8 @@
 """MkDocs hooks that make the manual from what is in the repository, with no list to keep up by hand.
 
-The README is the front page, and its links give the pages their order. The API reference has a page for each
-package, and for each module of `poker_env` whose `__all__` adds a name.
+The README is the front page. Every page that mkdocs.yml does not place is a guide, in the order of the
+README's links. The reference has each command's help, and a page for each package and for each module of
+`poker_env` whose `__all__` adds a name.
 """
 
 import ast
@@ -15,6 +16,7 @@ from mkdocs.structure.files import File, InclusionLevel
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
 PACKAGES = [ROOT / "poker_env", ROOT / "agents" / "poker_agents", ROOT / "engine" / "poker_engine"]
+FRONT_PAGES = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md"}
 LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")
 EXAMPLE = re.compile(r"^>>> .*(?:\n.+)*", re.MULTILINE)
 
@@ -59,8 +61,8 @@ def public_names():
 
 def page_for(path):
     """Where a file of the repository is in the manual."""
-    if path == ROOT / "README.md":
-        return "index.md"
+    if path in FRONT_PAGES:
+        return FRONT_PAGES[path]
     if path.is_relative_to(DOCS) and path.suffix != ".py":
         return path.relative_to(DOCS).as_posix()
     return f"source/{path.relative_to(ROOT).as_posix()}.md"
@@ -74,22 +76,33 @@ def on_config(config):
     pages = sorted(DOCS.rglob("*.md"))
     ordered = [page for page in linked_files(ROOT / "README.md")[::-1] if page in pages]
     ordered = list(dict.fromkeys(ordered))[::-1]  # each at its last link, which is in the table of pages
-    config.nav = [
-        "index.md",
-        *map(page_for, dict.fromkeys(ordered + pages)),
-        {"API reference": [{module: f"api/{module}.md"} for module in public_names()]},
-    ]
+    placed = {name for section in config.nav for names in section.values() for name in names}
+    guides = [name for name in map(page_for, dict.fromkeys(ordered + pages)) if name not in placed]
+    reference = ["commands.md", *({module: f"api/{module}.md"} for module in public_names())]
+    config.nav = ["index.md", {"Guides": guides}, {"Reference": reference}, *config.nav]
+
+
+def commands_page():
+    from poker_env.cli.parser import build_parser
+
+    (commands,) = (action.choices for action in build_parser()._actions if action.dest == "command")
+    helps = (
+        f"\n## poker {name}\n\n```text\n{parser.format_help()}```\n" for name, parser in commands.items()
+    )
+    return "# Commands\n" + "".join(helps)
 
 
 def on_files(files, config):
     def add(name, content, **more):
         files.append(File.generated(config, name, content=content, **more))
 
-    add("index.md", (ROOT / "README.md").read_text("utf-8"))
+    for path, name in FRONT_PAGES.items():
+        add(name, path.read_text("utf-8"))
+    add("commands.md", commands_page())
     for module, names in public_names().items():
         entries = "".join(f"\n::: {module}.{name}\n" for name in sorted(names, key=str.lower))
         add(f"api/{module}.md", f"# {module}\n{entries}")
-    linked = {file for page in [ROOT / "README.md", *DOCS.rglob("*.md")] for file in linked_files(page)}
+    linked = {file for page in [*FRONT_PAGES, *DOCS.rglob("*.md")] for file in linked_files(page)}
     for file in linked:
         if file.is_file() and page_for(file).startswith("source/"):
             language, text = "python" if file.suffix == ".py" else "text", file.read_text("utf-8")
@@ -100,9 +113,9 @@ def on_files(files, config):
 def on_page_markdown(markdown, page, **_):
     """Links are written for the repository, so those that leave docs/ are led to the manual's copy."""
     name = page.file.src_uri
-    if name.startswith(("api/", "source/")):
+    if name.startswith(("api/", "source/", "commands.md")):
         return markdown
-    folder = ROOT if name == "index.md" else (DOCS / name).parent
+    folder = ROOT if name in FRONT_PAGES.values() else (DOCS / name).parent
 
     def in_manual(link):
         target = (folder / link[0]).resolve()
