@@ -21,7 +21,7 @@ from poker_env.histories.writer import hand_text
 
 _HEADER = re.compile(r"#\s*name/game/hands/seed\s+.*?(\S+)\s+\d+\s+\d+")
 _STATE = re.compile(r"STATE:(\d{1,20}):([^:]*):([^:]*):([^:]*):(.+)")
-_MESSAGE = re.compile(r"(?:STARTED|FINISHED|(?:TO|FROM) \d+) at \d")
+_MESSAGE = re.compile(r"(?:STARTED|FINISHED|(?:TO|FROM) \d+) at \d|WARNING: |ERROR: ")
 #: A called raise that leaves no betting in the later rounds. Its total is the depth of the stacks.
 _ALL_IN = re.compile(r"STATE:\d+:[^:]*r([1-9][0-9]{2,10})[cf]+/+:")
 _RESULT = re.compile(r"-?[0-9]{1,13}(?:\.[0-9]{1,6})?")
@@ -113,11 +113,13 @@ def _numbered(lines: Iterable[str]) -> Iterator[tuple[tuple[int, str], LogLine]]
 
 def split_log(lines: Iterable[str], path: Path) -> Iterator[LogLine]:
     """Each hand's line. Logs that were joined may each name their own game."""
+    may_be_prose = path.suffix.lower() != ".log"
     for (_, name), group in groupby(_numbered(lines), key=lambda pair: pair[0]):
         log = (line for _, line in group)
         ahead = list(islice(log, _LINES_SEARCHED))
-        if path.suffix.lower() != ".log" and 2 * sum(starts_a_log(line.text) for line in ahead) < len(ahead):
+        if may_be_prose and 2 * sum(starts_a_log(line.text) for line in ahead) < len(ahead):
             raise NoHands("it quotes an ACPC log, but most of it is other text")
+        may_be_prose = False
         try:
             game, note = _game_of(name, path.parent, ahead)
         except (OSError, ValueError) as error:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import poker_engine as pe
-from poker_engine.observations.observers import observer_of
+from poker_engine.observations.observers import arrays_of, observer_of
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS, Array
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
@@ -18,6 +18,8 @@ from poker_engine.tables.tables import Tables
 from poker_engine.validation import PathLike, choice, flag, instance, whole
 from poker_env.histories.playing import known_decisions
 from poker_env.histories.replaying import read_hands
+
+_TABLES = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,23 @@ class _Stakes:
         return plain, total
 
 
+def _observe(
+    states: list[pe.State], actions: list[pe.Action], options: TableOptions, observation: str | pe.Tokens
+) -> tuple[Any, Array, Array]:
+    """Observations, masks and menu actions. Tables take more memory than those, so few are made at once."""
+    observations = observer_of(observation).empty(options.layout, len(states))
+    masks, nearest = np.empty((len(states), options.num_actions), np.int8), np.empty(len(states), np.int64)
+    for start in range(0, len(states), _TABLES):
+        rows = slice(start, start + _TABLES)
+        hands = pe.Hands(Tables.holding(states[rows], options))  # `Hands.of` would insist on one stake
+        masks[rows], nearest[rows] = hands.action_mask(), hands.nearest(actions[rows])
+        for array, part in zip(
+            arrays_of(observations), arrays_of(hands.observation(observation)), strict=True
+        ):
+            array[rows] = part
+    return observations, masks, nearest
+
+
 def load_dataset(
     path: PathLike,
     *,
@@ -162,13 +181,10 @@ def load_dataset(
         )
 
     options = TableOptions(num_players or largest, bet_sizes=bet_sizes, variant=kept or "no-limit")
-    hands = pe.Hands(Tables.holding(states, options))  # `Hands.of` would insist on one size and stake
     table, other_stakes = stakes.commonest(options)
     places, seats_ = np.array(rows, np.int64).reshape(-1, 2).T.copy()
     return Dataset(
-        hands.observation(observation),
-        hands.action_mask(),
-        hands.nearest(actions),
+        *_observe(states, actions, options, observation),
         np.array(rewards, np.float32),
         places,
         seats_,

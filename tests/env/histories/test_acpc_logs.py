@@ -115,7 +115,7 @@ def test_a_limit_game_is_known_by_its_results(read):
 
 def test_another_kind_of_file_is_named_in_one_line_and_passed_over_in_a_folder(read, poker, tmp_path):
     others = {
-        "messages.log": (SAMPLES / "dealer-messages.log").read_text(),
+        "messages.log": (SAMPLES / "dealer-messages.log").read_text() + "WARNING: invalid action\n",
         "about.txt": f"A hand looks like this:\n{FOLDED}First comes the betting.\nThen come the cards.",
         "README.txt": f"For example:\n{HEADS_UP}{FOLDED}",
     }
