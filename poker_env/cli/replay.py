@@ -12,7 +12,7 @@ from pathlib import Path
 import poker_engine as pe
 from poker_env.cli.common import progress_bar
 from poker_env.display.narration import Narrator
-from poker_env.display.text import printable
+from poker_env.display.text import counted, printable
 from poker_env.histories.actions import Amount
 from poker_env.histories.files import history_files, total_size
 from poker_env.histories.playing import ReplayedHand
@@ -25,13 +25,9 @@ def _numbers(amounts: Sequence[Amount]) -> str:
     return "[" + ", ".join(f"{amount}" if Decimal(amount).is_finite() else "null" for amount in amounts) + "]"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def passed_over_line(files: Sequence[object]) -> str:
     some = ", ".join(map(str, files[:3])) + ", ..." * (len(files) > 3)
-    return f"Passed over {_count(len(files), 'file')} with no hands: {some}"
+    return f"Passed over {counted(len(files), 'file')} with no hands: {some}"
 
 
 def _verdict(hand: ReplayedHand) -> str:
@@ -149,9 +145,9 @@ def run_replay(args: Namespace) -> int:
         raise ValueError(f"{args.file} has no hand {args.hand}")
     if not args.json:
         counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
-        print(f"{_count(verdicts.total(), 'hand')}: {counts}")
+        print(f"{counted(verdicts.total(), 'hand')}: {counts}")
     if passed_over:
         print(printable(passed_over_line(passed_over)), file=sys.stderr if args.json else sys.stdout)
     if converter and not args.json:
-        print(printable(f"Added {_count(converter.count, 'hand')} to {converter.target}"))
+        print(printable(f"Added {counted(converter.count, 'hand')} to {converter.target}"))
     return 1 if verdicts["bad"] else 0

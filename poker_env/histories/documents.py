@@ -171,8 +171,4 @@ def split_documents(lines: Iterable[str], many: bool = True) -> Iterator[Documen
 
 def parse_hand(text: str) -> dict[str, Any]:
     """The fields of one hand that has no header."""
-    document = Document("1", 1, has_header=False)
-    for line in io.StringIO(text):
-        if not document.add_plain(line):
-            document.add(line)
-    return document.fields()
+    return next(split_documents(io.StringIO(text))).fields()

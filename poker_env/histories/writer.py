@@ -62,7 +62,7 @@ def _skip_whole_hands(file: BinaryIO) -> int:
     highest = 0
     while True:
         start, block = file.tell(), file.read(_BLOCK_BYTES)
-        end = block.rfind(b"]\n\n[")  # a list ends, and a hand begins
+        end = block.rfind(b"]\n\n[", 0, -_HEADER_ROOM)  # a list ends, and a hand begins
         if end < 0 or b"'''" in block or b'"""' in block:
             file.seek(start)
             return highest

@@ -1,6 +1,7 @@
 """A site's text as a stream of hands, and how it writes a hand's first line and its amounts."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -139,6 +140,7 @@ _DECIMAL_POINT = re.compile(r"(?:\d+|\d{1,3}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+
 _DECIMAL_COMMA = re.compile(r"(?:\d+|\d{1,3}(?:[. ]\d{3})+),\d\d?")
 
 
+@functools.lru_cache(2**12)
 def read_money(text: str) -> Amount:
     """`text` has matched `MONEY`."""
     number = _PARTS.findall(text)[0][1]
