@@ -16,7 +16,7 @@ import numpy as np
 import poker_engine as pe
 import poker_env
 from poker_agents import make_agent
-from poker_env.evaluation.matches import quiet_intervals
+from poker_env.running.intervals import quiet_intervals
 from poker_env.running.journal import Journal
 
 BIG_BLIND = 20  # so that small bets and antes are whole chips

@@ -20,6 +20,7 @@ import sysconfig
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -53,8 +54,8 @@ def fingerprint(value: object) -> Any:
     """
     try:
         return _Reader().read(value)
-    except RecursionError:
-        return {_UNKNOWN: "its parts are nested too deep"}
+    except RuntimeError:
+        return {_UNKNOWN: "its parts are nested too deep, or another thread is changing them"}
 
 
 def unknown_part(taken: Any) -> str | None:
@@ -264,8 +265,10 @@ class _Reader:
     def _function(self, function: FunctionType) -> list[Any]:
         names = sorted(set(_names_in(function.__code__)))
         self._used_names.update(names)
-        used = inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
-        used = {name: function.__globals__[name] for name in names if name in function.__globals__} | {**used}
+        used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # it has no value yet
+                used[name] = cell.cell_contents
         for module in [each for each in used.values() if isinstance(each, ModuleType) and _is_users(each)]:
             used |= {
                 f"{module.__name__}.{name}": vars(module)[name] for name in names if name in vars(module)

@@ -20,8 +20,9 @@ from poker_env.cli.measures import run_exploitability, run_lbr, run_rivers, run_
 from poker_env.cli.results import labels, print_doubts, print_if_dealt_anew, showing_partial
 from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
-from poker_env.evaluation.matches import MatchResult, match, quiet_intervals
+from poker_env.evaluation.matches import MatchResult, match
 from poker_env.evaluation.tournament import RoundRobin, round_robin
+from poker_env.running.intervals import quiet_intervals
 
 _STYLE = ["played", "raised preflop", "aggression"]
 _PLAYING = ("match", "round_robin", "lbr")

@@ -1,7 +1,6 @@
 """Playing the deals of a match. A deal is a hand, a session or a run of a game, once for each rotation."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,7 +14,9 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_env.evaluation.aivat import take_off_luck
 from poker_env.running.bot_play import expect_hands
+from poker_env.running.jobs import in_jobs
 from poker_env.running.lineup import Lineup, players_of, tables_at_once
+from poker_env.running.recording import hand_texts
 from poker_env.running.style import NUM_COUNTS, blank_styles
 
 _HANDS_OF_GAMES = 200  # where stacks carry over and there is no max_hands, a deal is a run of this many hands
@@ -40,6 +41,7 @@ class Played(NamedTuple):
     results: Array  #: `[deals, agents]`, in big blinds a hand
     styles: Array  #: `[agents, NUM_COUNTS]`
     dealt_in: Array  #: `[agents]`, in hands
+    hands: Sequence[list[bytes]] = ()  #: for a history: the text of each hand of each deal
 
 
 def _copies(agents: list[Adapter]) -> list[Adapter]:
@@ -63,8 +65,8 @@ class DealPlayer:
     duplicate: bool
     all_in_ev: bool
     aivat: bool = False
-    writer: Any = None
-    #: If it is set, it is given each deal as soon as that is over, and then the deal's hands are written.
+    records: bool = False  #: whether to keep the hands for a history
+    #: If it is set, it is given each deal as soon as that is over.
     report: Callable[[Played], object] | None = None
     hands: int = 0  #: in the whole match
 
@@ -73,14 +75,14 @@ class DealPlayer:
         self.hands_a_deal = 1 if options.hands_stand_alone else options.max_hands or _HANDS_OF_GAMES
         self.stateless = all(agent.stateless for agent in agents)
         concurrency = max(agent.concurrency for agent in agents)
-        most = _TABLES if self.hands_a_deal == 1 else _TABLES // 8
+        most = _TABLES if self.hands_a_deal == 1 else _TABLES // (32 if self.records else 8)
         if self.aivat:
             most = (_AIVAT_TABLES if self.hands_a_deal == 1 else self.rotations) * concurrency
         #: How many deals are played side by side.
         self.width, self._in_a_row = tables_at_once(agents, most // self.rotations), 1
-        only_bots = all(agent.bot != NOT_COMPILED for agent in agents)
-        watched = self.aivat or self.writer or options.check_invariants
-        if only_bots and self.stateless and options.hands_stand_alone and not watched:
+        self.only_bots = all(agent.bot != NOT_COMPILED for agent in agents)
+        watched = self.aivat or self.records or options.check_invariants
+        if self.only_bots and self.stateless and options.hands_stand_alone and not watched:
             self._in_a_row, self.width = _IN_A_ROW, _BOT_TABLES // self.rotations * _IN_A_ROW
 
         # The rotations that are played together, and by whom. An agent that met the same cards again would
@@ -97,14 +99,23 @@ class DealPlayer:
     def __call__(self, deals: range) -> list[Played]:
         """The deals that did not go to `report`."""
         whole = len(deals) - len(deals) % self._in_a_row
-        pieces = [deals[start : min(start + self.width, whole)] for start in range(0, whole, self.width)]
         unreported: list[Played] = []
-        for piece in filter(None, (*pieces, deals[whole:])):
+        for piece in filter(None, (*in_jobs(deals[:whole], self.width), deals[whole:])):
             in_a_row = 1 if len(piece) % self._in_a_row else self._in_a_row
             batch = _Batch(self, piece, in_a_row, self.report or unreported.append)
             for rotations, agents in self._turns:
                 batch.play(rotations, agents)
         return unreported
+
+
+class _Turn(NamedTuple):
+    """Some rotations of a batch's deals. Each field has a row for each rotation of each deal."""
+
+    rotations: range
+    tables: Tables
+    chips: Array
+    styles: Array
+    hands: list[list[bytes]]
 
 
 class _Batch:
@@ -116,8 +127,7 @@ class _Batch:
         self._match, self._in_a_row, self._report = match, in_a_row, report
         self._firsts = np.arange(deals.start, deals.stop, in_a_row)
         self._reported = np.zeros(len(self._firsts), bool)
-        self._turns: list[tuple[range, Tables, Array, Array]] = []  # with the tables' chips and styles
-        self._hands: dict[int, list[Any]] = defaultdict(list)  # for the history, until their deal is over
+        self._turns: list[_Turn] = []
 
     def play(self, rotations: range, agents: Sequence[Adapter]) -> None:
         match, firsts, in_a_row = self._match, self._firsts, self._in_a_row
@@ -136,22 +146,19 @@ class _Batch:
         seating[:] = np.add.outer(rotations, range(players)) % players
         chips = np.zeros((len(deal), in_a_row, players) if in_a_row > 1 else (len(deal), players))
         styles = blank_styles(len(deal), players)
-        self._turns.append((rotations, tables, chips, styles))
+        texts: list[list[bytes]] = [[] for _ in deal] if match.records else []
+        self._turns.append(_Turn(rotations, tables, chips, styles, texts))
 
         def record(rows: Array) -> None:
-            names = told_apart(match.names)
-            for row in rows.tolist():
-                hand = tables.state(row), [names[i] for i in lineup.seating[row, tables.players[row]]]
-                if match.report:
-                    self._hands[row // len(rotations)].append(hand)
-                else:
-                    match.writer.write(*hand)
+            finished = hand_texts(tables, rows, told_apart(match.names), lineup.seating)
+            for row, text in zip(rows.tolist(), finished, strict=True):
+                texts[row].append(text)
 
         def report_finished(_: object = None) -> None:
             playing = (tables.status == PLAYING) | tables.records["unsettled"]
             self._finish(~playing.reshape(len(firsts), -1).any(axis=1))
 
-        if match.writer:
+        if match.records:
             tables.listeners.append(record)
         if match.aivat:
             take_off_luck(tables, agents, lineup.seating, chips)
@@ -184,15 +191,16 @@ class _Batch:
             )
             return sum(others, first)
 
-        for rotations, tables, their_chips, their_styles in self._turns:
+        hands: list[list[bytes]] = [[] for _ in places] if match.records else []
+        for rotations, tables, their_chips, their_styles, texts in self._turns:
             chips += by_agent(rotations, their_chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
             styles += by_agent(rotations, their_styles, 1).sum(axis=0)[:, :NUM_COUNTS]
             missed += by_agent(rotations, tables.tally("hands_missed"), 1).sum(axis=0)
+            for turn in range(len(rotations)) if hands else ():
+                for deal, row in zip(hands, (places * len(rotations) + turn).tolist(), strict=True):
+                    deal += texts[row]
         deals = np.add.outer(self._firsts[places], range(in_a_row)).ravel()
-        hands = match.rotations * match.hands_a_deal
+        a_deal = match.rotations * match.hands_a_deal
         self._reported[places] = True
-        results = np.divide(chips, hands * match.options.big_blind)
-        self._report(Played(deals, results, np.asarray(styles), np.subtract(len(deals) * hands, missed)))
-        for place in places.tolist() if self._hands else ():
-            for hand in self._hands.pop(place, ()):
-                match.writer.write(*hand)
+        results, dealt_in = np.divide(chips, a_deal * match.options.big_blind), len(deals) * a_deal - missed
+        self._report(Played(deals, results, np.asarray(styles), np.asarray(dealt_in), hands))

@@ -9,8 +9,9 @@ from poker_agents.loading import AgentSpec, seat
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import Street
 from poker_engine.validation import PathLike, choice
-from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
+from poker_env.evaluation.matches import MatchResult, match
 from poker_env.evaluation.responder import Responder
+from poker_env.running.intervals import quiet_intervals, warn_caller
 from poker_env.running.jobs import Progress
 from poker_env.running.stopping import attaching_partial_result
 

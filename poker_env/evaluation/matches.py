@@ -1,33 +1,28 @@
 """`match`: win rates with honest intervals."""
 
-import copy
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import count as count_from
-from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
 
 from poker_agents.adapter import Adapter, agent_name
-from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.loading import AgentSpec
 from poker_engine.memory import require_memory
 from poker_engine.rules.records import Array
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
 from poker_env.evaluation.aivat import check_aivat
-from poker_env.evaluation.deals import DealPlayer, Played
+from poker_env.evaluation.deals import DealPlayer
+from poker_env.evaluation.scores import Score
 from poker_env.running import style
-from poker_env.running.intervals import FewLargePotsWarning, Moments
-from poker_env.running.jobs import Progress, one_blas_thread, run_jobs
+from poker_env.running.intervals import warn_caller
+from poker_env.running.jobs import Progress, in_jobs, playing_jobs
 from poker_env.running.journal import Journal
-from poker_env.running.lineup import players_of, start_sessions, table_for
-from poker_env.running.recording import open_history
+from poker_env.running.lineup import start_sessions, table_for
+from poker_env.running.match_history import history_for
+from poker_env.running.stopping import attaching_partial_result
 
 _FEWEST_ON_RAY = 32  # deals in a job, so that sending it is worth while
 _CUT_OFF = "{:,} deals were finished ahead of one that was cut off, so short deals may count for too much."
@@ -53,108 +48,30 @@ class MatchResult:
     duplicate: bool = False  #: whether the rotations of each deal had the same cards
 
 
-@contextmanager
-def quiet_intervals() -> Iterator[None]:
-    """For a caller that passes a result's `warning` on in its own way."""
-    with warnings.catch_warnings(action="ignore", category=FewLargePotsWarning):
-        yield
+def _result(score: Score) -> MatchResult:
+    player, (moments, deal_results) = score.player, score.totals()
+    hands, (rates, intervals) = moments.count * player.rotations * player.hands_a_deal, moments.win_rates()
 
+    def share(column: int, of: Array) -> list[float]:
+        shares: list[float] = (score.styles[:, column] / np.maximum(of, 1)).tolist()
+        return shares
 
-def warn_caller(warning: str | None) -> None:
-    """Give a result's `warning` to the code that called the function that calls this."""
-    if warning:
-        warnings.warn(warning, FewLargePotsWarning, stacklevel=3)
-
-
-class _Score:
-    """The deals that have been played so far, by this run and by those in its journal. Threads may add."""
-
-    def __init__(self, player: DealPlayer, keep_deals: bool, journal: Journal | None) -> None:
-        count = len(player.agents)
-        self.player, self.moments = player, Moments(count)
-        self.styles, self.dealt_in = np.zeros((count, style.NUM_COUNTS), np.int64), np.zeros(count, np.int64)
-        self.kept: list[Array] | None = [] if keep_deals else None
-        #: The results of deals that wait for an earlier one. Sums in one order are the same to the last bit.
-        self.early: dict[int, Array] = {}
-        self._journal, self._lock, self._closed = journal, threading.Lock(), False
-        self._other_failures = -np.array([agent.failures for agent in player.agents])
-        if journal and journal.entries:
-            try:
-                for entry in journal.entries:
-                    self._count(Played(*(np.array(entry[name]) for name in Played._fields)))
-                self._other_failures += journal.entries[-1]["failures"]
-            except (KeyError, TypeError, ValueError, IndexError) as error:
-                raise ValueError(f"the journal {journal.path} has a damaged entry: {error}") from None
-
-    @property
-    def deals(self) -> int:
-        return self.moments.count + len(self.early)
-
-    def _failures(self) -> list[int]:
-        counts: list[int] = (self._other_failures + [agent.failures for agent in self.player.agents]).tolist()
-        return counts
-
-    def add(self, played: Played) -> None:
-        with self._lock:
-            if self._closed:  # a thread that was left behind; the journal will have its deals played again
-                raise CancelledError
-            if self._journal:
-                entry = {name: values.tolist() for name, values in played._asdict().items()}
-                self._journal.add(entry | {"failures": self._failures()})
-            self._count(played)
-
-    def _count(self, played: Played) -> None:
-        deals, results, counted = played.deals, played.results, self.moments.count
-        if deals[0] < counted or (self.early and not self.early.keys().isdisjoint(deals.tolist())):
-            raise ValueError("a deal is there twice")
-        if self.early or deals[-1] != counted + len(deals) - 1:
-            self.early.update(zip(deals.tolist(), results, strict=True))
-            in_order = takewhile(self.early.__contains__, count_from(counted))
-            results = np.array([self.early.pop(deal) for deal in in_order])
-        if len(results):
-            self.moments.add(results)
-            if self.kept is not None:
-                self.kept.append(results)
-        self.styles, self.dealt_in = self.styles + played.styles, self.dealt_in + played.dealt_in
-
-    def jobs(self, deals: int, size: int) -> Iterator[range]:
-        """The deals that are still to play, at most `size` at a time."""
-        done = [self.moments.count - 1, *sorted(self.early), deals]
-        gaps = [range(before + 1, after) for before, after in pairwise(done)]
-        return (gap[start : start + size] for gap in gaps for start in range(0, len(gap), size))
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-
-    def result(self) -> MatchResult:
-        player, moments, kept = self.player, copy.copy(self.moments), self.kept
-        if self.early:
-            early = np.array([self.early[deal] for deal in sorted(self.early)])
-            moments.add(early)
-            kept = None if kept is None else [*kept, early]
-        hands = moments.count * player.rotations * player.hands_a_deal
-
-        def share(column: int, of: Array) -> list[float]:
-            shares: list[float] = (self.styles[:, column] / np.maximum(of, 1)).tolist()
-            return shares
-
-        doubts = moments.doubt(hands, player.options), _CUT_OFF.format(len(self.early)) * bool(self.early)
-        return MatchResult(
-            agents=player.names,
-            bb_per_100=(100 * moments.mean).tolist(),
-            ci95=(100 * moments.half_width).tolist(),
-            vpip=share(style.PLAYED, self.dealt_in),
-            pfr=share(style.RAISED_PREFLOP, self.dealt_in),
-            aggression=share(style.POSTFLOP_RAISES, self.styles[:, style.POSTFLOP_CHOICES]),
-            hands=hands,
-            deals=moments.count,
-            seed=player.seed,
-            warning=" ".join(filter(None, doubts)) or None,
-            failures=self._failures(),
-            deal_results=None if kept is None else np.concatenate(kept),
-            duplicate=player.duplicate,
-        )
+    doubts = moments.doubt(hands, player.options), _CUT_OFF.format(len(score.early)) * bool(score.early)
+    return MatchResult(
+        agents=player.names,
+        bb_per_100=rates,
+        ci95=intervals,
+        vpip=share(style.PLAYED, score.dealt_in),
+        pfr=share(style.RAISED_PREFLOP, score.dealt_in),
+        aggression=share(style.POSTFLOP_RAISES, score.styles[:, style.POSTFLOP_CHOICES]),
+        hands=hands,
+        deals=moments.count,
+        seed=player.seed,
+        warning=" ".join(filter(None, doubts)) or None,
+        failures=score.failures,
+        deal_results=deal_results,
+        duplicate=player.duplicate,
+    )
 
 
 def match(
@@ -206,51 +123,41 @@ def match(
     }
     if settings["aivat"]:
         check_aivat(table)
-    if ray and history is not None:
-        raise ValueError("ray takes no history")
     if keep_deals := flag("keep_deals", keep_deals):
         size = 16 * hands * table.num_players / settings["rotations"]
         require_memory(size, f"keeping the results of {hands:,} hands")
 
-    with ExitStack() as cleanup:
-        writer, log = open_history(history, table), None
+    hands_file, log = history_for(history, table), None
+    with ExitStack() as files:
         if journal is not None:
             chosen = {"seed": settings.pop("seed")} if seed is None else {}
-            log = cleanup.enter_context(Journal(journal, settings | table.as_dict(), chosen))
+            named = [(name, each.agent) for name, each in zip(settings["names"], seated, strict=True)]
+            log = files.enter_context(Journal(journal, settings | table.as_dict(), chosen, named))
             settings["seed"] = log.settings["seed"]
-        if table.episode == "hand":
-            start_sessions(seated)
-        player = DealPlayer(seated, options=table, writer=writer, hands=hands, **settings)
-        score = _Score(player, keep_deals, log)
+        player = DealPlayer(seated, options=table, records=history is not None, hands=hands, **settings)
         deals = max(-(-hands // (player.rotations * player.hands_a_deal)), 2)
-        if max(score.early, default=score.deals - 1) >= deals:
-            raise ValueError(f"the journal {journal} has more hands than were asked for: ask for more")
-        if not ray and (log or any(agent.concurrency > 1 for agent in seated)):
-            player.report = score.add
-        try:
-            _play(score, deals, ray, threads if stateless and not writer else 1, progress)
-        except BaseException as error:
-            score.close()
-            vars(error)["partial_result"] = score.result() if score.deals > 1 else None
-            raise
-    result = score.result()
+        score = Score(player, deals, keep_deals, log, hands_file)
+        with attaching_partial_result(lambda _: _result(score) if score.deals > 1 else None), score:
+            _play(score, ray, threads, progress)
+    result = _result(score)
     warn_caller(result.warning)
     return result
 
 
-def _play(score: _Score, deals: int, ray: str | bool | None, threads: int, progress: Progress | None) -> None:
+def _play(score: Score, ray: str | bool | None, threads: int, progress: Progress | None) -> None:
     """Play the deals that `score` lacks, and add them to it."""
-    player = score.player
-    a_deal, shown = player.rotations * player.hands_a_deal, 0
+    player, shown = score.player, 0
+    if player.options.episode == "hand":
+        start_sessions(player.agents)
+    # Bots finish a job in a moment. Any other agent may be slow or costly, so its deals are kept one by one.
+    if not (ray or player.only_bots) and (score.has_files or any(x.concurrency > 1 for x in player.agents)):
+        player.report = score.add
     size = player.width * (-(-_FEWEST_ON_RAY // player.width) if ray else 1)
-    jobs, threads = score.jobs(deals, size), min(threads, -(-deals // size))
-    members = players_of(player.agents)
-    networks = any(member.bot == NOT_COMPILED for member in members)
-    results = run_jobs(player, jobs, ray, threads, [member.agent for member in members])
-    with one_blas_thread(player.stateless and networks), closing(results):
+    jobs = (job for gap in score.to_play() for job in in_jobs(gap, size))
+    with playing_jobs(player, jobs, player.agents, ray, threads) as results:
         for parts in results:
             for played in parts:
                 score.add(played)
             if progress and (finished := score.deals) > shown:
                 shown, more = finished, finished - shown
-                progress(more * a_deal)
+                progress(more * player.rotations * player.hands_a_deal)

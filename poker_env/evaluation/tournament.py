@@ -16,8 +16,9 @@ from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
 from poker_env.display.plots import check_plot_path, plotting
 from poker_env.display.text import printable
 from poker_env.evaluation.deals import told_apart
-from poker_env.evaluation.matches import MatchResult, match, quiet_intervals, warn_caller
+from poker_env.evaluation.matches import MatchResult, match
 from poker_env.running.cluster import cluster
+from poker_env.running.intervals import quiet_intervals, warn_caller
 from poker_env.running.lineup import table_for
 from poker_env.running.stopping import attaching_partial_result
 

@@ -11,6 +11,7 @@ from poker_engine.validation import PathLike, instance, whole
 from poker_env.histories.acpc import HEADS_UP, move_text, read_game
 from poker_env.remote.hands import RemoteError, SeenHand, seconds
 from poker_env.remote.matches import RemoteMatch, RemoteResult
+from poker_env.running.intervals import warn_caller
 from poker_env.running.jobs import Progress
 
 _LONGEST_LINE = 4096  # in bytes, as in the dealer
@@ -127,8 +128,8 @@ def play_acpc(
     - `history` appends each hand to a `.phhs` file, with `????` for cards that were never shown.
     - `aivat`, heads-up, takes off the luck that can be told without the other's folded cards: that of the
       agent's own cards, and of the board after an all-in.
-    - `journal` has each finished hand at once, and the same call carries on from it. With a `history` and no
-      `journal`, one is kept beside the history.
+    - `journal` has each finished hand at once, and the same call carries on from it. With only a `history`, a
+      new one is kept beside that. It is carried on only if you name it, as a dealer does not say who plays.
     - `seed` drives the agent's choices, and `bet_sizes` is the menu of an agent that has none of its own.
     - `timeout` is the longest silence, in seconds. The dealer gives a player 600 for a move.
     - `progress` is called with the number of hands just finished.
@@ -150,9 +151,9 @@ def play_acpc(
         seed=seed,
         bet_sizes=bet_sizes,
     )
-    cut_short = False
-    with match.playing(history, journal, progress):
+    with match.playing(hands, history, journal, progress):
         if hands is None or match.hands < hands:
+            match.warm_up()
             try:
                 connection = socket.create_connection((host, port), timeout)
             except OSError as error:
@@ -160,5 +161,7 @@ def play_acpc(
             with connection:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
                 _send(connection, "VERSION:2.0.0")
-                cut_short = _play(match, connection, hands)
-    return match.final_result(cut_short)
+                match.cut_short = _play(match, connection, hands)
+    result = match.result()
+    warn_caller(result.warning)
+    return result

@@ -1,31 +1,32 @@
 """What both clients share: the course of a remote match, its journal and history, and its result."""
 
-import hashlib
-import json
 import logging
-import math
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import poker_engine as pe
+from poker_agents.fingerprints import fingerprint, unknown_part
 from poker_agents.loading import AgentSpec, agent_name
 from poker_engine.validation import PathLike, flag, seed_or_entropy
+from poker_env.display.text import printable
 from poker_env.evaluation.aivat import check_aivat
 from poker_env.histories.acpc import Game
-from poker_env.histories.writer import HistoryWriter
+from poker_env.histories.writer import hand_text
 from poker_env.remote.hands import RemoteError, SeenHand
+from poker_env.remote.journals import Scratch, UnnamedJournal
 from poker_env.remote.seat import RemoteSeat
-from poker_env.running.intervals import FewLargePotsWarning, Moments
+from poker_env.running.intervals import Moments
 from poker_env.running.jobs import Progress
-from poker_env.running.journal import Journal
-from poker_env.running.recording import open_history
+from poker_env.running.journal import Journal, before_play
+from poker_env.running.match_history import MatchHistory, history_for
+from poker_env.running.stopping import attaching_partial_result, uninterrupted
 
 _log = logging.getLogger("poker_env.remote")
 
@@ -86,31 +87,21 @@ class _Score:
             self.deals.setdefault(entry["finished"], set()).add(entry["deal"])
             self.failures += entry["failures"]
             self.baselines.append(entry["baseline"])
-            self.won.append(entry["won"])
+            self.won.append(float(entry["won"]))
 
 
-def _moments(big_blinds: Sequence[float]) -> Moments:
+def _win_rate(chips: Sequence[float], big_blind: float) -> tuple[float, float, Moments]:
     moments = Moments(1)
-    if len(big_blinds):
-        moments.add(np.array(big_blinds, float)[:, None])
-    return moments
-
-
-def _win_rate(moments: Moments) -> tuple[float, float]:
-    return (
-        100 * float(moments.mean[0]) if moments.count else math.nan,
-        100 * float(moments.half_width[0]) if moments.count > 1 else math.nan,
-    )
-
-
-def journal_beside(path: PathLike, match: object) -> Path:
-    """A journal's name that starts with `path`, and is the same whenever `match` is."""
-    digest = hashlib.sha256(json.dumps(match, sort_keys=True).encode()).hexdigest()[:8]
-    return Path(f"{Path(path)}.{digest}.journal")
+    moments.add(np.array(chips, float).reshape(-1, 1) / big_blind)
+    (rate,), (ci95,) = moments.win_rates()
+    return rate, ci95, moments
 
 
 class RemoteMatch:
-    """Inside `playing`, a client calls `begin` for a hand, `decide` at each turn, and `finish` or `drop`."""
+    """Inside `playing`, a client calls `begin` for a hand, `decide` at each turn, and `finish` or `drop`.
+
+    `address` is given where it settles who the opponent is. A dealer's does not, as any bot may sit there.
+    """
 
     def __init__(
         self,
@@ -118,6 +109,7 @@ class RemoteMatch:
         game: Game,
         *,
         opponent: str,
+        address: str | None = None,
         shows_folded_cards: bool,
         aivat: bool,
         seed: int | None,
@@ -134,7 +126,10 @@ class RemoteMatch:
         self._settings: dict[str, Any] = {"seed": seed_or_entropy(seed), "started": started, **self._identity}
         self._score, self._resumed, self._earlier_failures = _Score(), 0, self._seat.agent.failures
         self._journal: Journal | None = None
-        self._writer: HistoryWriter | None = None
+        self._history: MatchHistory | None = None
+        self._address = address
+        #: Whether the server hung up with a hand in play.
+        self.cut_short = False
         self._progress: Progress | None = None
         self._current: tuple[int, str] | None = None  # the hand in play, if it counts
         self._may_repeat = True  # whether the dealer may be dealing the journal's hands again
@@ -149,51 +144,82 @@ class RemoteMatch:
 
     @contextmanager
     def playing(
-        self, history: PathLike | None, journal: PathLike | None, progress: Progress | None
+        self, hands: int | None, history: PathLike | None, journal: PathLike | None, progress: Progress | None
     ) -> Iterator[None]:
-        """Carry on from the journal. An exception from the block gains a `partial_result`."""
-        self._writer, self._progress = open_history(history, self.game.options), progress
-        if journal is None and history is not None:
-            journal = journal_beside(history, self._identity)
-        with ExitStack() as stack:
+        """Carry on from the journal, towards `hands`. An exception here gains a `partial_result`."""
+        self._history, self._progress = history_for(history, self.game.options), progress
+        agent, unnamed, finished = self._seat.agent.agent, None, []
+        if (beside := history if journal is None else journal) and (
+            journal is None or isinstance(journal, Scratch)
+        ):
+            taken = before_play(fingerprint(agent))
+            is_known = self._address and not unknown_part(taken)
+            unnamed = UnnamedJournal(beside, [self._address, self._identity, taken] if is_known else None)
+            journal = unnamed.path
+        with ExitStack() as files:
+            if unnamed:
+                files.push(partial(self._leave, unnamed))
             if journal is not None:
-                self._resume(stack.enter_context(Journal(journal, self._identity, self._settings)))
-            try:
-                self._seat.start_session(self._settings["seed"], self.begun)
-                yield
-            except BaseException as error:
-                vars(error)["partial_result"] = (
-                    self._result(True) if self.hands or self._score.unfinished else None
+                named = [(self._settings["agent"], agent)]
+                self._journal = files.enter_context(Journal(journal, self._identity, self._settings, named))
+                self._journal.replay(self._score.add)
+                self._settings, self._resumed = self._journal.settings, self.hands
+                finished = [entry for entry in self._journal.entries if "finished" in entry]
+                if unnamed and hands and self.hands > hands:
+                    raise ValueError(f"the unfinished match in {journal} has more hands than were asked for")
+            files.enter_context(
+                attaching_partial_result(lambda _: self.result(True) if self._has_hands else None)
+            )
+            if self._history:
+                files.push(self._close_history)
+                if self._journal and (unnamed is None or unnamed.found_again):
+                    self._history.follow(
+                        self._journal, enumerate(self._texts(finished, self._history.path)), self.hands
+                    )
+                self._history.open()
+            if finished:  # a crash may have come between the last one and its luck
+                self._find_luck(SeenHand.from_dict(self.game, finished[-1]))
+                _log.warning(
+                    "Carrying on from the %s hands in %s.", f"{self.hands:,}", printable(str(journal))
                 )
-                raise
+                if self._progress:
+                    self._progress(self.hands)
+            self._seat.agent.start_session()
+            yield
 
-    def _resume(self, journal: Journal) -> None:
-        self._journal, self._settings = journal, journal.settings
-        try:
-            for entry in journal.entries:
-                self._score.add(entry)
-        except (KeyError, TypeError):
-            raise ValueError(f"{journal.path} has a line that is not about a hand: {entry!r:.200}") from None
-        self._resumed = self.hands
-        if last := next((entry for entry in reversed(journal.entries) if "finished" in entry), None):
-            if self._writer and self._history_size() < last["history_size"]:
-                raise ValueError(
-                    f"{self._writer.path} lacks hands that the journal {journal.path} has: "
-                    "put it back, or delete the journal to start again"
-                )
-            # A crash may have come between the journal's entry and what follows it.
-            hand = SeenHand.from_dict(self.game, last)
-            if self._history_size() == last["history_size"]:
-                self._write_history(hand)
-            self._find_luck(hand)
-            _log.warning("Carrying on from the %s hands in %s.", f"{self.hands:,}", journal.path)
-            if self._progress:
-                self._progress(self.hands)
+    @property
+    def _has_hands(self) -> bool:
+        return bool(self.hands or self._score.unfinished)
+
+    def _close_history(self, stopped: type[BaseException] | None, *_: object) -> None:
+        if self._history:
+            self._history.close(quietly=stopped is not None)
+
+    def _leave(self, journal: UnnamedJournal, stopped: type[BaseException] | None, *_: object) -> None:
+        if self._journal is None:  # it was refused
+            return
+        if not (stopped or self.cut_short) or not (self._has_hands or self._journal.entries):
+            journal.retire(self._has_hands)
+        elif self._has_hands:
+            _log.warning(journal.how_to_carry_on())
+
+    def _texts(self, finished: list[dict[str, Any]], history: Path) -> Iterator[list[bytes]]:
+        """The text of each hand. An entry without one may say how long the history was before that hand."""
+        size = history.stat().st_size
+        for entry in finished:
+            if "phh" in entry:
+                yield [entry["phh"].encode()]
+            else:
+                is_written = 0 <= entry.get("history_size", -1) < size
+                yield [] if is_written else [self._text(SeenHand.from_dict(self.game, entry))]
 
     def _record(self, **entry: Any) -> None:
-        if self._journal:
-            self._journal.add(entry)
-        self._score.add(entry)
+        with uninterrupted():
+            if self._journal:
+                self._journal.add(entry)
+            self._score.add(entry)
+            if self._history and "phh" in entry:
+                self._history.add([(self.hands - 1, [entry["phh"].encode()])])
 
     def begin(self, number: int, deal: str = "") -> None:
         """A dealer that starts over with the same seed deals finished hands again: those do not count."""
@@ -203,7 +229,7 @@ class RemoteMatch:
         self._current = None if finished and self._may_repeat else (number, deal)
         if self._current:
             self._record(begun=number, deal=deal)
-        self._seat.start_hand()
+        self._seat.start_hand(self._settings["seed"], number)
 
     def cancel(self) -> None:
         """The hand that was begun is known not to have been dealt."""
@@ -230,25 +256,28 @@ class RemoteMatch:
                 won=float(self.game.results(hand.state)[hand.position]),
                 baseline=baseline,
                 failures=failures - self._earlier_failures,
-                history_size=self._history_size(),
-                **hand.as_dict(),
+                **hand.as_dict() | ({"phh": self._text(hand).decode()} if self._history else {}),
             )
-            self._write_history(hand)
             self._find_luck(hand)
         self._earlier_failures = failures
         self._seat.end_hand(hand)  # last, as it may change the strategy that AIVAT reads
         if current and self._progress:
             self._progress(1)
 
-    def _history_size(self) -> int:
-        return self._writer.path.stat().st_size if self._writer else -1
+    def _text(self, hand: SeenHand) -> bytes:
+        seats = hand.state.num_seats
+        names = [f"opponent {(seat - hand.position) % seats}" for seat in range(seats)]
+        names[hand.position] = self._settings["agent"]
+        return hand_text(hand.state, names, [seat for seat in range(seats) if not hand.holes[seat]])
 
-    def _write_history(self, hand: SeenHand) -> None:
-        if self._writer:
-            seats = hand.state.num_seats
-            names = [f"opponent {(seat - hand.position) % seats}" for seat in range(seats)]
-            names[hand.position] = self._settings["agent"]
-            self._writer.write(hand.state, names, [seat for seat in range(seats) if not hand.holes[seat]])
+    def warm_up(self) -> None:
+        """Compile or load all that a hand needs, so that no server waits for it."""
+        hand = self._seat.rehearse(self.game)
+        self.game.results(hand.state)
+        if self._history:
+            self._text(hand)
+        if self._aivat:
+            self._seat.visible_luck(hand, np.random.default_rng(0))
 
     def _find_luck(self, hand: SeenHand) -> None:
         """That of the latest hand, unless the journal has it."""
@@ -257,16 +286,13 @@ class RemoteMatch:
             chips = find(hand, np.random.default_rng([self._settings["seed"], self.hands]))
             self._record(luck=chips * self.game.scale)
 
-    def _result(self, cut_short: bool) -> RemoteResult:
+    def result(self, stopped: bool = False) -> RemoteResult:
         score, big_blind = self._score, float(self.game.options.big_blind * self.game.scale)
-        raw = adjusted = _moments([won / big_blind for won in score.won])
-        if self._aivat:
-            adjusted = _moments(
-                [(won - luck) / big_blind for won, luck in zip(score.won, score.luck, strict=False)]
-            )
-        baselines = [chips / big_blind for chips in score.baselines if chips is not None]
-        baseline = _win_rate(_moments(baselines)) if len(baselines) == self.hands > 0 else None
-        (rate, ci95), (raw_rate, raw_ci95) = _win_rate(adjusted), _win_rate(raw)
+        raw_rate, raw_ci95, _ = _win_rate(score.won, big_blind)
+        less_luck = [won - luck for won, luck in zip(score.won, score.luck, strict=False)]
+        rate, ci95, adjusted = _win_rate(less_luck if self._aivat else score.won, big_blind)
+        baselines = [chips for chips in score.baselines if chips is not None]
+        baseline = _win_rate(baselines, big_blind) if len(baselines) == self.hands > 0 else None
         return RemoteResult(
             agent=self._settings["agent"],
             opponent=self._settings["opponent"],
@@ -278,7 +304,7 @@ class RemoteMatch:
             baseline_bb_per_100=baseline[0] if baseline else None,
             baseline_ci95=baseline[1] if baseline else None,
             dropped=len(score.unfinished),
-            cut_short=cut_short,
+            cut_short=stopped or self.cut_short,
             resumed=self._resumed,
             failures=score.failures,
             seed=self._settings["seed"],
@@ -286,10 +312,3 @@ class RemoteMatch:
             warning=adjusted.doubt(self.hands, self.game.options) if adjusted.count > 1 else None,
             winnings=list(score.won),
         )
-
-    def final_result(self, cut_short: bool = False) -> RemoteResult:
-        """The result, whose `warning` is also given to the code that called the client."""
-        result = self._result(cut_short)
-        if result.warning:
-            warnings.warn(result.warning, FewLargePotsWarning, stacklevel=3)
-        return result

@@ -1,19 +1,41 @@
 """`RemoteSeat`: an agent at a remote table. It is shown just what a player there would see."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 import poker_engine as pe
 from poker_agents.loading import AgentSpec, seat
 from poker_engine.rules.menu import MENU_CALL
+from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_env.evaluation.aivat import Player, luck
-from poker_env.histories.acpc import CHECK
+from poker_env.histories.acpc import CALL, CHECK, Game
 from poker_env.remote.hands import SeenHand
 
 _CHECKED_DOWN = 256  # deals, over which the worth of a holding is averaged
+
+
+def _stay(legal: pe.LegalActions) -> pe.Action:
+    return CHECK if legal.can_check else CALL
+
+
+class _ActingStandIn:
+    def act(self, _own: object, _public: object, legal: pe.LegalActions) -> pe.Action:
+        return _stay(legal)
+
+    def end_hand(self, *_: object) -> None:
+        pass
+
+
+@dataclass
+class _BatchStandIn:
+    observation: object
+
+    def action_probabilities(self, _observations: object, masks: Array) -> Array:
+        return masks
 
 
 class RemoteSeat:
@@ -25,12 +47,9 @@ class RemoteSeat:
         self._tables, self._has_acted = Tables(1, self.options), False
         self._known = Player.of(self.agent)
 
-    def start_session(self, seed: int, first_hand: int) -> None:
+    def start_hand(self, seed: int, number: int) -> None:
         """The agent's randomness in a hand follows from the seed and the hand's number."""
-        self._tables.seed(seed, first_hands=first_hand)
-        self.agent.start_session()
-
-    def start_hand(self) -> None:
+        self._tables.seed(seed, first_hands=number % 2**62)
         self._tables.start_episodes(FIRST_ROW)
         self._playing, self._has_acted = self.agent.draw(float(self._tables.uniforms(FIRST_ROW)[0])), False
 
@@ -47,6 +66,33 @@ class RemoteSeat:
         if self._playing.has_hooks:
             self._tables.finish(FIRST_ROW, [hand.from_seat_zero([hand.position, *hand.shown_down])])
             self._playing.end_hand(self._tables, 0, 0)
+
+    def rehearse(self, game: Game) -> SeenHand:
+        """Play a hand that is checked down, so that its kernels are loaded, and return it.
+
+        Only a built-in agent without a memory is asked. Any other has stand-ins that see what it would.
+        """
+        cards, seats = game.options.new_hand(), game.options.num_players
+        while cards.to_act >= 0:
+            cards = cards.child(_stay(pe.legal_actions(cards)))
+        holes = [list(cards.hole(seat)) for seat in range(seats)]
+        for member in {id(member.agent): member for member in self.agent.members}.values():
+            observation = getattr(member.agent, "observation", None) if member.batched else None
+            agents: list[Any] = [_ActingStandIn(), _BatchStandIn(observation)]
+            if member.stateless and type(member.agent).__module__.startswith("poker_"):
+                agents.append(member.agent)
+            for agent in agents:
+                stand_in, hand = (
+                    RemoteSeat(agent, self.options, None),
+                    SeenHand(game.deal(holes, cards.board), 0, holes, cards.board),
+                )
+                stand_in.start_hand(0, 0)
+                while not hand.is_over:
+                    if hand.is_our_turn:
+                        stand_in.decide(hand)
+                    hand = hand.after(_stay(pe.legal_actions(hand.state)))
+                stand_in.end_hand(hand)
+        return hand
 
     def luck(self, hand: SeenHand, generator: np.random.Generator) -> float:
         """By AIVAT, the chips that the agent won by luck in a heads-up hand where both hands are known."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from time import sleep
 from typing import Any
 
+import truststore
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, InvalidHeader
 
@@ -17,9 +18,11 @@ from poker_env import __version__
 from poker_env.histories.acpc import CALL, CHECK, FOLD, HEADS_UP
 from poker_env.remote.hands import RemoteError, SeenHand, seconds
 from poker_env.remote.matches import RemoteMatch, RemoteResult
+from poker_env.running.intervals import warn_caller
 from poker_env.running.jobs import Progress
 
 _LONGEST_REPLY = 2**16  # in bytes; a real one has a few hundred
+_LARGEST_BASELINE = 40_000  # in chips: it is the difference of two results
 _MOST_FAILURES = 5  # in a row, with no hand finished between them
 _PAUSE = 0.2  # seconds between hands: it is one person's free server
 _THIS_MACHINE = re.compile(r"localhost|127(\.[0-9]+){3}|\[::1\]")
@@ -61,8 +64,16 @@ class _Session:
         )
         self._token: str | None = None
         headers = {"Content-Type": "application/json", "User-Agent": f"poker-env/{__version__}"}
+        # The system's own certificates, of which python.org's builds for macOS would otherwise see none.
+        secure = (
+            {"ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+            if address.scheme == "https"
+            else {}
+        )
         # Without retries, urllib3 sends nothing twice and follows no redirect.
-        self.pool = urllib3.connection_from_url(url, timeout=timeout, retries=False, headers=headers)
+        self.pool = urllib3.connection_from_url(
+            url, timeout=timeout, retries=False, headers=headers, **secure
+        )
 
     def _quote(self, text: object) -> str:
         """What a server says may repeat what it was sent."""
@@ -177,14 +188,14 @@ def read_reply(reply: Reply, before: SeenHand | None = None) -> SeenHand:
             if (won := _field(reply, "winnings", int, float)) != (
                 ours := HEADS_UP.results(hand.state)[position]
             ):
-                raise ValueError(f"it gives winnings of {won}, and our rules give {ours}")
+                raise ValueError(f"it gives winnings of {won!s:.20}, and our rules give {ours}")
         elif reply.get("winnings") is not None:
             raise ValueError("it gives winnings, but the hand is not over")
         elif not hand.is_our_turn:
             raise ValueError("it stops where Slumbot is to act")
     except ValueError as error:
         raise RemoteError(
-            f"Slumbot's reply with action {reply.get('action')!r:.200} does not fit: {error}"
+            f"Slumbot's reply with action {reply.get('action')!r:.200} does not fit: {error!s:.200}"
         ) from None
     return hand
 
@@ -204,7 +215,10 @@ def _play_hand(match: RemoteMatch, session: _Session) -> None:
         reply = session.act(action)
         hand = read_reply(reply, hand.after(action))
     baseline = reply.get("baseline_winnings")
-    match.finish(hand, baseline if type(baseline) in (int, float) else None)
+    baseline = baseline if isinstance(baseline, int | float) and not isinstance(baseline, bool) else None
+    if baseline and not abs(baseline) <= _LARGEST_BASELINE:
+        raise RemoteError(f"Slumbot's baseline_winnings must be within {_LARGEST_BASELINE:,} chips of 0")
+    match.finish(hand, baseline)
 
 
 def _play(match: RemoteMatch, session: _Session, hands: int, pause: float) -> None:
@@ -249,7 +263,7 @@ def play_slumbot(
     - `aivat` takes the luck of the cards, and of the agent's choices if it states its strategy, off
       `bb_per_100`. `raw_bb_per_100` is always what was really won.
     - `journal` has each finished hand at once, and the same call carries on from it. With a `history` and no
-      `journal`, one is kept beside the history.
+      `journal`, one is kept beside the history, and is carried on only while its match is unfinished.
     - `seed` drives the agent's choices, and `bet_sizes` is the menu of an agent that has none of its own.
     - `username` and `password` are needed only for the site's leaderboard.
     - `timeout` is the longest wait for the server, and `pause` the rest between hands, in seconds. By default
@@ -267,11 +281,14 @@ def play_slumbot(
         agent,
         HEADS_UP,
         opponent=f"Slumbot at {session.host}",
+        address=url.rstrip("/"),
         shows_folded_cards=True,
         aivat=aivat,
         seed=seed,
         bet_sizes=bet_sizes,
     )
-    with session.pool, match.playing(history, journal, progress):
+    with session.pool, match.playing(hands, history, journal, progress):
         _play(match, session, hands, pause)
-    return match.final_result()
+    result = match.result()
+    warn_caller(result.warning)
+    return result

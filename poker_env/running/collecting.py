@@ -16,7 +16,7 @@ from poker_engine.tables.tables import Tables
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.histories.dataset import Dataset
 from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
-from poker_env.running.simulation import GAME_HANDS
+from poker_env.running.stretches import GAME_HANDS
 
 _TABLES = 4096
 _SEEN = "observations."

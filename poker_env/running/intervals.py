@@ -1,5 +1,9 @@
 """95% intervals of win rates, and when not to trust them."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from poker_engine.compiled.jit import kernel
@@ -14,6 +18,19 @@ _TOLERATED = 0.01  # big blinds a hand: an interval need not allow for less than
 
 class FewLargePotsWarning(UserWarning):
     """A match was too short for its interval to be trusted. The result's `warning` has the same text."""
+
+
+@contextmanager
+def quiet_intervals() -> Iterator[None]:
+    """For a caller that passes a result's `warning` on in its own way."""
+    with warnings.catch_warnings(action="ignore", category=FewLargePotsWarning):
+        yield
+
+
+def warn_caller(warning: str | None) -> None:
+    """Give a result's `warning` to the code that called the function that calls this."""
+    if warning:
+        warnings.warn(warning, FewLargePotsWarning, stacklevel=3)
 
 
 def t_975(freedom: int) -> float:
@@ -71,7 +88,7 @@ class Moments:
 
     @property
     def mean(self) -> Array:
-        mean: Array = self._sums[0] / self.count
+        mean: Array = self._sums[0] / (self.count or np.nan)
         return mean
 
     @property
@@ -81,8 +98,14 @@ class Moments:
 
     @property
     def half_width(self) -> Array:
+        if self.count < 2:
+            return np.full(self._sums.shape[1], np.nan)
         width: Array = t_975(self.count - 1) * np.sqrt(self._spread / (self.count - 1))
         return width
+
+    def win_rates(self) -> tuple[list[float], list[float]]:
+        """Each agent's bb/100, and the half-width of its interval. What too few deals leave open is NaN."""
+        return (100 * self.mean).tolist(), (100 * self.half_width).tolist()
 
     def decisive_deals(self) -> Array:
         """About how many deals the variance rests on: all if they are alike, 1 if one dwarfs the rest."""

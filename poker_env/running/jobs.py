@@ -5,11 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from poker_agents.adapter import Adapter
+from poker_agents.bots.agents import NOT_COMPILED
 from poker_env.running.cluster import cluster, pack, restore_home
 
 Job = TypeVar("Job")
@@ -28,6 +31,11 @@ def stop_if_abandoned() -> None:
 def one_blas_thread(needed: bool) -> AbstractContextManager[object]:
     """Our networks' products are too small to share out, and idle BLAS threads would spin on our cores."""
     return threadpool_limits(1, "blas") if needed else nullcontext()
+
+
+def in_jobs(numbers: range, size: int) -> Iterator[range]:
+    """Hands, deals or tables, at most `size` at a time."""
+    return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
 def _in_order(
@@ -80,3 +88,20 @@ def run_jobs(
         else:
             for job in jobs:
                 yield work(job)
+
+
+@contextmanager
+def playing_jobs(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    agents: Sequence[Adapter],
+    ray: str | bool | None,
+    threads: int,
+) -> Iterator[Iterator[Result]]:
+    """`run_jobs` for work in which agents play. They are shared between threads only if all are stateless."""
+    members = [member for agent in agents for member in agent.members]
+    stateless, jobs = all(agent.stateless for agent in agents), iter(jobs)
+    first = list(islice(jobs, threads if stateless else 1))  # one job needs no thread
+    results = run_jobs(work, chain(first, jobs), ray, len(first), [member.agent for member in members])
+    with one_blas_thread(stateless and any(each.bot == NOT_COMPILED for each in members)), closing(results):
+        yield results

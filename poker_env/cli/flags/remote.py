@@ -24,8 +24,8 @@ def add_commands(commands: Commands) -> None:
     add(
         "--journal",
         metavar="FILE",
-        help="where finished hands are kept, so that the same command carries on "
-        "(default: beside the history, or else in this folder until the match is over)",
+        help="keep finished hands here, and carry on from those that it has "
+        "(default: a new one beside the history, or else in this folder until the match is over)",
     )
     add("--bet-sizes", type=float, nargs="*", metavar="F", help="the menu's raises, as shares of the pot")
     add(

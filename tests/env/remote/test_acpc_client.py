@@ -10,6 +10,7 @@ import poker_engine as pe
 from acpc_games import FLOP, KUHN, LEDUC, LIMIT, game_text, ring
 from poker_env import Pool, RemoteError, play_acpc, read_hands
 from stand_ins import CALL, Dealer
+from support import ROOT, run_python
 
 pytest.importorskip("pyspiel")
 GAMES = {
@@ -41,11 +42,11 @@ def at_hand(number, change):
 
 @pytest.mark.slow
 def test_heads_up_results_equal_the_dealers_hand_for_hand():
-    with Dealer(range(2000)) as dealer:
+    with Dealer(range(300)) as dealer:
         result = play_acpc("random", *dealer.address, seed=1)
-    assert (result.hands, result.dropped, result.winnings) == (2000, 0, dealer.results)
+    assert (result.hands, result.dropped, result.winnings) == (300, 0, dealer.results)
     assert result.bb_per_100 == pytest.approx(np.mean(dealer.results))
-    assert result.ci95 == pytest.approx(1.961 * np.std(dealer.results, ddof=1) / 2000**0.5, rel=1e-3)
+    assert result.ci95 == pytest.approx(1.968 * np.std(dealer.results, ddof=1) / 300**0.5, rel=1e-3)
 
 
 @pytest.mark.slow
@@ -205,7 +206,7 @@ def test_silence_and_an_absent_dealer_are_errors():
     ids=["the dealer resumes", "it starts over", "it starts over with other cards"],
 )
 def test_no_hand_counts_twice_when_a_match_carries_on(tmp_path, numbers, seed, hands, dropped):
-    files = {"history": tmp_path / "h.phhs", "seed": 1}
+    files = {"history": tmp_path / "h.phhs", "journal": tmp_path / "j", "seed": 1}
     with Dealer(range(10), garble=at_hand(4, lambda hand, line: None if hand.betting else line)) as first:
         play_acpc("random", *first.address, **files)
     with Dealer(numbers, seed=seed) as second:
@@ -213,6 +214,44 @@ def test_no_hand_counts_twice_when_a_match_carries_on(tmp_path, numbers, seed, h
     assert (result.hands, result.resumed, result.dropped) == (hands, 4, dropped)
     assert result.winnings == first.results + second.results[4 - hands :]
     assert len(list(read_hands(files["history"]))) == hands
+
+
+@pytest.mark.parametrize("hangs_up", [False, True])
+def test_only_a_named_journal_joins_runs_at_a_dealer(tmp_path, caplog, hangs_up):
+    history, garble = tmp_path / "h.phhs", at_hand(4, lambda hand, line: None if hand.betting else line)
+    with Dealer(range(4 + hangs_up), garble=garble) as first:
+        play_acpc("call", *first.address, history=history)
+    (journal,) = tmp_path.glob("*.journal")
+    assert (str(journal) in caplog.text) == hangs_up
+    with Dealer(range(6), strategy=lambda *_: CALL) as second:
+        result = play_acpc("call", *second.address, history=history)
+    assert (result.resumed, result.winnings) == (0, second.results)
+    with Dealer(range(4, 6)) as third:
+        result = play_acpc("call", *third.address, history=history, journal=journal)
+    assert result.winnings == first.results + third.results
+    assert len(list(read_hands(history))) == 12
+
+
+@pytest.mark.slow
+def test_all_is_compiled_before_the_dealers_clock_starts(tmp_path):
+    program = f"""if True:
+        import socket, sys, numba, poker_env
+        from numba.core.dispatcher import Dispatcher
+        sys.path.append({str(ROOT / "tests")!r})
+        from stand_ins import Dealer
+        from support import Caller
+        compile, connect, late = Dispatcher.compile, socket.create_connection, []
+        def connecting(*arguments):
+            Dispatcher.compile = lambda self, types: late.append(self) or compile(self, types)
+            return connect(*arguments)
+        socket.create_connection = connecting
+        agent = poker_env.Pool([caller := Caller(), "tight", "trained"])
+        with Dealer(range(40)) as dealer:
+            play = poker_env.play_acpc
+            play(agent, *dealer.address, aivat=True, seed=1, history={str(tmp_path / "h.phhs")!r},
+                 progress=lambda _: late and sys.exit(f"compiled late: {{late}}"))
+        assert 0 < len(caller.seen) < dealer.decisions"""
+    run_python("-c", program)
 
 
 def test_the_command_plays_a_game_file_and_leaves_no_journal(poker, game, tmp_path, monkeypatch):

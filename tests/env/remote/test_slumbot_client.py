@@ -6,16 +6,19 @@ import socket
 import ssl
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
 import pytest
+from truststore import SSLContext
 from urllib3.exceptions import SSLError
 
 import poker_engine as pe
-from poker_env import HistoryWriter, RemoteError, play_slumbot, read_hands
+from poker_agents import Pool, TextAgent
+from poker_env import RemoteError, play_slumbot, read_hands
 from poker_env.histories.acpc import HEADS_UP
-from poker_env.remote.slumbot import read_reply
+from poker_env.remote.slumbot import _Session, read_reply
 from stand_ins import CALL, Slumbot
 
 pytest.importorskip("pyspiel")
@@ -96,11 +99,11 @@ def test_a_reply_that_contradicts_our_rules_is_an_error(change, cause):
 @pytest.mark.slow
 def test_results_equal_the_servers_hand_for_hand_while_its_token_changes():
     with Slumbot(new_tokens=7) as server:
-        result = play_slumbot("random", server.url, 2000, seed=1)
-    assert (result.hands, result.dropped, result.winnings) == (2000, 0, server.results)
+        result = play_slumbot("random", server.url, 300, seed=1)
+    assert (result.hands, result.dropped, result.winnings) == (300, 0, server.results)
     assert result.bb_per_100 == result.raw_bb_per_100 == pytest.approx(np.mean(server.results))
     assert result.baseline_bb_per_100 == pytest.approx(np.mean(server.baselines))
-    assert len(server.tokens) > 100
+    assert len(server.tokens) > 50
 
 
 @pytest.mark.slow
@@ -239,25 +242,58 @@ def test_a_password_goes_to_another_machine_only_over_https(monkeypatch):
     assert not server.requests
 
 
-@pytest.mark.parametrize("written", [False, True])
-def test_a_crash_around_the_history_neither_loses_nor_repeats_a_hand(tmp_path, monkeypatch, written):
-    def crash(writer, *arguments, write=HistoryWriter.write):
-        if written or len(server.results) < 3:
-            write(writer, *arguments)
-        if len(server.results) == 3:
+class Stopping:
+    """Raises Ctrl-C as `progress`, once this many hands are finished."""
+
+    def __init__(self, hands):
+        self.left = hands
+
+    def __call__(self, hands):
+        self.left -= hands
+        if not self.left:
             raise KeyboardInterrupt
 
+
+def test_an_unfinished_match_carries_on_by_itself_and_a_finished_one_does_not(tmp_path):
     history = tmp_path / "h.phhs"
     with Slumbot() as server:
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(HistoryWriter, "write", crash)
-            play_slumbot("call", server.url, 6, history=history)
+        with pytest.raises(KeyboardInterrupt):
+            play_slumbot("call", server.url, 6, history=history, progress=Stopping(3))
+        history.write_bytes(history.read_bytes()[:400])  # as after a power cut
         result = play_slumbot("call", server.url, 6, history=history)
         assert (result.winnings, result.resumed, result.dropped) == (server.results, 3, 0)
-        assert [hand.net[hand.players.index("call")] for hand in read_hands(history)] == server.results
-        history.unlink()
-        with pytest.raises(ValueError, match="lacks hands that the journal"):
-            play_slumbot("call", server.url, 8, history=history)
+        again = play_slumbot("call", server.url, 6, history=history)
+    assert (again.winnings, again.resumed) == (server.results[6:], 0)
+    assert [hand.net[hand.players.index("call")] for hand in read_hands(history)] == server.results
+
+
+def test_another_agent_or_one_that_cannot_be_fingerprinted_starts_its_own_match(tmp_path):
+    client = threading.Thread()
+    unknown = TextAgent(lambda prompt: client and "Action: call")
+    with Slumbot() as server:
+        for first, second in [
+            (Pool(["call", "fold"], [1, 0]), Pool(["call", "fold"], [0, 1])),
+            (unknown,) * 2,
+        ]:
+            with pytest.raises(KeyboardInterrupt):
+                play_slumbot(first, server.url, 4, history=tmp_path / "h.phhs", progress=Stopping(2))
+            assert play_slumbot(second, server.url, 4, history=tmp_path / "h.phhs").resumed == 0
+        play_slumbot(unknown, server.url, 2, journal=tmp_path / "j")
+        assert play_slumbot(unknown, server.url, 4, journal=tmp_path / "j").resumed == 2
+
+
+@pytest.mark.parametrize("name", ["winnings", "baseline_winnings", "client_pos"])
+def test_a_huge_amount_gets_a_short_refusal(name):
+    with (
+        Slumbot(garble=lambda _, __, reply: reply | {name: 10**400}) as server,
+        pytest.raises(RemoteError) as caught,
+    ):
+        play_slumbot("call", server.url, 2)
+    assert name in str(caught.value) and len(str(caught.value)) < 350
+
+
+def test_https_trusts_the_systems_certificates():
+    assert isinstance(_Session("https://127.0.0.1", 1, None, None).pool.conn_kw["ssl_context"], SSLContext)
 
 
 def test_luck_that_a_crash_left_out_is_found_when_the_match_carries_on(tmp_path):

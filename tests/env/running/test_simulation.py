@@ -19,6 +19,40 @@ def test_the_result_depends_only_on_the_seed(options):
     assert checked == poker_env.simulate(BOTS, 300, seed=3, **options)
 
 
+def games_one_by_one(agents, hands):
+    """Each game's length, its chips and whether it ended, from a history of the run."""
+    games = []
+    for hand in hands:
+        if not games or games[-1][2]:
+            games.append([0, np.zeros(len(agents)), False])
+        games[-1][0] += 1
+        games[-1][1][[agents.index(name) for name in hand.players]] += hand.net
+        games[-1][2] = np.count_nonzero(np.add(hand.state.starting_stacks, hand.net)) == 1
+    return games
+
+
+@pytest.mark.slow
+def test_every_game_but_the_last_is_played_out_and_the_interval_is_over_games(tmp_path):
+    agents, settings = ["tight", "call"], {"seed": 1, "episode": "game"}
+    result = poker_env.simulate(agents, 4500, history=tmp_path / "h.phhs", **settings)
+    lengths, chips, ended = map(
+        np.array, zip(*games_one_by_one(agents, poker_env.read_hands(tmp_path / "h.phhs")), strict=True)
+    )
+    assert result == poker_env.simulate(agents, 4500, **settings) and lengths.sum() == 4500
+    assert result.wins == (chips[ended] > 0).sum(axis=0).tolist() and (abs(chips[:-1]) == 1000).all()
+    errors = (chips[:, 0] - lengths * chips[:, 0].sum() / 4500) / 10
+    assert result.ci95[0] == pytest.approx(100 * 2 * np.sqrt((errors**2).sum()) / 4500, rel=0.15)
+
+
+def test_no_game_is_dropped_for_being_long():
+    settings = {"seed": 1, "episode": "game", "stack": 50_000}  # it takes 6,667 hands to fold this away
+    for threads in (1, 2):
+        result = poker_env.simulate(["maniac", "fold"], 70_000, threads=threads, **settings)
+        assert (result.hands, result.wins) == (70_000, [10, 0])
+    endless = poker_env.simulate(["fold", "fold"], 70_000, **settings)
+    assert (endless.decisions, endless.wins, endless.ci95) == (70_000, [0, 0], [])
+
+
 def test_it_plays_the_hands_that_the_aec_env_deals():
     env, totals = poker_env.env(num_players=3), np.zeros(3)
     for hand in range(40):
