@@ -1,6 +1,6 @@
 """Writing the hands that tables finish to a history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,12 +43,8 @@ def hand_texts(
     return texts
 
 
-def record_hands(
-    tables: Tables, writer: "HistoryWriter | None", names: Callable[[int], Sequence[str]] | None = None
-) -> None:
-    """Append each hand as it is settled. `names(0)` lists the players. Copies of the tables do not."""
+def record_hands(tables: Tables, writer: "HistoryWriter | None", names: Sequence[str] = ()) -> None:
+    """Append each hand as it is settled. A copy of the tables writes nothing."""
+    names = names or [f"player_{player}" for player in range(tables.options.num_players)]
     if writer is not None:
-        labels = [f"player_{player}" for player in range(tables.options.num_players)]
-        tables.listeners.append(
-            lambda rows: writer.append(hand_texts(tables, rows, names(0) if names else labels))
-        )
+        tables.listeners.append(lambda rows: writer.append(hand_texts(tables, rows, names)))

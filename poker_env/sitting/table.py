@@ -33,7 +33,7 @@ class LiveTable:
         names: Sequence[str] = (),
     ) -> None:
         self._tables = Tables(1, replace(options, rebuy=is_cash_game(options)))
-        record_hands(self._tables, open_history(history, options), lambda _: names)
+        record_hands(self._tables, open_history(history, options), names)
         self._lineup = Lineup(self._tables, opponents)
         self._lineup.seating[:] = [LEARNER, *range(len(opponents))]
         self._tables.seed(seed)
