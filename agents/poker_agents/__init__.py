@@ -1,6 +1,8 @@
 """Who plays: the `Agent` protocol, bots, a person, and trained policies. `__all__` is the public API."""
 
 from poker_agents.bots.agents import CallBot, EquityBot, FoldBot, ManiacBot, RandomBot, TightBot
+from poker_agents.bots.population import exploiters, population
+from poker_agents.bots.styled import StyledBot
 from poker_agents.human import Human, Quit
 from poker_agents.loading import BUILT_IN_AGENTS, make_agent
 from poker_agents.neural.checkpoint import Checkpoint
@@ -32,12 +34,15 @@ __all__ = [
     "SB3Agent",
     "Search",
     "Solution",
+    "StyledBot",
     "TextAgent",
     "TightBot",
     "TrainedAgent",
     "TrainedFor",
     "critic_features",
+    "exploiters",
     "features",
     "make_agent",
     "parse_action",
+    "population",
 ]

@@ -8,6 +8,7 @@ from numba import cuda
 
 from poker_agents.adapter import Adapter
 from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.bots.strategies import STYLED
 from poker_engine.observations.observers import Observer
 from poker_engine.rules.records import Array
 from poker_engine.tables.actions import as_indices, refuse_masked
@@ -101,8 +102,8 @@ class DeviceBatch:
 
     def bot_actions(self, agents: Sequence[Adapter]) -> Any:
         bots = tuple(agent.bot for agent in agents)
-        if NOT_COMPILED in bots:
-            raise ValueError('with device="cuda", only the built-in bots can be asked for actions')
+        if NOT_COMPILED in bots or STYLED in bots:
+            raise ValueError('with device="cuda", only the six named bots can be asked for actions')
         with self._gpu.stream() as stream:
             if bots not in self._bots:
                 self._bots[bots] = cuda.to_device(np.resize(bots, self.options.num_players), stream=stream)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import cuda
 
+from poker_agents.bots.strategies import STYLED
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import Tables
 from poker_env.cuda import kernels
@@ -15,6 +16,8 @@ _MOVES = 1024  # of each table in one launch. Ctrl-C is seen between launches.
 
 def play_on_gpu(tables: Tables, bots: Sequence[int], chips: Array) -> None:
     """Play seeded tables until they stop, and bring them and each player's winnings back."""
+    if STYLED in bots:
+        raise ValueError('device="cuda" runs the six named bots, and no StyledBot')
     with Gpu().stream() as stream:
         arrays = tables.data, tables.settings, np.array(bots), chips
         on_device = [cuda.to_device(array, stream=stream) for array in arrays]

@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from poker_agents.adapter import Adapter
 from poker_agents.bots.agents import NOT_COMPILED, moves_a_call
-from poker_agents.bots.strategies import bot_action
+from poker_agents.bots.habits import HABITS, styled_action
+from poker_agents.bots.strategies import STYLED, bot_action
 from poker_engine.compiled.bits import first, u64
 from poker_engine.compiled.intrinsics import each, popcount, scratch_array
 from poker_engine.compiled.jit import kernel, routine, rule
@@ -24,9 +26,31 @@ _only_bot = fixable("bot")  # where one bot has every seat
 _group_indices = scratch_array("i8", GROUP)
 
 
+class Bots(NamedTuple):
+    """Some agents as compiled code sees them."""
+
+    strategies: Array  #: NOT_COMPILED for any other agent, and at -1 for none
+    habits: Array | None  #: None if no bot has any, which spares compiling their strategy
+
+    @classmethod
+    def of(cls, agents: Sequence[Adapter]) -> "Bots":
+        strategies, none = np.array([*(agent.bot for agent in agents), NOT_COMPILED]), np.zeros(1, HABITS)
+        if STYLED not in strategies:
+            return cls(strategies, None)
+        return cls(strategies, np.concatenate([none if a.habits is None else a.habits for a in agents]))
+
+
 @rule
-def bot_to_act(table: Table, seating: Any, bots: Any) -> Any:
-    return bots[seating[table.player[table.hand.to_act & 15]]]
+def _agent_to_act(table: Table, seating: Any) -> Any:
+    return seating[table.player[table.hand.to_act & 15]]
+
+
+@rule
+def _action(table: Table, settings: Settings, agent: int, bots: Any, habits: Any) -> int:
+    if habits is not None:  # noqa: SIM102 (numba drops the branch only if this test stands alone)
+        if bots[agent] == STYLED:
+            return styled_action(table, settings, habits[agent])
+    return bot_action(_only_bot(bots[agent]), table, settings)
 
 
 @kernel
@@ -36,6 +60,7 @@ def _play_watched(
     rows: Array,
     seating: Array,
     bots: Array,
+    habits: Array | None,
     styles: Array | None,
     moves: int,
     most_a_table: int,
@@ -46,10 +71,12 @@ def _play_watched(
         for _ in range(min(moves, most_a_table)):
             if table.status != PLAYING or history_is_full(table.hand):
                 break
-            bot = bot_to_act(table, seating[row], bots)
-            if bot == NOT_COMPILED:
+            agent = _agent_to_act(table, seating[row])
+            if bots[agent] == NOT_COMPILED:
                 break
-            play_index(table, settings_in(settings), bot_action(bot, table, settings_in(settings)))
+            play_index(
+                table, settings_in(settings), _action(table, settings_in(settings), agent, bots, habits)
+            )
             if styles is not None:
                 count_action(table, styles[row])
             moves -= 1
@@ -57,11 +84,11 @@ def _play_watched(
 
 @routine
 def _choose_at(
-    tables: Array, settings: Settings, rows: int, seating: Array, bots: Array, indices: Array
+    tables: Array, settings: Settings, rows: int, seating: Array, bots: Array, habits: Any, indices: Array
 ) -> None:
     for row in each(rows):
         table = table_at(tables, row)
-        indices[row] = bot_action(_only_bot(bot_to_act(table, seating[u64(row)], bots)), table, settings)
+        indices[row] = _action(table, settings, _agent_to_act(table, seating[u64(row)]), bots, habits)
 
 
 @routine
@@ -86,6 +113,7 @@ def _unwatched_kernel(shape: Known) -> Any:
         options: Array,
         seating: Array,
         bots: Array,
+        habits: Array | None,
         chips: Array,
         styles: Array | None,
         all_in_ev: bool | None,
@@ -100,7 +128,7 @@ def _unwatched_kernel(shape: Known) -> Any:
                 playing = going_on | _settle_at(group, settings, playing ^ going_on, chips[low:], all_in_ev)
                 if not playing or moves <= 0:
                     break
-                _choose_at(group, settings, playing, seating[low:], bots, indices)
+                _choose_at(group, settings, playing, seating[low:], bots, habits, indices)
                 going_on = play_together(group, settings, indices)[0]
                 if styles is not None:
                     for row in each(playing):
@@ -112,13 +140,12 @@ def _unwatched_kernel(shape: Known) -> Any:
 
 @kernel
 def _choose_for_bots(
-    tables: Array, settings: Array, rows: Array, seating: Array, bots: Array, out: Array
+    tables: Array, settings: Array, rows: Array, seating: Array, bots: Array, habits: Array | None, out: Array
 ) -> None:
     for i in range(len(rows)):
         table = table_at(tables, rows[i])
-        bot = bot_to_act(table, seating[rows[i]], bots) if table.status == PLAYING else NOT_COMPILED
-        if bot != NOT_COMPILED:
-            out[i] = bot_action(bot, table, settings_in(settings))
+        if table.status == PLAYING and bots[agent := _agent_to_act(table, seating[rows[i]])] != NOT_COMPILED:
+            out[i] = _action(table, settings_in(settings), agent, bots, habits)
 
 
 def expect_hands(tables: Tables, hands: int, bots: Sequence[int] = ()) -> None:
@@ -131,33 +158,39 @@ def play_bots(
     tables: Tables,
     rows: Array,
     seating: Array,
-    bots: Array,
+    bots: Bots,
     chips: Array,
     styles: Array | None,
     all_in_ev: bool | None,
     watched: bool,
 ) -> None:
-    """Let the bots play for a tenth of a second or so. `bots[seating[row, player]]` is a player's strategy.
+    """Let the bots play for a tenth of a second or so. `seating[row, player]` is a place in `bots`.
 
     Unless they are `watched`, they play at every table and not just `rows`, and settle their own hands into
     `chips`: `[tables, players]` for totals, or `[tables, hands, players]` for each hand that was seeded.
     """
-    moves = moves_a_call(bots.tolist())
+    moves = moves_a_call(bots.strategies.tolist())
     if watched:
         tables.play(
-            _play_watched, rows, seating, bots, styles, moves, 1 if tables.options.check_invariants else moves
+            _play_watched,
+            rows,
+            seating,
+            *bots,
+            styles,
+            moves,
+            1 if tables.options.check_invariants else moves,
         )
     else:
         by_hand = chips.reshape(len(chips), -1, chips.shape[-1])
-        tables.call(_unwatched_kernel(tables.shape), seating, bots, by_hand, styles, all_in_ev, moves)
+        tables.call(_unwatched_kernel(tables.shape), seating, *bots, by_hand, styles, all_in_ev, moves)
     tables.forget_room()
 
 
-def choose_for_bots(tables: Tables, rows: Array, seating: Array, bots: Array) -> Array:
+def choose_for_bots(tables: Tables, rows: Array, seating: Array, bots: Bots) -> Array:
     """The menu action of the bot to act at each of these tables, and 0 where another agent is to act."""
-    indices, step = np.zeros(len(rows), np.int64), moves_a_call(bots.tolist())
+    indices, step = np.zeros(len(rows), np.int64), moves_a_call(bots.strategies.tolist())
     for start in range(0, len(rows), step):
         tables.call(
-            _choose_for_bots, rows[start : start + step], seating, bots, indices[start : start + step]
+            _choose_for_bots, rows[start : start + step], seating, *bots, indices[start : start + step]
         )
     return indices

@@ -15,7 +15,7 @@ from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables, require_a_decision
 from poker_engine.validation import ordered, whole
-from poker_env.running.bot_play import choose_for_bots, play_bots
+from poker_env.running.bot_play import Bots, choose_for_bots, play_bots
 from poker_env.running.jobs import stop_if_abandoned
 from poker_env.running.style import count_actions
 
@@ -103,7 +103,7 @@ class Lineup:
         self._drawn_for = -1, np.full(len(tables), -1)  # the seeding, and each table's episode
 
         playing = players_of(given)
-        self._bots = np.array([*(agent.bot for agent in self._agents), NOT_COMPILED])  # LEARNER is the last
+        self._bots = Bots.of(self._agents)
         self._any_bots = any(agent.bot != NOT_COMPILED for agent in playing)
         self._only_bots = all(agent.bot != NOT_COMPILED for agent in playing)
         # An agent that fills several places is asked once for all of them.
@@ -220,7 +220,11 @@ class Lineup:
             return []
         heads = self._head[who]
         present = np.flatnonzero(np.bincount(heads)).tolist()
-        return [(head, np.flatnonzero(heads == head)) for head in present if self._bots[head] == NOT_COMPILED]
+        return [
+            (head, np.flatnonzero(heads == head))
+            for head in present
+            if self._agents[head].bot == NOT_COMPILED
+        ]
 
     def _actions_of(self, who: Array, rows: Array) -> Array:
         """`_actions`, for one agent or several of one family."""
@@ -245,8 +249,8 @@ class Lineup:
     def choose(self, rows: Array) -> Array:
         """The menu actions nearest to what the agents would play, without playing them."""
         tables = self.tables
-        if self._only_bots and len(self._agents) == 1:
-            return bot_choices(tables, rows, self._bots[0])
+        if self._only_bots and len(self._agents) == 1 and self._bots.habits is None:
+            return bot_choices(tables, rows, self._agents[0].bot)
         self._draw_for_new_episodes(rows)
         indices = np.zeros(len(rows), np.int64)
         if self._any_bots:

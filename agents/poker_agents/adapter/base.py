@@ -80,6 +80,8 @@ class Adapter(ABC):
 
     #: The compiled strategy that stands for it.
     bot = NOT_COMPILED
+    #: For a `StyledBot`, one record with the numbers that its compiled strategy reads.
+    habits: Array | None = None
     #: Whether it is asked about many tables at once. If not, it follows one hand at a time.
     batched = True
     #: Whether it works out all holdings at once, as a search does, which may be slow.

@@ -44,22 +44,22 @@ class BotAdapter(SampledAdapter):
     """Only `equity` has to be sampled: `random` is uniform, and the others never mix."""
 
     def __init__(self, bot: "Bot", table: TableOptions, samples: int) -> None:
-        self.bot, self.states_strategy = bot._strategy, bot._strategy != strategies.EQUITY
         super().__init__(bot, table, declared_sizes(bot), samples)
+        self._strategy, self.states_strategy = bot._strategy, bot._strategy != strategies.EQUITY
+        self.bot = bot._strategy if self.options.bet_sizes == table.bet_sizes else NOT_COMPILED
         self.samples, self._salt = 1 if self.states_strategy else samples, np.uint64(0)
 
     def _play(self, tables: Tables, rows: Array, memory: Memory | None) -> Array:
         own, places = self.with_own_menu(tables, rows)
-        return own.actions_of(places, bot_choices(own, places, self.bot))
+        return own.actions_of(places, bot_choices(own, places, self._strategy))
 
     def _probabilities(self, tables: Tables, rows: Array) -> Array:
-        if self.bot == strategies.RANDOM:
+        if self._strategy == strategies.RANDOM:
             masks = tables.masks(rows)
             even: Array = masks / masks.sum(axis=1, keepdims=True)
             return even
-        if (
-            self.bot == strategies.EQUITY
-        ):  # its samples follow from what it sees, not from its place in a batch
+        if self._strategy == strategies.EQUITY:
+            # Its samples follow from what it sees, and not from its place in a batch.
             tables, rows = tables.take(rows), np.arange(len(rows))
             tables.seed_agents(Hands(tables).info_keys() ^ self._salt)
         return super()._probabilities(tables, rows)
@@ -77,10 +77,8 @@ class Bot(MenuAgent):
     _strategy: ClassVar[int]
 
     def check_table(self, options: TableOptions) -> None:
-        if self._strategy in (strategies.TIGHT, strategies.EQUITY) and options.config.rules.hole_cards != 2:
-            raise ValueError(
-                f"the bot {self.name!r} judges hold'em hands, so it cannot play {options.variant}"
-            )
+        if self._strategy in (strategies.TIGHT, strategies.EQUITY):
+            strategies.require_holdem(self.name, options.variant)
 
     def _adapter(self, table: TableOptions, samples: int) -> Adapter:
         return BotAdapter(self, table, samples)

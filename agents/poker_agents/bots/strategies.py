@@ -24,10 +24,17 @@ from poker_engine.rules.records import (
     seat_of,
 )
 from poker_engine.rules.strength import PAIR, STRAIGHT, TWO_PAIR, strength, top_rank
+from poker_engine.rules.variants import VARIANTS
+from poker_engine.terms import MAX_TABLE_CHIPS
 
-RANDOM, CALLER, FOLDER, MANIAC, TIGHT, EQUITY = range(6)
+RANDOM, CALLER, FOLDER, MANIAC, TIGHT, EQUITY, STYLED = range(7)
 EQUITY_SAMPLES = 200
-_NOTHING, _DRAW, _WEAK_PAIR, _TOP_PAIR, _MONSTER = range(5)
+NOTHING, DRAW, WEAK_PAIR, TOP_PAIR, MONSTER = range(5)
+
+
+def require_holdem(name: str, variant: str) -> None:
+    if VARIANTS[variant].hole_cards != 2:
+        raise ValueError(f"the bot {name!r} judges hold'em hands, so it cannot play {variant}")
 
 
 @rule
@@ -38,18 +45,18 @@ def _random(table: Table) -> int:
 
 
 @rule
-def _call(table: Table, settings: Settings) -> int:
+def calling_index(table: Table, settings: Settings) -> int:
     return nearest_index(table.hand, settings, table.menu, CALL, 0)
 
 
 @routine
-def _raise(table: Table, settings: Settings, share: float, even_all_in: bool) -> int:
+def raising_index(table: Table, settings: Settings, share: float, even_all_in: bool) -> int:
     """The raise nearest this share of the pot. Unless `even_all_in`, one that is far larger is a call."""
     hand = table.hand
-    wanted = hand.current_bet + i64(share * (hand.pot + call_cost(hand)))
+    wanted = hand.current_bet + i64(min(share * (hand.pot + call_cost(hand)), MAX_TABLE_CHIPS))
     index = nearest_index(hand, settings, table.menu, RAISE, wanted)
     if not even_all_in and menu_action(hand, settings, index)[1] > 4 * max(wanted, hand.big_blind):
-        return _call(table, settings)
+        return calling_index(table, settings)
     return index
 
 
@@ -90,26 +97,26 @@ def _tight_preflop(table: Table, settings: Settings) -> int:
     else:
         to_raise, to_call = 14.0, 10.0 - heads_up
     if score >= to_raise:
-        return _raise(table, settings, 0.75, score >= 12)
-    return _call(table, settings) if score >= to_call else stand_in(table.menu)
+        return raising_index(table, settings, 0.75, score >= 12)
+    return calling_index(table, settings) if score >= to_call else stand_in(table.menu)
 
 
 @rule
-def _grade(hand: Hand) -> int:
+def grade(hand: Hand) -> int:
     """What the hole cards add to the board."""
     hole, board = hole_cards(hand, hand.to_act), board_cards(hand, cards_on_board(hand))
     mine, shared = strength(hole | board), strength(board)
     category, on_board = mine >> 20, shared >> 20
     if category > on_board:
         if category >= STRAIGHT or (category >= TWO_PAIR and (on_board < PAIR or category > TWO_PAIR)):
-            return _MONSTER
+            return MONSTER
         own = rank_set(hole)
         paired = own if popcount(own) == 1 else own & rank_set(board)
-        return _TOP_PAIR if top_rank(paired) >= top_rank(rank_set(board)) else _WEAK_PAIR
+        return TOP_PAIR if top_rank(paired) >= top_rank(rank_set(board)) else WEAK_PAIR
     if category >= STRAIGHT:
-        return _TOP_PAIR if mine > shared else _WEAK_PAIR
+        return TOP_PAIR if mine > shared else WEAK_PAIR
     drawing = longest_suit(hole, board)[0] == 4 or straight_outs(hole, board) >= 2
-    return _DRAW if drawing and hand.street != hand.structure.last_street else _NOTHING
+    return DRAW if drawing and hand.street != hand.structure.last_street else NOTHING
 
 
 @routine
@@ -117,16 +124,16 @@ def _tight(table: Table, settings: Settings) -> int:
     hand = table.hand
     if hand.street == PREFLOP:
         return _tight_preflop(table, settings)
-    grade = _grade(hand)
-    if grade == _MONSTER:
-        return _raise(table, settings, 0.75, True)
+    made = grade(hand)
+    if made == MONSTER:
+        return raising_index(table, settings, 0.75, True)
     if not call_cost(hand):
         in_position = next_seat(hand.active, hand.button) != hand.to_act
-        bluffs = popcount(hand.live) == 2 and (grade == _DRAW or (hand.street == FLOP and in_position))
-        if grade == _TOP_PAIR or bluffs:
-            return _raise(table, settings, 0.75 if grade == _TOP_PAIR else 0.5, False)
-    elif grade == _TOP_PAIR or (grade > _NOTHING and _pot_odds(hand) <= (0.3 if grade == _DRAW else 0.34)):
-        return _call(table, settings)
+        bluffs = popcount(hand.live) == 2 and (made == DRAW or (hand.street == FLOP and in_position))
+        if made == TOP_PAIR or bluffs:
+            return raising_index(table, settings, 0.75 if made == TOP_PAIR else 0.5, False)
+    elif made == TOP_PAIR or (made > NOTHING and _pot_odds(hand) <= (0.3 if made == DRAW else 0.34)):
+        return calling_index(table, settings)
     return stand_in(table.menu)
 
 
@@ -160,8 +167,12 @@ def _equity(table: Table, settings: Settings) -> int:
     edge = (equity - fair) / (1 - fair)  # 0 for an average hand, 1 for the nuts
     raised = hand.current_bet > (hand.big_blind if hand.street == PREFLOP else 0)
     if edge >= (0.55 if raised else 0.2):
-        return _raise(table, settings, 1.0 if edge >= 0.55 else 0.75, edge >= 0.55)
-    return _call(table, settings) if call_cost(hand) and equity >= _pot_odds(hand) else stand_in(table.menu)
+        return raising_index(table, settings, 1.0 if edge >= 0.55 else 0.75, edge >= 0.55)
+    return (
+        calling_index(table, settings)
+        if call_cost(hand) and equity >= _pot_odds(hand)
+        else stand_in(table.menu)
+    )
 
 
 @rule
@@ -170,8 +181,8 @@ def simple_bot_action(bot: int, table: Table, settings: Settings) -> int:
     if bot == RANDOM:
         return _random(table)
     if bot == MANIAC:
-        return _raise(table, settings, 1.0, True)
-    return _call(table, settings) if bot == CALLER else stand_in(table.menu)
+        return raising_index(table, settings, 1.0, True)
+    return calling_index(table, settings) if bot == CALLER else stand_in(table.menu)
 
 
 @rule
