@@ -144,7 +144,8 @@ def _choose_for_bots(
 ) -> None:
     for i in range(len(rows)):
         table = table_at(tables, rows[i])
-        if table.status == PLAYING and bots[agent := _agent_to_act(table, seating[rows[i]])] != NOT_COMPILED:
+        agent = _agent_to_act(table, seating[rows[i]]) if table.status == PLAYING else -1
+        if bots[agent] != NOT_COMPILED:
             out[i] = _action(table, settings_in(settings), agent, bots, habits)
 
 
