@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import poker_env
-from poker_env.running.intervals import quiet_intervals
 from poker_agents import StyledBot, exploiters, make_agent
+from poker_env.running.intervals import quiet_intervals
 from poker_env.running.journal import Journal
 
 BIG_BLIND = 20  # so that small bets and antes are whole chips
