@@ -49,10 +49,10 @@ HABITS = dtype_of(Habits)
 def _starting_places() -> Array:
     """`[rank, rank, suited]`: the share of all holdings that belong to better starting hands."""
     places, better = np.zeros((13, 13, 2)), 0
-    for high, low, *suits in HAND_ORDER:
-        ranks, suited = (RANKS.index(high), RANKS.index(low)), suits == ["s"]
+    for name in HAND_ORDER:
+        ranks, suited = (RANKS.index(name[0]), RANKS.index(name[1])), name.endswith("s")
         places[*ranks, int(suited)] = places[*ranks[::-1], int(suited)] = better / len(HOLE_PAIRS)
-        better += 6 if high == low else 4 if suited else 12
+        better += 6 if len(name) == 2 else 4 if suited else 12
     return places
 
 

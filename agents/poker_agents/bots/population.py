@@ -79,7 +79,7 @@ def _exploiter(name: str, opens: float, *, size: float | str = 0.66, **changes: 
     habits: dict[str, Any] = {"reraises": 0.04, "limps": 0.15, "calls_jams": 0.05, "preflop_size": 0.75}
     habits |= {"bets": (0, 0, 0, 1, 1), "raises": (0, 0, 0, 0, 1), "value_size": size, "bluff_size": size}
     habits |= {"calls": (0, 0, 1, 1, 1), "calls_large": (0, 0, 0, 1, 1)} | changes
-    sizes = sorted(each for each in {habits["preflop_size"], size} if each != ALL_IN)
+    sizes = sorted(each for each in {habits["preflop_size"], size} if not isinstance(each, str))
     return StyledBot(name, opens=opens, defends=habits["limps"], caution=0, bet_sizes=sizes, **habits)
 
 
