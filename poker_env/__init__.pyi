@@ -4,6 +4,7 @@ from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
 from .envs.steps import Step
+from .envs.rollouts import RolloutBatch, Rollouts
 from .evaluation.exploitability import (
     Exploitability,
     PushFoldResult,
@@ -65,6 +66,8 @@ __all__ = [
     "ReplayedHand",
     "Review",
     "RiverResult",
+    "RolloutBatch",
+    "Rollouts",
     "RoundRobin",
     "SimulationResult",
     "Solution",

@@ -1,5 +1,6 @@
 """Checks on user input. Nothing unchecked may reach a kernel."""
 
+import math
 import operator
 import os
 import secrets
@@ -28,6 +29,16 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
         bounds = f"at least {low:,}" if high is None else f"from {low:,} to {high:,}"
         raise ValueError(f"{name} must be {bounds}, got {number:,}")
     return number
+
+
+def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a finite float from `low` to `high`. Bools are refused."""
+    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+        raise TypeError(f"{name} must be a number, got {value!r}")
+    if not (low <= value <= high and -1e308 < value < 1e308):
+        bounds = f"from {low:g} to {high:g}" if high < math.inf else f"finite and at least {low:g}"
+        raise ValueError(f"{name} must be {bounds if low > -math.inf else 'finite'}, got {value}")
+    return float(value)
 
 
 def chips(name: str, value: Any, low: int = 0) -> int:

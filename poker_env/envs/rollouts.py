@@ -1,0 +1,295 @@
+"""`Rollouts`: whole episodes of a policy's play, with each player's decisions linked for learning."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from poker_agents.loading import AgentSpec, seat_all
+from poker_agents.neural.architectures import FEATURES
+from poker_agents.neural.inputs import Inputs
+from poker_agents.pool import Pool
+from poker_engine import recycling
+from poker_engine.memory import require_memory
+from poker_engine.observations.observers import TO_ACT, ObserverSpec, map_arrays, observer_of
+from poker_engine.rules.records import Array
+from poker_engine.tables.hands import Hands
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.tables import Tables
+from poker_engine.validation import flag, real, seed_or_entropy, whole
+from poker_env.envs import linking
+from poker_env.envs.text import Descriptions, is_text
+from poker_env.running.lineup import LEARNER, Lineup
+
+_LONGEST_EPISODE = 100_000  # decisions
+_SEEN = "observations."
+
+
+@dataclass(frozen=True, slots=True)
+class RolloutBatch:
+    """Whole episodes, with a row for each decision of the policy. Rewards are in big blinds.
+
+    A player's rows are in the order of play. The arrays are the caller's to keep.
+    """
+
+    observations: Any  #: float32 `[n, d]`, a dict of arrays for tokens, or an array of str for text
+    action_masks: Array  #: bool `[n, actions]`
+    actions: Array  #: int64 `[n]`
+    probabilities: Array  #: float32 `[n, actions]`, with which the action was drawn
+    rewards: Array  #: float32 `[n]`: of the hands that ended from here until this player's next decision
+    next: Array  #: int64 `[n]`: the row of that decision, or -1 after the player's last in the episode
+    returns: Array  #: float32 `[n]`: the sum of the player's rewards from here to the end of the episode
+    episodes: Array  #: int64 `[n]`: a number for each episode of this batch, below `steps * num_tables`
+    players: Array  #: int64 `[n]`: who decided. With opponents, that is always player 0.
+    extras: Any = None  #: what the `extras` of `collect` gave
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def advantages(self, values: Any, lam: float = 0.95, gamma: float = 1.0) -> Array:
+        """float32 `[n]`: generalised advantages (GAE), along each player's own decisions.
+
+        `values` is a critic's forecast of `returns`, for each row. Add it to the result for the λ-returns.
+        """
+        values = np.asarray(values, np.float32)
+        if values.shape not in ((len(self),), (len(self), 1)):
+            raise ValueError(
+                f"values must have one number a decision, shape {(len(self),)}, got {values.shape}"
+            )
+        return linking.advantages(
+            self.rewards, self.next, values.ravel(), real("lam", lam, 0, 1), real("gamma", gamma, 0, 1)
+        )
+
+
+def _of_player_0(batch: RolloutBatch) -> RolloutBatch:
+    rows, new_rows = np.flatnonzero(batch.players == 0), np.cumsum(batch.players == 0) - 1
+    columns = {
+        each.name: map_arrays(lambda column: column[rows], columns)
+        for each in fields(batch)
+        if (columns := getattr(batch, each.name)) is not None
+    }
+    columns["next"] = np.where(columns["next"] < 0, -1, new_rows[columns["next"]])
+    return RolloutBatch(**columns)
+
+
+def without_self(opponent: Any) -> tuple[Any, float]:
+    """An opponent with the member `"self"` taken out, or None if that is all; and the share that it had."""
+
+    def is_self(agent: object) -> bool:
+        return isinstance(agent, str) and agent == "self"
+
+    if not (isinstance(opponent, Pool) and any(map(is_self, opponent.agents))):
+        return (None, 1.0) if opponent is None or is_self(opponent) else (opponent, 0.0)
+    members = zip(opponent.agents, opponent.weights, strict=True)
+    others = [(agent, weight) for agent, weight in members if weight and not is_self(agent)]
+    return Pool(*zip(*others, strict=True)) if others else None, 1 - sum(weight for _, weight in others)
+
+
+class _Columns:
+    """A batch's arrays while it grows. Each step writes its rows in place."""
+
+    def __init__(self, examples: dict[str, Array], room: int) -> None:
+        self.arrays, self.count, self.room = examples, 0, 0
+        self.make_room(room)
+
+    def make_room(self, more: int) -> None:
+        if self.count + more <= self.room:
+            return
+        self.room = max(self.count + more, 2 * self.room)
+        size = sum(array.itemsize * int(np.prod(array.shape[1:])) for array in self.arrays.values())
+        require_memory(self.room * size, f"a batch of {self.room:,} decisions")
+        for name, array in self.arrays.items():
+            self.arrays[name] = self._like(array)
+            self.arrays[name][: self.count] = array[: self.count]
+
+    def _like(self, array: Array) -> Array:
+        make = np.empty if array.dtype.hasobject else recycling.empty
+        return make((self.room, *array.shape[1:]), array.dtype)
+
+    def put(self, name: str, rows: slice, values: Array) -> Array:
+        """Write to a column, which the first values give its shape and type."""
+        if name not in self.arrays:
+            self.arrays[name] = self._like(values)
+        self.arrays[name][rows] = values
+        return self.arrays[name][rows]
+
+
+class Rollouts:
+    """`num_tables` tables at which a policy plays, for a learning loop of your own. It needs only numpy.
+
+    The policy plays every seat. With `opponents`, it is player 0 and they are the others: one agent, one for
+    each other player, or a `Pool`, in which `"self"` is the policy. `observation` is "flat", "tokens",
+    "text", or "features" for `poker_agents.features(flat, version=2)`. With `all_in_ev`, the reward of an
+    all-in is its expected value over the cards to come. Other keywords are those of `TableOptions`.
+
+    >>> batch = Rollouts(64, variant="kuhn", seed=1).collect(lambda observations, masks: masks, steps=8)
+    >>> batch.probabilities[0].tolist()
+    [0.0, 0.5, 0.5]
+    """
+
+    def __init__(
+        self,
+        num_tables: int,
+        *,
+        observation: ObserverSpec | Inputs = "flat",
+        opponents: AgentSpec | Sequence[AgentSpec] | None = None,
+        seed: int | None = None,
+        all_in_ev: bool = False,
+        **options: Any,
+    ) -> None:
+        self.num_tables = whole("num_tables", num_tables, 1, 2**31 - 1)
+        self.options = table = TableOptions.from_keywords(options)
+        if table.episode == "game" and table.rebuy and table.max_hands is None:
+            raise ValueError("a batch holds whole episodes, and a game with rebuy never ends: give max_hands")
+        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        others, self._self_shares = zip(*map(without_self, self._one_a_player(opponents)), strict=True)
+        self_play = all(other is None for other in others)
+        self._tables = tables = Tables(self.num_tables, table, one_episode=True, learner=not self_play)
+        tables.seed(seed_or_entropy(seed))
+        # A player that is always the policy never asks its stand-in.
+        agents = ["call" if other is None else other for other in others]
+        self._lineup = None if self_play else Lineup(tables, seat_all(agents, table))
+        self._descriptions = Descriptions(tables) if is_text(observation) else None
+        self._inputs = Inputs(table) if isinstance(observation, str) and observation == FEATURES else None
+        self._inputs = observation if isinstance(observation, Inputs) else self._inputs
+        in_place = not (self._descriptions or self._inputs)
+        self._observer = observer_of(observation, FEATURES, "text") if in_place else None
+        self._usual_size = 0
+
+    def _one_a_player(self, opponents: Any) -> list[Any]:
+        others = self.options.num_players - 1
+        if not isinstance(opponents, Sequence) or isinstance(opponents, str | os.PathLike):
+            return [opponents] * others
+        if len(opponents) != others:
+            raise ValueError(
+                f"opponents has {len(opponents)} agents for {others} seats: "
+                "give one agent, one a seat, or a Pool to draw from"
+            )
+        return list(opponents)
+
+    @property
+    def num_actions(self) -> int:
+        return self.options.num_actions
+
+    def collect(
+        self,
+        policy: Callable[..., Any],
+        steps: int = 32,
+        *,
+        extras: Callable[[Hands], Any] | None = None,
+        identify: bool = False,
+    ) -> RolloutBatch:
+        """Deal new episodes for `steps` decisions at every table, and play all of them to their ends.
+
+        So no episode is cut or left out for being long, and all of a batch was played by this one policy.
+        `policy(observations, masks)` returns probabilities `[n, actions]`, which are masked and scaled to sum
+        to 1. With `identify` it is also given each row's `episodes` and `players`, by which it can keep a
+        memory or a role. `extras(hands)` gives an array with a row for each of some `Hands`, hidden cards
+        included: `poker_agents.critic_features`, say. An episode may have up to 100,000 decisions.
+        """
+        steps, tables, count = whole("steps", steps, 1, 2**31 - 1), self._tables, self.num_tables
+        columns = self._new_columns(max(self._usual_size, count * (steps + 4)))
+        seats = count, self.options.num_players
+        # By table and player: the chips won since the latest decision, and its row.
+        won, latest = np.zeros(seats), np.full(seats, -1)
+        episodes, playing, ended = tables.all_rows(), tables.all_rows(), tables.all_rows()
+        step, num_ended = 0, count
+        while step < steps + _LONGEST_EPISODE:
+            if step < steps:
+                episodes[ended[:num_ended]] = step * count + ended[:num_ended]
+                self._start_episodes(ended[:num_ended], won)
+            columns.make_room(count)
+            first, arrays = columns.count, columns.arrays
+            links = arrays["rewards"], arrays["next"], arrays["episodes"], arrays["players"]
+            rows = playing[
+                : tables.call(linking.open_decisions, first, won, latest, episodes, links, playing)
+            ]
+            if len(rows):
+                self._play(rows, self._decide(policy, rows, columns, extras, identify), won)
+                step += 1
+            num_ended = tables.call(linking.close_episodes, won, latest, arrays["rewards"], ended)
+            if step >= steps and num_ended == count:
+                return self._batch(columns)
+        raise ValueError(f"an episode has not ended after {_LONGEST_EPISODE:,} decisions: give max_hands")
+
+    def _new_columns(self, room: int) -> _Columns:
+        by_action = 0, self.num_actions
+        examples = {name: np.empty(0, np.int64) for name in ("actions", "next", "episodes", "players")}
+        examples |= {"action_masks": np.empty(by_action, bool), "rewards": np.empty(0, np.float32)}
+        examples["probabilities"] = np.empty(by_action, np.float32)
+        if self._observer:
+            seen = self._observer.empty(self.options.layout, 0)
+            examples |= {
+                _SEEN + name: x for name, x in (seen if isinstance(seen, dict) else {"": seen}).items()
+            }
+        return _Columns(examples, room)
+
+    @staticmethod
+    def _observations(columns: _Columns, rows: slice) -> Any:
+        parts = {name[len(_SEEN) :]: x[rows] for name, x in columns.arrays.items() if name.startswith(_SEEN)}
+        return parts.get("", parts)
+
+    def _start_episodes(self, rows: Array, won: Array) -> None:
+        tables, lineup = self._tables, self._lineup
+        tables.start_episodes(rows)
+        if self._descriptions:
+            self._descriptions.forget(rows)
+        if lineup:
+            lineup.seating[rows, 0] = LEARNER
+            for other, share in enumerate(self._self_shares):
+                lineup.seating[rows, 1 + other] = np.where(tables.uniforms(rows) < share, LEARNER, other)
+            lineup.run(rows, won, all_in_ev=self._all_in_ev)
+
+    def _decide(
+        self, policy: Callable[..., Any], rows: Array, columns: _Columns, extras: Any, identify: bool
+    ) -> Array:
+        """Ask the policy at these tables, record all that it saw and chose, and return its actions."""
+        tables, arrays, new = self._tables, columns.arrays, slice(columns.count, columns.count + len(rows))
+        if self._observer:
+            seen = self._observations(columns, new)
+            tables.call(self._observer.write, rows, TO_ACT, seen)
+        elif self._inputs:
+            seen = columns.put(_SEEN, new, self._inputs.rows_at(tables, rows))
+        elif self._descriptions:
+            seen = columns.put(_SEEN, new, np.array(self._descriptions.of(rows, tables.to_act[rows]), object))
+        if extras:
+            if (more := np.asarray(extras(Hands(tables.take(rows))))).shape[:1] != rows.shape:
+                raise ValueError(f"extras must return a row for each of {len(rows)} hands, got {more.shape}")
+            columns.put("extras", new, more)
+        masks, probabilities, actions = (
+            arrays[name][new] for name in ("action_masks", "probabilities", "actions")
+        )
+        tables.call(linking.write_masks, rows, masks)
+        who = (arrays["episodes"][new], arrays["players"][new]) if identify else ()
+        given = np.asarray(policy(seen, masks, *who))
+        if given.shape != masks.shape or given.dtype.kind not in "biuf":
+            raise ValueError(
+                f"the policy must return probabilities of shape [n, actions], here {masks.shape}, "
+                f"got {given.dtype} of shape {given.shape}"
+            )
+        probabilities[:] = given
+        if (bad := tables.call(linking.draw_actions, rows, probabilities, actions)) >= 0:
+            raise ValueError(
+                "the policy's probabilities must be finite, not negative, and above 0 for some unmasked "
+                f"action, got {given[bad].tolist()} for the mask {masks[bad].astype(int).tolist()}"
+            )
+        columns.count = new.stop
+        return actions
+
+    def _play(self, rows: Array, actions: Array, won: Array) -> None:
+        self._tables.play_indices(rows, actions)
+        if self._lineup:
+            self._lineup.run(rows, won, all_in_ev=self._all_in_ev)
+        else:
+            self._tables.settle(rows, won, all_in_ev=self._all_in_ev)
+
+    def _batch(self, columns: _Columns) -> RolloutBatch:
+        rows, self._usual_size = slice(columns.count), columns.count + columns.count // 16 + self.num_tables
+        arrays = {name: x[rows] for name, x in columns.arrays.items() if not name.startswith(_SEEN)}
+        returns = linking.advantages(
+            arrays["rewards"], arrays["next"], np.zeros(columns.count, np.float32), 1, 1
+        )
+        batch = RolloutBatch(self._observations(columns, rows), returns=returns, **arrays)
+        return _of_player_0(batch) if self._lineup and any(self._self_shares) else batch
