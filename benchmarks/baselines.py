@@ -24,7 +24,8 @@ import torch
 import poker_env
 from poker_agents import Checkpoint
 from poker_env import training
-from poker_env.training.curves import Band, cpu_times_in
+from poker_env.training.curves import Band
+from poker_env.training.stored import curves_in
 
 Curve = list[tuple[float, float]]  # CPU minutes, and the measure
 #: Learns a little each time that it is advanced, and gives a function that measures its exploitability.
@@ -155,7 +156,7 @@ def run_ours(folder: Path, minutes: float, method: Method, seed: int) -> tuple[C
             config = training.TrainConfig(cpu_minutes=minutes, seed=seed, threads=1, **method.settings or {})
             training.train(folder, config, variant=method.variant)
         result.write_text(json.dumps(final_measure(policy, method.variant, seed)))
-    seconds = cpu_times_in(Checkpoint.load(policy), policy)
+    seconds = curves_in(Checkpoint.load(policy), policy)[1]
     points = training.read_curves(folder).get("exploitability", [])
     return [(seconds[steps] / 60, value) for steps, value in points], json.loads(result.read_text())
 

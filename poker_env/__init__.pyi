@@ -3,8 +3,8 @@
 from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
-from .envs.steps import Step
 from .envs.rollouts import RolloutBatch, Rollouts
+from .envs.steps import Step
 from .evaluation.exploitability import (
     Exploitability,
     PushFoldResult,

@@ -15,6 +15,22 @@ def small_config(algorithm="ppo", **settings):
     return TrainConfig(algorithm=algorithm, **_SHARED | ALGORITHMS[algorithm] | settings)
 
 
+def small_learner(config, against=None, **table):
+    """The learner that a run would make."""
+    import torch
+
+    from poker_engine import TableOptions
+    from poker_env.training.algorithms import learner_class
+    from poker_env.training.opponents import Opponents
+    from poker_env.training.parallel import Processes
+    from poker_env.training.starting import make_setup
+
+    setup = make_setup(config, TableOptions(**table), Opponents(against), Processes())
+    with torch.random.fork_rng(), setup._cleanup:
+        torch.manual_seed(0)
+        return learner_class(config.algorithm)(setup)
+
+
 def stop_after(updates):
     """An `on_report` that presses Ctrl-C."""
 

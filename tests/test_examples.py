@@ -5,6 +5,7 @@ import pytest
 
 import poker_env
 from poker_agents import Checkpoint
+from poker_env.training.stored import config_in
 from support import ROOT
 
 pytestmark = pytest.mark.slow
@@ -59,8 +60,17 @@ def test_the_remake_has_the_shipped_agents_settings_and_carries_on(example):
     first, again = (example("remake_trained.py", "--scale", 1e-5) for _ in range(2))
     assert "minutes" in first and "minutes" not in again
     shipped = ROOT / "agents/poker_agents/shipped/trained.safetensors"
-    ours, theirs = (Checkpoint.load(path).training["config"] for path in (again.split()[-1], shipped))
+    ours, theirs = (config_in(Checkpoint.load(path)) for path in (again.split()[-1], shipped))
     assert ours | {"steps": ours["steps"] * 10**5} == theirs
+
+
+def test_the_one_file_ppo_plays_both_bots(example):
+    torch = pytest.importorskip("torch")
+    threads = torch.get_num_threads()
+    with torch.random.fork_rng():
+        printed = example("ppo_one_file.py", "--cpu-seconds", 0.5, "--hands", 2000)
+    torch.set_num_threads(threads)
+    assert re.search(r"against call: [+-]\d+ ± \d+ bb/100\nagainst random: ", printed)
 
 
 def test_the_memory_example_measures_both_learners(example):

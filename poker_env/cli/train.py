@@ -1,10 +1,14 @@
 """`poker train` and `poker plot`."""
 
+import ast
+import secrets
 import shlex
 import sys
 import time
-from argparse import Namespace
+import traceback
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,9 +19,27 @@ from poker_agents.neural.architectures import ARCHITECTURES
 from poker_engine import TableOptions
 from poker_env import Pool, training
 from poker_env.cli.common import print_json, progress_bar, seat_count, table_options
-from poker_env.training.curves import POLICY_FILE, RESUME_FILE, check_picture, methods_of, unit_of
+from poker_env.cli.flags.common import whole_number
+from poker_env.cli.flags.train import algorithm_settings
+from poker_env.display.plots import check_plot_path
+from poker_env.display.text import printable
+from poker_env.training.algorithms import settings_class
+from poker_env.training.config import RUN_SETTINGS
+from poker_env.training.curves import methods_of, unit_of
+from poker_env.training.settings import type_of
+from poker_env.training.stored import POLICY_FILE, RESUME_FILE
 
-_ALLOWED_WITH_RESUME = {"command", "run", "resume", "json", "plot", "network", "against", "against_weights"}
+_PASSED_TO_RESUME = ("algorithm", "network", "device", "threads")
+_ALLOWED_WITH_RESUME = {
+    "command",
+    "run",
+    "resume",
+    "json",
+    "plot",
+    "against",
+    "against_weights",
+    *_PASSED_TO_RESUME,
+}
 
 
 def _measurements(report: "training.Report", unit: str) -> str | None:
@@ -44,11 +66,31 @@ def _opponent(args: Namespace) -> str | Pool | None:
 def _resume_command(args: Namespace, folder: Path) -> str:
     """It repeats what names the user's own code, which resuming does not take from the file."""
     words = ["poker", "train", "--resume", str(folder)]
-    words += ["--network", args.network] if ":" in (args.network or "") else []
+    for flag in ("algorithm", "network"):
+        words += [f"--{flag}", name] if ":" in (name := getattr(args, flag) or "") else []
     if any(":" in name for name in args.against or ()):
         words += ["--against", *args.against]
         words += ["--against-weights", *map(str, args.against_weights)] if args.against_weights else []
-    return shlex.join(words)
+    return printable(shlex.join(words))
+
+
+def _read_setting(owner: type, text: str) -> tuple[str, Any]:
+    """`NAME=VALUE`, where the value is a literal, or else text. It is never run."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes NAME=VALUE, got {text!r}")
+    name = name.replace("-", "_")
+    kind, many, _ = (
+        type_of(owner, name) if name in [each.name for each in fields(owner)] else (None, False, True)
+    )
+    if kind is int and not many:
+        with suppress(ArgumentTypeError):
+            return name, whole_number(value)
+    if kind is not str or many or value == "None":
+        with suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+            literal = ast.literal_eval(value.capitalize() if kind is bool else value)
+            return name, (literal,) if many and not isinstance(literal, tuple | list | None) else literal
+    return name, value
 
 
 def _trainer(args: Namespace, folder: Path) -> Callable[..., Path]:
@@ -58,22 +100,31 @@ def _trainer(args: Namespace, folder: Path) -> Callable[..., Path]:
         if others := sorted(flags.keys() - _ALLOWED_WITH_RESUME):
             flag = "--" + others[0].replace("_", "-")
             raise ValueError(f"--resume keeps the run's own settings, so {flag} cannot be given")
-        return partial(training.resume, folder, against=_opponent(args), network=args.network)
-    settings = {each.name: flags[each.name] for each in fields(training.TrainConfig) if each.name in flags}
-    config = training.TrainConfig(**settings)
-    config.require_settings(settings)
+        return partial(
+            training.resume,
+            folder,
+            against=_opponent(args),
+            **{name: flags.get(name) for name in _PASSED_TO_RESUME},
+        )
+    owner = settings_class(args.algorithm or training.TrainConfig.algorithm)
+    settings = dict(_read_setting(owner, text) for text in args.set or ())
+    names = [*(each.name for each in RUN_SETTINGS), *algorithm_settings()]
+    if twice := settings.keys() & flags.keys() & algorithm_settings().keys():
+        raise ValueError(f"{twice.pop()} was given both as a flag and with --set")
+    config = training.TrainConfig(settings=settings, **{name: flags[name] for name in names if name in flags})
     options: dict[str, Any] = table_options(args) | {"num_players": seat_count(args, 2)}
     return partial(
         training.train, folder, config, start_from=args.start_from, against=_opponent(args), **options
     )
 
 
-def run_train(args: Namespace) -> None:
+def run_train(args: Namespace) -> int | None:
     """Under torchrun only the first process has the folder, so the others never look at it."""
-    folder = Path(args.resume or args.out or time.strftime("runs/%Y%m%d-%H%M%S"))
+    folder = Path(args.resume or args.out or time.strftime(f"runs/%Y%m%d-%H%M%S-{secrets.token_hex(3)}"))
     trainer, last = _trainer(args, folder), training.Report()
     if args.plot:
-        check_picture(args.plot)
+        with suppress(FileNotFoundError):  # its folder is made in the end
+            check_plot_path(args.plot)
     from poker_env.training.parallel import launched_as  # by now, torch is known to be installed
 
     speaks = launched_as().first
@@ -87,7 +138,7 @@ def run_train(args: Namespace) -> None:
             last = replace(report)
             if measured := _measurements(report, unit_of(table().variant)):
                 line = f"{report.seconds:.0f} s, {report.steps:,} steps; {measured}"
-                print(line, file=sys.stderr if args.json else sys.stdout, flush=True)
+                print(printable(line), file=sys.stderr if args.json else sys.stdout, flush=True)
 
         try:
             policy = trainer(on_report=on_report)
@@ -95,17 +146,28 @@ def run_train(args: Namespace) -> None:
             if speaks and (folder / RESUME_FILE).exists():
                 print(f"To go on from the last checkpoint: {_resume_command(args, folder)}", file=sys.stderr)
             raise
+        except (TypeError, ValueError) as error:  # a bug in the user's algorithm needs its traceback
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            if ":" not in (args.algorithm or "") or frame.f_globals.get("__name__", "").startswith("poker_"):
+                raise
+            traceback.print_exception(error)
+            return 1
     if not speaks:
-        return
+        return None
     agent = f"{args.network}@{policy}" if args.network not in (None, *ARCHITECTURES) else str(policy)
     if args.json:
         print_json(last, policy=str(policy), agent=agent)
     else:
-        print(f"Saved {policy}")
+        print(printable(f"Saved {policy}"))
         if table().spot is None:
-            print(f"Play against it: poker play{_play_flags(table())} --opponents {agent}")
+            print(
+                printable(
+                    f"Play against it: poker play{_play_flags(table())} --opponents {shlex.quote(agent)}"
+                )
+            )
     if args.plot:
         training.plot_curves(policy, args.plot)
+    return None
 
 
 def run_plot(args: Namespace) -> None:
@@ -114,4 +176,4 @@ def run_plot(args: Namespace) -> None:
     for label, run in labelled:
         methods.setdefault(label, []).append(run)
     training.plot_curves(methods, args.out, x=args.x, measure=args.measure)
-    print(f"Saved {args.out}")
+    print(printable(f"Saved {args.out}"))

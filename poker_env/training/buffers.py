@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from poker_agents.neural.network import distinct_rows
-from poker_env.training.networks import Array, Arrays
+from poker_engine.rules.records import Array
 
 Samples = TypeVar("Samples", bound=tuple[Array, ...])  # a NamedTuple of columns, with a sample in each row
 
@@ -55,29 +55,25 @@ class ReplayBuffer(Generic[Samples]):
         """Drawn evenly, with replacement."""
         return rows_of(self.contents(), self.rng.integers(len(self), size=count))
 
-    def arrays(self, name: str) -> Arrays:
+    def state_dict(self) -> dict[str, Array]:
         """Its contents, to be saved at once. Observations repeat, so each distinct one is stored once."""
-        arrays = {f"{name}.seen": np.array(self.seen)}
+        arrays = {"seen": np.array(self.seen)}
         for field, column in zip(self._kind._fields, self.contents(), strict=True):
             if field.endswith("observations"):
                 firsts, places = distinct_rows(column)
-                column, arrays[f"{name}.{field}.places"] = column[firsts], places.astype(np.int32)
-            arrays[f"{name}.{field}"] = column
+                column, arrays[f"{field}.places"] = column[firsts], places.astype(np.int32)
+            arrays[field] = column
         return arrays
 
-    def load(self, name: str, arrays: Arrays) -> None:
-        """The reverse of `arrays`."""
-        try:
-            self.seen = int(arrays[f"{name}.seen"])
-            for field, column in zip(self._kind._fields, self.contents(), strict=True):
-                stored = arrays[f"{name}.{field}"]
-                if field.endswith("observations"):
-                    stored = stored[arrays[f"{name}.{field}.places"]]
-                if stored.shape != column.shape or self.seen < 0:
-                    raise ValueError
-                column[:] = stored
-        except (IndexError, KeyError, TypeError, ValueError):
-            raise ValueError(f"it does not hold a buffer {name} of {self.size:,} samples") from None
+    def load_state_dict(self, arrays: dict[str, Array]) -> None:
+        self.seen = int(arrays["seen"])
+        for field, column in zip(self._kind._fields, self.contents(), strict=True):
+            stored = (
+                arrays[field][arrays[f"{field}.places"]] if field.endswith("observations") else arrays[field]
+            )
+            if stored.shape != column.shape or self.seen < 0:
+                raise ValueError(f"it is no buffer of {self.size:,} samples")
+            column[:] = stored
 
 
 class Reservoir(ReplayBuffer[Samples]):

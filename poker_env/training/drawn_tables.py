@@ -18,7 +18,7 @@ def drawn_ranges(options: TableOptions) -> TrainedFor:
 def drawn_table(options: TableOptions, rng: np.random.Generator) -> TableOptions:
     """A kind of table within `drawn_ranges`, where those that people play most come up most.
 
-    docs/training.md gives the shares.
+    docs/leagues.md gives the shares.
     """
     ranges, big_blind, most = drawn_ranges(options), options.big_blind, options.num_players
     seats = (2, 2, 2, 2, min(6, most), min(6, most), *rng.integers(2, most + 1, 2).tolist())[rng.integers(8)]

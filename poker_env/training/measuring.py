@@ -2,15 +2,13 @@
 
 import logging
 import time
-import uuid
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore[import-untyped]
-from tensorboard.compat.proto.summary_pb2 import Summary  # type: ignore[import-untyped]
-from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
+from torch.utils.tensorboard import SummaryWriter
 
 import poker_env
 from poker_agents import TrainedAgent
@@ -18,6 +16,7 @@ from poker_agents.loading import seat
 from poker_agents.solving.games import is_small
 from poker_engine import TableOptions
 from poker_env.training.config import TrainConfig
+from poker_env.training.opponents import Opponents
 
 _BOTS = ("random", "call", "maniac", "tight", "equity")
 _SECONDS_OF_SILENCE = 10
@@ -26,7 +25,8 @@ _FLOPS = 170
 
 def is_measurable(options: TableOptions) -> bool:
     """Whether a run measures exploitability, and not matches. From a spot on the flop, it takes too long."""
-    return is_small(options) and not options.push_fold and not (options.spot and len(options.spot.board) == 3)
+    slow = options.spot and len(options.spot.board) == 3
+    return is_small(options) and options.episode == "hand" and not (options.push_fold or slow)
 
 
 def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConfig) -> float:
@@ -56,11 +56,13 @@ def _plays(bot: str, options: TableOptions) -> bool:
 
 
 def win_rates(
-    agent: TrainedAgent, opponent: Any, options: TableOptions, config: TrainConfig
+    agent: TrainedAgent, opponents: Opponents, options: TableOptions, config: TrainConfig
 ) -> dict[str, tuple[float, float]]:
     """bb/100 and its interval against a run's opponent, or else against each bot that plays the game."""
-    rates = {}
-    for rival in [bot for bot in _BOTS if _plays(bot, options)] if opponent is None else [opponent]:
+    rates, rivals = {}, dict[str, Any]({opponents.label: opponents.others})
+    if opponents.others is None:
+        rivals = {bot: bot for bot in _BOTS if _plays(bot, options)}
+    for label, rival in rivals.items():
         seats = [agent, *[rival] * (options.num_players - 1)]
         with warnings.catch_warnings(
             action="ignore", category=poker_env.FewLargePotsWarning
@@ -68,25 +70,33 @@ def win_rates(
             result = poker_env.match(
                 seats, config.eval_hands, seed=config.seed, threads=config.threads, **options.as_dict()
             )
-        rates[result.agents[1]] = result.bb_per_100[0], result.ci95[0]
+        rates[label] = result.bb_per_100[0], result.ci95[0]
     return rates
 
 
 class Log:
-    """A new event file. It replaces whatever an interrupted run logged after `steps`."""
+    """A new TensorBoard log. It replaces whatever an interrupted run logged after `steps`."""
 
     def __init__(self, folder: Path, steps: int) -> None:
-        self.path = folder / f"events.out.tfevents.{time.time():.0f}.{uuid.uuid4().hex[:8]}"
-        self._append(file_version="brain.Event:2")
-        self._append(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
+        self._name = str(folder / "events.out.tfevents.*")
+        with self._named():
+            self._writer = SummaryWriter(str(folder.absolute()), purge_step=steps + 1, flush_secs=5)
+
+    @contextmanager
+    def _named(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, self._name) from None
 
     def write(self, steps: int, scalars: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=name, simple_value=value) for name, value in scalars.items()]
-        self._append(step=steps, summary=Summary(value=values))
+        with self._named():
+            for name, value in scalars.items():
+                self._writer.add_scalar(name, value, steps)
 
-    def _append(self, **fields: Any) -> None:
-        try:
-            with self.path.open("ab") as file:
-                RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self.path)) from None
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._named():
+            self._writer.close()

@@ -5,13 +5,14 @@ import re
 import shlex
 from typing import Any
 
-from poker_agents import Agent, make_agent
-from poker_agents.names import literal_arguments as literal_arguments
-from poker_env import Pool
-from poker_env.training.curves import PathLike
+from poker_agents import Agent, Pool, make_agent
+from poker_agents.fingerprints import difference, fingerprint
+from poker_agents.loading import agent_name
+from poker_agents.names import literal_arguments
+from poker_engine.validation import PathLike
+from poker_env.envs.rollouts import without_self
 
 Opponent = PathLike | Agent | Pool | type
-SELF = "self"
 _NAMED_POOL = r"poker_(?:agents|env):Pool(\(.*\))"
 
 
@@ -25,52 +26,58 @@ def _imports(name: str) -> bool:
     return ":" in name and not os.path.isfile(re.sub(r"\+search$", "", name))
 
 
+def _names_in(saved: Any) -> list[str] | None:
+    names = saved.get("agents") if isinstance(saved, dict) else [saved]
+    return names if isinstance(names, list) and all(isinstance(name, str) for name in names) else None
+
+
 class Opponents:
-    """What `train(against=)` was given, taken apart."""
+    """What `train(against=)` was given, made once: a file that is replaced later changes nothing."""
 
     def __init__(self, against: Opponent | None) -> None:
         if found := re.fullmatch(_NAMED_POOL, _name(against) or "", re.DOTALL):  # "self" cannot be loaded
             arguments, keywords = literal_arguments(found[0], found[1])
             against = Pool(*arguments, **keywords)
-        self.against = against
-        #: The opponent without `"self"`, or None in pure self-play; and the weight that `"self"` had.
-        self.others: Any = None if _name(against) == SELF else against
-        self.self_share = 0.0
-        if isinstance(against, Pool) and SELF in map(_name, against.agents):
-            members = zip(against.agents, against.weights, strict=True)
-            others = [(agent, weight) for agent, weight in members if weight and _name(agent) != SELF]
-            self.others = Pool(*zip(*others, strict=True)) if others else None
-            self.self_share = 1 - sum(weight for _, weight in others)
-
-    def made(self) -> Agent | None:
-        """`others`, as an agent."""
-        return None if self.others is None else make_agent(self.others)
-
-    def stored(self) -> dict[str, Any]:
-        """What a checkpoint records, in types that JSON has."""
-        if self.others is None:
-            return {}
-        if not isinstance(self.against, Pool):
-            return {"against": _name(self.against)}
-        return {"against": {"agents": list(map(_name, self.against.agents)), "weights": self.against.weights}}
+        others, share = without_self(against)
+        #: The opponent without `"self"`, or None in self-play; and its label.
+        self.others = None if others is None else make_agent(others)
+        self.label = "" if others is None else agent_name(others)
+        self.with_self = Pool([self.others, "self"], [1 - share, share]) if 0 < share < 1 else self.others
+        #: What a checkpoint records.
+        self.stored: dict[str, Any] = {}
+        if others is not None:
+            named: Any = _name(against)
+            if isinstance(against, Pool):
+                named = {"agents": list(map(_name, against.agents)), "weights": against.weights}
+            taken = {"agent": fingerprint(self.others), "self_share": round(share, 9)}
+            self.stored = {"against": named, "against_fingerprint": taken}
 
     @classmethod
     def resumed(cls, folder: PathLike, stored: dict[str, Any], given: Opponent | None) -> "Opponents":
-        """The opponents of a run that goes on: those `given`, or else those that `stored` wrote."""
-        if "against" not in stored and cls(given).others is not None:
-            raise ValueError(f"the run in {folder} is self-play: use start_from to give it an opponent")
-        if "against" not in stored or given is not None:
-            return cls(given)
-        saved = stored["against"]
-        names = saved.get("agents") if isinstance(saved, dict) else [saved]
-        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            raise ValueError(f"the run in {folder} faced an object: pass it again, as resume's against")
-        weights = saved.get("weights") if isinstance(saved, dict) else None
-        opponent = Pool(names, weights) if isinstance(saved, dict) else saved
-        if any(map(_imports, names)):
-            flags = ["--against", *names] + (["--against-weights", *map(str, weights)] if weights else [])
+        """A run's own opponents again: those `given`, or else those that it names."""
+        opponents = cls(
+            _named_in(folder, stored["against"]) if given is None and "against" in stored else given
+        )
+        before, now = (each.get("against", "self") for each in (stored, opponents.stored))
+        if "against_fingerprint" in stored and opponents.others is not None:
+            before, now = (each["against_fingerprint"] for each in (stored, opponents.stored))
+        elif "self" not in (before, now) and None in (_names_in(before), _names_in(now)):
+            return opponents  # up to 0.3 a run had only the names, and an object has none
+        if change := difference(before, now, "against"):
             raise ValueError(
-                f"the run in {folder} faced your own code, which a file alone never makes us import: "
-                f"pass it again, as resume's against or with {shlex.join(flags)}"
+                f"the run in {folder} had another opponent ({change}): use start_from to meet this one"
             )
-        return cls(opponent)
+        return opponents
+
+
+def _named_in(folder: PathLike, saved: Any) -> Opponent:
+    if (names := _names_in(saved)) is None:
+        raise ValueError(f"the run in {folder} faced an object: pass it again, as resume's against")
+    weights = saved.get("weights") if isinstance(saved, dict) else None
+    if any(map(_imports, names)):
+        flags = ["--against", *names] + (["--against-weights", *map(str, weights)] if weights else [])
+        raise ValueError(
+            f"the run in {folder} faced your own code, which a file alone never makes us import: "
+            f"pass it again, as resume's against or with {shlex.join(flags)}"
+        )
+    return Pool(names, weights) if isinstance(saved, dict) else names[0]

@@ -60,12 +60,19 @@ class Processes:
         result: T = outcome[0]
         return result
 
-    def least(self, number: int) -> int:
-        """The smallest of the processes' numbers."""
+    def _reduced(self, number: int, operation: str) -> int:
         numbers = torch.tensor(number)
         if self.count > 1:
-            dist.all_reduce(numbers, dist.ReduceOp.MIN, self.cpu_group)
+            dist.all_reduce(numbers, getattr(dist.ReduceOp, operation), self.cpu_group)
         return int(numbers)
+
+    def least(self, number: int) -> int:
+        """The smallest of the processes' numbers."""
+        return self._reduced(number, "MIN")
+
+    def total(self, number: int) -> int:
+        """The sum of the processes' numbers."""
+        return self._reduced(number, "SUM")
 
     def mean(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
         """The mean of each tensor over the processes."""

@@ -14,9 +14,10 @@ _NEW_AXES_EVERY = 40  # steps, and twice before the first of those
 
 
 def _axes_of(covariance: Tensor) -> Tensor:
-    scaled = (covariance / covariance.trace().clamp(min=1e-30)).nan_to_num()
+    """In float64, as `eigh` may not converge in float32 on a matrix of low rank."""
+    scaled = (covariance / covariance.trace().clamp(min=1e-30)).nan_to_num().double()
     axes: Tensor = torch.linalg.eigh(scaled + 1e-9 * torch.eye(len(scaled), device=scaled.device))[1]
-    return axes
+    return axes.to(covariance.dtype)
 
 
 class Soap(torch.optim.Optimizer):

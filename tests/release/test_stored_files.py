@@ -42,11 +42,14 @@ def test_a_solutions_decisions_have_the_same_strategies_and_values(folder, name,
 def test_a_run_resumes_where_it_stopped(folder, name, expected, tmp_path):
     pytest.importorskip("torch")
     stored, reports = EXPECTED[folder]["agents"][f"{name}/policy.safetensors"], []
-    policy = poker_env.training.resume(
-        shutil.copytree(folder / name, tmp_path / name),
-        network=stored["how"].get("network"),
-        on_report=lambda report: reports.append((report.updates, report.steps)),
-    )
+    run, policy = shutil.copytree(folder / name, tmp_path / name), tmp_path / "one update on.safetensors"
+
+    def on_report(report):
+        if not reports:
+            shutil.copy(run / "policy.safetensors", policy)
+        reports.append((report.updates, report.steps))
+
+    poker_env.training.resume(run, network=stored["how"].get("network"), on_report=on_report)
     (first_update, first_steps), (_, last_steps) = reports[0], reports[-1]
     assert first_update == expected["updates"] + 1 and expected["steps"] < first_steps
     assert last_steps >= expected["budget"] and all(steps < expected["budget"] for _, steps in reports[:-1])

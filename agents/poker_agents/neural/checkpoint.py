@@ -112,9 +112,9 @@ class Checkpoint:
         if ours := inputs.architecture:
             ours.in_numpy(self.tensors, inputs.width, self.options.num_actions)
         for name, tensor in self.tensors.items():
-            # A user's module or learner may hold infinities on purpose, as a mask for attention does.
-            finite = ours and name.startswith("policy.")
-            if tensor.dtype.kind == "c" or (~np.isfinite(tensor) if finite else np.isnan(tensor)).any():
+            # A user's module may hold infinities on purpose, as a mask for attention does.
+            bad = name.startswith("policy.") and (~np.isfinite(tensor) if ours else np.isnan(tensor)).any()
+            if bad or tensor.dtype.kind == "c":
                 raise ValueError(f"{name} has values that are not finite numbers")
 
 
@@ -129,8 +129,8 @@ def trained_for(checkpoint: Checkpoint) -> TrainedFor:
     return TrainedFor(**{name: (float(low), float(high)) for name, (low, high) in drawn.items()})
 
 
-def factory_name(checkpoint: Checkpoint) -> str:
-    """What to type for a checkpoint's factory. A script's own function, or a lambda, has no such name."""
-    module, _, name = checkpoint.network.partition(":")
-    importable = module != "__main__" and all(part.isidentifier() for part in (*module.split("."), name))
-    return checkpoint.network if importable else "MODULE:FACTORY"
+def importable(name: str) -> str | None:
+    """A `module:name` as it can be typed. A script's own function, or a lambda, has no such name."""
+    module, _, member = name.partition(":")
+    typable = module != "__main__" and all(part.isidentifier() for part in (*module.split("."), member))
+    return name if typable else None

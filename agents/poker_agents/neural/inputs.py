@@ -17,6 +17,7 @@ from poker_agents.neural.architectures import ARCHITECTURES, DEFAULT_NETWORK, FE
 from poker_agents.neural.features import PLAIN_FEATURES, features_of_checked, num_features, table_features
 from poker_agents.neural.network import checked_observations
 from poker_agents.spaces import observation_space
+from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import FLAT, Field, Observation, Observer, Tokens, observer_of
 from poker_engine.rules.records import MAX_SEATS, Array
 from poker_engine.tables.options import TableOptions
@@ -105,6 +106,16 @@ class Inputs:
             return spaces.Box(-np.inf, np.inf, (self.width,), np.float32)
         return observation_space(self.options, self.observer)
 
+    def check_episode(self, layout: ObservationLayout) -> None:
+        """A network that learned from the flat observation of games or sessions needs their fields."""
+        if self.options.episode == "hand" or self.name != "flat":
+            return
+        if missing := [name for name in self.options.layout.fields if name not in layout.fields]:
+            raise ValueError(
+                f"this network reads the flat observation of a {self.options.episode}, so it cannot play at "
+                f"a table that has no {missing[0]}"
+            )
+
     def _packed(self, observations: Observation) -> Array:
         if self.name == "flat":  # games and sessions add their fields at the end
             return np.ascontiguousarray(observations[:, : self.width])
@@ -124,6 +135,7 @@ class Inputs:
         """float32 `[rows, width]`, for the seats to act."""
         if self.name == FEATURES:
             return table_features(tables, rows, self.features_version)
+        self.check_episode(tables.options.layout)
         return self._packed(tables.observations(rows, observation=self.observer))
 
     def rows_of(self, observations: Any) -> tuple[Array, int, str]:
@@ -138,6 +150,7 @@ class Inputs:
                 layout.num_players,
                 layout.variant,
             )
+        self.check_episode(layout)
         return self._packed(flat), layout.num_players, layout.variant
 
     def _checked_tokens(self, given: Any) -> dict[str, Array]:

@@ -33,10 +33,14 @@ def as_tensors(arrays: Any, device: torch.device | str = "cpu") -> Any:
     return torch.from_numpy(arrays).to(device)
 
 
+def as_array(tensor: Tensor) -> Array:
+    """A copy in numpy, which has no bfloat16."""
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).detach().cpu().numpy().copy()
+
+
 def as_arrays(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Array]:
-    """Copies in numpy, which has no bfloat16, each named `prefix.` and its key."""
-    plain = {key: x.float() if x.dtype == torch.bfloat16 else x for key, x in tensors.items()}
-    return {f"{prefix}.{key}": x.detach().cpu().numpy().copy() for key, x in plain.items()}
+    """Copies, each named `prefix.` and its key."""
+    return {f"{prefix}.{key}": as_array(tensor) for key, tensor in tensors.items()}
 
 
 def arrays_under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
@@ -44,7 +48,9 @@ def arrays_under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
     return {name[len(prefix) + 1 :]: x for name, x in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def load_weights(module: nn.Module, prefix: str, arrays: Mapping[str, Array]) -> None:
+def load_weights(
+    module: nn.Module, prefix: str, arrays: Mapping[str, Array], only_check: bool = False
+) -> None:
     """The reverse of `as_arrays` of a module's `state_dict`."""
     stored = arrays_under(prefix, arrays)
     theirs, ours = (
@@ -56,13 +62,14 @@ def load_weights(module: nn.Module, prefix: str, arrays: Mapping[str, Array]) ->
                 f"its {prefix} has another architecture, or other hidden layers: {key} is "
                 f"{theirs.get(key, 'missing')} in the file, and {ours.get(key, 'missing')} in the network"
             )
-    module.load_state_dict({key: torch.tensor(x) for key, x in stored.items()})
+    if not only_check:
+        module.load_state_dict({key: torch.tensor(x) for key, x in stored.items()})
 
 
 def make_module(
     factory: Factory, inputs: Inputs, outputs: int, device: torch.device | str = "cpu"
 ) -> nn.Module:
-    """The factory's module, once it has been seen to turn real observations into `[n, outputs]`."""
+    """The factory's module, checked, and in evaluation mode."""
     name = f"the network {inputs.network}"
     try:
         module = factory(inputs.space(), outputs)
@@ -71,14 +78,25 @@ def make_module(
         raise ValueError(f"the network's factory {call} raised {type(error).__name__}: {error}") from error
     if not isinstance(module, nn.Module):
         raise TypeError(f"{name} must be a torch.nn.Module, but its factory gave {type(module).__name__}")
+    check_module(module.to(device).eval(), name, inputs, outputs, device)
+    return module
+
+
+def check_module(
+    module: nn.Module, name: str, inputs: Inputs, outputs: int, device: torch.device | str
+) -> None:
+    """Raise unless it turns real observations into `[n, outputs]`."""
+    modes = {part: part.training for part in module.modules()}
     tables = tables_of(Hands.deal(_TRIAL_ROWS, 0, **inputs.options.as_dict()))
     trial = as_tensors(inputs.arrays(inputs.rows_at(tables, tables.all_rows())), device)
     try:
         with torch.no_grad():
-            answer = module.to(device).eval()(trial)
+            answer = module.eval()(trial)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f"{name} cannot read the observation {inputs.name!r}: it raised {cause}") from error
+    for part, training in modes.items():
+        part.training = training
     found = list(answer.shape) if isinstance(answer, Tensor) else f"a {type(answer).__name__}"
     if found != [_TRIAL_ROWS, outputs]:
         raise ValueError(
@@ -86,7 +104,6 @@ def make_module(
         )
     if not (answer.is_floating_point() and answer.isfinite().all()):
         raise ValueError(f"{name} must return finite floats")
-    return module
 
 
 class ModuleNetwork:

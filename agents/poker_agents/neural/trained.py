@@ -12,7 +12,7 @@ import numpy as np
 from poker_agents.adapter import Adapter, built_in
 from poker_agents.adapter.base import declared_sizes
 from poker_agents.menu_agent import MenuPolicy, RecordAdapter, sample_rows
-from poker_agents.neural.checkpoint import Checkpoint, factory_name, inputs_of, trained_for
+from poker_agents.neural.checkpoint import Checkpoint, importable, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
 from poker_engine.observations.observers import Observation
 from poker_engine.rules.records import Array
@@ -89,7 +89,8 @@ class TrainedAgent(MenuPolicy):
         if factory is None:
             raise ValueError(
                 f"{self.name} holds your own network, and a file alone never makes us import anything. "
-                f"If you trust its factory, name the agent {factory_name(policy)}@{self.name}"
+                f"If you trust its factory, name the agent "
+                f"{importable(policy.network) or 'MODULE:FACTORY'}@{self.name}"
             )
         if not callable(factory):
             raise TypeError(f"network must be a factory(observation_space, outputs), got {factory!r}")
@@ -115,6 +116,7 @@ class TrainedAgent(MenuPolicy):
     def check_table(self, options: TableOptions) -> None:
         """Raise a `ValueError` if it cannot play at such a table."""
         self._require_table(options.num_players, options.variant)
+        self._inputs.check_episode(options.layout)
         if self.options.push_fold and not options.push_fold:
             raise ValueError(f"{self.name} has only learned push/fold, so it needs a table with push_fold on")
 

@@ -1,41 +1,63 @@
 """The flags of `poker train` and `poker plot`."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import Field, fields
 from typing import Any
 
 from poker_env.cli.flags.common import Commands, add_command, whole_number
 from poker_env.cli.flags.table import add_table
-from poker_env.training.config import ALGORITHMS, TrainConfig, takes_many, value_type
+from poker_env.training.algorithms import BUILT_IN, settings_class
+from poker_env.training.config import RUN_SETTINGS, TrainConfig
+from poker_env.training.settings import type_of
+
+
+def _help(setting: "Field[Any]") -> str:
+    default = setting.default
+    shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
+    return str(setting.metadata["help"]) + (
+        "" if default is None or default is False else f" (default: {shown})"
+    )
+
+
+def _add_flag(group: Any, owner: type, name: str, text: str) -> None:
+    (kind, many, _), flag = type_of(owner, name), "--" + name.replace("_", "-")
+    if kind is bool:
+        group.add_argument(flag, action="store_true", default=None, help=text)
+    else:
+        reader = whole_number if kind is int else kind or str
+        group.add_argument(flag, type=reader, nargs="+" if many else None, metavar="X", help=text)
+
+
+def algorithm_settings() -> dict[str, dict[str, str]]:
+    """The settings of our algorithms, each with its help by algorithm."""
+    helps: dict[str, dict[str, str]] = {}
+    for algorithm in BUILT_IN:
+        for setting in fields(settings_class(algorithm)):
+            helps.setdefault(setting.name, {})[algorithm] = _help(setting)
+    return helps
 
 
 def _add_training(command: argparse.ArgumentParser) -> None:
-    groups: dict[str, Any] = {}
-    for setting in fields(TrainConfig):
-        algorithms = setting.metadata["algorithms"]
-        title = "training" if algorithms == ALGORITHMS else f"only for {' and '.join(algorithms)}"
-        if title not in groups:
+    groups = {"training": command.add_argument_group("training")}
+    for setting in RUN_SETTINGS:
+        _add_flag(groups["training"], TrainConfig, setting.name, _help(setting))
+    groups["training"].add_argument(
+        "--set",
+        action="extend",
+        nargs="+",
+        metavar="NAME=VALUE",
+        help="a setting of the algorithm, such as your own",
+    )
+    for name, helps in algorithm_settings().items():
+        if (title := f"for {', '.join(helps)}") not in groups:
             groups[title] = command.add_argument_group(title)
-        add = groups[title].add_argument
-        kind, name, default = value_type(setting.type), "--" + setting.name.replace("_", "-"), setting.default
-        text = setting.metadata["help"]
-        if kind is bool:
-            add(name, action="store_true", default=None, help=text)
-            continue
-        many = takes_many(setting.type)
-        shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
-        text += "" if default is None else f" (default: {shown})"
-        add(
-            name,
-            type=whole_number if kind is int else kind,
-            nargs="+" if many else None,
-            metavar="X",
-            help=text,
-        )
+        texts = {*helps.values()}
+        text = texts.pop() if len(texts) == 1 else ". ".join(f"In {each}, {helps[each]}" for each in helps)
+        _add_flag(groups[title], settings_class(next(iter(helps))), name, text)
 
 
 def add_commands(commands: Commands) -> None:
-    sub = add_command(commands, "train", "train", "train an agent by self-play")
+    sub = add_command(commands, "train", "train", "train an agent, by one of our algorithms or yours")
     sub.add_argument(
         "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
     )

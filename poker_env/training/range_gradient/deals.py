@@ -1,5 +1,6 @@
 """A deal: a table, a board, and a sample of the holdings, which stands for every seat's range."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import strengths
 from poker_engine.tables.tables import Tables
-from poker_env.training.drawn_tables import drawn_table
 
+DrawTable = Callable[[np.random.Generator], TableOptions]
 HOLDINGS = 96  #: in a deal
 _STRIDES = np.array([0, 1, 3, 7, 12])  # no two differences are equal, so two runouts share one card at most
 
@@ -109,10 +110,10 @@ def _sampled_holdings(boards: Array, rng: np.random.Generator) -> tuple[Array, A
     return _PAIRS[chosen], f32(weights / weights.sum(axis=1, keepdims=True))
 
 
-def _opened(options: TableOptions, count: int, draw_tables: bool, rng: np.random.Generator) -> Tables:
+def _opened(options: TableOptions, count: int, draw_table: DrawTable, rng: np.random.Generator) -> Tables:
     states: list[State] = []
     while len(states) < count:
-        table = drawn_table(options, rng) if draw_tables else options
+        table = draw_table(rng)
         seats, stacks = table.num_players, table.smallest_stacks
         if table.stack_range:
             stacks = rng.integers(*table.stack_range, seats, endpoint=True).tolist()
@@ -121,8 +122,8 @@ def _opened(options: TableOptions, count: int, draw_tables: bool, rng: np.random
     return Tables.holding(states, options)
 
 
-def deal(options: TableOptions, count: int, draw_tables: bool, rng: np.random.Generator) -> Deals:
-    """Deals at this table, or with `draw_tables` each at a table of its own."""
-    tables, sizes = _opened(options, count, draw_tables, rng), options.config.rules.board_sizes
+def deal(options: TableOptions, count: int, draw_table: DrawTable, rng: np.random.Generator) -> Deals:
+    """Deals, each at a table of its own that has no more seats than `options`."""
+    tables, sizes = _opened(options, count, draw_table, rng), options.config.rules.board_sizes
     boards = np.column_stack([_bits(tables.hands["board"][:, :size]).sum(axis=1) for size in sizes])
     return Deals(tables, *_sampled_holdings(boards, rng), boards)

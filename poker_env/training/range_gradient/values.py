@@ -27,10 +27,10 @@ _LARGEST_CORRECTION = f32(4)  # times the action's chance, as in Retrace: less n
 _OUT_OF_RANGE = f32(0.15)  # the weight of the holdings as dealt: a deviation must be played well too
 _RARE = f32(0.02)  # an action that the range takes less often gets no further boost
 _SHAPING = f32(0.1)  # the weight of `_shape`
-_LIMP_TOLL, _OVERBET_TOLL, _RAISE_TOLL = 5.0, 1.5, 1.2  # in logits
+_LIMP_PENALTY, _OVERBET_PENALTY, _RAISE_PENALTY = 5.0, 1.5, 1.2  # in logits
 #: Multiplies the entropy bonus, by street: with no bet to face, and facing one. An exploiter feeds on the
 #: network's errors late in a hand, and a softer choice moves less with them.
-_SOFTNESS = np.array([[1, 1, 1.7, 3], [1, 1.5, 3.5, 6]], np.float32)
+_ENTROPY_FACTORS = np.array([[1, 1, 1.7, 3], [1, 1.5, 3.5, 6]], np.float32)
 
 
 class Weights(NamedTuple):
@@ -47,7 +47,7 @@ class _Work(NamedTuple):
     values: Array  # `[nodes, seats, holdings]`
     showdown: Array  # `[decisions, seats, holdings]`
     scale: Array  # `[decisions, actions]`: the unit of an action's estimate, and 0 if it is masked
-    softness: Array  # `[decisions]`: multiplies the entropy bonus
+    entropy_factors: Array  # `[decisions]`: multiplies the entropy bonus
     found: Array  # `[decisions, actions, holdings]`: the value of an action that was followed
     followed: Array  # `[decisions, actions]`: which those are
     rows: Array  # room for three rows of holdings
@@ -158,14 +158,14 @@ def _back_up(nodes: Nodes, work: _Work, policy: Array, estimates: Array, errors:
 
 
 @kernel
-def _write_ascent(
+def _write_gradients(
     nodes: Nodes, work: _Work, policy: Array, outputs: Array, frequencies: Array, terms: Weights, out: Array
 ) -> None:
-    logits, estimates, ascent, errors = outputs[0], outputs[1], out[0], out[1]
+    logits, estimates, gradients, errors = outputs[0], outputs[1], out[0], out[1]
     mean_logit, total, weights = work.rows[0], work.rows[1], work.rows[2]
     for node in range(len(policy)):
         value, unit, legal = work.values[node, nodes.seat[node]], f32(1), f32(0)
-        bonus = terms.entropy * work.softness[node]
+        bonus = terms.entropy * work.entropy_factors[node]
         _weigh(nodes, work, node, weights)
         for chips in nodes.pots[node]:
             unit += chips
@@ -178,7 +178,7 @@ def _write_ascent(
             if not scale:
                 continue
             chances, worth, logit = policy[node, action], estimates[node, action], logits[node, action]
-            row, error = ascent[node, action], errors[node, action]
+            row, error = gradients[node, action], errors[node, action]
             boost = f32(1) / (scale * np.sqrt(frequencies[node, action] + _RARE))
             entropy, barrier, fit = bonus * unit, terms.barrier * unit, terms.estimates / scale
             for i in range(HOLDINGS):
@@ -192,10 +192,9 @@ def _write_ascent(
             for i in range(HOLDINGS):
                 total[i] += row[i]
                 error[i] *= weights[i] * fit
-        for action in range(
-            policy.shape[1]
-        ):  # adding one number to all of a holding's logits changes nothing
-            chances, row = policy[node, action], ascent[node, action]
+        # Adding one number to all of a holding's logits changes nothing.
+        for action in range(policy.shape[1]):
+            chances, row = policy[node, action], gradients[node, action]
             for i in range(HOLDINGS):
                 row[i] -= chances[i] * total[i]
 
@@ -217,15 +216,15 @@ def _shape(leads: Array, weights: Array, chances: Array, frequency: float, row: 
         row[i] += factor * weights[i] * chances[i] * (leads[i] - mean)
 
 
-def _tolls(decisions: Decisions, unit: Array, raising_late: Array) -> Array:
+def _logit_penalties(decisions: Decisions, unit: Array, raising_late: Array) -> Array:
     """What to add to the logits where the entropy is counted, so that it does not pay for poor habits.
 
     Those are limps, bets that make the pot over four times as large, and raises from the flop on.
     """
-    tolls: Array = _OVERBET_TOLL * np.log(np.maximum(decisions.pots_after / (4 * unit), 1))
-    tolls[:, MENU_CALL] += _LIMP_TOLL * decisions.limps
-    tolls[raising_late, MENU_CALL + 1 :] += _RAISE_TOLL
-    return tolls[:, :, None]
+    penalties: Array = _OVERBET_PENALTY * np.log(np.maximum(decisions.pots_after / (4 * unit), 1))
+    penalties[:, MENU_CALL] += _LIMP_PENALTY * decisions.limps
+    penalties[raising_late, MENU_CALL + 1 :] += _RAISE_PENALTY
+    return penalties[:, :, None]
 
 
 @rule
@@ -245,10 +244,10 @@ def _weigh(nodes: Nodes, work: _Work, node: int, out: Array) -> None:
         out[i] *= factor
 
 
-def ascent(
+def output_gradients(
     nodes: Nodes, matchups: Array, decisions: Decisions, outputs: Array, terms: Weights
 ) -> tuple[Array, Array]:
-    """The way to move a tree's `outputs`, and the values `[seats, holdings]` at its root.
+    """The gradients to ascend for a tree's `outputs`, and the values `[seats, holdings]` at its root.
 
     `outputs` is `[2, decisions, actions, holdings]`: the logits and the estimates. Both are overwritten.
     The policy gradient of an action is divided by the root of how often the range takes it. That leaves the
@@ -266,13 +265,13 @@ def ascent(
         values=np.empty((count, seats, HOLDINGS), np.float32),
         showdown=np.empty((count, seats, HOLDINGS), np.float32),
         scale=np.sqrt(unit * (pots_after + 1)) * (pots_after > 0),
-        softness=_SOFTNESS[facing.astype(int), streets],
+        entropy_factors=_ENTROPY_FACTORS[facing.astype(int), streets],
         found=np.empty_like(policy),
         followed=np.zeros(pots_after.shape, np.bool_),
         rows=np.empty((3, HOLDINGS), np.float32),
     )
     out = np.zeros_like(outputs)
-    outputs[0] += _tolls(decisions, unit, facing & (streets > 0))
+    outputs[0] += _logit_penalties(decisions, unit, facing & (streets > 0))
     _back_up(nodes, work, policy, outputs[1], out[1])
-    _write_ascent(nodes, work, policy, outputs, decisions.frequencies, Weights(*f32(terms)), out)
+    _write_gradients(nodes, work, policy, outputs, decisions.frequencies, Weights(*f32(terms)), out)
     return out, work.values[0]

@@ -48,7 +48,7 @@ def rewrite(path, drop=None, tensors=None, **metadata):
         (lambda path: rewrite(path, training="[" * 10**5), "recursion|overflow"),
         (lambda path: rewrite(path, drop="policy.0.bias"), "lacks"),
         (lambda path: rewrite(path, tensors={"policy.0.bias": np.zeros(8, np.int8)}), "not floats"),
-        (lambda path: rewrite(path, tensors={"critic.0.bias": np.array([np.nan])}), "not finite"),
+        (lambda path: rewrite(path, tensors={"policy.0.bias": np.full(8, np.nan)}), "not finite"),
     ],
 )
 def test_a_bad_checkpoint_says_why(tmp_path, damage, cause):

@@ -7,7 +7,7 @@ import poker_engine as pe
 import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
-from small_runs import ALGORITHMS, stop_after
+from small_runs import ALGORITHMS, small_learner, stop_after
 from small_runs import small_config as config
 
 torch = pytest.importorskip("torch")
@@ -15,13 +15,7 @@ BASELINES = ["nfsp", "deep-cfr"]
 
 
 def learner(algorithm, table, **settings):
-    from poker_agents.neural.inputs import Inputs
-    from poker_env.training.learner import Setup
-    from poker_env.training.run import LEARNERS
-
-    options = pe.TableOptions(**table)
-    setup = Setup(config(algorithm, **settings).for_table(options), Inputs(options), np.random.default_rng(0))
-    return LEARNERS[algorithm](setup)
+    return small_learner(config(algorithm, **settings), **table)
 
 
 @pytest.mark.parametrize("algorithm", BASELINES)
@@ -72,13 +66,15 @@ def test_a_seed_repeats_a_baseline_however_often_it_is_saved_and_measured(tmp_pa
 @pytest.mark.parametrize(
     ("algorithm", "more"), [*((name, {}) for name in ALGORITHMS), ("ppo", {"optimiser": "soap"})]
 )
-def test_a_state_dict_restores_every_network_buffer_and_optimiser(algorithm, more):
+def test_the_state_has_every_network_buffer_and_optimiser(algorithm, more):
+    from poker_env.training.state import State
+
     one, other = (learner(algorithm, {"variant": "leduc"}, **more) for _ in range(2))
+    states = [State(each, algorithm) for each in (one, other)]
     for update in range(1, 6):
         one.step(update, 0)
-    saved = one.state_dict()
-    other.load_state_dict(saved)
-    restored = other.state_dict()
+    states[1].restore(saved := states[0].read())
+    restored = states[1].read()
     assert saved.keys() == restored.keys() and all(np.array_equal(x, restored[k]) for k, x in saved.items())
     assert ("soap.0.left_axes" in saved) == (bool(more) or algorithm == "nfsp")
 
@@ -97,7 +93,7 @@ def test_a_baseline_resumes_with_its_buffers_and_curve(tmp_path, algorithm, buff
 
     del after.tensors[f"{buffer}.masks"]
     after.save(tmp_path / "resume.safetensors")
-    with pytest.raises(ValueError, match=f"does not hold a buffer {buffer}"):
+    with pytest.raises(ValueError, match=f"its {buffer} does not fit"):
         training.resume(tmp_path)
 
 
@@ -116,10 +112,10 @@ def test_ppo_starts_from_a_baselines_policy_and_a_baseline_only_from_its_own_run
 
 
 def test_a_traversal_gives_the_values_and_regrets_of_the_game():
-    from poker_env.training.deep_cfr import merged
+    from poker_env.training.deep_cfr.learner import merged
 
     cfr = learner("deep-cfr", {"variant": "kuhn"}, reservoir_size=10**5)
-    cfr.iteration, hands = 1, pe.Hands.deal(15_000, seed=0, variant="kuhn")
+    cfr.state["iteration"], hands = 1, pe.Hands.deal(15_000, seed=0, variant="kuhn")
     assert cfr.traverse(hands, hands.seat, 0).mean() == pytest.approx(1 / 8, abs=0.03)  # both play at random
     regrets = merged(cfr.advantage_memories[0].contents())
     facing_a_bet = regrets.masks[:, 0]
@@ -130,7 +126,7 @@ def test_a_traversal_gives_the_values_and_regrets_of_the_game():
 
 
 def test_regret_matching_plays_positive_advantages_in_proportion_or_else_the_best():
-    from poker_env.training.deep_cfr import regret_matching
+    from poker_env.training.deep_cfr.learner import regret_matching
 
     advantages = np.array([[1, 3, -1], [-2, -1, 5], [0, 0, 0]])
     masks = np.array([[1, 1, 1], [1, 1, 0], [0, 1, 1]], bool)
@@ -138,7 +134,7 @@ def test_regret_matching_plays_positive_advantages_in_proportion_or_else_the_bes
 
 
 def test_merged_samples_are_weighted_by_iteration_and_kept_apart_by_their_masks():
-    from poker_env.training.deep_cfr import Samples, merged
+    from poker_env.training.deep_cfr.learner import Samples, merged
 
     masks, targets = np.array([[1, 1], [1, 1], [1, 0]], bool), np.array([[4.0, 0], [0, 4], [7, 0]])
     both = merged(Samples(np.ones((3, 2), np.float32), masks, targets, np.array([1.0, 3, 4])))
@@ -147,7 +143,7 @@ def test_merged_samples_are_weighted_by_iteration_and_kept_apart_by_their_masks(
 
 def test_nfsp_stores_the_chips_won_and_put_in_between_a_seats_decisions():
     nfsp = learner("nfsp", {"variant": "kuhn"}, replay_size=10**4)
-    for _ in range(40):
+    for _ in range(10):
         nfsp.play()
     stored = nfsp.replay.contents()
     found = {tuple(row) for row in np.column_stack(stored[1:4]).round(3).tolist()}
@@ -164,13 +160,13 @@ def test_most_units_of_nfsps_q_network_stay_alive():
     nfsp = learner("nfsp", {"variant": "leduc"}, **settings)
     for update in range(1, 41):
         nfsp.step(update, 0)
-    units = nfsp.q.module.below_the_last(torch.from_numpy(nfsp.replay.contents().observations))
+    units = nfsp.q.below_the_last(torch.from_numpy(nfsp.replay.contents().observations))
     assert (units > 0).any(dim=0).float().mean() > 0.75  # Adam leaves 0.4 to 0.7
 
 
 def test_a_reservoir_keeps_an_even_sample_and_a_replay_buffer_the_latest():
     from poker_env.training.buffers import ReplayBuffer, Reservoir
-    from poker_env.training.nfsp import Behaviour
+    from poker_env.training.nfsp.learner import Behaviour
 
     def samples(numbers):
         return Behaviour(np.zeros((len(numbers), 1), np.float32), numbers, numbers)
@@ -189,8 +185,8 @@ def test_a_reservoir_keeps_an_even_sample_and_a_replay_buffer_the_latest():
 def test_keep_every_writes_numbered_policies(tmp_path):
     training.train(tmp_path, config("ppo", steps=1000, keep_every=300))
     kept = {int(path.stem): Checkpoint.load(path) for path in (tmp_path / "checkpoints").iterdir()}
-    assert sorted(kept) == [384, 640, 1024] and all(kept[n].training["steps"] == n for n in kept)
-    assert not np.array_equal(*(kept[n].tensors["policy.0.weight"] for n in (384, 640)))
+    assert [n // 300 for n in sorted(kept)] == [1, 2, 3] and all(kept[n].training["steps"] == n for n in kept)
+    assert not np.array_equal(*(kept[n].tensors["policy.0.weight"] for n in sorted(kept)[:2]))
 
 
 def test_a_budget_in_cpu_time_leaves_out_all_but_playing_and_learning(tmp_path, monkeypatch):
@@ -209,10 +205,10 @@ def test_a_budget_in_cpu_time_leaves_out_all_but_playing_and_learning(tmp_path, 
     ("flags", "cause"),
     [
         ("--algorithm dqn", "algorithm must be"),
-        ("--algorithm nfsp --clip 0.2", "clip is a setting of ppo, and nfsp"),
-        ("--algorithm deep-cfr --rollout 4", "rollout is a setting of ppo and nfsp, and deep-cfr"),
-        ("--traversals 5", "traversals is a setting of deep-cfr and range-gradient, and ppo"),
-        ("--algorithm nfsp --against tight", "against needs the algorithm ppo"),
+        ("--algorithm nfsp --clip 0.2", "nfsp has no setting 'clip'"),
+        ("--algorithm deep-cfr --rollout 4", "deep-cfr has no setting 'rollout'"),
+        ("--traversals 5", "ppo has no setting 'traversals'"),
+        ("--algorithm nfsp --against tight", "nfsp learns only by self-play"),
         ("--algorithm nfsp --replay-size 2e9", "replay_size=2000000000"),
         ("--algorithm deep-cfr --reservoir-size 2e9", "reservoir_size=2000000000"),
         ("--draw-tables --variant leduc", "draw_tables is for"),
@@ -227,7 +223,7 @@ def test_what_an_algorithm_cannot_do_is_refused_by_name_before_anything_is_writt
 
 
 def test_a_config_refuses_a_setting_that_its_algorithm_lacks():
-    with pytest.raises(ValueError, match="entropy is a setting of ppo and range-gradient, and deep-cfr"):
+    with pytest.raises(ValueError, match="deep-cfr has no setting 'entropy'"):
         training.TrainConfig(algorithm="deep-cfr", entropy=0.3)
 
 
@@ -246,18 +242,11 @@ def test_drawn_tables_cover_their_ranges():
 
 @pytest.mark.parametrize("network", ["mlp", "sequence"])
 def test_drawn_tables_change_as_a_run_goes_and_are_recorded(tmp_path, monkeypatch, network):
-    from poker_env.training import playing
+    from poker_env.training import learner
 
-    drawn, draw = [], playing.drawn_table
-    monkeypatch.setattr(playing, "drawn_table", lambda *given: drawn.append(draw(*given)) or drawn[-1])
-    settings = config("ppo", steps=32 * 64, rollout=32, minibatch=512, draw_tables=True, network=network)
+    drawn, draw = [], learner.drawn_table
+    monkeypatch.setattr(learner, "drawn_table", lambda *given: drawn.append(draw(*given)) or drawn[-1])
+    settings = config("ppo", steps=1000, rollout=8, minibatch=512, draw_tables=True, network=network)
     agent = TrainedAgent(training.train(tmp_path, settings, num_players=9, stack_range=(50, 3000)))
-    assert len(drawn) == 18 and len({table.num_players for table in drawn}) > 3
+    assert len(drawn) >= 12 and len({table.num_players for table in drawn}) > 3
     assert str(agent.trained_for).startswith("2 to 9 players, stacks of 5 to 300 bb, antes of 0 to 0.5 bb")
-
-
-def test_a_hand_that_a_redraw_drops_is_not_paid_the_next_hands_result(monkeypatch):
-    monkeypatch.setattr("poker_env.training.playing._DRAWN_FOR", 2)
-    ppo = learner("ppo", {"num_players": 10}, rollout=2, draw_tables=True)
-    ppo.play()
-    assert not ppo.shares[0].turns

@@ -109,8 +109,8 @@ def test_every_algorithm_trains_every_network_and_its_checkpoint_is_the_measured
     ("network", "observation"), [("sequence", "tokens"), ("mlp", "tokens"), ("my_nets:make", "tokens")]
 )
 def test_a_checkpoint_plays_as_the_network_that_was_trained(monkeypatch, network, observation):
-    from poker_env.training.playing import decisions_in, log_probabilities
-    from poker_env.training.ppo import PPO
+
+    from poker_env.training.ppo.learner import PPO
 
     learners, policy_of = [], PPO.policy
     monkeypatch.setattr(PPO, "policy", lambda self: learners.append(self) or policy_of(self))
@@ -120,8 +120,8 @@ def test_a_checkpoint_plays_as_the_network_that_was_trained(monkeypatch, network
         poker_agents.make_agent(f"{network}@{policy}" if ":" in network else policy),
         played(num_players=3),
     )
-    now = decisions_in(learners[0].setup, hands)
-    trained = np.exp(log_probabilities(learners[0].average, now.observations, now.masks))
+    setup = learners[0].setup
+    trained = setup.probabilities(learners[0].average, setup.observe(hands), hands.action_mask())
     stated = agent.action_probabilities(hands.observation("tokens"), hands.action_mask())
     assert stated == pytest.approx(trained, abs=1e-4) and trained[:, 1].std() > 0.002
 

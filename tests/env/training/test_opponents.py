@@ -3,31 +3,20 @@ import sys
 import numpy as np
 import pytest
 
-import poker_engine as pe
 from poker_env import Pool, training
-from small_runs import stop_after
+from small_runs import small_learner, stop_after
 
 pytest.importorskip("torch")
 SMALL = {"tables": 64, "rollout": 4, "hidden": (16,), "eval_hands": 10, "threads": 1, "save_seconds": 0}
 
 
-def test_self_takes_its_share_of_the_opponents_hands_and_only_seat_0_learns():
-    from poker_agents.neural.inputs import Inputs
-    from poker_env.training.learner import Setup
-    from poker_env.training.opponents import Opponents
-    from poker_env.training.ppo import PPO
-
-    options, opponents = pe.TableOptions(variant="kuhn"), Opponents(Pool(["call", "self"], [3, 1]))
-    config = training.TrainConfig(**SMALL | {"tables": 1000}).for_table(options)
-    ppo = PPO(
-        Setup(config, Inputs(options), np.random.default_rng(0), None, opponents.made(), opponents.self_share)
-    )
-    (rollouts,) = ppo.shares
-    for _ in range(12):
-        rollouts.play(ppo.actor, ppo.critic, None)
-    assert all(np.array_equal(turn.own, turn.decisions.seats == 0) for turn in rollouts.turns)
-    theirs = np.concatenate([turn.actions[~turn.own] for turn in rollouts.turns])
-    assert np.mean(theirs != 1) == pytest.approx(1 / 8, abs=0.015)  # a new policy calls half of the time
+def test_self_in_a_pool_is_the_policy_as_it_is():
+    config = training.TrainConfig(**SMALL | {"tables": 4000}, gae_lambda=1)
+    ppo = small_learner(config, Pool(["fold", "self"], [3, 1]), variant="kuhn")
+    samples = ppo.play()[1]
+    uncalled = np.isclose(samples.returns[samples.actions == 2], 2 / 3)
+    # A new policy calls half of the time. It leaves a chance to bet in three hands of four; `fold` in all.
+    assert 1 - uncalled.mean() == pytest.approx((1 / 2 * 3 / 4) / (3 + 3 / 4), abs=0.02)
 
 
 def test_a_pool_of_names_is_resumed_from_the_file(tmp_path, poker):

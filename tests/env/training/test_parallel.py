@@ -28,19 +28,26 @@ import os, sys
 from unittest.mock import patch
 import numpy as np, torch, torch.distributed as dist
 from poker_env.cli import main
-from poker_env.training import parallel, ppo
+from poker_env.training import parallel
+from poker_env.training.ppo import learner as ppo
 
 update, folder, rank = ppo.PPO.learn, sys.argv[1], os.environ["RANK"]
 
 def watched(learner, batch, progress):
     losses = update(learner, batch, progress)
-    seen = learner.shares[0].tables.hands()[0].hole_cards
-    np.savez(f"{folder}/{rank}.npz", seen=seen, **learner.state_dict())
+    weights = {"policy.weight": learner.actor.weight.data}
+    weights |= {"critic.trunk.weight": learner.critic.trunk.weight.data}
+    np.savez(f"{folder}/{rank}.npz", seen=batch.observations[: learner.shares[0][0].num_tables], **weights)
     return losses
+
+def make(space, outputs):
+    layer = torch.nn.Linear(space.shape[0], outputs)
+    layer.weight.data = torch.tensor(np.random.normal(0, 0.01, layer.weight.shape), dtype=torch.float32)
+    return layer
 
 ppo.PPO.learn = watched
 flags = f"train --out {folder}/run --steps 1000 --tables 65 --rollout 4 --hidden 16"
-flags += " --minibatch 32 --eval-hands 0"
+flags += " --minibatch 32 --eval-hands 0 --network __main__:make"
 # A GPU is visible, but this run is on the CPU, and this build of torch has no NCCL.
 with patch("torch.cuda.is_available", lambda: True), parallel.joined() as processes:
     assert processes.least(int(rank)) == 0
@@ -61,14 +68,15 @@ with patch("torch.cuda.is_available", lambda: True), parallel.joined() as proces
         assert main(flags.split()) == 0
         assert main(flags.split()) == 2  # only the first process looks at the folder, and both are told
         # Only the first machine has the folder.
-        assert main(["train", "--resume", f"{folder}/{'run' if rank == '0' else 'nothing'}"]) == 0
+        run = f"{folder}/{'run' if rank == '0' else 'nothing'}"
+        assert main(["train", "--resume", run, "--network", "__main__:make"]) == 0
         assert main(["train", "--out", f"{folder}/other", "--algorithm", "nfsp"]) == 2
 """
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named for Linux")
-def test_two_processes_play_different_tables_and_learn_one_policy(tmp_path):
+def test_two_processes_play_different_tables_and_learn_one_policy_whatever_draws_its_weights(tmp_path):
     (tmp_path / "worker.py").write_text(WORKER)
     done = run_python("-c", LAUNCHER, tmp_path / "worker.py", tmp_path, env={"GLOO_SOCKET_IFNAME": "lo"})
     assert done.stdout.count("Saved") == 2 and done.stderr.count("already holds a run") == 2
@@ -78,7 +86,11 @@ def test_two_processes_play_different_tables_and_learn_one_policy(tmp_path):
     assert (len(first["seen"]), len(second["seen"])) == (33, 32)
     assert not np.array_equal(first["seen"][:32], second["seen"])
     saved = Checkpoint.load(tmp_path / "run/resume.safetensors")
-    assert saved.training["steps"] == 4 * 65 * 4 and saved.tensors["adam.0.step"] > 16
-    for name in ("policy.0.weight", "critic.0.weight"):
+    assert (
+        1000 <= saved.training["steps"] < 1500
+        and saved.training["updates"] <= 4
+        and saved.tensors["adam.0.step"] > 16
+    )
+    for name in ("policy.weight", "critic.trunk.weight"):
         assert np.array_equal(first[name], second[name]) and np.array_equal(first[name], saved.tensors[name])
     assert len(list((tmp_path / "run").glob("events.*"))) == 2

@@ -25,13 +25,14 @@ def cards_in(card_set):
 def dealt(count, seed=0, **table):
     from poker_env.training.range_gradient.deals import deal
 
-    return deal(pe.TableOptions(**table), count, False, np.random.default_rng(seed))
+    options = pe.TableOptions(**table)
+    return deal(options, count, lambda rng: options, np.random.default_rng(seed))
 
 
 def root_values(deals, seed, likes):
     """`[deals, seats, holdings]`, where each holding likes the actions as `likes(tables)` says."""
     from poker_env.training.range_gradient.trees import Decisions, grow
-    from poker_env.training.range_gradient.values import Weights, ascent
+    from poker_env.training.range_gradient.values import Weights, output_gradients
 
     def policy(tables, _):
         chances = likes(tables) * tables.masks(tables.all_rows())[..., None] * np.ones(deals.weights.shape[1])
@@ -43,7 +44,7 @@ def root_values(deals, seed, likes):
         part = Decisions(*(column[rows] for column in decisions))
         matchups = deals.matchups(number, np.random.default_rng(seed))
         outputs = np.zeros((2, *part.policy.shape), np.float32)
-        values.append(ascent(nodes, matchups, part, outputs, Weights(0, 0, 0))[1])
+        values.append(output_gradients(nodes, matchups, part, outputs, Weights(0, 0, 0))[1])
     return np.array(values)
 
 
@@ -192,14 +193,26 @@ def test_soap_steps_equally_far_in_directions_whose_gradients_differ_a_hundredfo
     assert spreads[0] / spreads[-1] < 3
 
 
+def test_soap_finds_its_axes_in_float64(monkeypatch):
+    """In float32, `eigh` fails to converge on some matrices of low rank, which depends on the library."""
+    from poker_env.training.soap import Soap
+
+    given, eigh, weight = [], torch.linalg.eigh, torch.zeros(6, 30)
+    monkeypatch.setattr(torch.linalg, "eigh", lambda matrix: given.append(matrix.dtype) or eigh(matrix))
+    optimiser, weight.grad = Soap([{"params": [weight], "lr": 1.0}]), torch.ones(6, 30)
+    for _ in range(6):
+        optimiser.step()
+    assert given == [torch.float64] * 2 and weight.isfinite().all()
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         ("--network mlp", "needs the network towers"),
         ("--observation tokens", "needs the observation 'features'"),
         ("--variant leduc", "towers is for hold'em"),
-        ("--against tight", "against needs the algorithm ppo"),
-        ("--tables 64", "range-gradient does not have it"),
+        ("--against tight", "only by self-play"),
+        ("--tables 64", "range-gradient has no setting 'tables'"),
         ("--traversals 1e9", "traversals=1000000000"),
     ],
 )

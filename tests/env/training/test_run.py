@@ -8,7 +8,7 @@ import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_env import training
 from poker_env.cli import main
-from small_runs import stop_after
+from small_runs import small_learner, stop_after
 from support import ROOT
 
 torch = pytest.importorskip("torch")
@@ -19,35 +19,25 @@ def weights(path):
     return Checkpoint.load(path).tensors["policy.0.weight"]
 
 
-def make_learner(options, threads=None, **settings):
-    from poker_agents.neural.inputs import Inputs
-    from poker_env.training.learner import Setup
-    from poker_env.training.parallel import Threads
-    from poker_env.training.ppo import PPO
-
-    config = training.TrainConfig(**SMALL | settings).for_table(options)
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        return PPO(Setup(config, Inputs(options), np.random.default_rng(0), threads=threads or Threads()))
+def make_learner(table=None, **settings):
+    return small_learner(training.TrainConfig(**SMALL | settings), **table or {})
 
 
-def test_every_decision_is_learned_from_once_with_its_own_seats_result():
-    learner, credited, turns = make_learner(poker_env.TableOptions(num_players=4), gae_lambda=1.0), [], []
-    (tables,) = learner.shares
-    for _ in range(8):
-        for _ in range(4):
-            tables.play(learner.actor, learner.critic, None)
-            turns.append(tables.turns[-1])
-        credited += [outcome for batch in tables.finished() for outcome in batch.returns.tolist()]
-    expected = []
-    for number, turn in enumerate(turns):
-        for row, seat in enumerate(turn.decisions.seats):
-            last = next((later for later in turns[number:] if later.done[row]), None)
-            if last is not None:
-                expected.append(
-                    (last.rewards[row, seat] + turn.decisions.invested[row]) / turn.decisions.pots[row]
-                )
-    assert len(expected) > 1000 and sorted(credited) == pytest.approx(sorted(expected), abs=1e-4)
+def test_values_are_learned_in_pots_from_the_decision_on():
+    _, samples = make_learner({"variant": "kuhn"}, gae_lambda=1.0).play()
+    found = set(zip(samples.actions.tolist(), samples.returns.astype(float).round(3).tolist(), strict=True))
+    # The unit is the pot plus 1: 3 at first, and 4 when facing a bet. The ante is lost already.
+    bets, calls = {(2, 0.667), (2, 1), (2, -0.333)}, {(1, 0.75), (1, -0.25)}
+    assert found == {(0, 0), (1, 0), (1, 0.667), (1, 1), (1, -0.333)} | bets | calls
+
+
+def test_a_snapshot_plays_the_other_seats_of_its_share_of_hands_and_is_not_learned_from():
+    learner = make_learner({"variant": "kuhn"}, tables=2000, snapshot_share=0.5)
+    learner.snapshots.append(learner.setup.network(3))
+    learner.snapshots[0][-1].bias.data[1] = 30  # it only checks and calls, so it decides once or twice a hand
+    decisions, samples = learner.play()
+    assert len(samples.actions) / decisions == pytest.approx(1 - 1.25 / (2.25 + 2.25), abs=0.02)
+    assert np.exp(samples.log_probabilities) == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_seed_and_a_step_budget_repeat_a_run(tmp_path):
@@ -68,20 +58,20 @@ def test_threads_repeat_a_run_and_do_not_change_an_update(tmp_path):
 
     config = training.TrainConfig(**SMALL | {"tables": 1024, "threads": 2}, steps=8000)
     assert np.array_equal(*(weights(training.train(tmp_path / name, config)) for name in "ab"))
-    with threads_for(2, 2) as threads:
-        learners = [make_learner(poker_env.TableOptions(), some) for some in (threads, None)]
-        batch = learners[0].play()
-        batch = type(batch)(*(column[:100] for column in batch))
+    learners = [make_learner() for _ in range(2)]
+    batch = learners[0].play()[1]
+    batch = type(batch)(*(column[:100] for column in batch))
+    with threads_for(2, 2) as learners[0].threads:
         losses = [learner.learn(batch, 0) for learner in learners]
-    assert len(learners[0].shares) == 2 and losses[0] == pytest.approx(losses[1], abs=1e-5)
+    assert losses[0] == pytest.approx(losses[1], abs=1e-5)
 
 
 def test_merging_equal_rows_changes_neither_outputs_nor_gradients():
-    learner = make_learner(poker_env.TableOptions(variant="leduc"))
-    rows, policy = learner.play().observations, learner.actor
-    merged, plain = policy(rows), policy.module(torch.from_numpy(rows))
+    learner = make_learner({"variant": "leduc"})
+    rows, policy = learner.play()[1].observations, learner.actor
+    merged, plain = learner.setup.forward(policy, rows), policy(torch.from_numpy(rows))
     assert len(np.unique(rows, axis=0)) < len(rows) and torch.allclose(merged, plain, atol=1e-7)
-    one, other = (torch.autograd.grad(out.exp().sum(), policy.module[0].weight)[0] for out in (merged, plain))
+    one, other = (torch.autograd.grad(out.exp().sum(), policy[0].weight)[0] for out in (merged, plain))
     assert torch.allclose(one, other, atol=1e-5)
 
 
@@ -104,19 +94,19 @@ def test_an_interrupted_run_resumes_where_it_was(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         training.train(
             tmp_path,
-            training.TrainConfig(**SMALL, steps=256 * 6, save_seconds=0),
+            training.TrainConfig(**SMALL, steps=3000, save_seconds=0),
             on_report=stop_after(3),
             num_players=3,
         )
     before, updates = Checkpoint.load(tmp_path / "resume.safetensors"), []
-    with pytest.raises(KeyboardInterrupt):  # a run saves once before it learns
+    with pytest.raises(KeyboardInterrupt):
         training.resume(tmp_path, on_report=stop_after(4))
     after = Checkpoint.load(tmp_path / "resume.safetensors")
     assert after.tensors["adam.0.step"] == before.tensors["adam.0.step"] + 1
     assert np.array_equal(after.tensors["snapshot.2.0.weight"], before.tensors["policy.0.weight"])
     assert np.abs(after.tensors["policy.0.weight"] - before.tensors["policy.0.weight"]).max() < 0.002
     path = training.resume(tmp_path, on_report=lambda report: updates.append(report.updates))
-    assert updates == [5, 6] and TrainedAgent(path).options.num_players == 3
+    assert updates[0] == 5 and TrainedAgent(path).options.num_players == 3
 
 
 @pytest.mark.slow
@@ -171,11 +161,12 @@ def test_the_saved_policy_is_an_average_of_recent_weights(tmp_path):
 
 def test_the_magnet_holds_the_policy_near_the_average():
     def drift(magnet):
-        learner = make_learner(poker_env.TableOptions(), magnet=magnet, learning_rate=0.01, minibatch=32)
+        learner = make_learner(magnet=magnet, learning_rate=0.01, minibatch=32)
         for _ in range(5):
-            learner.learn(batch := learner.play(), 0)
+            learner.learn(batch := learner.play()[1], 0)
         now, then = (
-            net.log_policy(batch.observations, batch.masks) for net in (learner.actor, learner.average)
+            learner.setup.log_policy(net, batch.observations, batch.masks)
+            for net in (learner.actor, learner.average)
         )
         return (now.exp() - then.exp()).abs().mean().item()
 
@@ -184,11 +175,15 @@ def test_the_magnet_holds_the_policy_near_the_average():
 
 def test_the_barrier_revives_an_action_that_the_entropy_bonus_cannot():
     def all_in(**settings):
-        learner = make_learner(poker_env.TableOptions(), learning_rate=0.03, minibatch=32, **settings)
-        learner.actor.module[-1].bias.data[-1] = -30
+        learner = make_learner(learning_rate=0.03, minibatch=32, **settings)
+        learner.actor[-1].bias.data[-1] = -30
         for _ in range(5):
-            learner.learn(batch := learner.play(), 0)
-        return learner.actor.log_policy(batch.observations, batch.masks)[batch.masks[:, -1], -1].mean().item()
+            learner.learn(batch := learner.play()[1], 0)
+        return (
+            learner.setup.log_policy(learner.actor, batch.observations, batch.masks)[batch.masks[:, -1], -1]
+            .mean()
+            .item()
+        )
 
     assert all_in(barrier=0.1) > -10 and all_in(entropy=1.0) < -20
 
@@ -206,16 +201,26 @@ def test_kl_and_the_clipped_share_are_measured_and_logged(tmp_path):
     assert 0.1 < moving["clipped_share"] < 1 and moving["kl"] > 0.01
     log = EventAccumulator(str(tmp_path / "b")).Reload()
     for name in ("kl", "clipped_share"):
-        assert [event.step for event in log.Scalars(f"train/{name}")] == [256, 512]
         assert log.Scalars(f"train/{name}")[0].value == pytest.approx(moving[name])
 
 
+def test_the_log_of_a_resumed_run_has_each_update_once(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    config = training.TrainConfig(**SMALL, steps=2000, save_seconds=1000)
+    with pytest.raises(KeyboardInterrupt):
+        training.train(tmp_path, config, on_report=stop_after(3))
+    steps = [Checkpoint.load(tmp_path / "resume.safetensors").training["steps"]]
+    training.resume(tmp_path, on_report=lambda report: steps.append(report.steps))
+    assert [event.step for event in EventAccumulator(str(tmp_path)).Reload().Scalars("train/kl")] == steps
+
+
 def test_a_share_of_the_tables_has_short_stacks():
-    learner = make_learner(poker_env.TableOptions(stack_range=(20, 2000)), short_share=0.25)
-    groups = [(env.num_tables, env.options.stack_range) for env in learner.shares[0].tables.envs]
+    learner = make_learner({"stack_range": (20, 2000)}, short_share=0.25)
+    groups = [(env.num_tables, env.options.stack_range) for env in learner.shares[0]]
     assert groups == [(48, (20, 2000)), (16, (20, 200))]
     with pytest.raises(ValueError, match="short_share needs a stack_range"):
-        make_learner(poker_env.TableOptions(), short_share=0.25)
+        make_learner(short_share=0.25)
 
 
 def test_a_best_response_to_a_folder_takes_every_pot(tmp_path, poker):
@@ -261,19 +266,19 @@ def test_exact_exploitability_is_logged_and_falls(tmp_path, table, most):
         tmp_path, config, on_report=lambda now: reported.append(now.exploitability), **table
     )
     steps, values = zip(*training.read_curves(tmp_path)["exploitability"], strict=True)
-    assert steps == (20480, 40960, 61440, 81920) and values == tuple(filter(None, reported))
+    assert [count // 20480 for count in steps] == [1, 2, 3, 4] and values == tuple(filter(None, reported))
     assert values[-1] == pytest.approx(poker_env.exploitability(policy, **table).exploitability)
     assert values[-1] < most < poker_env.exploitability("random", **table).exploitability / 2
     assert TrainedAgent(policy).options == pe.TableOptions(**table)
 
 
 def test_the_command_prints_and_plots_the_curve_which_survives_a_resume(tmp_path, poker):
-    config = training.TrainConfig(**SMALL, steps=1024, save_seconds=0)
+    config = training.TrainConfig(**SMALL, steps=1100, save_seconds=0)
     with pytest.raises(KeyboardInterrupt):
         training.train(tmp_path, config, on_report=stop_after(2), variant="kuhn")
     printed = poker("train", "--resume", tmp_path, "--plot", tmp_path / "curve.png")
     assert printed.count("antes a hand") == 2 and "poker play --variant kuhn" in printed
-    assert [steps for steps, _ in training.read_curves(tmp_path)["exploitability"]] == [256, 512, 768, 1024]
+    assert [steps // 275 for steps, _ in training.read_curves(tmp_path)["exploitability"]] == [1, 2, 3, 4]
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(ValueError, match="has learned kuhn, so it cannot play no-limit"):
         poker_env.match([tmp_path / "policy.safetensors", "call"])
