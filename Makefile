@@ -2,6 +2,7 @@
 PYTHON ?= python3
 # Two test processes share the cores, so each keeps its numerical libraries to one thread.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 .venv-dev/bin/pytest -q -n 2 --dist worksteal
+DENO = DENO_NO_UPDATE_CHECK=1 .venv-dev/bin/deno
 
 .PHONY: sim play test lint extras bench docs
 
@@ -22,6 +23,8 @@ lint: .venv-dev/ready
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports
+	$(DENO) lint poker_env/browser/static
+	$(DENO) fmt --check poker_env/browser/static
 
 # Every extra must install from PyPI alone, on Linux, macOS and Windows.
 extras: .venv-dev/ready

@@ -1,5 +1,7 @@
 # The public API. `__init__.py` reads this file, and imports each name on first use.
 
+from .browser.page import Page
+from .browser.viewing import view
 from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
@@ -59,6 +61,7 @@ __all__ = [
     "MatchResult",
     "Node",
     "ObservationLayout",
+    "Page",
     "Pool",
     "PushFoldResult",
     "RemoteError",
@@ -93,4 +96,5 @@ __all__ = [
     "solve_spots",
     "spot_values",
     "strategy",
+    "view",
 ]

@@ -1,10 +1,13 @@
 """`poker play`: a person in seat 0, against any agents."""
 
 import contextlib
+import os
 import re
 import sys
+import tempfile
+import time
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +18,12 @@ from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
 from poker_engine.validation import seed_or_entropy, whole
+from poker_env.browser.table import BrowserTable
 from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_options
+from poker_env.cli.view import open_server, serve
 from poker_env.display.narration import YOU
 from poker_env.display.text import printable
+from poker_env.histories.writer import HistoryWriter
 from poker_env.sitting.advice import SOLVED_VARIANTS, Equilibrium
 from poker_env.sitting.sitting import Sitting
 from poker_env.terminal.driving import play_in_terminal
@@ -72,21 +78,48 @@ def _names(specs: Sequence[AgentSpec]) -> list[str]:
     ]
 
 
-def run_play(args: Namespace) -> None:
+@contextlib.contextmanager
+def _sitting(args: Namespace, always_saved: bool) -> Iterator[Sitting]:
+    """However it ends, the person is told their results."""
     specs, options = _table(args)
     hands = None if args.hands is None else whole("--hands", args.hands, 1)
     if not 0 <= args.delay <= 60:
         raise ValueError(f"--delay must be from 0 to 60 seconds, got {args.delay}")
     seed, opponents = seed_or_entropy(args.seed), seat_all(specs, options)
     warm_up(options, specs)
-    sitting = Sitting(options, opponents, _names(specs), seed, args.history, hands)
+    own_file = _new_history(options) if always_saved and args.history is None else None
+    sitting = Sitting(options, opponents, _names(specs), seed, own_file or args.history, hands)
     try:
-        with (
-            contextlib.suppress(EOFError, KeyboardInterrupt),
-            compiling_meanwhile(sys.stdin.isatty()),
-            open_front(args.delay) as front,
-        ):
-            play_in_terminal(sitting, front, confirm_folds=sys.stdin.isatty())
-    finally:  # an opponent's error does not cost the person their results
+        with contextlib.suppress(EOFError, KeyboardInterrupt), compiling_meanwhile(sys.stdin.isatty()):
+            yield sitting
+    finally:
         farewell = sitting.leave()
+        if own_file and sitting.ledger.hands:
+            farewell.append(f"Your hands are in {own_file}.")
+        elif own_file:
+            Path(own_file).unlink(missing_ok=True)
         say("\n".join(["", *sitting.ledger.report(), "", *farewell]))
+
+
+def _new_history(options: TableOptions) -> str | None:
+    """A new file in `runs`, if a history can hold this game."""
+    try:
+        HistoryWriter.check_table(options)
+    except ValueError:
+        return None
+    Path("runs").mkdir(exist_ok=True)
+    descriptor, path = tempfile.mkstemp(".phhs", time.strftime("play-%Y%m%d-%H%M%S-"), "runs")
+    os.close(descriptor)
+    return os.path.relpath(path)
+
+
+def run_play(args: Namespace) -> None:
+    if args.browser:
+        with open_server(args, "--browser") as server, _sitting(args, always_saved=True) as sitting:
+            table = BrowserTable(sitting, args.delay, server.stop)
+            serve(server, args, table.html, table.routes)
+    elif args.port is not None or args.no_open:
+        raise ValueError("--port and --no-open are for --browser")
+    else:
+        with _sitting(args, always_saved=False) as sitting, open_front(args.delay) as front:
+            play_in_terminal(sitting, front, confirm_folds=sys.stdin.isatty())

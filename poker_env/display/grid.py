@@ -1,7 +1,4 @@
-"""The 13x13 grid of starting hands, in the terminal or as a picture: a strategy, or a number for each hand.
-
-Pairs lie on the diagonal, suited hands above it and offsuit hands below.
-"""
+"""The 13x13 grid of starting hands, in a terminal or a picture: a strategy, or a number for each hand."""
 
 import os
 import textwrap
@@ -13,48 +10,20 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from poker_agents.grid import SIDE, action_colours, between, cell_fills, cell_means, cells_of, hand_label
 from poker_engine.cards.text import RANKS, card_str
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
+from poker_engine.terms import Kind
 from poker_env.display.plots import plotting
 
 WIDTH = 80
-_SIDE = len(RANKS)
 _CELL = 5  # characters, so that the grid fits the width
 _TITLE_WIDTH = 70  # characters, in a picture
 _FAINTEST = 0.02  # a cell that is emptier than this is left blank in the terminal
 _MIXES = 0.1  # without colour, a cell also names a second action that it takes this often
-_FOLD, _CALL, _EMPTY = "#3b6ea5", "#3d8b57", "#3a3a3a"
-_SMALLEST_RAISE, _LARGEST_RAISE = (217, 130, 43), (122, 16, 40)
-_LOWEST, _HIGHEST = (150, 60, 50), (45, 125, 75)
-
-
-def _cells() -> Array:
-    """The cell of each holding, counted along the rows."""
-    places = _SIDE - 1 - HOLE_PAIRS.astype(np.int64) // 4
-    high, low = places.min(axis=1), places.max(axis=1)
-    suited = HOLE_PAIRS[:, 0] % 4 == HOLE_PAIRS[:, 1] % 4
-    cells: Array = np.where(suited, high * _SIDE + low, low * _SIDE + high)
-    return cells
-
-
-def _cell_means(values: Array, weights: Array) -> Array:
-    """`[row, column, ...]`: the weighted mean of each cell's hands, or 0 if they have no weight."""
-    members = (_cells() == np.arange(_SIDE * _SIDE)[:, None]) * weights
-    totals = members.sum(axis=1, keepdims=True)
-    means: Array = members / np.where(totals > 0, totals, 1) @ values
-    return means.reshape(_SIDE, _SIDE, *values.shape[1:])
-
-
-def _between(first: Sequence[int], last: Sequence[int], share: float) -> str:
-    return "#" + bytes(round(a + share * (b - a)) for a, b in zip(first, last, strict=True)).hex()
-
-
-def hand_label(row: int, column: int) -> str:
-    """The name of a cell, such as `AKs`."""
-    ranks = RANKS[-1 - min(row, column)] + RANKS[-1 - max(row, column)]
-    return ranks + ("" if row == column else "s" if row < column else "o")
+_EMPTY, _LOWEST, _HIGHEST = "#3a3a3a", (170, 75, 0), (0, 114, 178)
 
 
 def range_text(weights: Array, possible: Array) -> str:
@@ -62,12 +31,12 @@ def range_text(weights: Array, possible: Array) -> str:
 
     A cell whose `possible` hands all have one weight is written as one term.
     """
-    rounded, cells, terms = np.round(weights / weights.max(), 4), _cells(), []
-    for cell in range(_SIDE * _SIDE):
+    rounded, cells, terms = np.round(weights / weights.max(), 4), cells_of(len(weights)), []
+    for cell in range(SIDE * SIDE):
         hands = np.flatnonzero((cells == cell) & possible)[::-1]
         named = {"".join(map(card_str, HOLE_PAIRS[hand].tolist())): rounded[hand] for hand in hands}
         if len(set(named.values())) == 1:
-            named = {hand_label(*divmod(cell, _SIDE)): rounded[hands[0]]}
+            named = {hand_label(*divmod(cell, SIDE)): rounded[hands[0]]}
         terms += [name if weight == 1 else f"{name}:{weight:g}" for name, weight in named.items() if weight]
     return ", ".join(terms)
 
@@ -76,9 +45,8 @@ class _Chart(ABC):
     """`reach` is the range that is held, and `possible` has the hands that the board leaves."""
 
     def __init__(self, reach: Array, possible: Array) -> None:
-        held = _cell_means(reach, possible)
         #: `[row, column]` is how much of a cell is held, as a share of the fullest cell.
-        self.fills = held / (held.max() or 1)
+        self.fills = cell_fills(reach, possible).reshape(SIDE, SIDE)
 
     @abstractmethod
     def text(self, colour: bool = True) -> Text: ...
@@ -94,7 +62,7 @@ class _Chart(ABC):
 
     def _bars(self, axes: Any, starts: Any, widths: Any, **style: Any) -> None:
         """Part of each cell's width, filled from the bottom as far as the cell is held."""
-        (rows, columns), heights = np.divmod(np.arange(_SIDE * _SIDE), _SIDE), 0.94 * self.fills.ravel()
+        (rows, columns), heights = np.divmod(np.arange(SIDE * SIDE), SIDE), 0.94 * self.fills.ravel()
         axes.bar(columns - 0.47 + 0.94 * starts, -heights, 0.94 * widths, rows + 0.47, align="edge", **style)
 
     def _label(self, axes: Any, row: int, column: int, text: str) -> None:
@@ -105,10 +73,10 @@ class _Chart(ABC):
         """Save the grid as a picture, in the format that the file's suffix names."""
         with plotting(path, (7, 8), bbox_inches="tight") as figure:
             axes = figure.subplots()
-            rows, columns = np.divmod(np.arange(_SIDE * _SIDE), _SIDE)
+            rows, columns = np.divmod(np.arange(SIDE * SIDE), SIDE)
             axes.bar(columns, 0.94, 0.94, rows - 0.47, color=_EMPTY)
             self._draw(axes)
-            axes.set(xlim=(-0.5, _SIDE - 0.5), ylim=(_SIDE - 0.5, -0.5), aspect="equal")
+            axes.set(xlim=(-0.5, SIDE - 0.5), ylim=(SIDE - 0.5, -0.5), aspect="equal")
             lines = [textwrap.fill(line, _TITLE_WIDTH) for line in title.splitlines()]
             axes.set_title("\n".join(lines), fontsize=11)
             axes.set_axis_off()
@@ -132,14 +100,14 @@ class Grid(_Chart):
         super().__init__(held if reach is None else reach * (held > 0), possible)
         self.names = list(names)
         #: `[row, column, action]` is how often a cell's hands take the action; zeros if none of them is held.
-        self.cells = _cell_means(strategy, held)
+        self.cells = cell_means(strategy, held).reshape(SIDE, SIDE, -1)
         #: Each action's share of the whole range.
         self.shares = held @ strategy / (held.sum() or 1)
         taken = np.flatnonzero(self.shares).tolist()
-        raises = [action for action in taken if action >= FIRST_RAISE]
-        self._colours = {action: _CALL if action else _FOLD for action in taken}
-        for action, share in zip(raises, np.linspace(0, 1, len(raises))[::-1], strict=True):
-            self._colours[action] = _between(_LARGEST_RAISE, _SMALLEST_RAISE, share)
+        kinds = [
+            Kind.RAISE if action >= FIRST_RAISE else Kind.CALL if action else Kind.FOLD for action in taken
+        ]
+        self._colours = dict(zip(taken, action_colours(kinds), strict=True))
 
     def _coloured_cell(self, row: int, column: int) -> Text:
         label, fill = hand_label(row, column).center(_CELL), self.fills[row, column]
@@ -161,7 +129,7 @@ class Grid(_Chart):
     def text(self, colour: bool = True) -> Text:
         """The grid over a legend. Without colour, a cell gives the numbers of its likeliest actions."""
         cell = self._coloured_cell if colour else self._plain_cell
-        lines = [Text(" ").join(cell(row, column) for column in range(_SIDE)) for row in range(_SIDE)]
+        lines = [Text(" ").join(cell(row, column) for column in range(SIDE)) for row in range(SIDE)]
         longest = max((len(self.names[action]) for action in self._colours), default=0)
         keys = [
             Text.assemble(
@@ -180,7 +148,7 @@ class Grid(_Chart):
         return Text("\n").join(lines)
 
     def _draw(self, axes: Any) -> None:
-        starts = np.zeros(_SIDE * _SIDE)
+        starts = np.zeros(SIDE * SIDE)
         for action, shade in self._colours.items():
             widths, label = (
                 self.cells[:, :, action].ravel(),
@@ -188,7 +156,7 @@ class Grid(_Chart):
             )
             self._bars(axes, starts, widths, color=shade, label=label)
             starts = starts + widths
-        for row, column in np.ndindex(_SIDE, _SIDE):
+        for row, column in np.ndindex(SIDE, SIDE):
             self._label(axes, row, column, hand_label(row, column))
         axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
 
@@ -202,7 +170,7 @@ class Heatmap(_Chart):
     def __init__(self, values: Array, weights: Array, reach: Array, possible: Array) -> None:
         super().__init__(reach * (weights > 0), possible)
         #: `[row, column]`
-        self.cells = _cell_means(values, weights)
+        self.cells = cell_means(values, weights).reshape(SIDE, SIDE)
         shown = self.cells[self.fills >= _FAINTEST]
         self._heat = ((self.cells - shown.min()) / (np.ptp(shown) or 1)).clip(0, 1)
 
@@ -212,7 +180,7 @@ class Heatmap(_Chart):
         return next((form for form in forms if len(form) <= _CELL), forms[-1])
 
     def _shade(self, row: int, column: int) -> str:
-        return _between(_LOWEST, _HIGHEST, self._heat[row, column])
+        return between(_LOWEST, _HIGHEST, self._heat[row, column])
 
     def text(self, colour: bool = True) -> Text:
         """The numbers, between the ranks of their rows and columns."""
@@ -225,11 +193,11 @@ class Heatmap(_Chart):
 
         lines = [Text(" " + "".join(rank.rjust(_CELL + 1) for rank in RANKS[::-1]))]
         for row, rank in enumerate(RANKS[::-1]):
-            lines.append(Text(" ").join([Text(rank), *(cell(row, column) for column in range(_SIDE))]))
+            lines.append(Text(" ").join([Text(rank), *(cell(row, column) for column in range(SIDE))]))
         return Text("\n").join([*lines, Text(), Text("Suited hands are above the diagonal.")])
 
     def _draw(self, axes: Any) -> None:
-        self._bars(axes, 0, 1, color=[self._shade(*cell) for cell in np.ndindex(_SIDE, _SIDE)])
-        for row, column in np.ndindex(_SIDE, _SIDE):
+        self._bars(axes, 0, 1, color=[self._shade(*cell) for cell in np.ndindex(SIDE, SIDE)])
+        for row, column in np.ndindex(SIDE, SIDE):
             number = f"\n{self._number(row, column)}" if self.fills[row, column] >= _FAINTEST else ""
             self._label(axes, row, column, hand_label(row, column) + number)

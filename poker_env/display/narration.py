@@ -63,6 +63,14 @@ class Narrator:
         name = self.names[seat]
         return f"{name} {verb if name == YOU else 'has' if verb == 'have' else verb + 's'}"
 
+    def choice(self, action: pe.Action, state: pe.State) -> str:
+        """An action that the seat to act could take, as players say it."""
+        if action.kind is not pe.Kind.RAISE:
+            return action.kind.name.lower()
+        if action.amount == state.bets[state.to_act] + state.stacks[state.to_act]:
+            return "all-in"
+        return f"{'raise to' if state.current_bet else 'bet'} {self.money(action.amount)}"
+
     def betting(self, state: pe.State, board_size: int = 5) -> Iterator[Line]:
         """The forced bets, the actions and the streets, as far as `board_size` cards."""
         behind, bets, board = state.starting_stacks, [0] * state.num_seats, list[int]()

@@ -6,6 +6,7 @@ The odds of an all-in use only the cards that are face up.
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import poker_engine as pe
 from poker_engine.observations.text import positions
@@ -27,13 +28,20 @@ def runout_boards(state: pe.State) -> list[tuple[int, ...]]:
     return boards
 
 
+@lru_cache(maxsize=16)
+def _exact_equity(
+    holes: tuple[tuple[int, ...], ...], board: tuple[int, ...], dead: tuple[int, ...]
+) -> list[float]:
+    return pe.equity(holes, board, dead, exact=True).equity
+
+
 def equities(state: pe.State, seats: Sequence[int], board: Sequence[int]) -> dict[int, float]:
     """By seat, the exact share that each of `seats` expects of a pot between them."""
     if len(seats) == 1:
         return {seats[0]: 1.0}
     dead = [card for seat in in_the_hand(state) if seat not in seats for card in state.hole(seat)]
-    result = pe.equity([state.hole(seat) for seat in seats], board, dead, exact=True)
-    return dict(zip(seats, result.equity, strict=True))
+    shares = _exact_equity(tuple(tuple(state.hole(seat)) for seat in seats), tuple(board), tuple(dead))
+    return dict(zip(seats, shares, strict=True))
 
 
 def all_in_luck(state: pe.State, seat: int) -> float | None:
@@ -62,12 +70,13 @@ class Seat:
     equity: float | None = None
     gain: int = 0
     position: str = ""  # such as SB or CO
+    shown: bool = False  # whether everyone sees its cards
 
 
 @dataclass(frozen=True)
 class Scene:
     seats: tuple[Seat, ...]
-    board: tuple[int, ...]
+    board: tuple[int | None, ...]
     board_places: int
     pot: int
     pots: tuple[int, ...]  # the main pot and the side pots
@@ -97,28 +106,39 @@ def stakes_of(config: pe.TableConfig, money: Callable[[int], str] = "{:,}".forma
     return ", ".join(part for part, applies in parts.items() if applies)
 
 
-def _seats(state: pe.State, narrator: Narrator, seen: Container[int], chips: Sequence[int]) -> Iterator[Seat]:
-    over, showdown = pe.is_terminal(state), state.outcome is pe.Outcome.SHOWDOWN
-    labels, street, to_act, button = position_labels(state), state.street, state.to_act, state.button
-    checkers = {
-        acted.seat for acted in state.history if (acted.kind, acted.street) == (pe.Kind.CHECK, street)
-    }
-    columns = zip(narrator.names, state.out, state.folded, state.all_in, state.bets, strict=True)
-    for seat, (name, out, folded, all_in, bet) in enumerate(columns):
-        away = "out" if out else "fold" if folded else ""
-        face_up = seat in seen or (showdown and not away)
-        yield Seat(
-            name,
-            chips[seat],
-            cards=tuple(card if face_up and card in narrator.known else None for card in state.hole(seat)),
-            away=away,
-            acting=seat == to_act,
-            button=seat == button,
-            all_in=all_in and not over,
-            bet=bet,
-            checked=seat in checkers and not (over or away or seat == to_act),
-            position=labels.get(seat, ""),
-        )
+def _faces(cards: Sequence[int], known: Container[int]) -> tuple[int | None, ...]:
+    return tuple(card if card in known else None for card in cards)
+
+
+class _Seating:
+    """What stays the same about the seats all through a hand."""
+
+    def __init__(self, hand: pe.State, narrator: Narrator, seen: Container[int]) -> None:
+        self._names, self._seen, self._labels = narrator.names, seen, position_labels(hand)
+        self._holes = [_faces(hand.hole(seat), narrator.known) for seat in range(hand.num_seats)]
+
+    def seats(self, state: pe.State, chips: Sequence[int]) -> Iterator[Seat]:
+        """Only the betting of `state` is read, so its cards may be stand-ins."""
+        over, showdown = pe.is_terminal(state), state.outcome is pe.Outcome.SHOWDOWN
+        street, to_act, button = state.street, state.to_act, state.button
+        checkers = {a.seat for a in state.history if a.kind is pe.Kind.CHECK and a.street is street}
+        columns = zip(self._holes, state.out, state.folded, state.all_in, state.bets, strict=True)
+        for seat, (hole, out, folded, all_in, bet) in enumerate(columns):
+            away = "out" if out else "fold" if folded else ""
+            shown = showdown and not away
+            yield Seat(
+                self._names[seat],
+                chips[seat],
+                cards=hole if shown or seat in self._seen else (None,) * len(hole),
+                away=away,
+                acting=seat == to_act,
+                button=seat == button,
+                all_in=all_in and not over,
+                bet=bet,
+                checked=seat in checkers and not (over or away or seat == to_act),
+                position=self._labels.get(seat, ""),
+                shown=shown,
+            )
 
 
 def _board_places(state: pe.State) -> int:
@@ -131,17 +151,34 @@ def _betting(state: pe.State, narrator: Narrator) -> list[Line]:
     return [line for line in narrator.betting(state) if line.stage or not spot]
 
 
-def scene_of(state: pe.State, narrator: Narrator, seen: Container[int] = (0,)) -> Scene:
-    """A hand that is being played."""
-    return Scene(
-        seats=tuple(_seats(state, narrator, seen, state.stacks)),
-        board=tuple(state.board),
-        board_places=_board_places(state),
-        pot=state.pot,
-        pots=tuple(pot.amount for pot in pe.pots(state) if len(pot.contenders) > 1),
-        lines=tuple(_betting(state, narrator)),
-        holding=pe.describe_strength(pe.player_data(state, 0).strength) if state.board else "",
-    )
+def table_scenes(
+    hand: pe.State,
+    states: Sequence[pe.State],
+    lines: tuple[Line, ...],
+    narrator: Narrator,
+    seen: Container[int],
+) -> list[Scene]:
+    """Some states of a hand, before its pots are paid. Each has those of the `lines` that lead up to it."""
+    seating = _Seating(hand, narrator, seen)
+    told = [*(number for number, line in enumerate(lines) if line.is_action), len(lines)]
+    return [
+        Scene(
+            seats=tuple(seating.seats(state, state.stacks)),
+            board=_faces(state.board, narrator.known),
+            board_places=_board_places(state),
+            pot=state.pot,
+            pots=tuple(pot.amount for pot in pe.pots(state) if len(pot.contenders) > 1),
+            lines=lines[: told[len(state.history)]],
+        )
+        for state in states
+    ]
+
+
+def scene_of(state: pe.State, narrator: Narrator) -> Scene:
+    """A hand that is being played, as seat 0 sees it."""
+    (scene,) = table_scenes(state, [state], tuple(_betting(state, narrator)), narrator, (0,))
+    holding = pe.describe_strength(pe.player_data(state, 0).strength) if state.board else ""
+    return replace(scene, holding=holding)
 
 
 def percent(share: float) -> str:
@@ -165,8 +202,9 @@ def closing_scenes(state: pe.State, narrator: Narrator, seen: Container[int] = (
     runout = runout_boards(state) if is_known and narrator.knows(state.board) else []
     paid = [stack + payout for stack, payout in zip(state.stacks, pe.payouts(state), strict=True)]
     unpaid = [chips - sum(pot.shares[seat] for pot in pots) for seat, chips in enumerate(paid)]
+    seating = _Seating(state, narrator, seen)
     amounts, betting = tuple(pot.amount for pot in pots), _betting(state, narrator)
-    table = Scene((), tuple(state.board), _board_places(state), sum(amounts), amounts, ())
+    table = Scene((), _faces(state.board, narrator.known), _board_places(state), sum(amounts), amounts, ())
 
     # Each street of a runout is one line, and they are the last of the betting.
     lines, streets = betting[: len(betting) - len(runout)], betting[len(betting) - len(runout) :]
@@ -175,15 +213,11 @@ def closing_scenes(state: pe.State, narrator: Narrator, seen: Container[int] = (
     for board, street in zip(runout, streets, strict=True):
         shares = equities(state, in_the_hand(state), board)
         lines.append(_equity_line(narrator, state, shares, stage))
-        seats = [
-            replace(s, equity=shares.get(i)) for i, s in enumerate(_seats(state, narrator, seen, unpaid))
-        ]
+        seats = [replace(s, equity=shares.get(i)) for i, s in enumerate(seating.seats(state, unpaid))]
         scenes.append(replace(table, seats=tuple(seats), board=board, lines=tuple(lines)))
         lines.append(street)
         stage = street.stage
     lines += narrator.showdown(state)
     gains = [after - before for after, before in zip(paid, state.starting_stacks, strict=True)]
-    seats = [
-        replace(s, gain=gain) for s, gain in zip(_seats(state, narrator, seen, paid), gains, strict=True)
-    ]
+    seats = [replace(s, gain=gain) for s, gain in zip(seating.seats(state, paid), gains, strict=True)]
     return [*scenes, replace(table, seats=tuple(seats), lines=tuple(lines))]

@@ -3,6 +3,8 @@
 
 def printable(text: str) -> str:
     """Text from a file, with line breaks and terminal escapes made visible and harmless."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents import notebook
 from poker_agents.adapter import Adapter, agent_name
 from poker_agents.loading import AgentSpec
 from poker_engine.memory import require_memory
@@ -46,6 +47,13 @@ class MatchResult:
     #: With `keep_deals`, big blinds a hand as `[deals, agents]`.
     deal_results: Array | None = field(default=None, compare=False, repr=False)
     duplicate: bool = False  #: whether the rotations of each deal had the same cards
+
+    def _repr_html_(self) -> str:
+        styles = {"VPIP": self.vpip, "PFR": self.pfr, "aggression": self.aggression}
+        columns = {"agent": self.agents, "bb/100, 95%": notebook.rates(self.bb_per_100, self.ci95)}
+        columns |= {name: notebook.percents(shares) for name, shares in styles.items()}
+        caption = f"{self.hands:,} hands, with the seed {self.seed}"
+        return notebook.table(caption, columns) + notebook.paragraph(self.warning)
 
 
 def _result(score: Score) -> MatchResult:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import poker_engine as pe
+from poker_agents import notebook
 from poker_agents.adapter import Adapter, agent_name
 from poker_agents.loading import AgentSpec, make_agent
 from poker_agents.loading import seat as seat_agent
@@ -219,6 +220,19 @@ class Review:
     untrained: dict[str, int] = field(default_factory=dict)
     first_skipped: str | None = None
     passed_over: list[str] = field(default_factory=list)
+
+    def _repr_html_(self) -> str:
+        rate = notebook.rates([self.bb_per_100], [np.inf if self.ci95 is None else self.ci95])[0]
+        caption = f"{self.player}: {rate} bb/100 in {self.hands:,} {self.kind} hands"
+        streets = {"street": [f"{row.street}, {row.decisions:,} decisions" for row in self.streets]}
+        for kind, name in enumerate(("fold", "check or call", "bet or raise")):
+            streets[name] = [f"{row.player[kind]:.0%} ({row.agent[kind]:.0%})" for row in self.streets]
+        shown = "hand", "position", "cards", "board", "played"
+        spots = {name: [getattr(spot, name) for spot in self.differences] for name in shown}
+        spots["the agent's chance"] = notebook.percents(spot.chance for spot in self.differences)
+        choices = notebook.table(f"{caption}. The choices of {self.agent} are in brackets.", streets)
+        differences = notebook.table("The largest differences", spots)
+        return choices + differences + (self.other._repr_html_() if self.other else "")
 
 
 class _Record:

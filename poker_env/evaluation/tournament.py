@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents import notebook
 from poker_agents.adapter import agent_name, is_stateless
 from poker_agents.loading import AgentSpec, make_agent
 from poker_engine.rules.records import Array
@@ -89,6 +90,16 @@ class RoundRobin:
         weights = max_entropy_nash((rates - rates.T) / 2) if complete else np.zeros(0)
         object.__setattr__(self, "nash_weights", weights.tolist())
         object.__setattr__(self, "ratings", (rates @ weights).tolist() if complete else [])
+
+    def _repr_html_(self) -> str:
+        names = told_apart(self.agents)
+        columns = {"": names}
+        for b, name in enumerate(names):
+            rates = notebook.rates(*np.array([self.bb_per_100, self.ci95])[:, :, b])
+            columns[f"against {name}"] = [*rates[:b], "", *rates[b + 1 :]]
+        columns |= {"Nash rating": [f"{rating:+z,.1f}" for rating in self.ratings]} if self.ratings else {}
+        caption = f"bb/100 won by each row, with 95% intervals, over {self.hands:,} hands a pair"
+        return notebook.table(caption, columns) + notebook.paragraph(self.warning)
 
     def plot(self, path: PathLike) -> None:
         """Save the results as a heat map, in the format that the file's suffix names."""

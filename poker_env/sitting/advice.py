@@ -11,6 +11,7 @@ from poker_agents.menu_agent import MenuPolicy
 from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
+from poker_env.display.narration import Narrator
 
 _LEAST_SHARE = 0.01
 SOLVED_VARIANTS = ("kuhn", "leduc")
@@ -44,14 +45,6 @@ class Equilibrium(MenuPolicy):
         return _solution(self._variant)._probabilities_at(tables, rows)
 
 
-def _in_words(action: pe.Action, state: pe.State) -> str:
-    if action.kind is not pe.Kind.RAISE:
-        return action.kind.name.lower()
-    if action.amount == state.bets[state.to_act] + state.stacks[state.to_act]:
-        return "all-in"
-    return f"{'raise to' if state.current_bet else 'bet'} {action.amount:,}"
-
-
 class Adviser:
     def __init__(self, options: pe.TableOptions, opponents: Sequence[Adapter | Agent]) -> None:
         self._options, self._opponents = options, opponents
@@ -77,8 +70,9 @@ class Adviser:
     def hint(self, state: pe.State) -> str:
         if self.policy is None:
             return f"In {self._options.variant}, a hint needs an opponent that poker train has made."
+        said = Narrator([]).choice
         likeliest = sorted(self.choices(state).items(), key=lambda choice: -choice[1])
-        parts = [f"{_in_words(a, state)} ({share:.0%})" for a, share in likeliest if share >= _LEAST_SHARE]
+        parts = [f"{said(a, state)} ({share:.0%})" for a, share in likeliest if share >= _LEAST_SHARE]
         misses = self.policy.untrained(state)
         doubt = f". It was not trained for {', or '.join(misses)}." * bool(misses)
         return f"{self.policy.name} would: {', '.join(parts)}{doubt}"

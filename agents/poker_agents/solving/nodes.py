@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from poker_agents import notebook
 from poker_agents.human import HELP_WORDS, QUIT_WORDS, parse_command
 from poker_engine.cards.text import as_cards, card_str, cards_str
 from poker_engine.hand.state import State, legal_actions
@@ -149,6 +150,14 @@ class Node:
         names = ", ".join(action_name(action, self._state) for action in self.actions)
         turn = "nobody to act" if self.player is None else f"player {self.player} to act: {names}"
         return f"<Node: board {cards_str(self.board) or '-'}, pot {self.pot}, {turn}>"
+
+    def _repr_html_(self) -> str:
+        title = notebook.paragraph(repr(self).strip("<>"))
+        if (player := self.player) is None:
+            return title
+        actions = {action_name(action, self._state): action.kind for action in self.actions}
+        hands = self._profile.game.deck.holdings
+        return title + notebook.grid(actions, hands, self.strategy, self.weights[player], self.ranges[player])
 
     def at(self, line: TypedLine = "", cards: Cards = "") -> "Node":
         """The node after more actions and more cards."""

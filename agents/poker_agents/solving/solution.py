@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from poker_agents import notebook
 from poker_agents.adapter import built_in
 from poker_agents.menu_agent import MenuPolicy
 from poker_agents.neural.network import checked_masks, checked_observations
@@ -134,6 +135,9 @@ class Solution(MenuPolicy):
             f"<Solution: exploitability {self.exploitability:.4g}, values {self.values[0]:+.4f} and "
             f"{self.values[1]:+.4f}, after {self.iterations:,} iterations>"
         )
+
+    def _repr_html_(self) -> str:
+        return notebook.paragraph(repr(self).strip("<>")) + self.at()._repr_html_()
 
     def check_table(self, options: TableOptions) -> None:
         """Raise `ValueError` for a table that differs from the solved one in more than its bet sizes."""

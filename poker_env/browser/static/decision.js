@@ -1,0 +1,40 @@
+// An agent's view of a decision: its chances with the hand, and its range.
+
+import { smallCards } from "poker/cards.js";
+import { button, figures, h, redraw } from "poker/dom.js";
+import { actionBars, grid, strategyLook } from "poker/grid.js";
+
+/** `seat` is the one that decides. While it is face down, only its range is shown. */
+export function decisionPanel(decision, labels, seat, faceUp) {
+  const [own, range] = [faceUp ? decision.own : undefined, h("div")];
+  const lookOf = (cell) => strategyLook(decision.range, decision.cells[cell]);
+
+  function choose(cell) {
+    const about = cell === undefined ? "" : `${labels[cell]}: ${lookOf(cell).tip || "not in its range"}`;
+    redraw(range, grid(labels, lookOf, cell, choose), h("p.cell-mix", { "aria-live": "polite" }, about));
+  }
+
+  choose(own && decision.cell);
+  const title = h("h2", {}, `${seat.name} to act, as ${decision.agent} sees it`);
+  return h(
+    "div.decision",
+    {},
+    h("div.heading", {}, title, own && smallCards(seat.cards)),
+    actionBars(own ? "With this hand" : "With its range", own ?? decision.range, decision.played),
+    decision.notes.map((note) => h("p.note", {}, note)),
+    h("h3", {}, "Its range"),
+    range,
+  );
+}
+
+/** A row for each of one seat's decisions, which come by step, with a column for each of their facts. */
+export function decisionList(decisions, seat, name, jump) {
+  const own = Object.entries(decisions).filter(([, decision]) => decision.seat === seat && decision.facts);
+  if (!own.length) return h("p.note", {}, `${name} made no decision with known cards.`);
+  const { agent, facts } = own[0][1];
+  const rows = own.map(([step, { street, facts }]) => [
+    button(street, () => jump(+step), { "data-focus": `step ${step}` }),
+    ...Object.values(facts),
+  ]);
+  return [h("h2", {}, `${name}, beside ${agent}`), figures(["", ...Object.keys(facts)], rows)];
+}
