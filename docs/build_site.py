@@ -29,7 +29,7 @@ class Docstrings(griffe.Extension):
         words, above = lines[attr.endlineno - 1].partition("  #")[2].lstrip(": "), attr.lineno - 2
         while lines[above].lstrip().startswith("#:"):
             words, above = f"{lines[above].lstrip()[2:]} {words}", above - 1
-        if attr.parent.name == "TrainConfig" and isinstance(node.value, ast.Call):  # a flag's help
+        if isinstance(node.value, ast.Call) and ast.unparse(node.value.func) == "setting":  # a flag's help
             words = node.value.args[1].value
         if words.strip() and not attr.docstring and not words.startswith(("noqa", "type:", "fmt:")):
             attr.docstring = griffe.Docstring(words.strip(), parent=attr)

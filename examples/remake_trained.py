@@ -2,7 +2,7 @@
 
     python examples/remake_trained.py
 
-It needs the extra `train`. docs/training.md gives the cost.
+It needs the extra `train`. docs/algorithms.md gives the cost.
 """
 
 import argparse

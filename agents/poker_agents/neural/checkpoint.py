@@ -1,7 +1,4 @@
-"""Checkpoints: safetensors files that say which table, which inputs and which network they were made for.
-
-Format 1 holds our perceptron on features. Format 2 holds any other network or observation, and names both.
-"""
+"""Checkpoints: safetensors files that say which table, inputs and network they were made for."""
 
 import json
 import os
@@ -42,6 +39,16 @@ class Checkpoint:
     """A policy, as the tensors `policy.KEY` for each key of its network's `state_dict`.
 
     Our perceptron is `policy.0.weight`, `policy.0.bias`, `policy.1.weight` and so on, with ReLU between.
+    `TrainedAgent(checkpoint)` plays one. Its file has nothing pickled, and this metadata:
+
+    | Metadata | Holds |
+    |---|---|
+    | `format`, `format_version` | `poker-env-checkpoint`; `1` for `mlp` on features, and otherwise `2` |
+    | `table_options`, `training` | Those attributes, as JSON |
+    | `observation_layout` | The flat layout's version and fields |
+    | `features_version` | `2` in a new run, or `3` for `towers`. A resumed run keeps its own. |
+    | `network`, `observation` | In format 2: their names, and for tokens the version and the length |
+    | `sha256` | A checksum of the tensors and the other metadata. A file without one still loads. |
     """
 
     options: TableOptions  #: the table that it was trained at
