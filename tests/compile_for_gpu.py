@@ -15,14 +15,18 @@ from poker_env.cuda import kernels
 H100 = SimpleNamespace(compute_capability=(9, 0), id=0)
 tables, settings, ints = types.uint8[:, ::1], types.uint8[::1], types.int64[::1]
 floats = types.float32[::1, :]
-outputs = types.int8[::1, :], ints, floats, types.boolean[:, ::1]
-tokens = [numba.from_dtype(field.dtype)[::1, :] for field in Tokens().fields(ObservationLayout()).values()]
+outputs = types.int8[::1, :], ints, floats, types.boolean[:, ::1], types.int64[::1, :], types.int8[::1, :]
+LAYOUT, TOKENS = ObservationLayout(game=True, tournament=True), Tokens(last_hand=True)
+tokens = [
+    types.Array(numba.from_dtype(field.dtype), 1 + len(field.shape), "F")
+    for field in TOKENS.fields(LAYOUT).values()
+]
 ARGUMENTS = {
     kernels.seed_tables: (types.int64, types.uint64),
     kernels.start_episodes: outputs,
     kernels.step: (ints, *outputs),
-    kernels.observing(FLAT.writer): (floats,),
-    kernels.observing(Tokens.writer): tokens,
+    kernels.observing(FLAT.writer(LAYOUT)): (floats,),
+    kernels.observing(TOKENS.writer(LAYOUT)): tokens,
     kernels.choose: (ints, ints),
     kernels.play_rows: (ints, types.int64[:, ::1], types.boolean, types.int64, ints),
 }

@@ -42,6 +42,7 @@ from poker_engine.solver.bet_tree import BetTree
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.spot import Spot
+from poker_engine.tables.tournaments import icm
 from poker_engine.terms import Action, Kind, LegalActions, Outcome, PostKind, Pot, Street, TableConfig
 
 __all__ = [
@@ -94,6 +95,7 @@ __all__ = [
     "evaluate_reference",
     "events",
     "forced_bets",
+    "icm",
     "info_key",
     "is_terminal",
     "legal_actions",

@@ -18,7 +18,8 @@ from poker_engine.observations.observers import FLAT, Observation, ObserverSpec,
 from poker_engine.rules.betting import legal_actions
 from poker_engine.rules.menu import menu_action, open_menu
 from poker_engine.rules.records import HAND_AT, SLOT_BYTES, Array, hand_in, settings_in, table_in
-from poker_engine.tables.options import TableOptions, settings_of
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import settings_of
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import KINDS, Action
 from poker_engine.validation import instance, ordered, whole
@@ -135,5 +136,5 @@ def observe(state: State, seat: int | None = None, observation: ObserverSpec = "
         _observe_flat(record, table.settings, seat, out)
         return out
     out, data = observer.empty(table.options.layout, 1), np.frombuffer(record, np.uint8)[None]
-    observer.write(data, settings_of(table.options), FIRST_ROW, np.array([seat]), out)
+    observer.write(data, settings_of(table.options), table.options.layout, FIRST_ROW, np.array([seat]), out)
     return map_arrays(lambda rows: rows[0], out)

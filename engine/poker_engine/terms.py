@@ -1,5 +1,6 @@
 """The plain values that the engine's API takes and returns."""
 
+import copy
 import functools
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -7,9 +8,9 @@ from typing import Any, NamedTuple
 
 from poker_engine.rules import records
 from poker_engine.rules.betting import allows
-from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS
+from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS, WHOLE_RAKE
 from poker_engine.rules.variants import VARIANTS, Variant
-from poker_engine.validation import chips, choice, whole
+from poker_engine.validation import chips, choice, real, whole
 
 DEFAULT_BET_SIZES = (0.33, 0.5, 0.75, 1.0, 1.5, 2.0)
 MAX_TABLE_CHIPS = MAX_SEATS * MAX_CHIPS  # in a game, one seat can come to hold them all
@@ -61,9 +62,10 @@ _STAKES = {"small_blind": 5, "big_blind": 10, "ante": 0, "big_blind_ante": 0}  #
 
 @dataclass(frozen=True, slots=True)
 class TableConfig:
-    """The variant and the forced bets of a hand, in chips. The big blind is also the smallest bet.
+    """The variant, the forced bets and the rake of a hand, in chips.
 
-    With a later `first_street` no blinds are posted, and the betting opens there, as in a bomb pot.
+    The big blind is also the smallest bet. With a later `first_street` no blinds are posted, and the betting
+    opens there, as in a bomb pot.
     """
 
     small_blind: int = 5
@@ -73,6 +75,8 @@ class TableConfig:
     variant: str = "no-limit"
     first_street: Street = Street.PREFLOP
     straddle: int = 0
+    rake: float = 0.0  #: the house's share of a pot that sees a flop
+    rake_cap: int | None = None  #: the most that it takes from a hand
     #: The `Spot` whose ranges the hands come from, if any. It is left out of `==`.
     spot: Any = field(default=None, compare=False, repr=False, kw_only=True)
 
@@ -93,6 +97,18 @@ class TableConfig:
             raise ValueError("a straddle is posted only in no-limit, before the flop")
         if 0 < self.straddle <= self.big_blind:
             raise ValueError(f"straddle ({self.straddle}) must be more than big_blind ({self.big_blind})")
+        self._check_rake()
+
+    def _check_rake(self) -> None:
+        object.__setattr__(self, "rake", real("rake", self.rake))
+        if not 0 <= self.rake <= 1:
+            raise ValueError(
+                f"rake is a share of the pot from 0 to 1, such as 0.05 for 5%, got {self.rake:g}"
+            )
+        if self.rake and len(self.rules.board_sizes) == 1:
+            raise ValueError(f"rake is taken only after a flop, and {self.variant} has none")
+        if self.rake_cap is not None:
+            object.__setattr__(self, "rake_cap", chips("rake_cap", self.rake_cap))
 
     @property
     def rules(self) -> Variant:
@@ -104,12 +120,20 @@ class TableConfig:
         return self if street == self.first_street else replace(self, first_street=street)
 
 
-def risen_blinds(config: TableConfig, small_blind: int, big_blind: int) -> TableConfig:
+def risen_blinds(
+    config: TableConfig, small_blind: int, big_blind: int, ante: int | None = None
+) -> TableConfig:
     """`config` at a later level of a game, where blinds may pass the limit that starting blinds have."""
-    risen = replace(config)
+    risen = copy.copy(config)
     object.__setattr__(risen, "small_blind", small_blind)
     object.__setattr__(risen, "big_blind", big_blind)
+    object.__setattr__(risen, "ante", config.ante if ante is None else ante)
     return risen
+
+
+def rake_fields(config: TableConfig) -> tuple[int, int]:
+    """The `rake_share` and the `rake_cap` of a hand's record."""
+    return round(config.rake * WHOLE_RAKE), MAX_TABLE_CHIPS if config.rake_cap is None else config.rake_cap
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,3 +198,8 @@ class Pot(NamedTuple):
     contenders: tuple[int, ...]
     winners: tuple[int, ...]
     shares: tuple[int, ...]
+
+    @property
+    def rake(self) -> int:
+        """The part of `amount` that the house took."""
+        return self.amount - sum(self.shares) if self.winners else 0

@@ -1,6 +1,7 @@
 """Checks on user input. Nothing unchecked may reach a kernel."""
 
 import math
+import numbers
 import operator
 import os
 import secrets
@@ -32,13 +33,14 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
 
 
 def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    """`value` as a finite float from `low` to `high`. Bools are refused."""
-    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+    """`value` as a finite float from `low` to `high`. A float32 is read as it prints. Bools are refused."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, got {value!r}")
-    if not (low <= value <= high and -1e308 < value < 1e308):
+    number: Any = float(str(value)) if isinstance(value, np.floating) else value
+    if not (low <= number <= high and -1e308 < number < 1e308):
         bounds = f"from {low:g} to {high:g}" if high < math.inf else f"finite and at least {low:g}"
         raise ValueError(f"{name} must be {bounds if low > -math.inf else 'finite'}, got {value}")
-    return float(value)
+    return float(number)
 
 
 def chips(name: str, value: Any, low: int = 0) -> int:

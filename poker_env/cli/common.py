@@ -32,6 +32,12 @@ _PLAIN_FLAGS = (
     "bet_sizes",
     "add_blind",
     "max_hands",
+    "prizes",
+    "levels",
+    "level_hands",
+    "reward",
+    "rake",
+    "rake_cap",
 )
 _SECONDS_BETWEEN_LINES = 5
 
@@ -47,11 +53,17 @@ def table_options(args: Namespace) -> dict[str, Any]:
         raise ValueError("give --game or --session, not both")
     if episodes:
         options["episode"] = episodes[0]
-    elif "add_blind" in options or "max_hands" in options:
-        raise ValueError("--add-blind and --max-hands need --game (or, for --max-hands, --session)")
+    elif options.keys() & {"add_blind", "max_hands", "prizes", "levels"}:
+        raise ValueError(
+            "--prizes, --levels, --add-blind and --max-hands need --game (or, for the last, --session)"
+        )
     if VARIANTS[options.get("variant", "no-limit")].stakes is None:
-        big_blind = max(options.get("big_blind", TableOptions.big_blind), 1)
-        options = {"stack": big_blind * (10 if args.push_fold else 100), **options}
+        big_blind = (
+            options["levels"][0][1]
+            if "levels" in options
+            else options.get("big_blind", TableOptions.big_blind)
+        )
+        options = {"stack": max(big_blind, 1) * (10 if args.push_fold else 100), **options}
     if args.board or args.pot or args.ranges:
         if args.board is None or args.pot is None:
             raise ValueError("a spot needs --board and --pot")

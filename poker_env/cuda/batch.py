@@ -25,8 +25,8 @@ class DeviceBatch:
 
     def __init__(self, count: int, options: TableOptions, observer: Observer, copy: bool) -> None:
         self.count, self.options, self._gpu = count, options, Gpu()
-        self._host = Tables(1, options)  # checks the options, and gives the warning
-        self._format, self._observe = self._host.format, kernels.observing(observer.writer)
+        self._host = Tables(1, options, rewards=True)  # checks the options, and gives the warning
+        self._format, self._observe = self._host.format, kernels.observing(observer.writer(options.layout))
         with self._gpu.stream() as stream:
             self._tables = cuda.device_array((count, self._format.dtype.itemsize), np.uint8, stream=stream)
             self._settings = cuda.to_device(self._host.settings, stream=stream)
@@ -36,6 +36,7 @@ class DeviceBatch:
 
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
         """An array in which neighbouring threads write neighbouring addresses."""
+        shape = tuple(max(length, 1) for length in shape)  # numba has no use for an empty device array
         order = "C" if dtype is np.bool_ else "F"  # only the flags have the tables as their last axis
         with self._gpu.stream() as stream:
             return cuda.device_array(shape, dtype, order=order, stream=stream)

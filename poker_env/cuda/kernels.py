@@ -13,12 +13,21 @@ from poker_engine.compiled.bits import i64
 from poker_engine.compiled.cache import fingerprint
 from poker_engine.compiled.intrinsics import register_each
 from poker_engine.compiled.jit import kernel, rule
+from poker_engine.rules.games import write_standings
 from poker_engine.rules.menu import write_mask
-from poker_engine.rules.records import EPISODE_OVER, PLAYING, history_is_full, settings_in, table_at
+from poker_engine.rules.records import (
+    EPISODE_OVER,
+    PLAYING,
+    Settings,
+    Table,
+    history_is_full,
+    settings_in,
+    table_at,
+)
 from poker_engine.rules.table import next_hand, play_index, settle_all, start_table
-from poker_engine.tables.stepping import step_table
+from poker_engine.tables.stepping import DONE, step_table
 
-_THREADS_A_BLOCK = 128
+_THREADS_A_BLOCK = 4 if numba.config.ENABLE_CUDASIM else 128  # the simulator starts a Python thread for each
 #: Slots of the small array in which kernels report to the host.
 FIRST_BAD_ROW, ANY_MASKED, ANY_FULL = range(3)
 # The simulator runs a CUDA kernel as Python, which can call our CPU kernels and not our rules.
@@ -70,6 +79,15 @@ def _for_each_table(work: Callable[..., None]) -> Any:
     return _kernel(for_each_table)
 
 
+@rule
+def _show_turn(table: Table, settings: Settings, row: int, outputs: Any) -> None:
+    masks, seats, _, flags, stacks, places = outputs
+    seats[row] = table.hand.to_act
+    write_mask(table, settings, table.hand.to_act, masks[row])
+    if settings.game:
+        write_standings(table, settings, flags[DONE, row], stacks[row], places[row])
+
+
 @_for_each_table
 def seed_tables(tables: Any, settings: Any, row: int, arguments: Any) -> None:
     slots, seed = arguments
@@ -78,15 +96,14 @@ def seed_tables(tables: Any, settings: Any, row: int, arguments: Any) -> None:
 
 @_for_each_table
 def start_episodes(tables: Any, settings: Any, row: int, arguments: Any) -> None:
-    table, (masks, seats, rewards, flags) = table_at(tables, row), arguments
+    table, (rewards, flags) = table_at(tables, row), arguments[2:4]
     table.status = EPISODE_OVER
     next_hand(table, settings_in(settings))
-    seats[row] = table.hand.to_act
-    write_mask(table, settings_in(settings), table.hand.to_act, masks[row])
     for seat in range(rewards.shape[1]):
         rewards[row, seat] = 0
     for flag in range(flags.shape[0]):
         flags[flag, row] = False
+    _show_turn(table, settings_in(settings), row, arguments)
 
 
 @_device_function
@@ -111,10 +128,10 @@ def check_actions(tables: Any, actions: Any, num_actions: int, strict: bool, rep
 
 @_for_each_table
 def step(tables: Any, settings: Any, row: int, arguments: Any) -> None:
-    table, (actions, masks, seats, rewards, flags) = table_at(tables, row), arguments
+    table, actions, outputs = table_at(tables, row), arguments[0], arguments[1:]
+    rewards, flags = outputs[2:4]
     step_table(table, settings_in(settings), actions[row], rewards[row], flags[:, row])
-    seats[row] = table.hand.to_act
-    write_mask(table, settings_in(settings), table.hand.to_act, masks[row])
+    _show_turn(table, settings_in(settings), row, outputs)
 
 
 @functools.cache

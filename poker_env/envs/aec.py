@@ -26,9 +26,9 @@ from poker_engine.tables.stepping import (
     start_one,
     step_one,
 )
-from poker_engine.tables.tables import FIRST_ROW, Tables
+from poker_engine.tables.tables import FIRST_ROW, Tables, checked_all_in_ev
 from poker_engine.terms import KINDS, Action, LegalActions
-from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
+from poker_engine.validation import PathLike, seed_or_entropy, whole
 from poker_env.envs.observing import OTHER_KINDS, agent_space, readable_observation
 from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space, render_state, state_space
 from poker_env.envs.text import read_reply
@@ -69,11 +69,11 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
         if not (isinstance(observation, str) and observation in OTHER_KINDS):
             observer_of(observation, *OTHER_KINDS)
         self.render_mode, self._kind = check_render_mode(render_mode), observation
-        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
-        self._tables = Tables(1, table, one_episode=True)
+        self._all_in_ev = checked_all_in_ev(all_in_ev, table)
+        self._tables = Tables(1, table, one_episode=True, rewards=True)
         record_hands(self._tables, open_history(history, table))
         self._size, self._num_actions = table.layout.size, table.num_actions
-        self._chips = np.zeros((1, table.num_players))
+        self._totals = np.zeros((1, table.num_players))
         self._checks = table.strict or table.check_invariants
         self._listen()
 
@@ -110,7 +110,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
                 agent: (own[agent], rng and rng.bit_generator.state) for agent, rng in generators.items()
             }
         for name, value in values.items():
-            if name in _BY_AGENT or name == "_chips":
+            if name in _BY_AGENT or name == "_totals":
                 values[name] = value.copy()
             elif name == "infos":
                 values[name] = {agent: info.copy() for agent, info in value.items()}
@@ -260,18 +260,18 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
             self._tables.warn_masked()
 
     def _end_hand(self) -> None:
-        tables, table, totals = self._tables, self._tables.options, self._chips
+        tables, table, totals = self._tables, self._tables.options, self._totals
         totals.fill(0)
         if tables.listeners or self._checks:
             status = tables.settle(FIRST_ROW, totals, all_in_ev=self._all_in_ev)[0]
         else:
             status = settle_one(tables.data, tables.settings, totals, self._all_in_ev)
 
-        rewards, cumulative = self.rewards, self._cumulative_rewards
-        for agent, chips in zip(self.possible_agents, totals[0].tolist(), strict=True):
-            if chips and agent in rewards:
-                rewards[agent] = chips / table.big_blind
-                cumulative[agent] += chips / table.big_blind
+        rewards, cumulative, unit = self.rewards, self._cumulative_rewards, table.reward_unit
+        for agent, total in zip(self.possible_agents, totals[0].tolist(), strict=True):
+            if total and agent in rewards:
+                rewards[agent] = total / unit
+                cumulative[agent] += total / unit
         self._rewarded = True
         if status == EPISODE_OVER:
             self.terminations = dict.fromkeys(self.agents, True)

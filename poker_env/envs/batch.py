@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import TO_ACT, ObserverSpec, observer_of
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.rules.records import PLAYING, Array
+from poker_engine.tables import kernels
 from poker_engine.tables.actions import as_indices
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
@@ -25,10 +25,10 @@ from poker_engine.tables.stepping import (
     Stepper,
     status_flags,
 )
-from poker_engine.tables.tables import Tables
+from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
-from poker_env.envs.steps import Outputs, Step, TextStep, arrays_in
+from poker_env.envs.steps import Outputs, Step, arrays_in, with_text
 from poker_env.envs.text import Descriptions, is_text, one_a_table, read_moves
 from poker_env.running.recording import open_history, record_hands
 
@@ -74,7 +74,7 @@ class BatchEnv:
         self._threads = thread_count(threads)
         choice("device", device, "cpu", "cuda")
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
-        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        self._all_in_ev = checked_all_in_ev(all_in_ev, table)
         self._copy = flag("copy", copy)
         self._lineups: dict[tuple[Any, ...], tuple[list[Any], Lineup]] = {}
         self._gpu: DeviceBatch | None = None
@@ -89,7 +89,7 @@ class BatchEnv:
             self._gpu = batch.DeviceBatch(count, table, self._observer, self._copy)
             self._outputs = Outputs(table, self._observer, count, self._copy, self._gpu.empty)
             return
-        self._tables = Tables(count, table)
+        self._tables = Tables(count, table, rewards=True)
         self._descriptions = Descriptions(self._tables) if is_text(observation) else None
         record_hands(self._tables, open_history(history, table))
         self._bind()
@@ -156,16 +156,18 @@ class BatchEnv:
     def _show(self, rewards: Any, statuses: Array, masked: Any, reply_errors: list[str]) -> Step:
         """The step that the tables now stand at, where no single kernel writes it."""
         tables, (arrays, step) = self._tables, self._outputs.next()
-        masks, seats, paid, flags = arrays[:OBSERVATION]
+        masks, seats, paid, flags, stacks, places = arrays[:OBSERVATION]
         masks[:], seats[:], paid[:] = tables.masks(self._rows), tables.to_act, rewards
         flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED] = status_flags(statuses)
         flags[MASKED] = masked
-        if not self._descriptions:
-            tables.call(self._observer.write, self._rows, TO_ACT, self._outputs.observation_in(arrays))
-            return step
-        texts = self._descriptions.of(self._rows, tables.to_act)
-        values = {field.name: getattr(step, field.name) for field in fields(step)}
-        return TextStep(**values | {"observation": texts, "reply_error": reply_errors})
+        if self._options.episode == "game":
+            tables.call(kernels.write_all_standings, flags[DONE], stacks, places)
+        if self._descriptions:
+            return with_text(step, self._descriptions.of(self._rows, tables.to_act), reply_errors)
+        tables.call(
+            self._observer.write, self.layout, self._rows, TO_ACT, self._outputs.observation_in(arrays)
+        )
+        return step
 
     def step(self, actions: Any) -> Step:
         """Play one menu action at every table. If any is outside the menu's range, none is played.
@@ -196,9 +198,9 @@ class BatchEnv:
 
     def _settle_in_stages(self, masked: Array, reply_errors: list[str]) -> Step:
         """The rest of a step, with Python looking at each finished hand before it is settled."""
-        chips = np.zeros((self._count, self.num_players))
-        statuses = self._tables.settle(self._rows, chips, by_player=False, all_in_ev=self._all_in_ev)
-        return self._show(chips / self._options.big_blind, statuses, masked, reply_errors)
+        totals = np.zeros((self._count, self.num_players))
+        statuses = self._tables.settle(self._rows, totals, by_player=False, all_in_ev=self._all_in_ev)
+        return self._show(totals / self._options.reward_unit, statuses, masked, reply_errors)
 
     def actions(self, agents: "AgentSpec | Sequence[AgentSpec]") -> Any:
         """The menu action that an agent, or one agent a player, would take at every table.

@@ -15,8 +15,8 @@ from poker_engine.rules.records import PLAYING, TRUNCATED, Array
 from poker_engine.tables.actions import as_indices, refuse_masked
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.setups import restart
-from poker_engine.tables.tables import Tables
-from poker_engine.validation import PathLike, flag
+from poker_engine.tables.tables import Tables, checked_all_in_ev
+from poker_engine.validation import PathLike
 from poker_env.envs.spaces import render_state
 from poker_env.envs.text import Descriptions, one_a_table, read_moves, text_space
 from poker_env.running.lineup import LEARNER, Lineup
@@ -41,14 +41,12 @@ class LearnerTables:
         observation: ObserverSpec = "flat",
     ) -> None:
         self.observer = observer_of(observation)
-        self.options, self._all_in_ev = (
-            TableOptions.from_keywords(options),
-            flag("all_in_ev", all_in_ev) or None,
-        )
+        self.options = TableOptions.from_keywords(options)
+        self._all_in_ev = checked_all_in_ev(all_in_ev, self.options)
         self.observation_space = observation_space(self.options, self.observer)  # of one table
-        self.tables = Tables(count, self.options, one_episode=True, learner=True)
+        self.tables = Tables(count, self.options, one_episode=True, learner=True, rewards=True)
         self.started = False
-        self._owed = np.zeros((count, self.options.num_players))  # in chips
+        self._owed = np.zeros((count, self.options.num_players))  # before the division by `reward_unit`
         self._lineup: Lineup | None = None
         self.set_opponents(opponents)
         record_hands(self.tables, open_history(history, self.options))
@@ -133,7 +131,7 @@ class LearnerTables:
         """Returns the rewards, and which tables terminated, were truncated, and had a masked action."""
         tables = self.tables
         masked = self._play(rows, actions, tables.status[rows] == PLAYING)
-        rewards, status = self._owed[rows, 0] / self.options.big_blind, tables.status[rows]
+        rewards, status = self._owed[rows, 0] / self.options.reward_unit, tables.status[rows]
         self._owed[rows] = 0
         truncated = status == TRUNCATED
         if truncated.any():

@@ -21,7 +21,10 @@ STRUCTURED_HISTORY = 64  # rows of seat, kind, amount and street
 _MOST_CHIPS = 4 * MAX_TABLE_CHIPS
 _MOST = 2**62
 # Stored models depend on the structured form, so what the views have gained since stays out of it.
-_LEFT_OUT = ("bet_sizes", "variant", "shown_cards", "payouts", "straddle", "first_street", "posts", "spot")
+_LEFT_OUT = (
+    "bet_sizes", "variant", "shown_cards", "payouts", "straddle", "first_street", "posts", "spot",
+    "rake", "rake_cap", "places", "prizes", "levels", "level", "level_hands_left",
+)  # fmt: skip
 
 
 def _structured_space(options: TableOptions) -> spaces.Dict:
@@ -64,6 +67,14 @@ def _structured_space(options: TableOptions) -> spaces.Dict:
         to_act=box(n - 1, low=-1), bets=box(_MOST_CHIPS, n), **each("current_bet min_raise", _MOST_CHIPS)
     )
     public = group(num_players=box(n), game_data=game, round_data=hand, bet_round_data=street)
+    if options.layout.tournament:
+        tournament = group(
+            places=box(n, n),
+            prizes=spaces.Box(0, _MOST_CHIPS, (n,), np.float64),
+            next_stakes=box(_MOST_CHIPS, 3),
+            **each("level level_hands_left", _MOST),
+        )
+        return group(player_data=player, simulation_data=public, tournament=tournament)
     if options.episode != "session":
         return group(player_data=player, simulation_data=public)
     last = group(
@@ -113,6 +124,20 @@ def _last_hand(public: SimulationData | None, players: int) -> dict[str, Any]:
     }
 
 
+def _tournament(public: SimulationData) -> dict[str, Any]:
+    game, deal = public.game_data, public.round_data
+    stakes = (
+        game.levels[game.level + 1]
+        if game.level_hands_left
+        else (deal.small_blind, deal.big_blind, deal.ante)
+    )
+    return {
+        **{name: np.array(getattr(game, name), np.int64) for name in ("places", "level", "level_hands_left")},
+        "prizes": np.pad(np.array(game.prizes), (0, public.num_players - len(game.prizes))),
+        "next_stakes": np.array(stakes, np.int64),
+    }
+
+
 def agent_space(kind: ObserverSpec, options: TableOptions) -> "spaces.Space[Any]":
     if kind == "box":
         return observation_space(options)
@@ -131,6 +156,8 @@ def readable_observation(kind: str, tables: Tables, seat: int, previous_hand: St
         return describe_seat(tables, 0, seat, last)
     own, public = tables.player_data(0, seat), tables.simulation_data(0)
     arrays = {"player_data": _arrays(own), "simulation_data": _arrays(public)}
+    if tables.options.layout.tournament:
+        arrays["tournament"] = _tournament(public)
     if session:
         arrays["last_hand"] = _last_hand(simulation_data(last) if last else None, public.num_players)
     return arrays

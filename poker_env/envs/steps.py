@@ -23,7 +23,7 @@ class Step:
     observation: Any  #: of the seat to act: float32 `[n, d]`, a dict of arrays for tokens, or a list of str
     action_mask: Any  #: int8 `[n, a]`
     seat: Any  #: int64 `[n]`, the seat to act
-    rewards: Any  #: float32 `[n, seats]`, in big blinds, of the hands that this step ended
+    rewards: Any  #: float32 `[n, seats]`, in big blinds or prizes, of the hands that this step ended
     done: Any  #: bool `[n]`: an episode ended, and the observation is of the next one
     hand_done: Any  #: bool `[n]`: a hand ended; in hand episodes it equals `done`
     truncated: Any  #: bool `[n]`: the game ended because of `max_hands`
@@ -35,6 +35,27 @@ class TextStep(Step):
     """The `Step` of a batch with `observation="text"`."""
 
     reply_error: list[str]  #: why each reply was refused, or ""
+
+
+@dataclass(slots=True)
+class GameStep(Step):
+    """The `Step` of a batch with `episode="game"`. Where a game is `done`, these tell how it ended."""
+
+    stacks: Any  #: int64 `[n, seats]`: the chips after the game's latest finished hand
+    places: Any  #: int8 `[n, seats]`: 1 for the winner, and 0 until a seat's place is decided
+
+
+@dataclass(slots=True)
+class TextGameStep(GameStep):
+    """The `GameStep` of a batch with `observation="text"`."""
+
+    reply_error: list[str]  #: why each reply was refused, or ""
+
+
+def with_text(step: Step, descriptions: list[str], reply_errors: list[str]) -> Step:
+    values = {field.name: getattr(step, field.name) for field in fields(step)}
+    values |= {"observation": descriptions, "reply_error": reply_errors}
+    return TextGameStep(**values) if isinstance(step, GameStep) else TextStep(**values)
 
 
 def arrays_in(step: Step) -> list[Any]:
@@ -52,6 +73,7 @@ class Outputs:
     ) -> None:
         shapes, named = output_fields(options, observer, count), observer.fields(options.layout)
         self._names = tuple(named) if isinstance(named, dict) else ()
+        self._games = options.episode == "game"
         self._sources: Iterator[Callable[[], tuple[Any, ...]]]
         if empty:
             self._view: Callable[[Any], Any] = operator.itemgetter(slice(None))
@@ -80,6 +102,8 @@ class Outputs:
         )
 
     def step_of(self, arrays: Sequence[Any]) -> Step:
-        (masks, seats, rewards, flags), observation = arrays[:OBSERVATION], self.observation_in(arrays)
-        done, hand_done, truncated, masked = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
-        return Step(observation, masks, seats, rewards, done, hand_done, truncated, masked)
+        masks, seats, rewards, flags, stacks, places = arrays[:OBSERVATION]
+        happened = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
+        if self._games:
+            return GameStep(self.observation_in(arrays), masks, seats, rewards, *happened, stacks, places)
+        return Step(self.observation_in(arrays), masks, seats, rewards, *happened)

@@ -32,6 +32,7 @@ _DECIMALS = 9  # of a chip; what is left is rounding
 
 
 def check_aivat(options: TableOptions) -> None:
+    options.require_zero_sum("aivat")
     if options.num_players != 2:
         raise ValueError(f"aivat is for heads-up play, got {options.num_players} players")
     if options.episode != "hand":

@@ -84,6 +84,7 @@ def local_best_response(
     choice("first_street", first_street, *STREET_NAMES)
     table = TableOptions.from_keywords(options)
     _check_game(table, first_street)
+    table.require_zero_sum("local best response")
     sizes, opponent = _own_sizes(table, lbr_sizes), seat(agent, table, samples=1)
     responder = Responder(opponent, STREET_NAMES.index(first_street), sizes)
 

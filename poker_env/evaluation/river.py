@@ -122,6 +122,7 @@ class OverSpots(NamedTuple):
 
 def table_with_a_river(measure: str, options: dict[str, Any]) -> TableOptions:
     table = TableOptions.from_keywords(options)
+    table.require_zero_sum(measure)
     if table.num_players != 2 or table.episode != "hand" or table.rebuy:
         raise ValueError(f'{measure} needs two players and episode="hand"')
     if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:

@@ -25,6 +25,8 @@ class Stakes(NamedTuple):
     first_actor: int  # the seat, where the blinds alone leave it open; otherwise -1
     first_street: pe.Street
     variant: str
+    rake: float = 0.0
+    rake_cap: int | None = None
 
 
 def _blind_kind(place: int, blinds: tuple[int, ...]) -> pe.PostKind:
@@ -48,6 +50,8 @@ def opening(stakes: Stakes) -> tuple[pe.TableConfig, tuple[pe.Posted, ...]]:
         big_blind_ante=min(antes[1] - common, MAX_CHIPS),
         variant=stakes.variant,
         first_street=stakes.first_street,
+        rake=stakes.rake,
+        rake_cap=stakes.rake_cap,
     )
     small_blind = big_blind // 2 if stakes.first_street else min(max(blinds[0], 0), big_blind)
     config = risen_blinds(config, small_blind, big_blind)

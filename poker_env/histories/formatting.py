@@ -31,7 +31,7 @@ from poker_engine.rules.records import (
     seat_of,
 )
 from poker_env.histories.forced_bets import forced_bet_fields
-from poker_env.histories.phh import VARIANTS
+from poker_env.histories.phh import RAKE_CAP, RAKE_SHARE, VARIANTS
 
 _CODES = {name: code for code, name in VARIANTS.items()}
 _SURROGATE = re.compile("[\ud800-\udfff]")  # how Python holds a file name that is not UTF-8
@@ -171,7 +171,7 @@ def _put_hands(
     for row in range(len(records)):
         hand = hand_in(records[row, offset:])
         seats, seat = _seat_numbers()[: popcount(i64(hand.seated))], i64(hand.button)
-        stakes[row, -2], stakes[row, -1] = hand.small_blind, hand.big_blind
+        stakes[row, -3], stakes[row, -2], stakes[row, -1] = hand.small_blind, hand.big_blind, hand.ante
         at = _put(out, at, b"starting_stacks = [")
         for place in range(len(seats)):
             seats[place] = seat = next_seat(hand.seated, seat)
@@ -220,12 +220,14 @@ def _stakes_text(
             "variant": _CODES[config.variant],
             **forced_bet_fields(posted, {seat: stacks[seat] for seat in seats}),
             **({"small_bet": bet, "big_bet": 2 * bet} if config.variant == "limit" else {"min_bet": bet}),
+            **({RAKE_SHARE: config.rake} if config.rake else {}),
+            **({RAKE_CAP: config.rake_cap} if config.rake and config.rake_cap is not None else {}),
         }
     )
 
 
 def stakes_text(state: pe.State) -> bytes:
-    """The fields from the variant to the smallest bet."""
+    """The fields from the variant to the smallest bet and the rake."""
     # Beyond its forced bets, the size of a stack makes no difference, so few of these texts are ever made.
     behind, posted, spent = state.stacks, state._by_seat("posted"), state.committed
     stacks = [min(left + paid, forced + 1) for left, paid, forced in zip(behind, spent, posted, strict=True)]
@@ -251,7 +253,7 @@ def records_text(
     """
     table, starts, longest = _name_table(tuple(names))
     out = np.empty(len(records) * (_TEXT_PER_BYTE * records.shape[1] + longest * named.shape[1]), np.uint8)
-    stakes = np.full((len(records), named.shape[1] + 2), -1)
+    stakes = np.full((len(records), named.shape[1] + 3), -1)
     end = _put_hands(out, records, offset, table, starts[named], sum({1 << seat for seat in hidden}), stakes)
     kinds = stakes.view(f"V{stakes.strides[0]}").ravel().tolist()
     openings = {kind: stakes_text(state_of(row)) for kind, row in dict(zip(kinds, count())).items()}

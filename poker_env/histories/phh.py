@@ -20,6 +20,8 @@ from poker_env.histories.actions import (
 )
 from poker_env.histories.forced_bets import TRIM_COMMON_ANTE, Stakes, opening
 
+#: PHH has no field for a rule of rake, so a raked table writes these two of our own.
+RAKE_SHARE, RAKE_CAP = "_rake_share", "_rake_cap"
 VARIANTS = {"NT": "no-limit", "FT": "limit"}
 
 _MOST_PLACES = 8
@@ -210,6 +212,10 @@ def read_fields(fields: dict[str, Any]) -> Written:
     stakes = Stakes(
         forced[:count], forced[count:-1], forced[-1], ante_kind, _first_actor(moves, blinds), street, variant
     )
+    if RAKE_SHARE in fields:
+        cap = int(checked_amount(RAKE_CAP, fields[RAKE_CAP]) * scale) if RAKE_CAP in fields else None
+        share = float(checked_amount(RAKE_SHARE, fields[RAKE_SHARE]))
+        stakes = stakes._replace(rake=share, rake_cap=cap)
     config, posts = opening(stakes)
     names = list(map(str, players))
     return Written(fields, scale, config, chips, unknown, posts, moves, names, recorded, site)

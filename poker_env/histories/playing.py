@@ -86,7 +86,7 @@ class ReplayedHand:
 
     Attributes:
         name: The hand's header in a `.phhs` file, or its number at its site or in its log.
-        finishing_stacks: By the rules, so before rake.
+        finishing_stacks: By the rules, so before a site's rake.
         incomplete: Why the file does not settle the result.
         error: The action and the cause.
         net: What each player won or lost, even where the stacks are unknown.
@@ -102,7 +102,7 @@ class ReplayedHand:
         scale: The state's chips to one of the file's units: 100 for a hand in dollars and cents.
         as_recorded: Whether the two lists of stacks agree, allowing for a site's rake, cash-outs and
             insurance; None without both.
-        rake: All that a site says it took from the pot.
+        rake: All that a site says it took from the pot, or what a raked table's rules took.
         added: What a site put into the pot, which `state` has as a dead ante of the button.
         hero: The seat of the player whom a site wrote the file for.
         path: The file.
@@ -290,6 +290,8 @@ def play_out(written: Written, hand: ReplayedHand) -> None:
         return
     hand.state, net = replay.showdown.pay(replay.state)
     hand.net = list(map(hand.amount, net))
+    if written.config.rake:
+        hand.rake = hand.amount(hand.state.rake)
     if written.unknown_stacks:
         hand.incomplete = "the starting stacks are unknown"
         return

@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from poker_env.openspiel.nodes import draws_the_button
 
 @functools.lru_cache(maxsize=16)
 def _game_at(options: pe.TableOptions) -> PokerGame:
-    return load(**replace(options, episode="hand", max_hands=None, shuffle_seats=False).as_dict())
+    return load(**options.single_hands().as_dict())
 
 
 def _shape(options: pe.TableOptions) -> dict[str, Any]:

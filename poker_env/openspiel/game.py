@@ -224,7 +224,8 @@ def load(*, length: int | None = None, **options: Any) -> PokerGame:
     >>> state.information_state_string(), state.legal_actions()
     ('seat 1 has Js; raise to 1', [0, 1])
     """
-    table, default = pe.TableOptions.from_keywords(options).as_dict(), pe.TableOptions().as_dict()
-    keywords = {name: value for name, value in table.items() if value != default[name]}
+    table, default = pe.TableOptions.from_keywords(options), pe.TableOptions().as_dict()
+    table.require_zero_sum("OpenSpiel's game")
+    keywords = {name: value for name, value in table.as_dict().items() if value != default.get(name)}
     keywords |= {} if length is None else {"length": pe.Tokens(length).length}
     return PokerGame({"options": quote(json.dumps(keywords, separators=(",", ":")))})

@@ -17,7 +17,7 @@ from poker_engine.compiled.known import Known, fixable, fixing
 from poker_engine.rules.records import PLAYING, Array, Settings, Table, history_is_full, settings_in, table_at
 from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.table import play_index, settle
-from poker_engine.tables.options import shape_of
+from poker_engine.tables.settings import shape_of
 from poker_engine.tables.tables import Tables
 from poker_env.running.style import count_action
 
@@ -152,7 +152,7 @@ def _choose_for_bots(
 def expect_hands(tables: Tables, hands: int, bots: Sequence[int] = ()) -> None:
     """Where bots alone will play many hands, give them a kernel for their shape of table, and for one bot."""
     if hands >= MANY_HANDS:
-        tables.shape = shape_of(tables.options) + ((("bot", bots[0]),) if len(set(bots)) == 1 else ())
+        tables.shape = shape_of(tables.settings) + ((("bot", bots[0]),) if len(set(bots)) == 1 else ())
 
 
 def play_bots(

@@ -10,7 +10,8 @@ from poker_agents.bots.agents import NOT_COMPILED
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import HAND_OVER, Array, settings_in, table_at
 from poker_engine.rules.table import next_hand
-from poker_engine.tables.options import TableOptions, settings_of
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import settings_of
 from poker_engine.tables.tables import Tables
 from poker_env.running.bot_play import expect_hands
 from poker_env.running.lineup import Lineup
@@ -134,7 +135,7 @@ class Simulator:
         """Each table plays up to this many more hands, and its row of `chips` gains the results."""
         tables, rows = lineup.tables, np.flatnonzero(hands)
         tables.records["hands_left"] = hands
-        tables.trust()
+        tables.mark_verified()
         if self.device == "cuda" and len(rows):
             from poker_env.cuda.simulation import play_on_gpu
 

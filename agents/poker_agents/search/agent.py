@@ -171,6 +171,7 @@ class Search(RangePolicy):
 
     def check_table(self, options: TableOptions) -> None:
         """Refuse a game without a turn or a river."""
+        options.require_zero_sum(self.name)
         if len(VARIANTS[options.variant].board_sizes) <= Street.RIVER:
             raise ValueError(
                 f"{self.name} searches the turn and the river, which {options.variant} does not have"

@@ -18,7 +18,7 @@ from poker_engine.validation import instance
 #: The options that decide which game is played. The others only say how a table runs it.
 GAME_OPTIONS = (
     "variant", "spot", "push_fold", "num_players", "bet_sizes", "small_blind", "big_blind", "ante",
-    "big_blind_ante", "stack_range", "stack",
+    "big_blind_ante", "stack_range", "stack", "rake", "rake_cap",
 )  # fmt: skip
 _PUSH_FOLD_STACK = 10  # big blinds
 
@@ -40,6 +40,7 @@ def small_table(keywords: Mapping[str, Any], purpose: str, variants: tuple[str, 
         )
     if options.stack_range or options.episode != "hand" or options.rebuy:
         raise ValueError(f'{purpose} needs fixed stacks and episode="hand"')
+    options.require_zero_sum(purpose)
     return options
 
 

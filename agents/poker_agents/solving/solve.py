@@ -202,6 +202,7 @@ def _solve_each(
     options: dict[str, Any],
 ) -> list[T]:
     table = TableOptions.from_keywords(options)
+    table.require_zero_sum("solving")
     if table.variant not in ("no-limit", "leduc") or table.spot:
         raise ValueError("the spots come as the first argument, and their variant is no-limit or leduc")
     if table.variant == "leduc":

@@ -79,15 +79,22 @@ def _pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return result(types.boolean, result, result), build
 
 
-def _scratch_cards(typing: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return cgutils.alloca_once(builder, ir.IntType(8), size=64)
+def scratch_values(dtype: str, count: int) -> Callable[[], Any]:
+    """A compiled function that gives room for values on its caller's stack, valid until that returns."""
+    kind = numba.from_dtype(np.dtype(dtype))
 
-    return types.CPointer(types.uint8)(), build
+    def make(typing: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return cgutils.alloca_once(builder, context.get_data_type(kind), size=count)
+
+        return types.CPointer(kind)(), build
+
+    maker: Callable[[], Any] = intrinsic(make)
+    return maker
 
 
 def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
-    """A compiled function that gives an array on its caller's stack, valid until that returns. CPU only."""
+    """`scratch_values`, as an array. CPU only."""
     kind = types.Array(numba.from_dtype(np.dtype(dtype)), len(shape), "C")
     strides = np.empty(shape, dtype).strides
 
@@ -198,8 +205,7 @@ pick = intrinsic(_pick)
 copy_bytes = intrinsic(_copy_bytes)
 #: `prefetch(array, row, start, stop)` brings those bytes of a row, which need not exist, nearer. CPU only.
 prefetch = intrinsic(_prefetch)
-#: Room for 64 cards on the stack of the calling function, valid until that function returns.
-scratch_cards = intrinsic(_scratch_cards)
+scratch_cards = scratch_values("u1", 64)
 #: `for seat in each(seats)` visits the set bits, lowest first. LLVM leaves such a loop as it is, where
 #: it would unroll and vectorise a `range` into code that is far slower for a handful of seats.
 each = intrinsic(_each)

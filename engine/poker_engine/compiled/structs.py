@@ -18,6 +18,7 @@ U16: TypeAlias = Annotated[int, "u2"]
 U32: TypeAlias = Annotated[int, "u4"]
 I64: TypeAlias = Annotated[int, "i8"]
 U64: TypeAlias = Annotated[int, "u8"]
+F64: TypeAlias = Annotated[float, "f8"]
 
 
 def dtype_of(record: type) -> np.dtype[Any]:

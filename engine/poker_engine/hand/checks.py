@@ -10,7 +10,7 @@ from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.hand.recording import events, replay
 from poker_engine.hand.state import State
-from poker_engine.rules.pots import MAIN_POT, next_pot
+from poker_engine.rules.pots import MAIN_POT, after_rake, next_pot
 from poker_engine.rules.records import CONTINUES, Array, Hand, hand_in, seat_of
 from poker_engine.terms import Action
 from poker_engine.validation import instance
@@ -41,7 +41,7 @@ def broken(hand: Hand) -> int:
         wrongly_active |= has(hand.active, seat) != has(hand.live, seat) & (mine.stack != 0)
     wrong_pot = hand.pot != committed
     if hand.outcome != CONTINUES:
-        wrong_pot |= paid != committed or _chips_in_pots(hand) != committed
+        wrong_pot |= paid != after_rake(hand, 0, committed) or _chips_in_pots(hand) != committed
     return int(
         negative << NO_NEGATIVE_STACKS
         | (stacks + committed != hand.total_chips) << CHIP_CONSERVATION
@@ -54,7 +54,7 @@ def broken(hand: Hand) -> int:
 _INVARIANTS = (
     ("no_negative_stacks", "a stack, a bet or a commitment is negative"),
     ("chip_conservation", "stacks plus commitments differ from the chips that the hand began with"),
-    ("pot_correctness", "the pots or the payouts do not sum to the chips committed"),
+    ("pot_correctness", "the pots, or the payouts and the rake, do not sum to the chips committed"),
     ("no_negative_bets", "the current bet or the increment is negative"),
     ("all_in_status", "a player in the hand is all-in with chips, or active without any"),
     ("replay", "replaying the hand's events gives a different state"),
@@ -116,7 +116,7 @@ def check_chip_conservation(state: State) -> None:
 
 
 def check_pot_correctness(state: State) -> None:
-    """The pot is everything committed; in a finished hand, so are the side pots and the payouts."""
+    """The pot is everything committed. At the end, so are the side pots, and the payouts with the rake."""
     _check(state, 1 << POT_CORRECTNESS)
 
 

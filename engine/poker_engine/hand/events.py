@@ -60,7 +60,7 @@ class StreetDealt:
 
 @dataclass(frozen=True, slots=True)
 class PotAwarded:
-    """Pot 0 is the main pot. `shares` has what each of `winners` takes."""
+    """Pot 0 is the main pot. `shares` has what each of `winners` takes, and the rest of `amount` is rake."""
 
     pot: int
     amount: int

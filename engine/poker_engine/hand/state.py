@@ -12,7 +12,8 @@ from poker_engine.compiled.jit import DirectKernel, quick_kernel
 from poker_engine.compiled.structs import Reader, reader_of
 from poker_engine.hand.events import Acted, Posted, history_from
 from poker_engine.rules import betting
-from poker_engine.rules.pots import MAIN_POT, award_pots, best_hands, next_pot, share_of
+from poker_engine.rules import pots as pot_rules
+from poker_engine.rules.pots import MAIN_POT, after_rake, award_pots, best_hands, next_pot, share_of
 from poker_engine.rules.records import (
     CONTINUES,
     HAND,
@@ -38,6 +39,7 @@ from poker_engine.terms import (
     Street,
     TableConfig,
     legal_from,
+    rake_fields,
 )
 from poker_engine.validation import instance, whole
 
@@ -169,6 +171,11 @@ class State:
     def pot(self) -> int:
         """Every chip committed, this street's bets included."""
         return self._number("pot")
+
+    @property
+    def rake(self) -> int:
+        """The chips that the house took from the pot: 0 until the hand is over."""
+        return self.pot - sum(self._by_seat("payout")) if self.outcome else 0
 
     @property
     def stacks(self) -> list[int]:
@@ -317,7 +324,8 @@ def blank_state(config: TableConfig, stacks: list[int], button: int) -> State:
     state = State(bytearray(HAND_BYTES + SEAT_BYTES * len(stacks)), config, None)
     hand = state._header
     hand["num_seats"], hand["button"], hand["last_slot"] = len(stacks), button, ENDLESS
-    hand["small_blind"], hand["big_blind"] = config.small_blind, config.big_blind
+    hand["small_blind"], hand["big_blind"], hand["ante"] = config.small_blind, config.big_blind, config.ante
+    hand["rake_share"], hand["rake_cap"] = rake_fields(config)
     hand["structure"] = structure_of(config.variant, config.first_street)[0]
     state._seats["stack"] = stacks
     return state
@@ -333,7 +341,7 @@ def _list_pots(record: bytearray, pots: Array, shares: Array) -> int:
     hand = hand_in(record)
     for seat in each(hand.seated):
         seat_of(hand, seat).committed -= seat_of(hand, seat).bet
-    floor = MAIN_POT
+    floor, below = MAIN_POT, 0
     for i in range(MAX_SEATS):
         floor, chips, contenders = next_pot(hand, floor)
         if not contenders:
@@ -341,13 +349,19 @@ def _list_pots(record: bytearray, pots: Array, shares: Array) -> int:
         winners = best_hands(hand, contenders) if hand.outcome != CONTINUES else 0
         pots[i, 0], pots[i, 1], pots[i, 2] = chips, contenders, winners
         for seat in each(winners):
-            shares[i, seat] = share_of(hand, chips, winners, seat)
+            shares[i, seat] = share_of(hand, after_rake(hand, below, chips), winners, seat)
+        below += chips
     return MAX_SEATS
 
 
 @quick_kernel
 def _award(record: bytearray) -> None:
     award_pots(hand_in(record))
+
+
+@quick_kernel
+def _uncalled_bet(record: bytearray) -> tuple[int, int]:
+    return pot_rules.uncalled_bet(hand_in(record))
 
 
 def is_terminal(state: State) -> bool:
@@ -358,7 +372,7 @@ def is_terminal(state: State) -> bool:
 
 
 def payouts(state: State) -> list[int]:
-    """The gross chips that each seat takes from the pot of a finished hand."""
+    """The gross chips that each seat takes from the pot of a finished hand, once any rake is out of it."""
     if type(state) is not State:
         instance("state", state, State)
     record = state._record
@@ -381,10 +395,8 @@ def pots(state: State) -> list[Pot]:
 
 def uncalled_bet(state: State) -> tuple[int, int] | None:
     """In a finished hand, the seat whose bet nobody matched, and the chips that simply come back to it."""
-    stakes = np.subtract(state.committed, state.dead_antes)
-    second, highest = np.sort(stakes)[-2:].tolist()
-    seat = int(stakes.argmax())
-    return (seat, highest - second) if highest > second and not state.folded[seat] else None
+    seat, chips = _uncalled_bet(state._record)
+    return (seat, chips) if chips else None
 
 
 def with_ranking(state: State, ranking: dict[int, int]) -> State:

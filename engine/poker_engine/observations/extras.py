@@ -1,4 +1,4 @@
-"""The parts of an observation that only some tables have: the fixed-limit variants, and sessions."""
+"""What only some tables add to an observation: the fixed-limit variants, sessions and tournaments."""
 
 from itertools import accumulate
 from typing import Any
@@ -7,19 +7,19 @@ from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
 from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import call_cost
-from poker_engine.rules.decks import place_of
+from poker_engine.rules.decks import place_of, shown_down
+from poker_engine.rules.games import level_of
 from poker_engine.rules.records import (
     CONTINUES,
     FOLD,
-    NO_CARD,
     RAISE,
     SHOWDOWN,
     Hand,
     Settings,
     Table,
     cards_on_board,
-    episode_of,
     history_entry,
+    last_hand_of,
     seat_of,
 )
 
@@ -48,6 +48,9 @@ SESSION_SEAT_FIELDS = {
     "last_cards": 4,
 }
 _BETS, _PAYOUTS, _STAYED, _SHOWN, _CATEGORY, _CARDS, _ = accumulate(SESSION_SEAT_FIELDS.values(), initial=0)
+
+#: A tournament has these after its `prizes`, of which there is one for each seat.
+LEVEL_FIELDS = ("level", "level_left", "ante", "next_big_blind", "next_ante")
 
 
 @routine
@@ -95,26 +98,42 @@ def _write_card(card: int, at: int, out: Any) -> None:
 
 @rule
 def write_session(table: Table, settings: Settings, observer: int, unit: Any, out: Any) -> None:
-    last, players, at = episode_of(table), settings.num_players, settings.session_at
+    last, players, at = last_hand_of(table), settings.num_players, settings.session_at
     out[u64(at + _PROGRESS)] = f32(table.episode_hands) / f32(settings.max_hands)
     if last.outcome == CONTINUES:
         return
     out[u64(at + _OUTCOME + (last.outcome == SHOWDOWN))] = 1
     for street in range(3):
         out[u64(at + _STREETS + street)] = street < last.street
-    for i in range(5):
-        if last.board[i] != NO_CARD:
-            _write_card(last.board[i], at + _BOARD + 2 * i, out)
+    for i in each(first(cards_on_board(last))):
+        _write_card(last.board[i], at + _BOARD + 2 * i, out)
     at += _LAST_SEATS
     for seat in each(first(players)):
         place = place_from(observer, seat, players)
-        out[u64(at + _BETS * players + place)] = f32(last.committed[seat]) * unit
-        out[u64(at + _PAYOUTS * players + place)] = f32(last.payout[seat]) * unit
+        out[u64(at + _BETS * players + place)] = f32(seat_of(last, seat).committed) * unit
+        out[u64(at + _PAYOUTS * players + place)] = f32(seat_of(last, seat).payout) * unit
         out[u64(at + _STAYED * players + place)] = has(last.live, seat)
-    for seat in each(last.live if last.outcome == SHOWDOWN else 0):
+    for seat in each(shown_down(last)):
         place = place_from(observer, seat, players)
         out[u64(at + _SHOWN * players + place)] = 1
-        out[u64(at + _CATEGORY * players + place)] = f32(last.category[seat]) * f32(1 / 8)
-        one, other = last.hole[seat, 0], last.hole[seat, 1]
+        out[u64(at + _CATEGORY * players + place)] = f32(seat_of(last, seat).strength >> 20) * f32(1 / 8)
+        one, other = seat_of(last, seat).hole[0], seat_of(last, seat).hole[1]
         _write_card(max(one, other), at + _CARDS * players + 4 * place, out)
         _write_card(min(one, other), at + _CARDS * players + 4 * place + 2, out)
+
+
+@rule
+def write_prizes(settings: Settings, at: int, out: Any) -> None:
+    for place in each(first(settings.num_players)):
+        out[u64(at + place)] = settings.prizes[place] / settings.prize_pool
+
+
+@rule
+def write_level(table: Table, settings: Settings, unit: Any, at: int, out: Any) -> None:
+    """The values of LEVEL_FIELDS. Where the stakes will not change, the next ones are the present ones."""
+    hand, (level, hands_left) = table.hand, level_of(table, settings)
+    big_blind, ante = hand.big_blind, hand.ante
+    if hands_left:
+        big_blind, ante = settings.levels[level + 1, 1], settings.levels[level + 1, 2]
+    out[u64(at)], out[u64(at + 1)] = level / max(settings.last_level, 1), hands_left / settings.level_hands
+    out[u64(at + 2)], out[u64(at + 3)], out[u64(at + 4)] = hand.ante * unit, big_blind * unit, ante * unit

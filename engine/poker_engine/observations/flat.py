@@ -12,8 +12,15 @@ from poker_engine.compiled.bits import f32, first, has, i64, place_from, u64
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.compiled.known import fixed_width
-from poker_engine.observations.extras import write_limit, write_session, write_small_game
+from poker_engine.observations.extras import (
+    write_level,
+    write_limit,
+    write_prizes,
+    write_session,
+    write_small_game,
+)
 from poker_engine.rules.betting import call_cost
+from poker_engine.rules.games import has_busted
 from poker_engine.rules.pots import board_cards, chips_of, hole_cards
 from poker_engine.rules.records import (
     MAX_SEATS,
@@ -26,7 +33,6 @@ from poker_engine.rules.records import (
     tally_of,
 )
 from poker_engine.rules.strength import strength
-from poker_engine.rules.table import has_busted
 
 VERSION = 0
 UNIT_BIG_BLINDS = 100  # an amount of 1.0 is this many of the hand's big blinds
@@ -152,6 +158,9 @@ def _write_game(table: Table, settings: Settings, observer: int, unit: Any, out:
     out[at + 1] = f32(settings.add_blind) * unit
     out[at + 2] = table.episode_hands / settings.max_hands if settings.max_hands else 0.0
     out[at + 3] = remaining / players
+    if settings.has_prizes or settings.has_levels:
+        write_prizes(settings, settings.tournament_at, out)
+        write_level(table, settings, unit, settings.tournament_at + players, out)
 
 
 @rule

@@ -17,7 +17,7 @@ from poker_engine.validation import choice, flag, whole
 
 _AMOUNTS = (
     "pot", "current_bet", "min_raise", "call_cost", "chips", "bets", "total_bets", "big_blind", "add_blind",
-    "last_total_bets", "last_payouts",
+    "last_total_bets", "last_payouts", "ante", "next_big_blind", "next_ante",
 )  # fmt: skip
 
 
@@ -34,6 +34,7 @@ class ObservationLayout:
     game: bool = False
     variant: str = "no-limit"
     session: bool = False
+    tournament: bool = False  #: a game with prizes or levels
     version: ClassVar[int] = flat.VERSION
     unit: ClassVar[int] = flat.UNIT_BIG_BLINDS  #: an amount of 1.0, in the units of the rewards
     history_columns: ClassVar[tuple[str, ...]] = flat.HISTORY_COLUMNS
@@ -43,6 +44,8 @@ class ObservationLayout:
         whole("num_players", self.num_players, 2, VARIANTS[self.variant].most_seats)
         if flag("game", self.game) & flag("session", self.session):
             raise ValueError("an episode is a game or a session, not both")
+        if flag("tournament", self.tournament) and not self.game:
+            raise ValueError("a tournament is a game: pass game=True")
 
     @staticmethod
     def of_size(size: int) -> "ObservationLayout":
@@ -70,6 +73,8 @@ class ObservationLayout:
             sizes["turns"] = len(rules.caps) * players * (rules.caps[-1] + 1) * 2
         if self.game:
             sizes |= dict.fromkeys(flat.GAME_SEAT_FIELDS, players) | dict.fromkeys(flat.GAME_FIELDS, 1)
+        if self.tournament:
+            sizes |= {"prizes": players} | dict.fromkeys(extras.LEVEL_FIELDS, 1)
         if self.session:
             sizes |= extras.SESSION_FIELDS
             sizes |= {name: size * players for name, size in extras.SESSION_SEAT_FIELDS.items()}
@@ -105,7 +110,7 @@ class ObservationLayout:
         return high
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ObservationLayout, (self.num_players, self.game, self.variant, self.session)
+        return ObservationLayout, (self.num_players, self.game, self.variant, self.session, self.tournament)
 
     def __getitem__(self, name: str) -> slice:
         if name not in self.fields:
@@ -115,11 +120,12 @@ class ObservationLayout:
 
 def all_layouts() -> list[ObservationLayout]:
     return [
-        ObservationLayout(players, game, name, session)
+        ObservationLayout(
+            players, kind in ("game", "tournament"), name, kind == "session", kind == "tournament"
+        )
         for name, rules in VARIANTS.items()
         for players in range(2, rules.most_seats + 1)
-        for game, session in ((False, False), (False, True), (True, False))
-        if not (game and rules.stakes)
+        for kind in ("hand", "session", "game", "tournament")[: 2 if rules.stakes else 4]
     ]
 
 

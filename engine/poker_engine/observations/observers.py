@@ -15,11 +15,12 @@ from poker_engine.compiled.intrinsics import each
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.memory import require_memory
 from poker_engine.observations import flat, tokens
+from poker_engine.observations.extras import LEVEL_FIELDS
 from poker_engine.observations.layout import ObservationLayout
 from poker_engine.rules.records import Array, Settings, Table, settings_in, table_at
 from poker_engine.rules.stages import GROUP
 from poker_engine.terms import MAX_TABLE_CHIPS
-from poker_engine.validation import whole
+from poker_engine.validation import flag, whole
 
 #: One array, or a dict of them.
 Observation: TypeAlias = Any
@@ -44,17 +45,26 @@ class Observer(ABC):
 
     name: ClassVar[str]
     version: ClassVar[int]
-    #: The rule `writer(table, settings, seat, arrays, row)`, which fills one row of each array. The kernels
-    #: of the CPU and the GPU are built around it.
-    writer: ClassVar[Any]
 
     @abstractmethod
     def fields(self, layout: ObservationLayout) -> Field | dict[str, Field]:
         """The shape, type and bounds of one table's observation."""
 
-    def write(self, tables: Array, settings: Array, rows: Array, seats: Array, out: Observation) -> None:
+    @abstractmethod
+    def writer(self, layout: ObservationLayout) -> Any:
+        """The rule `(table, settings, seat, arrays, row)` that fills a row. Kernels are built around it."""
+
+    def write(
+        self,
+        tables: Array,
+        settings: Array,
+        layout: ObservationLayout,
+        rows: Array,
+        seats: Array,
+        out: Observation,
+    ) -> None:
         """Fill row i of `out` with what `seats[i]` sees at table `rows[i]`. Unchecked: for the engine."""
-        _rows_kernel(self.writer)(tables, settings, rows, seats, arrays_of(out))
+        _rows_kernel(self.writer(layout))(tables, settings, rows, seats, arrays_of(out))
 
     def empty(self, layout: ObservationLayout, count: int) -> Observation:
         """Uninitialised room for `count` observations, if they fit in memory."""
@@ -118,7 +128,9 @@ class Flat(Observer):
     """The flat vector, which `ObservationLayout` describes."""
 
     name, version = "flat", flat.VERSION
-    writer = staticmethod(_write_flat)
+
+    def writer(self, layout: ObservationLayout) -> Any:
+        return _write_flat
 
     def width(self, layout: ObservationLayout) -> int:
         return layout.size
@@ -132,15 +144,16 @@ class Tokens(Observer):
     """The observation `"tokens"`, with room for the latest `length` actions of a hand.
 
     By default there is room for 99.99% of random hands, which depends on the variant and the seats. Pass
-    `observation=Tokens(length=64)` wherever `"tokens"` is taken.
+    `observation=Tokens(length=64)` wherever `"tokens"` is taken. In a game or a session, `last_hand=True`
+    adds all that the seat saw of the hand before.
 
     >>> Tokens(length=64).fields(ObservationLayout())["actions"].shape
     (64,)
     """
 
     length: int | None = None
+    last_hand: bool = False
     name, version = "tokens", tokens.VERSION
-    writer = staticmethod(tokens.write_tokens)
     #: One more than the largest token in `actions`: the size of an embedding table.
     vocabulary: ClassVar[int] = tokens.NUM_TOKENS
     #: The names of the columns of `figures`.
@@ -150,6 +163,10 @@ class Tokens(Observer):
     def __post_init__(self) -> None:
         if self.length is not None:
             object.__setattr__(self, "length", whole("the length of Tokens", self.length, 1, _MOST_TOKENS))
+        object.__setattr__(self, "last_hand", flag("last_hand", self.last_hand))
+
+    def writer(self, layout: ObservationLayout) -> Any:
+        return tokens.token_writer(layout.tournament, self.last_hand)
 
     def length_at(self, layout: ObservationLayout) -> int:
         """How many actions there is room for at such a table."""
@@ -160,7 +177,7 @@ class Tokens(Observer):
 
     def fields(self, layout: ObservationLayout) -> dict[str, Field]:
         seats, length, most = layout.num_players, self.length_at(layout), 2 * MAX_TABLE_CHIPS
-        return {  # in the order in which `write_tokens` takes them
+        hand = {  # all in the order in which the writer takes them
             "cards": Field((7,), np.uint8, 52),
             "position": Field((1,), np.int32, seats - 1),
             "stacks": Field((seats,), np.float32, most),
@@ -168,8 +185,19 @@ class Tokens(Observer):
             "actions": Field((length,), np.uint8, tokens.NUM_TOKENS - 1),
             "amounts": Field((length,), np.float32, most),
             "length": Field((1,), np.int32, 2**31 - 2),
-            "figures": Field((len(tokens.FIGURES),), np.float32, most),
         }
+        fields = hand | {"figures": Field((len(tokens.FIGURES),), np.float32, most)}
+        if layout.tournament:
+            fields["prizes"] = Field((seats,), np.float32, 1)
+            fields["level"] = Field((len(LEVEL_FIELDS),), np.float32, most)
+        if self.last_hand:
+            ending = {
+                "shown": Field((seats, 2), np.uint8, 52),
+                "total_bets": hand["stacks"],
+                "payouts": hand["stacks"],
+            }
+            fields |= {f"last_{name}": field for name, field in (hand | ending).items()}
+        return fields
 
 
 FLAT = Flat()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from poker_engine.cards.evaluator import describe_strength, evaluate
 from poker_engine.cards.text import cards_str
-from poker_engine.observations.views import PlayerData, SimulationData
+from poker_engine.observations.views import GameData, PlayerData, SimulationData
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.terms import Kind, LegalActions, Outcome, Street
 from poker_engine.validation import instance, whole
@@ -73,6 +73,26 @@ def _game(public: SimulationData) -> Iterator[str]:
         yield f"Most bets and raises, by round: {', '.join(map(str, rules.caps))}."
     if hand.add_blind:
         yield f"The small blind rises by {hand.add_blind} each orbit."
+    if hand.rake:
+        cap = "" if hand.rake_cap is None else f", up to {hand.rake_cap}"
+        yield f"The rake is {_decimal(100 * hand.rake)} percent of a pot that sees a flop{cap}."
+    yield from _tournament(public.game_data)
+
+
+def _decimal(number: float) -> str:
+    return f"{number:.6f}".rstrip("0").removesuffix(".")
+
+
+def _tournament(game: GameData) -> Iterator[str]:
+    if game.prizes:
+        yield f"A tournament with {game.non_out_players} of {len(game.out)} players left."
+        yield f"Prizes, from first place down: {', '.join(map(_decimal, game.prizes))}."
+    if game.levels:
+        yield f"Level {game.level + 1} of {len(game.levels)}."
+    if left := game.level_hands_left:
+        small, big, ante = game.levels[game.level + 1]
+        when = "this hand" if left == 1 else f"{left} hands, counting this one"
+        yield f"After {when}, the blinds are {small}/{big}" + (f" with an ante of {ante}." if ante else ".")
 
 
 def _holding(cards: tuple[int, ...], public: SimulationData) -> str:
@@ -146,6 +166,10 @@ def _result(public: SimulationData, names: dict[int, str], viewer: int) -> Itera
         net = hand.payouts[seat] - hand.total_bets[seat] if hand.payouts else 0
         if net:
             yield f"- {who} {'win' if net > 0 else 'lose'}{ending} {abs(net)}"
+    if hand.rake and (rake := hand.pot - sum(hand.payouts)):
+        yield f"- The rake takes {rake}"
+    if public.game_data.prizes and (place := public.game_data.places[viewer]):
+        yield f"- You finish in place {place}"
     if hand.outcome is Outcome.GAME_WON:
         yield "The game is over."
 

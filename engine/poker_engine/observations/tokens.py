@@ -3,6 +3,7 @@
 Stored networks depend on this layout. A different one needs a new version beside it.
 """
 
+import functools
 from typing import Any
 
 from llvmlite import ir
@@ -14,8 +15,11 @@ from poker_engine.compiled.bits import first, has, i64, place_from, u32, u64
 from poker_engine.compiled.intrinsics import each, pick, popcount, store_word
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.compiled.known import fixed_width
+from poker_engine.observations.extras import write_level, write_prizes
 from poker_engine.rules.betting import call_cost
+from poker_engine.rules.decks import shown_down
 from poker_engine.rules.records import (
+    CONTINUES,
     FLOP,
     MAX_SEATS,
     Hand,
@@ -24,6 +28,7 @@ from poker_engine.rules.records import (
     cards_on_board,
     history_entry,
     history_slot,
+    last_hand_of,
     seat_of,
 )
 from poker_engine.rules.variants import VARIANTS
@@ -36,6 +41,8 @@ NUM_TOKENS = 1 + 4 * _KINDS * MAX_SEATS
 #: The columns of `figures`. Amounts are in big blinds.
 FIGURES = ("pot", "call_cost", "stack", "players_in_hand")
 _POT, _CALL_COST, _STACK, _PLAYERS = range(len(FIGURES))
+#: How many arrays describe a hand. The figures follow them, and then the two of a tournament.
+_HAND_ARRAYS, _PRIZES, _LEVEL = 7, 8, 9
 
 
 def join_token(street: Any, position: Any, kind: Any) -> Any:
@@ -69,15 +76,20 @@ def _sort_first_board(hand: Hand, cards: Any) -> None:
 
 
 @rule
+def _hole_bytes(hand: Hand, seat: int) -> Any:
+    one, other = i64(seat_of(hand, seat).hole[0]), i64(seat_of(hand, seat).hole[1])
+    return min(one, other) + 1 | pick(one != other, max(one, other) + 1, 0) << 8
+
+
+@rule
 def _write_cards(hand: Hand, observer: int, cards: Any) -> None:
-    hole, board, shown = seat_of(hand, observer).hole, hand.board, cards_on_board(hand)
-    one, other, dealt_in = i64(hole[0]), i64(hole[1]), has(hand.seated, observer)
+    board, shown = hand.board, cards_on_board(hand)
     a, b, c, turn, river = i64(board[0]), i64(board[1]), i64(board[2]), i64(board[3]), i64(board[4])
     low, high = min(a, min(b, c)), max(a, max(b, c))  # in Leduc the other two are NO_CARD, which sorts last
     board_bytes = (low | (a + b + c - low - high) << 8 | high << 16 | turn << 24 | river << 32) & first(
         8 * shown
     )
-    hole_bytes = pick(dealt_in, min(one, other) + 1 | pick(one != other, max(one, other) + 1, 0) << 8, 0)
+    hole_bytes = pick(has(hand.seated, observer), _hole_bytes(hand, observer), 0)
     seven = hole_bytes | board_bytes + (0x01_0101_0101 & first(8 * shown)) << 16
     store_word(cards, 0, u32(seven))
     store_word(cards, 3, u32(seven >> 24))
@@ -146,20 +158,72 @@ def _write_actions(hand: Hand, unit: float, actions: Any, amounts: Any) -> None:
 
 
 @rule
-def write_tokens(table: Table, settings: Settings, observer: int, arrays: Any, row: int) -> None:
-    """Write what the seat `observer` can see into one row of each array."""
-    hand = table.hand
-    cards, position, stacks, posted, actions, amounts, length, figures = arrays
-    players, button, unit, row = i64(hand.num_seats), i64(hand.button), 1 / hand.big_blind, u64(row)
-    cost, stack = call_cost(hand) if hand.to_act == observer else 0, seat_of(hand, observer).stack
-    figures[row, _POT], figures[row, _CALL_COST] = hand.pot * unit, cost * unit
-    figures[row, _STACK], figures[row, _PLAYERS] = stack * unit, popcount(hand.live)
+def _write_hand(hand: Hand, observer: int, arrays: Any, row: int) -> None:
+    cards, position, stacks, posted, actions, amounts, length = arrays
+    players, button, unit = i64(hand.num_seats), i64(hand.button), 1 / hand.big_blind
     position[row, 0], length[row, 0] = place_from(button, observer, players), hand.actions_played
     _write_cards(hand, observer, cards[row])
     for seat in each(first(players)):
         theirs, place = seat_of(hand, seat), u64(place_from(button, seat, players))
-        stacks[row, place], posted[row, place] = (
-            (theirs.stack + theirs.committed) * unit,
-            theirs.posted * unit,
-        )
+        stacks[row, place] = (theirs.stack + theirs.committed) * unit
+        posted[row, place] = theirs.posted * unit
     _write_actions(hand, unit, actions[row], amounts[row])
+
+
+@rule
+def _write_figures(hand: Hand, observer: int, figures: Any) -> None:
+    cost, unit = call_cost(hand) if hand.to_act == observer else 0, 1 / hand.big_blind
+    figures[_POT], figures[_CALL_COST] = hand.pot * unit, cost * unit
+    figures[_STACK], figures[_PLAYERS] = seat_of(hand, observer).stack * unit, popcount(hand.live)
+
+
+@rule
+def _zero(values: Any) -> None:
+    for i in range(len(values)):
+        values[i] = 0
+
+
+@routine
+def _write_last_hand(table: Table, settings: Settings, observer: int, arrays: Any, row: int) -> None:
+    cards, position, stacks, posted, actions, amounts, length, shown, total_bets, payouts = arrays
+    for place in each(first(settings.num_players)):
+        shown[row, place, 0] = shown[row, place, 1] = 0
+    if not (settings.game or settings.session) or last_hand_of(table).outcome == CONTINUES:
+        position[row, 0] = length[row, 0] = 0
+        for place in each(first(settings.num_players)):
+            stacks[row, place] = posted[row, place] = total_bets[row, place] = payouts[row, place] = 0
+        _zero(cards[row])
+        _zero(actions[row])
+        _zero(amounts[row])
+        return
+    last = last_hand_of(table)
+    _write_hand(last, observer, arrays[:_HAND_ARRAYS], row)
+    for seat in each(first(settings.num_players)):
+        theirs, place = seat_of(last, seat), place_from(last.button, seat, settings.num_players)
+        total_bets[row, place], payouts[row, place] = (
+            theirs.committed / last.big_blind,
+            theirs.payout / last.big_blind,
+        )
+        if has(shown_down(last), seat):
+            shown[row, place, 0], shown[row, place, 1] = (
+                _hole_bytes(last, seat) & 255,
+                _hole_bytes(last, seat) >> 8,
+            )
+
+
+@functools.cache
+def token_writer(tournament: bool, last_hand: bool) -> Any:
+    """The rule that writes what a seat can see into one row of each of the arrays of `Tokens.fields`."""
+    last_hand_at = _HAND_ARRAYS + 1 + 2 * tournament
+
+    def write_tokens(table: Table, settings: Settings, observer: int, arrays: Any, row: int) -> None:
+        row = u64(row)
+        _write_figures(table.hand, observer, arrays[_HAND_ARRAYS][row])
+        _write_hand(table.hand, observer, arrays[:_HAND_ARRAYS], row)
+        if tournament:
+            write_prizes(settings, 0, arrays[_PRIZES][row])
+            write_level(table, settings, 1 / table.hand.big_blind, 0, arrays[_LEVEL][row])
+        if last_hand:
+            _write_last_hand(table, settings, observer, arrays[last_hand_at:], row)
+
+    return rule(write_tokens)

@@ -1,6 +1,6 @@
 """What a player sees, with names and exact chip counts. Sequences are indexed by seat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class PlayerData:
 
 @dataclass(frozen=True, slots=True)
 class GameData:
-    """What lasts from hand to hand. Each tuple is indexed by seat."""
+    """What lasts from hand to hand. Each tuple is indexed by seat, but for the prizes and the levels."""
 
     chips: tuple[int, ...]  # behind; once the hand is over, with its payouts
     non_out_players: int
@@ -37,6 +37,11 @@ class GameData:
     chip_wins: tuple[int, ...]  # hands in which the player was paid
     chip_win_amounts: tuple[int, ...]  # those payouts, gross
     players: tuple[int, ...]  # who is in each seat
+    places: tuple[int, ...] = ()  #: in a game: 1 for the winner, and 0 until a seat's place is decided
+    prizes: tuple[float, ...] = ()  #: from first place down
+    levels: tuple[tuple[int, ...], ...] = ()  #: each is the small blind, the big blind and the ante
+    level: int = 0  #: the present one, as an index into `levels`
+    level_hands_left: int = 0  #: with this hand; 0 at the last level, which lasts
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +75,8 @@ class RoundData:
     #: The forced bets of a recorded hand, or None if they follow from the stakes.
     posts: tuple[Posted, ...] | None = None
     spot: Any = None  #: the `Spot` whose ranges the hole cards come from, if any
+    rake: float = 0.0  #: the house's share of a pot that sees a flop
+    rake_cap: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +111,7 @@ class Surroundings(NamedTuple):
     bet_sizes: tuple[float, ...]
     add_blind: int = 0
     game_won: bool = False
+    tournament: Mapping[str, Any] = {}  #: the fields of `GameData` from `places` on
 
 
 def player_data(state: State, seat: int) -> PlayerData:
@@ -140,6 +148,7 @@ def public_view(state: State, table: Surroundings) -> SimulationData:
         chip_wins=tuple(table.chip_wins),
         chip_win_amounts=tuple(table.chip_win_amounts),
         players=tuple(table.players),
+        **table.tournament,
     )
     round_data = RoundData(
         small_blind=config.small_blind,
@@ -167,6 +176,8 @@ def public_view(state: State, table: Surroundings) -> SimulationData:
         first_street=config.first_street,
         posts=state._posts,
         spot=config.spot,
+        rake=config.rake,
+        rake_cap=config.rake_cap,
     )
     street = BetRoundData(state.to_act, state.current_bet, state.min_raise, tuple(state.bets))
     return SimulationData(n, game_data, round_data, street, table.bet_sizes, config.variant)
@@ -208,6 +219,8 @@ def _config_of(public: SimulationData) -> TableConfig:
         public.variant,
         deal.first_street,
         deal.straddle,
+        deal.rake,
+        deal.rake_cap,
         spot=deal.spot,
     )
     return risen_blinds(config, small, big)

@@ -3,7 +3,7 @@
 from poker_engine.compiled.bits import at_most_one, has, i64, lowest, next_seat
 from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.rules.pots import award_pots, rank_hands
+from poker_engine.rules.pots import after_rake, award_pots, rank_hands
 from poker_engine.rules.records import (
     CALL,
     CHECK,
@@ -123,7 +123,7 @@ def _finish(hand: Hand) -> None:
     hand.waiting = 0
     if at_most_one(hand.live):
         hand.outcome = UNCONTESTED
-        seat_of(hand, lowest(hand.live)).payout = hand.pot
+        seat_of(hand, lowest(hand.live)).payout = after_rake(hand, 0, hand.pot)
     else:
         _show_down(hand)
 

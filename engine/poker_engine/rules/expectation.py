@@ -1,14 +1,37 @@
-"""The expected payouts of an all-in, over the board cards that came after the last action."""
+"""The expected result of an all-in, over the board cards that came after the last action."""
 
 from typing import Any
 
 from poker_engine.compiled.bits import first, i64, u32, u64
 from poker_engine.compiled.generator import draw
-from poker_engine.compiled.intrinsics import each, scratch_array
+from poker_engine.compiled.intrinsics import copy_bytes, each, scratch_array
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.decks import ALL_CARDS, cards_in_sight
-from poker_engine.rules.pots import MAIN_POT, board_cards, compare_hand, hole_cards, next_pot, share_of
-from poker_engine.rules.records import MAX_SEATS, SHOWDOWN, Array, Hand, cards_at_showdown, latest_action
+from poker_engine.rules.games import equities_after
+from poker_engine.rules.icm import values_by_seat
+from poker_engine.rules.pots import (
+    MAIN_POT,
+    after_rake,
+    award_pots,
+    board_cards,
+    compare_hand,
+    hole_cards,
+    next_pot,
+    share_of,
+)
+from poker_engine.rules.records import (
+    HAND_BYTES,
+    MAX_SEATS,
+    SEAT_BYTES,
+    SHOWDOWN,
+    Array,
+    Hand,
+    Settings,
+    cards_at_showdown,
+    hand_in,
+    latest_action,
+    seat_of,
+)
 from poker_engine.rules.strength import strengths
 
 # One shuffle gives every runout. The unseen cards lie in a circle, and a runout is the cards at fixed steps
@@ -19,6 +42,7 @@ _PLACES = 48  # the most unseen cards
 _RUNOUTS = len(_STEPS) * _PLACES
 _sets, _numbers = scratch_array("u8", _RUNOUTS), scratch_array("u4", _RUNOUTS)
 _numbers_by_seat = scratch_array("u4", MAX_SEATS, _RUNOUTS)
+_room_for_hand = scratch_array("u8", (HAND_BYTES + SEAT_BYTES * MAX_SEATS) // 8)
 
 
 @rule
@@ -83,16 +107,23 @@ def _share_pot(hand: Hand, chips: int, contenders: int, ranks: Array, counts: Ar
 
 
 @routine
-def sum_runouts(hand: Hand, state: Any, totals: Array) -> int:
-    """Fill `totals` with each seat's payouts, summed over the runouts. Returns how many there were."""
-    boards, ranks, counts = _sets(), _numbers_by_seat(), _numbers()
+def _rank_runouts(hand: Hand, state: Any, ranks: Array, counts: Array) -> int:
+    """Fill `ranks[seat]` with strengths, and `counts` with 1 for the runouts that count. Returns its sum."""
+    boards = _sets()
     unseen = _lay_out_runouts(hand, state, boards)
     for pattern in range(len(_STEPS)):
         for place in range(_PLACES):
             counts[u64(pattern * _PLACES + place)] = place < unseen
     for seat in each(hand.live):
         strengths(boards, hole_cards(hand, seat), ranks[seat])
+    return len(_STEPS) * unseen
 
+
+@routine
+def sum_runouts(hand: Hand, state: Any, totals: Array) -> int:
+    """Fill `totals` with each seat's payouts, summed over the runouts. Returns how many there were."""
+    ranks, counts = _numbers_by_seat(), _numbers()
+    runouts = _rank_runouts(hand, state, ranks, counts)
     for seat in range(MAX_SEATS):
         totals[seat] = 0
     floor, left = MAIN_POT, hand.pot
@@ -100,6 +131,29 @@ def sum_runouts(hand: Hand, state: Any, totals: Array) -> int:
         floor, chips, contenders = next_pot(hand, floor)
         if not contenders:
             break
-        _share_pot(hand, chips, contenders, ranks, counts, totals)
+        _share_pot(hand, after_rake(hand, hand.pot - left, chips), contenders, ranks, counts, totals)
         left -= chips
-    return len(_STEPS) * unseen
+    return runouts
+
+
+@routine
+def mean_equities(hand: Hand, settings: Settings, state: Any, means: Any) -> None:
+    """Fill `means` with what `equities_after` gives each seat, on average over the runouts."""
+    ranks, counts, equities, copy = (
+        _numbers_by_seat(),
+        _numbers(),
+        values_by_seat(),
+        hand_in(_room_for_hand()),
+    )
+    runouts = _rank_runouts(hand, state, ranks, counts)
+    copy_bytes(copy, hand, HAND_BYTES + SEAT_BYTES * i64(hand.num_seats))
+    for seat in each(hand.seated):
+        means[seat] = 0.0
+    for i in range(_RUNOUTS):
+        if counts[i]:
+            for seat in each(hand.live):
+                seat_of(copy, seat).strength = ranks[seat, i]
+            award_pots(copy)
+            equities_after(copy, settings, equities)
+            for seat in each(hand.seated):
+                means[seat] += equities[seat] / runouts

@@ -1,11 +1,11 @@
-"""Who wins what: side pots, showdowns and odd chips."""
+"""Who wins what: side pots, showdowns, odd chips and the rake."""
 
 from typing import Any
 
-from poker_engine.compiled.bits import at_most_one, first, i64, u32, u64
+from poker_engine.compiled.bits import at_most_one, first, has, i64, u32, u64
 from poker_engine.compiled.intrinsics import each, pick, popcount
-from poker_engine.compiled.jit import rule
-from poker_engine.rules.records import Hand, cards_at_showdown, seat_of
+from poker_engine.compiled.jit import routine, rule
+from poker_engine.rules.records import PREFLOP, WHOLE_RAKE, Hand, cards_at_showdown, seat_of
 from poker_engine.rules.strength import card_bit, strength
 
 MAIN_POT = -1  # the `floor` of the first pot
@@ -57,6 +57,40 @@ def next_pot(hand: Hand, floor: int) -> tuple[int, int, int]:
 
 
 @rule
+def uncalled_bet(hand: Hand) -> tuple[int, int]:
+    """The seat that has put in the most, and the chips that come back to it because nobody matched them."""
+    bettor = highest = second = 0
+    for seat in each(hand.seated):
+        stake = _stake(hand, seat)
+        bettor = pick(stake > highest, seat, bettor)
+        highest, second = max(highest, stake), max(second, min(highest, stake))
+    return bettor, (highest - second) * has(hand.live, bettor)
+
+
+@rule
+def _pro_rata(chips: int, part: int, whole: int) -> Any:
+    """`chips * part // whole`, exactly. The product may overflow, but not the error of an estimate."""
+    estimate = i64(chips * (part / whole))
+    return estimate + i64(u64(chips) * u64(part) - u64(estimate) * u64(whole)) // whole
+
+
+@routine
+def _rake_from(hand: Hand, below: int, chips: int) -> Any:
+    """The pots pay the hand's rake in proportion to their called chips. Running totals keep its sum exact."""
+    called = hand.pot - uncalled_bet(hand)[1]
+    if hand.street == PREFLOP or called == 0:  # no flop, no drop
+        return 0
+    rake = min(_pro_rata(called, i64(hand.rake_share), WHOLE_RAKE), hand.rake_cap)
+    return _pro_rata(rake, min(below + chips, called), called) - _pro_rata(rake, min(below, called), called)
+
+
+@rule
+def after_rake(hand: Hand, below: int, chips: int) -> Any:
+    """What the winners of a pot of `chips` share. The pots before it hold `below`."""
+    return chips - _rake_from(hand, below, chips) if hand.rake_share else chips
+
+
+@rule
 def compare_hand(best: int, winners: int, strength: int, seat: int) -> tuple[Any, Any]:
     """The best strength and the seats that have it, after one more hand is shown. Both start at 0."""
     kept = pick(strength > best, u32(0), u32(winners))
@@ -92,9 +126,9 @@ def award_pots(hand: Hand) -> None:
         floor, chips, contenders = next_pot(hand, floor)
         if not contenders:  # only in a corrupt record, which the invariants then report
             return
-        winners = best_hands(hand, contenders)
+        winners, shared = best_hands(hand, contenders), after_rake(hand, hand.pot - left, chips)
         for seat in each(winners):
-            seat_of(hand, seat).payout += share_of(hand, chips, winners, seat)
+            seat_of(hand, seat).payout += share_of(hand, shared, winners, seat)
         left -= chips
 
 

@@ -2,10 +2,10 @@
 
 A table is one row of bytes, which is only as long as its seats and its longest hand need:
 
-    Table | Hand | a Seat for each seat | the hand's actions | a Tally for each player | Episode
+    Table | Hand | the Seats | the hand's actions | the players' Tallies | Episode | the last hand
 
-A step works on the front of the row. The tallies change when a hand ends, and only games and sessions have an
-`Episode`. A `State` holds the part from `Hand` to the actions.
+A step works on the front of the row, and the rest changes when a hand ends. Only games and sessions have the
+last two parts. A `State` holds the part from `Hand` to the actions, and the last hand is a copy of that part.
 """
 
 import functools
@@ -18,12 +18,14 @@ from poker_engine.compiled.bits import i64
 from poker_engine.compiled.intrinsics import record_reader
 from poker_engine.compiled.jit import rule
 from poker_engine.compiled.known import fixable_fields
-from poker_engine.compiled.structs import I8, I64, U8, U16, U32, U64, Flag, dtype_of
+from poker_engine.compiled.structs import F64, I8, I64, U8, U16, U32, U64, Flag, dtype_of
 from poker_engine.compiled.structs import Array as Array
 
 MAX_SEATS = 10
 MAX_CHIPS = 10**12
 MAX_BET_SIZES = 29  # with fold, call and all-in, a menu fits 32 bits
+MAX_LEVELS = 64
+WHOLE_RAKE = 3 * 10**9  # the `rake_share` that takes everything. Thirds and nine decimals are exact.
 CACHE_LINE = 64
 NO_CARD = 255
 
@@ -31,6 +33,7 @@ PREFLOP, FLOP, TURN, RIVER = range(4)
 FOLD, CHECK, CALL, RAISE = range(4)
 CONTINUES, UNCONTESTED, SHOWDOWN, GAME_WON = range(4)
 ANTE, DEAD_ANTE, SMALL_BLIND, BIG_BLIND, STRADDLE, LIVE_POST = range(6)
+CHIPS, ICM, PRIZE = range(3)  # rewards
 #: A table's status. From EPISODE_OVER up, the next hand starts a new episode.
 PLAYING, HAND_OVER, EPISODE_OVER, TRUNCATED = range(4)
 
@@ -74,7 +77,10 @@ class Hand:
     small_blind: I64
     big_blind: I64
     big_blind_bet: I64  # what the big blind could really post
+    ante: I64
     total_chips: I64
+    rake_cap: I64
+    rake_share: U32  # out of WHOLE_RAKE
     actions_played: U32
     # The history has room for a power of two of actions. Python makes more room before it is full, except
     # where bots play on unwatched: there the newest action overwrites the oldest.
@@ -130,17 +136,14 @@ class Tally:
 
 
 class Episode:
-    """What a game or a session remembers. A session keeps what everyone saw of its last hand."""
+    """What a game remembers. Its values are by seat, but for the two counters, which are by player."""
 
-    committed: Annotated[Array, "i8", MAX_SEATS]
-    payout: Annotated[Array, "i8", MAX_SEATS]
-    live: U16
-    outcome: U8  # CONTINUES where there has been no hand yet
-    street: U8
-    board: Annotated[Array, "u1", 5]  # NO_CARD where not shown
-    hole: Annotated[Array, "u1", MAX_SEATS, 2]  # likewise
-    category: Annotated[Array, "u1", MAX_SEATS]  # of the hands shown
-    hands_missed: Annotated[Array, "u4", MAX_SEATS]  # by player: in a game, after busting
+    clock: U32  # the hands before this one that count towards the levels
+    place: Annotated[Array, "u1", MAX_SEATS]  # 0 until it is decided; set anew as a game's first hand ends
+    hands_missed: Annotated[Array, "u4", MAX_SEATS]  # after busting
+    prize_money: Annotated[Array, "f8", MAX_SEATS]
+    equity: Annotated[Array, "f8", MAX_SEATS]  # as of the seat's latest reward
+    reward: Annotated[Array, "f8", MAX_SEATS]  # for the latest hand, in the units of the prizes
 
 
 class Settings:
@@ -156,10 +159,20 @@ class Settings:
     max_hands: I64  # 0 for no limit
     stack_spread: I64  # up to this many chips are added to `stack` at random
     num_sizes: I64
+    level_hands: I64
+    last_level: I64
+    rake_cap: I64
+    rake_share: I64
+    reward_unit: I64
+    prize_pool: F64
     # Where the optional parts of an observation start.
     game_at: I64
     limit_at: I64
     session_at: I64
+    tournament_at: I64
+    reward: U8  # what settling a hand hands out
+    has_prizes: Flag
+    has_levels: Flag
     sizes_ascend: Flag
     game: Flag
     session: Flag
@@ -174,6 +187,8 @@ class Settings:
     stack: Annotated[Array, "i8", MAX_SEATS]  # the least that each seat starts with
     size_whole: Annotated[Array, "i8", MAX_BET_SIZES]
     size_fraction: Annotated[Array, "u8", MAX_BET_SIZES]  # in units of 2**-64, rounded up
+    prizes: Annotated[Array, "f8", MAX_SEATS]  # from first place down, and then zeros
+    levels: Annotated[Array, "i8", MAX_LEVELS, 3]  # the small blind, the big blind and the ante
     # Running sums of whole weights over HOLE_PAIRS, after a leading 0: see `decks.py`.
     spot_ranges: Annotated[Array, "i8", 3, 1327]
 
@@ -182,7 +197,7 @@ STRUCTURE, SEAT, HAND, SLOT, TABLE, TALLY, EPISODE, SETTINGS = map(
     dtype_of, (Structure, Seat, Hand, Slot, Table, Tally, Episode, Settings)
 )
 HAND_BYTES, SEAT_BYTES, SLOT_BYTES, TALLY_BYTES = (kind.itemsize for kind in (HAND, SEAT, SLOT, TALLY))
-HAND_AT = TABLE.itemsize - HAND_BYTES
+EPISODE_BYTES, HAND_AT = EPISODE.itemsize, TABLE.itemsize - HAND_BYTES
 _seat_in, _hand_in, _slot_in = record_reader(Seat, SEAT), record_reader(Hand, HAND), record_reader(Slot, SLOT)
 _table_in, _settings_in = record_reader(Table, TABLE), record_reader(Settings, SETTINGS)
 _tally_in, _episode_in = record_reader(Tally, TALLY), record_reader(Episode, EPISODE)
@@ -190,7 +205,7 @@ _tally_in, _episode_in = record_reader(Tally, TALLY), record_reader(Episode, EPI
 SHAPE_OF_RULES = ("fixed_limit", "blinds", "hole_cards", "deck_size", "first_street", "last_street")
 SHAPE_OF_TABLE = (
     "num_players", "num_sizes", "sizes_ascend", "game", "session", "rebuy", "shuffle_seats", "push_fold",
-    "spot", "one_episode", "has_learner",
+    "spot", "one_episode", "has_learner", "has_prizes", "has_levels", "reward",
 )  # fmt: skip
 fixable_fields(STRUCTURE, *SHAPE_OF_RULES)
 fixable_fields(SETTINGS, *SHAPE_OF_TABLE)
@@ -208,7 +223,7 @@ def hand_dtype(seats: int, slots: int) -> np.dtype[Any]:
 def table_dtype(seats: int, slots: int, has_episode: bool) -> np.dtype[Any]:
     """A table's whole row, for Python's side. It fills whole cache lines."""
     fields = [*TABLE.descr[:-1], ("hand", hand_dtype(seats, slots)), ("tally", TALLY, (seats,))]
-    fields += [("episode", EPISODE)] * has_episode
+    fields += [("episode", EPISODE), ("last_hand", hand_dtype(seats, slots))] * has_episode
     return np.dtype([*fields, ("gap", "u1", (-np.dtype(fields).itemsize % CACHE_LINE,))])
 
 
@@ -263,6 +278,18 @@ def tally_of(table: Table, player: int) -> Tally:
 @rule
 def episode_of(table: Table) -> Episode:
     return _episode_in(tally_of(table, table.hand.num_seats), 0)
+
+
+@rule
+def last_hand_of(table: Table) -> Hand:
+    """The latest hand to finish. Its `outcome` is CONTINUES if that was not in this episode."""
+    return _hand_in(episode_of(table), EPISODE_BYTES)
+
+
+@rule
+def bytes_in_use(hand: Hand) -> Any:
+    """The length of a hand with its seats and its actions so far."""
+    return i64(_slot_offset(hand, min(i64(hand.actions_played), i64(hand.last_slot) + 1)))
 
 
 def join_action(seat: int, kind: int, street: int, amount: int) -> int:

@@ -1,4 +1,4 @@
-"""A table from hand to hand: its deals, the button, games, sessions, rebuys, and settling a finished hand."""
+"""A table from hand to hand: its deals, the button, the stacks and blinds, and settling a finished hand."""
 
 from typing import Any
 
@@ -14,25 +14,27 @@ from poker_engine.rules.dealing import (
     open_hand,
     post_forced_bets,
 )
-from poker_engine.rules.decks import shown_down, shuffle_deck, spot_deck
-from poker_engine.rules.expectation import left_to_chance, sum_runouts
+from poker_engine.rules.decks import shuffle_deck, spot_deck
+from poker_engine.rules.expectation import left_to_chance, mean_equities, sum_runouts
+from poker_engine.rules.games import close_game_hand, has_busted, level_of
+from poker_engine.rules.icm import values_by_seat
 from poker_engine.rules.menu import menu_action, open_menu, stand_in
-from poker_engine.rules.pots import chips_of, net_chips
+from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import (
+    CHIPS,
     CONTINUES,
     EPISODE_OVER,
     HAND_OVER,
     MAX_CHIPS,
     MAX_SEATS,
-    NO_CARD,
     PLAYING,
     STRUCTURE,
-    TRUNCATED,
     Hand,
     Settings,
     Table,
-    cards_on_board,
+    bytes_in_use,
     episode_of,
+    last_hand_of,
     seat_of,
     tally_of,
 )
@@ -55,6 +57,7 @@ def start_table(
     table.hand_number = first_hand
     table.status = EPISODE_OVER
     table.hand.num_seats, table.hand.last_slot = players, slots - 1
+    table.hand.rake_share, table.hand.rake_cap = settings.rake_share, settings.rake_cap
     copy_bytes(table.hand.structure, settings.structure, _STRUCTURE_BYTES)
     table.hand.button = (draw(derive(table.key, -1), players)[1] + first_hand) % players
     for seat in each(first(players)):
@@ -131,55 +134,17 @@ def seat_players(table: Table, settings: Settings) -> Any:
     if carries:
         _play_on(hand, settings)
     else:
-        hand.small_blind, hand.big_blind = settings.small_blind, settings.big_blind
+        hand.small_blind, hand.big_blind, hand.ante = settings.small_blind, settings.big_blind, settings.ante
         hand.button = next_seat(first(players), hand.button)
         _fresh_stacks(table, settings, seed, new_episode)
     table.episode_hands = 1 if new_episode else table.episode_hands + 1
-    if new_episode and settings.session:
-        episode_of(table).outcome = CONTINUES
+    if new_episode and (settings.game or settings.session):
+        last_hand_of(table).outcome, episode_of(table).clock = CONTINUES, 0
+    elif settings.has_levels:
+        episode_of(table).clock += 1
+        level, levels = level_of(table, settings)[0], settings.levels
+        hand.small_blind, hand.big_blind, hand.ante = levels[level, 0], levels[level, 1], levels[level, 2]
     return seed
-
-
-@rule
-def has_busted(table: Table, settings: Settings, seat: int) -> bool:
-    """Whether a seat is out of a game. One that is all-in is not, until the hand is over."""
-    hand = table.hand
-    if not settings.game or settings.rebuy:
-        return False
-    return not has(hand.seated, seat) or (hand.to_act < 0 and chips_of(hand, seat) == 0)
-
-
-@routine
-def _game_status(table: Table, settings: Settings) -> int:
-    """How a game stands after a hand. If it is over, each chip leader counts a win."""
-    hand = table.hand
-    for seat in each(first(hand.num_seats) & ~hand.seated):
-        episode_of(table).hands_missed[table.player[seat]] += 1
-    most = 0
-    for seat in each(hand.seated):
-        most = max(most, chips_of(hand, seat))
-    won = most == hand.total_chips and not settings.rebuy
-    if not won and table.episode_hands != settings.max_hands:
-        return HAND_OVER
-    for seat in each(hand.seated):
-        tally_of(table, table.player[seat]).wins += chips_of(hand, seat) == most
-    return EPISODE_OVER if won else TRUNCATED
-
-
-@routine
-def _session_status(table: Table, settings: Settings) -> int:
-    """How a session stands after a hand, of which the table keeps what everyone saw."""
-    hand, last = table.hand, episode_of(table)
-    last.live, last.outcome, last.street = hand.live, hand.outcome, hand.street
-    for i in range(5):
-        last.board[i] = pick(i < cards_on_board(hand), hand.board[i], NO_CARD)
-    for seat in each(first(hand.num_seats)):
-        mine = seat_of(hand, seat)
-        last.committed[seat], last.payout[seat] = mine.committed, mine.payout
-        last.category[seat] = pick(has(shown_down(hand), seat), mine.strength >> 20, 0)
-        for i in range(2):
-            last.hole[seat, i] = pick(has(shown_down(hand), seat), mine.hole[i], NO_CARD)
-    return EPISODE_OVER if table.episode_hands == settings.max_hands else HAND_OVER
 
 
 @rule
@@ -191,9 +156,12 @@ def close_hand(table: Table, settings: Settings) -> None:
         tally.chip_wins += payout > 0
         tally.chip_win_amounts += payout
     if settings.game:
-        table.status = _game_status(table, settings)
+        table.status = close_game_hand(table, settings)
     else:
-        table.status = _session_status(table, settings) if settings.session else EPISODE_OVER
+        goes_on = settings.session and table.episode_hands != settings.max_hands
+        table.status = HAND_OVER if goes_on else EPISODE_OVER
+    if settings.game or settings.session:
+        copy_bytes(last_hand_of(table), hand, bytes_in_use(hand))
 
 
 @rule
@@ -209,7 +177,7 @@ def catch_up(table: Table, settings: Settings) -> None:
 @rule
 def deal_from(table: Table, settings: Settings, deck: Any) -> None:
     """Start an opened hand. Its forced bets alone may finish it."""
-    post_forced_bets(table.hand, settings.ante, settings.big_blind_ante, settings.straddle, None)
+    post_forced_bets(table.hand, table.hand.ante, settings.big_blind_ante, settings.straddle, None)
     deal_cards(table.hand, deck)
     open_betting(table.hand)
     catch_up(table, settings)
@@ -263,22 +231,39 @@ def _column(table: Table, seat: int, by_player: bool) -> Any:
 
 
 @rule
-def add_results(table: Table, chips: Any, by_player: bool, all_in_ev: bool | None) -> None:
-    """Add what each seat won or lost to `chips`. With `all_in_ev`, an all-in counts for its expected value.
+def _add_expected_results(table: Table, settings: Settings, totals: Any, by_player: bool) -> None:
+    hand = table.hand
+    if settings.reward == CHIPS:
+        payouts = _chips_by_seat()
+        runouts = sum_runouts(hand, runout_seed(table), payouts)
+        for seat in each(hand.seated):
+            result = (payouts[seat] - runouts * seat_of(hand, seat).committed) / runouts
+            totals[_column(table, seat, by_player)] += result
+    else:
+        game, means = episode_of(table), values_by_seat()
+        mean_equities(hand, settings, runout_seed(table), means)
+        for seat in each(hand.seated):
+            luck = game.equity[seat] - means[seat]
+            totals[_column(table, seat, by_player)] += game.reward[seat] - luck
+
+
+@rule
+def _add_results(
+    table: Table, settings: Settings, totals: Any, by_player: bool, all_in_ev: bool | None
+) -> None:
+    """Add what each seat won or lost to `totals`. With `all_in_ev`, an all-in counts for its expected value.
 
     None is like False, and leaves that code out of the caller.
     """
-    hand = table.hand
     if all_in_ev is not None:  # noqa: SIM102 (numba prunes only this form)
-        if all_in_ev and left_to_chance(hand):
-            totals = _chips_by_seat()
-            runouts = sum_runouts(hand, runout_seed(table), totals)
-            for seat in each(hand.seated):
-                result = (totals[seat] - runouts * seat_of(hand, seat).committed) / runouts
-                chips[_column(table, seat, by_player)] += result
+        if all_in_ev and left_to_chance(table.hand):
+            _add_expected_results(table, settings, totals, by_player)
             return
-    for seat in each(hand.seated):
-        chips[_column(table, seat, by_player)] += net_chips(hand, seat)
+    for seat in each(table.hand.seated):
+        if settings.reward == CHIPS:
+            totals[_column(table, seat, by_player)] += net_chips(table.hand, seat)
+        else:
+            totals[_column(table, seat, by_player)] += episode_of(table).reward[seat]
 
 
 @rule
@@ -291,10 +276,10 @@ def _deals_on(table: Table, settings: Settings) -> bool:
 
 
 @rule
-def settle(table: Table, settings: Settings, chips: Any, by_player: bool, all_in_ev: bool | None) -> int:
+def settle(table: Table, settings: Settings, totals: Any, by_player: bool, all_in_ev: bool | None) -> int:
     """Settle an unsettled hand, and return the status that it left. The next may be over as it is dealt."""
     status = i64(table.status)
-    add_results(table, chips, by_player, all_in_ev)
+    _add_results(table, settings, totals, by_player, all_in_ev)
     table.unsettled = False
     table.decisions += i64(table.hand.actions_played)
     table.hands_left -= 1
@@ -304,9 +289,9 @@ def settle(table: Table, settings: Settings, chips: Any, by_player: bool, all_in
 
 
 @rule
-def settle_all(table: Table, settings: Settings, chips: Any, by_player: bool, all_in_ev: bool | None) -> int:
+def settle_all(table: Table, settings: Settings, totals: Any, by_player: bool, all_in_ev: bool | None) -> int:
     """Settle until somebody has a decision or the table stops. Returns the highest status on the way."""
     highest = PLAYING
     while table.unsettled:
-        highest = max(highest, settle(table, settings, chips, by_player, all_in_ev))
+        highest = max(highest, settle(table, settings, totals, by_player, all_in_ev))
     return highest

@@ -52,7 +52,7 @@ class Hands:
             raise ValueError("Hands.of needs at least one state")
         instance("state 0", states[0], State)
         config = states[0].config
-        names = ["variant", "small_blind", "big_blind"]
+        names = ["variant", "small_blind", "big_blind", "rake", "rake_cap"]
         names += [] if options.get("spot") else ["ante", "big_blind_ante", "straddle"]
         known = {"num_players": states[0].num_seats} | {name: getattr(config, name) for name in names}
         table = TableOptions.from_keywords(known | options)
@@ -175,7 +175,7 @@ class Hands:
         """
         if (row := self._tables.call(kernels.redeal_hidden, np.uint64(seed_or_entropy(seed)))) >= 0:
             raise ValueError(f"in row {row}, the cards in sight leave no hand in the other player's range")
-        self._tables.trust()
+        self._tables.mark_verified()
         return self
 
     def _cards(self, name: str, cards: Any, widths: range) -> Array:

@@ -8,6 +8,7 @@ from poker_engine.compiled.intrinsics import copy_bytes, each, popcount, scratch
 from poker_engine.compiled.jit import kernel, quick_kernel
 from poker_engine.observations.keys import information_key, line_hash
 from poker_engine.rules.decks import can_redeal, redeal, swap_cards
+from poker_engine.rules.games import has_busted, level_of, write_standings
 from poker_engine.rules.menu import nearest_index, offered_actions, open_menu, write_mask
 from poker_engine.rules.pots import net_chips
 from poker_engine.rules.records import (
@@ -25,7 +26,6 @@ from poker_engine.rules.strength import card_bit
 from poker_engine.rules.table import (
     action_at,
     catch_up,
-    has_busted,
     next_hand,
     play_action,
     play_index,
@@ -79,13 +79,13 @@ def settle_rows(
     tables: Array,
     settings: Array,
     rows: Array,
-    chips: Array,
+    totals: Array,
     by_player: bool,
     all_in_ev: bool | None,
     statuses: Array,
 ) -> None:
     for row in rows:
-        status = settle(table_at(tables, row), settings_in(settings), chips[row], by_player, all_in_ev)
+        status = settle(table_at(tables, row), settings_in(settings), totals[row], by_player, all_in_ev)
         statuses[row] = max(statuses[row], status)
 
 
@@ -198,6 +198,17 @@ def find_busted(tables: Array, settings: Array, rows: Array, out: Array) -> None
     for i in range(len(rows)):
         for seat in range(out.shape[1]):
             out[i, seat] = has_busted(table_at(tables, rows[i]), settings_in(settings), seat)
+
+
+@kernel
+def write_all_standings(tables: Array, settings: Array, ended: Array, stacks: Array, places: Array) -> None:
+    for row in range(len(tables)):
+        write_standings(table_at(tables, row), settings_in(settings), ended[row], stacks[row], places[row])
+
+
+@quick_kernel
+def level_at(tables: Array, settings: Array, row: int) -> tuple[int, int]:
+    return level_of(table_at(tables, row), settings_in(settings))
 
 
 @kernel

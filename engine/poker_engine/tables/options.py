@@ -1,47 +1,47 @@
-"""The table options that every env, `simulate` and `match` take, and their record for the rules."""
+"""The table options that every env, `simulate` and `match` take."""
 
-import functools
-import math
-import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
-
 from poker_engine.cards.text import as_deck
-from poker_engine.compiled.known import Known
 from poker_engine.hand.dealing import make_deck, new_hand
 from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.decks import running_sums
 from poker_engine.rules.records import (
     MAX_BET_SIZES,
     MAX_SEATS,
-    SETTINGS,
-    SHAPE_OF_RULES,
-    SHAPE_OF_TABLE,
     Array,
 )
-from poker_engine.rules.variants import VARIANTS, structure_of
+from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.spot import Spot
+from poker_engine.tables.tournaments import checked_levels, checked_prizes
 from poker_engine.terms import DEFAULT_BET_SIZES as DEFAULT_BET_SIZES
 from poker_engine.terms import TableConfig
-from poker_engine.validation import chips, choice, flag, instance, ordered, whole
+from poker_engine.validation import chips, choice, flag, instance, ordered, real, whole
 
-_SESSION_HANDS = 100
+_SESSION_HANDS, _LEVEL_HANDS = 100, 10
+#: `as_dict` leaves these out unless they are set, so a table without them is stored as it always was.
+_OPTIONAL = ("prizes", "levels", "level_hands", "reward", "rake", "rake_cap")
 _ENDLESS_STACK = 100  # in big blinds, for the variants whose stacks never run out
 _LARGEST_SIZE = 1000
+_STAKES = ("small_blind", "big_blind", "ante")
+_CLASHES = (
+    ("levels", "add_blind", "each is a way to raise the blinds"),
+    ("levels", "straddle", "a straddle is a fixed amount"),
+    ("rebuy", "stack_range", "a player buys in for `stack`"),
+    ("rebuy", "add_blind", "cash play has fixed blinds"),
+    ("rebuy", "levels", "cash play has fixed blinds"),
+    ("rebuy", "prizes", "nobody would bust, so there would be no places"),
+    ("rake", "prizes", "a tournament's chips are not money, so take a fee out of the prizes instead"),
+)
 
 
 def _bet_size(size: Any) -> float:
-    if isinstance(size, bool) or not isinstance(size, numbers.Real):
-        raise TypeError(f"bet_sizes must be numbers, got {size!r}")
-    share = float(str(size)) if isinstance(size, np.floating) else float(size)
-    if not (math.isfinite(share) and 0 < share <= _LARGEST_SIZE):
+    share = real("each of bet_sizes", size)
+    if not 0 < share <= _LARGEST_SIZE:
         raise ValueError(
             f"bet_sizes are shares of the pot, above 0 and at most {_LARGEST_SIZE}, got {size!r}"
         )
@@ -71,6 +71,12 @@ class TableOptions:
     spot: Spot | None = None  #: where every hand starts
     straddle: int = 0  #: posted by the seat after the big blind; True is two big blinds
     rebuy: bool = False  #: stacks carry over from hand to hand, and a short one buys in again
+    prizes: Sequence[float] = ()  #: of a game, from first place down
+    levels: Sequence[Sequence[int]] = ()  #: of a game: each is the small blind, the big blind and the ante
+    level_hands: int | None = None  #: how long each level but the last lasts, by default 10 hands
+    reward: Literal["icm", "prize", "chips"] | None = None  #: with prizes, by default "icm"
+    rake: float = 0.0  #: the house's share of a pot that sees a flop
+    rake_cap: int | None = None  #: the most that it takes from a hand
 
     def __post_init__(self) -> None:
         choice("variant", self.variant, *VARIANTS)
@@ -84,6 +90,7 @@ class TableOptions:
             checked[name] = chips(name, checked[name], int(name == "big_blind"))
         for name in ("push_fold", "shuffle_seats", "strict", "check_invariants", "rebuy"):
             checked[name] = flag(name, checked[name])
+        self._check_tournament()
         if isinstance(self.straddle, bool):
             checked["straddle"] = 2 * self.big_blind * self.straddle
         checked["straddle"] = chips("straddle", self.straddle)
@@ -99,16 +106,32 @@ class TableOptions:
         for name, value in self._fixed().items():
             self._refuse_change(name, checked[name], value, getattr(TableOptions, name))
             checked[name] = value
+        checked["rake"], checked["rake_cap"] = self.config.rake, self.config.rake_cap
         self._refuse_clashes()
 
+    def _check_tournament(self) -> None:
+        checked = vars(self)
+        checked["prizes"] = checked_prizes(() if self.prizes is None else self.prizes, self.num_players)
+        checked["levels"] = checked_levels(() if self.levels is None else self.levels)
+        if self.level_hands is not None:
+            checked["level_hands"] = whole("level_hands", self.level_hands, 1, 2**24)
+        elif self.levels:
+            checked["level_hands"] = _LEVEL_HANDS
+        choice("reward", self.reward, None, "icm", "prize", "chips")
+        if self.reward in ("icm", "prize") and not self.prizes:
+            raise ValueError(f"reward={self.reward!r} needs prizes")
+        checked["reward"] = (self.reward or "icm") if self.prizes else None
+
     def _fixed(self) -> dict[str, Any]:
-        """The options that the variant or the spot decides."""
+        """The options that the variant, the spot or the first level decides."""
         rules = VARIANTS[self.variant]
         fixed: dict[str, Any] = {}
+        if self.levels:
+            fixed |= dict(zip(_STAKES, self.levels[0], strict=True))
         if rules.fixed_limit:
             fixed |= {"bet_sizes": (), "push_fold": False, "straddle": 0, "spot": None}
         if rules.stakes:
-            fixed |= dict(zip(("small_blind", "big_blind", "ante"), rules.stakes, strict=True))
+            fixed |= dict(zip(_STAKES, rules.stakes, strict=True))
             fixed |= {"stack": _ENDLESS_STACK * rules.stakes[1]}
         elif self.spot:
             fixed |= {"stack": self.spot.stack, "ante": 0, "push_fold": False, "straddle": 0}
@@ -118,6 +141,8 @@ class TableOptions:
 
     def _refuse_change(self, name: str, given: Any, fixed: Any, *also_allowed: Any) -> None:
         if given not in (fixed, *also_allowed):
+            if self.levels and name in _STAKES:
+                raise ValueError(f"{name} is {given}, but the first of the levels has {fixed}: leave it out")
             where = "a spot" if self.variant == "no-limit" else f"the variant {self.variant!r}"
             raise ValueError(
                 f"{name} does not apply to {where}" + (f", where it is {fixed}" if fixed else "")
@@ -126,8 +151,14 @@ class TableOptions:
     def _refuse_clashes(self) -> None:
         if self.episode == "game" and (self.spot or self.config.rules.stakes):
             self._refuse_change('episode="game"', True, False)
-        if self.add_blind and self.episode != "game":
-            raise ValueError('add_blind applies only to games: pass episode="game"')
+        for name in ("add_blind", "prizes", "levels"):
+            if getattr(self, name) and self.episode != "game":
+                raise ValueError(f'{name} applies only to games: pass episode="game"')
+        if self.level_hands and not self.levels:
+            raise ValueError("level_hands applies only with levels")
+        for one, other, reason in _CLASHES:
+            if getattr(self, one) and getattr(self, other):
+                raise ValueError(f"{one} cannot be given with {other}: {reason}")
         for name in ("max_hands", "shuffle_seats"):
             if getattr(self, name) and self.episode == "hand":
                 raise ValueError(
@@ -137,10 +168,6 @@ class TableOptions:
             raise ValueError(f"push_fold is a heads-up game, got num_players={self.num_players}")
         if self.config.straddle and self.num_players == 2:
             raise ValueError("a straddle needs three players or more")
-        if self.rebuy and (self.stack_range or self.add_blind):
-            raise ValueError(
-                "rebuy buys in for `stack` at fixed blinds, so it takes no stack_range or add_blind"
-            )
         if self.rebuy and min(self.smallest_stacks) <= self.most_forced:
             raise ValueError(f"with rebuy, a stack must be more than the forced bets of {self.most_forced}")
 
@@ -170,10 +197,7 @@ class TableOptions:
                 hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(names)}"
                 raise TypeError(f"unknown table option {name!r}: {hint}")
         table = cls(**options)
-        for (
-            name,
-            value,
-        ) in table._fixed().items():  # here, even a default value is known to have been asked for
+        for name, value in table._fixed().items():  # here, even a default is known to have been asked for
             if name in options and isinstance(options[name], int):
                 table._refuse_change(name, options[name], value)
         return table
@@ -181,7 +205,27 @@ class TableOptions:
     def as_dict(self) -> dict[str, Any]:
         """Keywords that give these options again, in types that JSON has."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {
+            name: value for name, value in values.items() if name not in _OPTIONAL or value not in (None, ())
+        }
+        if not self.rake:
+            del values["rake"]
         return values | {"spot": self.spot and self.spot.as_dict()}
+
+    def single_hands(self) -> "TableOptions":
+        """The same table at its starting stakes, where each episode is one hand that stands alone."""
+        names = "episode", "add_blind", "max_hands", "shuffle_seats", "rebuy", *_OPTIONAL[:4]
+        return replace(self, **{name: getattr(TableOptions, name) for name in names})
+
+    def require_zero_sum(self, what: str) -> None:
+        """Refuse a table at which one player's result is not the others' loss in chips."""
+        if name := "rake" if self.rake else "prizes" if self.prizes else None:
+            raise ValueError(f"{what} needs a game that is zero-sum in chips, so it does not take {name}")
+
+    @property
+    def reward_unit(self) -> int:
+        """What a reward of 1 is: a big blind of chips, or one unit of the prizes."""
+        return 1 if self.reward in ("icm", "prize") else self.big_blind
 
     def __deepcopy__(self, memo: Any) -> "TableOptions":
         return self
@@ -189,19 +233,21 @@ class TableOptions:
     @cached_property
     def config(self) -> TableConfig:
         """The table's first hand. In a spot, the pot is made of antes."""
-        if self.spot:
-            half, odd = divmod(self.spot.pot, 2)
+        rake: dict[str, Any] = {"rake": self.rake, "rake_cap": self.rake_cap}
+        if spot := self.spot:
+            antes = divmod(spot.pot, 2)
             return TableConfig(
-                self.small_blind, self.big_blind, half, odd, first_street=self.spot.street, spot=self.spot
+                self.small_blind, self.big_blind, *antes, first_street=spot.street, spot=spot, **rake
             )
         stakes = self.small_blind, self.big_blind, self.ante, self.big_blind_ante
-        return TableConfig(*stakes, variant=self.variant, straddle=self.straddle)
+        return TableConfig(*stakes, variant=self.variant, straddle=self.straddle, **rake)
 
     @cached_property
     def layout(self) -> ObservationLayout:
         """Where each field lies in this table's flat observation."""
+        game, session = self.episode == "game", self.episode == "session"
         return ObservationLayout(
-            self.num_players, self.episode == "game", self.variant, self.episode == "session"
+            self.num_players, game, self.variant, session, bool(self.prizes or self.levels)
         )
 
     @property
@@ -250,53 +296,3 @@ class TableOptions:
         if self.spot:
             stacks[whole("button", button, 0, 1)] -= self.config.big_blind_ante
         return new_hand(self.config, stacks, button, deck)
-
-
-_LARGEST_DENOMINATOR = 10**6  # times the largest pot this is under 2**64, which keeps the rounding exact
-
-
-@functools.lru_cache(maxsize=256)
-def settings_of(options: TableOptions, one_episode: bool = False, has_learner: bool = False) -> Array:
-    """The bytes of one `Settings`, which are shared and must not be changed."""
-    settings = np.zeros(1, SETTINGS)
-    record, config, fields = settings[0], options.config, options.layout.fields
-    for name in ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"):
-        record[name] = getattr(config, name)
-    for name in ("num_players", "add_blind", "rebuy", "shuffle_seats", "push_fold"):
-        record[name] = getattr(options, name)
-    record["structure"] = structure_of(config.variant, config.first_street)[0]
-    record["game"], record["session"] = options.episode == "game", options.episode == "session"
-    record["one_episode"], record["has_learner"] = one_episode, has_learner
-    record["max_hands"] = options.max_hands or 0
-    record["stack"][: options.num_players] = options.smallest_stacks
-    record["stack_spread"] = options.stack_range[1] - options.stack_range[0] if options.stack_range else 0
-    for name, first in (
-        ("game_at", "out"),
-        ("limit_at", "turns"),
-        ("limit_at", "turn_card"),
-        ("session_at", "session_progress"),
-    ):
-        if first in fields:
-            record[name] = fields[first].start
-
-    record["num_sizes"] = len(options.bet_sizes)
-    record["sizes_ascend"] = list(options.bet_sizes) == sorted(options.bet_sizes)
-    for i, size in enumerate(options.bet_sizes):
-        # As fractions, 0.29 of 100 chips is 29 and a third of 30 is 10, which floats would round down.
-        whole_pots, rest = divmod(Fraction(size).limit_denominator(_LARGEST_DENOMINATOR), 1)
-        record["size_whole"][i], record["size_fraction"][i] = whole_pots, math.ceil(rest * 2**64)
-
-    if spot := options.spot:
-        record["spot"] = True
-        record["spot_board"][: len(spot.board)] = spot.board
-        record["spot_ranges"] = [running_sums(weights) for weights in (*spot.weights, spot.first_chances)]
-    return settings.view(np.uint8)
-
-
-def shape_of(options: TableOptions) -> Known:
-    """What is the same in every hand that tables with these options deal for themselves, chips aside."""
-    settings, seats = settings_of(options).view(SETTINGS)[0], options.num_players
-    shape = [(name, int(settings[name])) for name in SHAPE_OF_TABLE]
-    shape += [(name, int(settings["structure"][name])) for name in SHAPE_OF_RULES]
-    everyone = [] if options.episode == "game" else [("seated", 2**seats - 1)]
-    return (*shape, ("num_seats", seats), *everyone)

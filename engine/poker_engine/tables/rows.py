@@ -38,6 +38,7 @@ class RowFormat:
         self.dtype = table_dtype(seats, slots, has_episode)
         self._history_at = HAND_BYTES + SEAT_BYTES * seats  # in a hand
         self._hand_end = HAND_AT + self._history_at + SLOT_BYTES * slots  # in a row
+        self._rest = self.dtype.itemsize - self.dtype["gap"].itemsize - self._hand_end
 
     @staticmethod
     def of(options: TableOptions, slots: int) -> "RowFormat":
@@ -56,10 +57,11 @@ class RowFormat:
     def widened(self, data: Array, wider: "RowFormat") -> Array:
         """A copy of the rows, in a format with more slots."""
         copy = wider.empty(len(data), f"room for {wider.slots:,} actions at each of {len(data):,} tables")
-        rest = min(data.shape[1] - self._hand_end, copy.shape[1] - wider._hand_end)  # the gaps may differ
-        copy[:, : self._hand_end], copy[:, self._hand_end :] = data[:, : self._hand_end], 0
-        copy[:, wider._hand_end :][:, :rest] = data[:, self._hand_end :][:, :rest]
-        np.ndarray(len(copy), wider.dtype, copy)["hand"]["last_slot"] = wider.slots - 1
+        copy.fill(0)
+        new = np.ndarray(len(copy), wider.dtype, copy)
+        copy[:, : self._hand_end] = data[:, : self._hand_end]
+        copy[:, wider._hand_end :][:, : self._rest] = data[:, self._hand_end :][:, : self._rest]
+        new["hand"]["last_slot"] = wider.slots - 1
         return copy
 
     def _with_all_seats(self, state: State) -> bytearray:

@@ -47,10 +47,13 @@ def require_same_table(state: Any, config: TableConfig, options: TableOptions, n
         raise ValueError(f"the cards of {name} have not been dealt")
     if state.config is config:
         return
+    at_a_level = (state.config.small_blind, state.config.big_blind, state.config.ante) in options.levels
+    may_have_risen = ("small_blind", "big_blind", "ante")[
+        : 3 if at_a_level else 2 if options.add_blind else 0
+    ]
     for field in fields(config):
         theirs, ours = getattr(state.config, field.name), getattr(config, field.name)
-        may_have_risen = options.add_blind and field.name in ("small_blind", "big_blind")
-        if field.compare and theirs != ours and not may_have_risen:
+        if field.compare and theirs != ours and field.name not in may_have_risen:
             raise ValueError(f"{name} is of a different table: its {field.name} is {theirs!r}, not {ours!r}")
     if options.spot and tuple(state.board[: len(options.spot.board)]) != options.spot.board:
         raise ValueError(f"{name} does not have the spot's board, {cards_str(options.spot.board)}")

@@ -11,6 +11,7 @@ from poker_engine.compiled.jit import DirectKernel, kernel, quick_kernel, routin
 from poker_engine.compiled.known import Known, fixing
 from poker_engine.observations.flat import write_flat
 from poker_engine.observations.observers import Observer, arrays_of
+from poker_engine.rules.games import write_standings
 from poker_engine.rules.menu import write_mask
 from poker_engine.rules.records import (
     EPISODE_OVER,
@@ -27,14 +28,15 @@ from poker_engine.rules.records import (
 )
 from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.table import next_hand, play_index, settle_all
-from poker_engine.tables.options import TableOptions, shape_of
+from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import shape_of
 from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split
 
 #: The rows of a batch's array of flags.
 DONE, HAND_DONE, IS_TRUNCATED, MASKED, NUM_FLAGS = range(5)
 #: Where the observation's arrays start, in `output_fields`.
-OBSERVATION = 4
+OBSERVATION = 6
 #: What a step of one table returns: the next player, with these bits above it.
 PLAYER, WAS_MASKED, HAND_ENDED = 15, 16, 32
 
@@ -58,7 +60,7 @@ def _pay_out(table: Table, settings: Settings, rewards: Any, flags: Any, all_in_
     status = settle_all(table, settings, rewards, False, all_in_ev)
     flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED] = _status_flags(status)
     for seat in each(first(settings.num_players)):
-        rewards[seat] /= f32(settings.big_blind)
+        rewards[seat] /= f32(settings.reward_unit)
 
 
 @rule
@@ -79,12 +81,15 @@ def _pay_out_at(
 
 
 def output_fields(options: TableOptions, observer: Observer, count: int) -> list[tuple[tuple[int, ...], Any]]:
-    """The shapes and types of what a step writes: masks, seats, rewards, flags and the observation."""
+    """The shape and type of each array that a step writes."""
+    standings = (count, options.num_players if options.episode == "game" else 0)
     return [
-        ((count, options.num_actions), np.int8),
-        ((count,), np.int64),
-        ((count, options.num_players), np.float32),
+        ((count, options.num_actions), np.int8),  # the masks
+        ((count,), np.int64),  # the seats to act
+        ((count, options.num_players), np.float32),  # the rewards
         ((NUM_FLAGS, count), np.bool_),
+        (standings, np.int64),  # the stacks
+        (standings, np.int8),  # the places
         *(((count, *field.shape), field.dtype) for field in arrays_of(observer.fields(options.layout))),
     ]
 
@@ -96,13 +101,15 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
 
     @routine
     def show_turns(tables: Array, settings: Settings, start: int, stop: int, outputs: Any) -> None:
-        (masks, seats, _, _), observations = outputs[:OBSERVATION], outputs[OBSERVATION:]
+        (masks, seats, _, flags, stacks, places), observations = outputs[:OBSERVATION], outputs[OBSERVATION:]
         for row in range(u64(start), u64(stop)):
             prefetch(tables, i64(row) + GROUP, 0, _FRONT_BYTES + SEAT_BYTES * settings.num_players)
             table = table_at(tables, row)
             seats[row] = seat = i64(table.hand.to_act) & 15
             write_mask(table, settings, seat, masks[row])
             writer(table, settings, seat, observations, row)
+            if settings.game:
+                write_standings(table, settings, flags[DONE, row], stacks[row], places[row])
 
     def step_tables(
         tables: Array,
@@ -114,7 +121,7 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
         stop: int,
     ) -> bool:
         fix_shape()
-        (_, _, rewards, flags), settings, any_masked = outputs[:OBSERVATION], settings_in(options), False
+        (rewards, flags), settings, any_masked = outputs[2:4], settings_in(options), False
         clear(rewards[start:stop])
         for flag in range(NUM_FLAGS):
             clear(flags[flag][start:stop])
@@ -137,8 +144,8 @@ class Stepper:
     def __init__(self, tables: Tables, observer: Observer, all_in_ev: bool | None) -> None:
         self._tables, self._all_in_ev = tables, all_in_ev
         width = observer.width(tables.options.layout)
-        shape = (*shape_of(tables.options), ("width", width)) if len(tables) >= _WORTH_FIXING else ()
-        self._kernel = DirectKernel(_step_kernel(observer.writer, shape))
+        shape = (*shape_of(tables.settings), ("width", width)) if len(tables) >= _WORTH_FIXING else ()
+        self._kernel = DirectKernel(_step_kernel(observer.writer(tables.options.layout), shape))
 
     def step(self, indices: Array, outputs: tuple[Array, ...], threads: int) -> bool:
         """Play what `as_indices` returned. Returns whether any action was masked."""

@@ -171,3 +171,28 @@ def test_an_unknown_observation_is_refused_by_name(make, name):
 def test_a_length_is_a_whole_number_from_one(length):
     with pytest.raises((ValueError, TypeError), match="length of Tokens"):
         pe.Tokens(length)
+
+
+@pytest.mark.parametrize("options", [{"episode": "session"}, {"episode": "game", "prizes": (2, 1)}], ids=str)
+def test_the_last_hand_is_all_that_the_seat_saw_of_it_and_no_other_card(options):
+    remembering, rng, shown = pe.Tokens(last_hand=True), np.random.default_rng(0), 0
+    env = poker_env.env(num_players=4, max_hands=5, bet_sizes=(0.01, 1), observation=remembering, **options)
+    for seed in range(6):
+        env.reset(seed=seed)
+        for agent in env.agent_iter():
+            seen, _, *over, info = env.last()
+            assert env.observation_space(agent).contains(seen)
+            last = {name[5:]: part for name, part in seen["observation"].items() if name.startswith("last_")}
+            if (state := env.previous_hand) is None:
+                assert not any(part.any() for part in last.values())
+            else:
+                public = pe.simulation_data(state).round_data
+                cards = [[*sorted(np.add(hole, 1)), 0, 0][:2] for hole in public.shown_cards]
+                by_seat = {"shown": cards, "total_bets": np.divide(state.committed, 10)}
+                by_seat["payouts"] = np.divide(pe.payouts(state), 10)
+                wanted = pe.observe(pe.resample(state, info["seat"], seed), info["seat"], "tokens")
+                wanted |= {name: np.roll(values, -state.button, 0) for name, values in by_seat.items()}
+                assert len(last) == 10 and all(np.allclose(last[name], wanted[name]) for name in last)
+                shown += last["shown"].any()
+            env.step(None if any(over) else slow_action(seen["action_mask"][None], rng)[0])
+    assert shown > 50

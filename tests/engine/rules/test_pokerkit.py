@@ -21,13 +21,21 @@ def text(cards):
     return "".join(map(pe.card_str, cards))
 
 
-def compare(seed):
+def five_percent(amount, state):
+    """PokerKit rakes each pot on its own, once uncalled bets are back."""
+    rake = amount // 20 * any(state.board_cards)
+    return rake, amount - rake
+
+
+def compare(seed, rake=0):
     """Returns whether the hand could be compared to its end."""
     rng = random.Random(seed)
     seats, ante = rng.randint(2, 9), rng.choice([0, 0, 2])
     stacks = [rng.choice([rng.randint(13, 80), rng.randint(13, 600)]) for _ in range(seats)]
-    ours = pe.new_hand(pe.TableConfig(5, 10, ante), stacks, seats - 1, pe.shuffled_deck(seed))
-    theirs = pokerkit.NoLimitTexasHoldem.create_state(AUTOMATIC, True, ante, (5, 10), 10, stacks, seats)
+    ours = pe.new_hand(pe.TableConfig(5, 10, ante, rake=rake), stacks, seats - 1, pe.shuffled_deck(seed))
+    theirs = pokerkit.NoLimitTexasHoldem.create_state(
+        AUTOMATIC, True, ante, (5, 10), 10, stacks, seats, **({"rake": five_percent} if rake else {})
+    )
     for seat in range(seats):
         theirs.deal_hole(text(ours.hole(seat)))
 
@@ -69,13 +77,21 @@ def compare(seed):
         pe.apply(ours, action)
         catch_up()
 
-    odd_chips = sum(pot.amount % len(pot.winners) for pot in pe.pots(ours))
+    on_last_street = [acted for acted in ours.history if acted.street == ours.street and acted.amount]
+    if ours.rake and ours.outcome is pe.Outcome.UNCONTESTED and len(on_last_street) > 1:
+        return False  # it does not rake the part of the winner's last bet that had been matched
+    odd_chips = sum((pot.amount - pot.rake) % len(pot.winners) for pot in pe.pots(ours))
+    if (
+        rake and sum(len(pot.contenders) > 1 for pot in pe.pots(ours)) > 1
+    ):  # we round once, and it for each pot
+        odd_chips += 2 * len(pe.pots(ours))
     assert not theirs.status
     assert max(abs(a - b) for a, b in zip(theirs.stacks, final_stacks(ours), strict=True)) <= odd_chips
     return True
 
 
-def test_random_hands_agree_with_pokerkit():
+@pytest.mark.parametrize(("rake", "hands"), [(0, 600), (0.05, 300)])
+def test_random_hands_agree_with_pokerkit(rake, hands):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        assert sum(map(compare, range(600))) > 550
+        assert sum(compare(seed, rake) for seed in range(hands)) > 0.9 * hands

@@ -12,7 +12,7 @@ from poker_engine.tables.hands import tables_of
 from support import TABLES, raise_to
 
 
-@pytest.mark.parametrize(("seats", "size"), [(2, 448), (6, 768), (10, 1024)])
+@pytest.mark.parametrize(("seats", "size"), [(2, 512), (6, 768), (10, 1088)])
 def test_a_row_fills_a_few_whole_cache_lines(seats, size):
     data = tables_of(pe.Hands.deal(1000, num_players=seats)).data
     assert data.shape == (1000, size) and data.ctypes.data % 64 == 0

@@ -1,6 +1,5 @@
 """The CUDA path: on a GPU where there is one, and in numba's simulator everywhere."""
 
-import dataclasses
 import sys
 import warnings
 from importlib.util import find_spec
@@ -15,11 +14,20 @@ import poker_engine as pe
 import poker_env
 from poker_engine.observations.observers import arrays_of
 from poker_env.cuda import require_cuda
+from poker_env.envs.steps import arrays_in
 from support import ROOT, SPOT, run_python, unavailable
 
+TOURNAMENT = {
+    "num_players": 4,
+    "episode": "game",
+    "max_hands": 3,
+    "shuffle_seats": True,
+    "stack_range": (30, 300),
+}
+TOURNAMENT |= {"prizes": (5, 3, 2), "levels": [(5, 10), (10, 20, 2)], "level_hands": 1}
 OPTIONS = [
-    {"num_players": 4},
-    {"num_players": 4, "episode": "game", "max_hands": 3, "shuffle_seats": True, "stack_range": (30, 300)},
+    {"num_players": 4, "rake": 0.05, "rake_cap": 30},
+    TOURNAMENT,
     {"num_players": 4, "variant": "limit", "episode": "session", "max_hands": 3},
     {"num_players": 2, "variant": "leduc"},
     {"num_players": 2, "spot": SPOT},
@@ -42,20 +50,18 @@ def bots(options):
     return BOTS if options["num_players"] == 4 else ["random", "maniac"]
 
 
-def to_host(step):
-    return [getattr(step, field.name).copy_to_host() for field in dataclasses.fields(step)]
-
-
 @on_device
 @pytest.mark.parametrize("options", OPTIONS)
 def test_on_device_a_batch_equals_the_cpus(options):
-    count = 3 if SIMULATED else 5000
-    cpu, gpu = (poker_env.BatchEnv(count, seed=2, device=d, **options) for d in ("cpu", "cuda"))
+    count, seen = 3 if SIMULATED else 5000, pe.Tokens(last_hand=True) if options is TOURNAMENT else "flat"
+    cpu, gpu = (
+        poker_env.BatchEnv(count, seed=2, device=d, observation=seen, **options) for d in ("cpu", "cuda")
+    )
     kept = [(cpu.reset(), gpu.reset())]
     for _ in range(20):
         kept.append((cpu.step(cpu.actions(bots(options))), gpu.step(gpu.actions(bots(options)))))
     for wanted, found in kept:
-        assert all(map(np.array_equal, dataclasses.astuple(wanted), to_host(found)))
+        assert all(map(np.array_equal, arrays_in(wanted), [each.copy_to_host() for each in arrays_in(found)]))
 
 
 @on_device

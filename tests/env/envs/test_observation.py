@@ -117,6 +117,8 @@ def test_the_views_of_a_known_spot():
     assert nested["player_data"]["hole_cards"].tolist() == [0, 1]
     arrays = nested["simulation_data"]["round_data"]
     assert arrays.keys() == dataclasses.asdict(deal).keys() - {
+        "rake",
+        "rake_cap",
         "shown_cards",
         "payouts",
         "straddle",
