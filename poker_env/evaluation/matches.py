@@ -103,16 +103,21 @@ def match(
     Each deal is played once for each rotation of the agents round the seats. The rotations have the same
     cards if every agent is `stateless`, or if you pass `duplicate=True` to vouch that none can recall them;
     the result's `duplicate` says which it was. With `duplicate=False`, each deal is played once, in fixed
-    seats. With `all_in_ev`, an all-in is paid its expected value. Heads-up, `aivat` goes further: it takes
-    off the luck of all the cards, and of the choices of each agent that states its strategy. All three narrow
-    the intervals, and none adds bias.
+    seats. In sessions a deal is a session, and where stacks carry over it is a run of `max_hands` hands, or
+    200.
 
-    The result does not depend on `threads` (by default every core) or on `ray` (a cluster's address, or True
-    for a local one). `history` appends every hand to a `.phhs` file. `progress` is given the number of hands
-    just finished. Other keywords are table options.
+    With `all_in_ev`, a pot whose betting ends with cards to come is averaged over them: exactly with one, and
+    otherwise over up to 96 runouts, in which every unseen card comes equally often. Heads-up, `aivat` takes
+    off the luck of all the cards, and of the choices of each agent that states its strategy. Neither adds
+    bias.
 
-    After Ctrl-C or an error, the exception's `partial_result` has the deals that were finished, or None.
-    With a `journal` file, they are also on disk, and the same call carries on from there.
+    The result does not depend on `threads` (by default every core, if all agents are stateless) or on `ray`
+    (a cluster's address, or True for a local one). `history` appends every hand, as it really fell, to a
+    `.phhs` file. `progress` is given the number of hands just finished. Other keywords are table options.
+
+    After Ctrl-C or an error, the exception's `partial_result` has the deals that were finished, or None if
+    there were fewer than two. With a `journal` file, they are also on disk, and the same call carries on from
+    there. The journal of other agents or settings is refused.
 
     >>> match(["maniac", "fold"], hands=10_000, seed=1).bb_per_100
     [75.0, -75.0]

@@ -176,6 +176,7 @@ def round_robin(
     it, or another such agent, has played in an earlier match.
 
     After Ctrl-C or an error, the exception's `partial_result` has the matches that were finished, or None.
+    A pair that has not finished has NaN there.
     `journal` is a folder in which each pair keeps its finished deals, so that the same call carries on from
     there. It needs a `seed`.
     """

@@ -17,7 +17,11 @@ _TOLERATED = 0.01  # big blinds a hand: an interval need not allow for less than
 
 
 class FewLargePotsWarning(UserWarning):
-    """A match was too short for its interval to be trusted. The result's `warning` has the same text."""
+    """A match was too short for its interval to be trusted. The result's `warning` has the same text.
+
+    Either one lost stack would move a result by more than its interval's half-width, and by more than
+    1 bb/100, or the variance rests on fewer than about eight deals.
+    """
 
 
 @contextmanager

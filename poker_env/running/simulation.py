@@ -49,7 +49,7 @@ def _job_shape(simulator: Simulator, block: int, threads: int) -> tuple[int, int
         return _GPU_TABLES, linked if linked > 1 else min(_power_of_two(-(-hands // _GPU_TABLES)), block, 256)
     if simulator.compiled:  # a job takes a fraction of a second
         most = GAME_HANDS * (1 if EQUITY in simulator.bots else 128)
-        job = min(most, hands if threads == 1 else hands // (threads * PIECES))
+        job = min(most, hands if threads == 1 else max(hands // (threads * PIECES), most // 128))
         per_table = linked if linked > 1 else min(block, _power_of_two(max(job // (2 * GROUP), 1)))
         return min(max(job // per_table, 1), 4096), per_table
     most = 4096 if linked == 1 else 256

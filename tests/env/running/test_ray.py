@@ -66,19 +66,22 @@ def local_cluster():
 
 
 @pytest.mark.slow
-def test_a_local_ray_cluster_gives_the_same_results(local_cluster):
+def test_a_local_ray_cluster_gives_the_same_results(local_cluster, tmp_path):
     class Checker:
         def act(self, player_data, simulation_data, legal_actions):
             assert os.path.expanduser("~") == home
             return CHECK if legal_actions.can_check else CALL
 
     home = os.path.expanduser("~")
-    for agents, hands in ((["trained", "random"], 10_000), ([Checker(), "tight"], 200)):
-        assert poker_env.match(agents, hands, seed=1, ray=True) == poker_env.match(agents, hands, seed=1)
-    bots = ["random", "tight"]
-    assert poker_env.simulate(bots, 1_200_000, seed=1, ray=True) == poker_env.simulate(
-        bots, 1_200_000, seed=1
-    )
+    for play, agents, hands in (  # here first, so that no worker has to compile
+        (poker_env.match, ["tight", "random"], 33_000),
+        (poker_env.simulate, ["tight", "random"], 530_000),
+        (poker_env.match, [Checker(), "tight"], 80),
+    ):
+        assert play(agents, hands, seed=1) == play(agents, hands, seed=1, ray=True)
+    for on_ray in (False, True):
+        poker_env.match(["tight", "random"], 10, seed=1, ray=on_ray, history=tmp_path / f"{on_ray}.phhs")
+    assert (tmp_path / "True.phhs").read_bytes() == (tmp_path / "False.phhs").read_bytes()
 
     me = psutil.Process()
     sockets = [socket for process in (me, *me.children(True)) for socket in process.net_connections()]
