@@ -297,6 +297,11 @@ job(
     headline=True,
 )
 job("match, bots with a history, hands", match(bots, 20_000, "history"), alone, headline=True)
+job(
+    "simulate, bots with a history, hands",
+    call(lambda: poker_env.simulate(bots(), 20_000, history=new_path("hands.phhs"), **one), 20_000),
+    alone,
+)
 job("match, bots with a journal, hands", match(bots, 200_000, "journal"), alone)
 job("match, bots with a journal and a history, hands", match(bots, 20_000, "journal", "history"), alone)
 job(
@@ -445,16 +450,18 @@ job("train, Deep CFR on Leduc, decisions", train(100_000, variant="leduc", algor
 job("train, the range gradient, decisions", train(20_000, algorithm="range-gradient"))
 
 
-def openspiel_cfr(game: Callable[[], object]) -> Work:
+def openspiel_cfr(ours: bool) -> Work:
+    import open_spiel.python.games.kuhn_poker  # noqa: F401
     import pyspiel
 
-    return call(pyspiel.CFRSolver(game()).evaluate_and_update_policy)()
+    game = poker_env.openspiel.load(variant="kuhn") if ours else pyspiel.load_game("python_kuhn_poker")
+    return call(pyspiel.CFRSolver(game).evaluate_and_update_policy)()
 
 
 job(
     "OpenSpiel's CFR on our Kuhn, iterations",
-    lambda: openspiel_cfr(lambda: poker_env.openspiel.load(variant="kuhn")),
-    ("on its own, in C++", lambda: openspiel_cfr(lambda: __import__("pyspiel").load_game("kuhn_poker"))),
+    lambda: openspiel_cfr(True),
+    ("its own in Python", lambda: openspiel_cfr(False)),
 )
 
 
