@@ -21,7 +21,8 @@ class MMD:
     class Settings:
         magnet: float = 1.0  # the pull of the magnet, in the unit of the rewards: the paper's alpha
         trust: float = 1.0  # the pull of the policy that played: one over the paper's eta
-        magnet_pace: float = 0.005  # the share of the way to the policy that the magnet moves in an update
+        entropy: float = 0.5  # a pull towards uniform play at the start, which falls to a tenth
+        magnet_pace: float = 0.01  # the share of the way to the policy that the magnet moves in an update
         learning_rate: float = 1e-3
         tables: int = 512
         minibatches: int = 4
@@ -44,14 +45,16 @@ class MMD:
         played, actions = tensor(batch.probabilities).clamp(min=1e-30).log(), tensor(batch.actions)
 
         self.optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
+        bonus = settings.entropy * (0.1 + 0.9 * (1 - progress) ** 4)
         for rows in np.array_split(setup.rng.permutation(len(batch)), settings.minibatches):
             logs = setup.log_policy(self.net, batch.observations[rows], batch.action_masks[rows])
             ratios = (logs - played[rows]).gather(1, actions[rows, None])[:, 0].exp()
             from_magnet = (logs.exp() * (logs - magnet[rows])).sum(dim=1).mean()
+            entropy = -(logs.exp() * logs).sum(dim=1).mean()
             from_played = (logs.exp() * (logs - played[rows])).sum(dim=1).mean()
             forecasts = setup.forward(self.critic, batch.observations[rows])[:, 0]
             value_loss = (forecasts - values[rows] - advantages[rows]).square().mean()
-            loss = value_loss - (ratios * advantages[rows]).mean()
+            loss = value_loss - (ratios * advantages[rows]).mean() - bonus * entropy
             self.optimiser.zero_grad()
             (loss + settings.magnet * from_magnet + settings.trust * from_played).backward()
             self.optimiser.step()
@@ -62,4 +65,4 @@ class MMD:
         return len(batch), {"value_loss": value_loss, "kl_from_magnet": from_magnet}
 
     def policy(self):
-        return self.net
+        return self.magnet  # as an average of the weights, it has less noise than the latest

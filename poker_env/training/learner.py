@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from poker_agents.neural.inputs import Inputs
 from poker_agents.neural.modules import Factory, as_tensors, load_weights, make_module
 from poker_agents.neural.network import distinct_rows
+from poker_agents.neural.torch_networks import MLP
 from poker_engine import Hands, TableOptions
 from poker_engine.memory import require_memory
 from poker_engine.rules.records import Array
@@ -21,7 +22,7 @@ from poker_engine.tables.hands import tables_of
 from poker_env.envs.rollouts import Rollouts, without_self
 from poker_env.training.config import TrainConfig
 from poker_env.training.drawn_tables import drawn_table
-from poker_env.training.networks import Critic, VectorCritic
+from poker_env.training.networks import Critic
 from poker_env.training.parallel import Processes, Threads, threads_for
 from poker_env.training.settings import values_of
 
@@ -146,7 +147,7 @@ class Setup:
     def critic(self, hidden: Sequence[int], extras: int, outputs: int = 1) -> nn.Module:
         """A new module from observations and so many `extras`, such as hidden cards, to `[n, outputs]`."""
         if self._inputs.architecture and self._inputs.is_vector:
-            return VectorCritic([self.width + extras, *hidden, outputs]).to(self.device)
+            return MLP([self.width + extras, *hidden, outputs]).to(self.device)
         *below, top = hidden or (1,)
         return Critic(self._module(below, top), top, extras, outputs).to(self.device)
 
@@ -165,15 +166,20 @@ class Setup:
         """
         if module.training != torch.is_grad_enabled():
             module.train(torch.is_grad_enabled())
-        rows = observations if extras is None else np.hstack([observations, extras])
-        firsts, places = distinct_rows(np.ascontiguousarray(rows, np.float32))
+        rows = np.ascontiguousarray(
+            observations if extras is None else np.hstack([observations, extras]), np.float32
+        )
+        firsts, places = distinct_rows(rows)
         if bfloat16:  # torch prepares each new shape at great cost, so keep to a few
             firsts = np.resize(firsts, len(firsts) + -len(firsts) % _BFLOAT16_ROWS)
-        given = [self._inputs.arrays(observations.take(firsts, axis=0))]
-        given += [] if extras is None else [extras.take(firsts, axis=0)]
+        rows = rows if len(firsts) == len(rows) and not bfloat16 else rows.take(firsts, axis=0)
+        given = self._apart(rows) if isinstance(module, Critic) else [self._inputs.arrays(rows)]
         with torch.autocast(self.device.type, torch.bfloat16, enabled=bfloat16):
             outputs: Tensor = module(*(as_tensors(each, self.device) for each in given))
         return outputs.float().index_select(0, as_tensors(places, self.device))
+
+    def _apart(self, rows: Array) -> list[Any]:
+        return [self._inputs.arrays(np.ascontiguousarray(rows[:, : self.width])), rows[:, self.width :]]
 
     def log_policy(
         self, module: nn.Module, observations: Array, masks: Array, *, bfloat16: bool = False

@@ -10,13 +10,6 @@ from poker_agents.neural.torch_networks import MLP
 from poker_env.training.soap import Soap
 
 
-class VectorCritic(MLP):
-    """A perceptron on an observation that is one vector, and on what only a critic may see."""
-
-    def forward(self, observations: Tensor, extras: Tensor) -> Tensor:  # type: ignore[override]
-        return super().forward(torch.hstack([observations, extras]))
-
-
 class Critic(nn.Module):
     """Any network as a critic. Its outputs, and what only a critic may see, go through a small perceptron."""
 
