@@ -1,6 +1,6 @@
 """The kernels of `Rollouts`: drawing actions, and linking each player's decisions and rewards.
 
-`won[table, player]` has the chips that a player has won since its latest decision, and
+`won[table, player]` has what a player has won since its latest decision, and
 `latest[table, player]` has that decision's row in the batch, or -1.
 """
 
@@ -17,7 +17,7 @@ from poker_engine.rules.records import PLAYING, Array, Settings, settings_in, ta
 @rule
 def _pay(settings: Settings, won: Array, latest: Array, player: int, rewards: Array) -> None:
     if latest[player] >= 0:
-        rewards[latest[player]] = won[player] / settings.big_blind
+        rewards[latest[player]] = won[player] / settings.reward_unit
     won[player] = 0
 
 

@@ -17,8 +17,8 @@ from poker_engine.observations.observers import TO_ACT, ObserverSpec, map_arrays
 from poker_engine.rules.records import Array
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.tables import Tables
-from poker_engine.validation import flag, real, seed_or_entropy, whole
+from poker_engine.tables.tables import Tables, checked_all_in_ev
+from poker_engine.validation import real, seed_or_entropy, whole
 from poker_env.envs import linking
 from poker_env.envs.text import Descriptions, is_text
 from poker_env.running.lineup import LEARNER, Lineup
@@ -29,7 +29,7 @@ _SEEN = "observations."
 
 @dataclass(frozen=True, slots=True)
 class RolloutBatch:
-    """Whole episodes, with a row for each decision of the policy. Rewards are in big blinds.
+    """Whole episodes, with a row for each decision of the policy. Rewards are in big blinds, or in prizes.
 
     A player's rows are in the order of play. The arrays are the caller's to keep.
     """
@@ -143,10 +143,12 @@ class Rollouts:
         self.options = table = TableOptions.from_keywords(options)
         if table.episode == "game" and table.rebuy and table.max_hands is None:
             raise ValueError("a batch holds whole episodes, and a game with rebuy never ends: give max_hands")
-        self._all_in_ev = flag("all_in_ev", all_in_ev) or None
+        self._all_in_ev = checked_all_in_ev(all_in_ev, table)
         others, self._self_shares = zip(*map(without_self, self._one_a_player(opponents)), strict=True)
         self_play = all(other is None for other in others)
-        self._tables = tables = Tables(self.num_tables, table, one_episode=True, learner=not self_play)
+        self._tables = tables = Tables(
+            self.num_tables, table, one_episode=True, learner=not self_play, rewards=True
+        )
         tables.seed(seed_or_entropy(seed))
         # A player that is always the policy never asks its stand-in.
         agents = ["call" if other is None else other for other in others]
@@ -249,7 +251,7 @@ class Rollouts:
         tables, arrays, new = self._tables, columns.arrays, slice(columns.count, columns.count + len(rows))
         if self._observer:
             seen = self._observations(columns, new)
-            tables.call(self._observer.write, rows, TO_ACT, seen)
+            tables.call(self._observer.write, self.options.layout, rows, TO_ACT, seen)
         elif self._inputs:
             seen = columns.put(_SEEN, new, self._inputs.rows_at(tables, rows))
         elif self._descriptions:

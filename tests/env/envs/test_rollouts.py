@@ -52,6 +52,7 @@ def naive_twin(batch, tables, table, observation):
         ({"spot": SPOT}, "tokens"),
         ({"num_players": 4, "episode": "session", "max_hands": 4, "shuffle_seats": True}, "flat"),
         ({"num_players": 3, "episode": "game", "stack": 60, "add_blind": 5, "shuffle_seats": True}, "tokens"),
+        ({"num_players": 3, "episode": "game", "stack": 60, "prizes": (65, 35)}, "flat"),
         ({"episode": "game", "max_hands": 3, "check_invariants": True}, "flat"),
     ],
 )
