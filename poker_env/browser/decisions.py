@@ -10,6 +10,7 @@ from poker_agents.adapter import Adapter
 from poker_agents.grid import action_colours, cell_fills, cell_labels, cell_means, cells_of
 from poker_agents.ranges import Line, StateCache, action_chances, nearest, reach
 from poker_engine.rules.records import Array
+from poker_engine.tables.tables import FIRST_ROW
 from poker_env.browser.page import Data
 from poker_env.display.narration import Narrator
 
@@ -40,47 +41,57 @@ class AgentView:
         self._agent, self._strategy = agent, StateCache(agent.strategy)
         self.labels = cell_labels(agent.holdings)
 
+    def _chances(self, state: pe.State, place: int) -> Array:
+        """`[menu]`, with one holding."""
+        if self._agent.states_strategy:
+            stated: Array = self._strategy(state)[place]
+            return stated
+        dealt = self._agent.tables([state]).with_cards(FIRST_ROW, self._agent.holdings[[place]])
+        sampled: Array = self._agent.probabilities(dealt, FIRST_ROW)[0]
+        return sampled
+
+    def _range(self, line: Line, notes: list[str]) -> Array | None:
+        """What the seat to act holds, if the agent has played it so far."""
+        if not self._agent.states_strategy:  # every holding would have to be sampled
+            notes.append("It states no strategy, so its chances are sampled, and its range is not shown.")
+            return None
+        chances = partial(action_chances, self._agent, strategy=self._strategy)
+        if (held := reach(self._agent, line, line.now.to_act, chances)).any():
+            return held
+        notes.append("It never plays this line, so every hand is shown.")
+        return 1.0 * self._agent.possible(line.now.board)
+
     def decision(
         self, line: Line, cards: Sequence[int] | None, narrator: Narrator, played: pe.Action | None = None
     ) -> Data:
         """The decision at the end of a line, for the seat's range and for its cards, if they are known.
 
-        `range` is what everyone may know. `own` has the same actions for the cards, and gives them away.
-        `facts` are the columns of the list of a hand's decisions.
+        `range` has the actions as everyone may know them. `own` has the same ones for the cards, and so gives
+        those away. `facts` are the columns of the list of a hand's decisions.
         """
         agent, state = self._agent, line.now
-        strategy, menu, possible = self._strategy(state), agent.menu(state), agent.possible(state.board)
-        held = reach(agent, line, state.to_act, partial(action_chances, agent, strategy=self._strategy))
-        notes = (
-            [f"It was not trained for {', or '.join(misses)}."] if (misses := agent.untrained(state)) else []
-        )
-        if not held.any():
-            held = 1.0 * possible
-            notes.append("It never plays this line, so every hand is shown.")
+        menu, misses = agent.menu(state), agent.untrained(state)
+        notes = [f"It was not trained for {', or '.join(misses)}."] * bool(misses)
+        chances: dict[str, Array] = {}
+        if (held := self._range(line, notes)) is not None:
+            chances["range"] = held @ self._strategy(state) / held.sum()
+        if cards:
+            chances["own"] = self._chances(state, agent.place_of(cards))
 
-        place = None if cards is None else agent.place_of(cards)
-        shares = held @ strategy / held.sum()
-        marked = None if played is None else nearest(played, menu)
-        likeliest = shares if place is None else np.maximum(shares, strategy[place])
-        kept = [index for index in menu if likeliest[index] >= _LEAST_SHARE or index == marked]
+        marked = nearest(played, menu) if played else -1
+        kept = [i for i in menu if i == marked or any(each[i] >= _LEAST_SHARE for each in chances.values())]
         actions = [menu[index] for index in kept]
         names = [narrator.choice(action, state) for action in actions]
-        if played and marked is not None and played != menu[marked]:
-            notes.append(f"It has no {narrator.choice(played, state)}, so its nearest size is marked.")
-
-        decision = {
-            "agent": agent.name,
-            "seat": state.to_act,
-            "street": state.street.name.title(),
-            "played": None if marked is None else kept.index(marked),
-            "range": action_rows(actions, names, {"chance": shares[kept]}),
-            "cells": grid_cells(held, possible, held, strategy[:, kept]),
-            "notes": notes,
+        decision: Data = {"agent": agent.name, "seat": state.to_act, "street": state.street.name.title()}
+        decision |= {
+            key: action_rows(actions, names, {"chance": each[kept]}) for key, each in chances.items()
         }
-        if place is not None:
-            decision["own"] = action_rows(actions, names, {"chance": strategy[place, kept]})
-            decision["cell"] = int(cells_of(len(held))[place])
-            if played:
-                chance = f"{strategy[place, marked]:.1%}"
-                decision["facts"] = {"Played": narrator.choice(played, state), "Its chance": chance}
-        return decision
+        if held is not None:
+            possible = agent.possible(state.board)
+            decision["cells"] = grid_cells(held, possible, held, self._strategy(state)[:, kept])
+            decision["cell"] = int(cells_of(len(held))[agent.place_of(cards)]) if cards else None
+        if played:
+            decision["played"], said = kept.index(marked), narrator.choice(played, state)
+            notes += [f"It has no {said}, so its nearest choice is marked."] * (played != menu[marked])
+            decision["facts"] = cards and {"Played": said, "Its chance": f"{chances['own'][marked]:.1%}"}
+        return decision | {"notes": notes}

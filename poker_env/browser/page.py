@@ -4,7 +4,7 @@ import base64
 import gzip
 import html
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from string import Template
@@ -54,6 +54,7 @@ class Page:
     """What `view` returns. A notebook shows it."""
 
     html: str = field(repr=False)  #: the whole file
+    notes: Sequence[str] = ()  #: what it says was left out
 
     def save(self, path: PathLike) -> None:
         """Write it as one `.html` file, which needs no server and no network."""

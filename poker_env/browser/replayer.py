@@ -12,9 +12,10 @@ from poker_engine.validation import whole
 from poker_env.browser.decisions import AgentView
 from poker_env.browser.hands import card_names, hand_data, hole_names
 from poker_env.browser.page import Data, Page, page_html, to_json
-from poker_env.display.narration import YOU, Narrator
+from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, closing_scenes, stakes_of, table_scenes
 from poker_env.display.text import counted
+from poker_env.evaluation.reviewing import own_seats
 from poker_env.histories.playing import ReplayedHand
 
 MOST_HANDS, MOST_WITH_AN_AGENT = 10_000, 2_000
@@ -26,13 +27,6 @@ def _big_blinds(hand: ReplayedHand) -> list[float]:
     assert hand.state is not None
     big_blind = float(hand.amount(hand.state.config.big_blind))
     return [float(net) / big_blind for net in hand.net or [0] * len(hand.players)]
-
-
-def _own_seats(hand: ReplayedHand, player: str | None) -> list[int]:
-    """Those of `player`, or else of the one whom a site or `poker play` wrote the hand for."""
-    if player is None and hand.hero is not None:
-        return [hand.hero]
-    return [number for number, name in enumerate(hand.players) if name == (player or YOU)]
 
 
 def _ending(hand: ReplayedHand, state: pe.State, narrator: Narrator, seen: range) -> list[Scene]:
@@ -89,7 +83,8 @@ class _Replayer:
         ending = _ending(hand, state, narrator, everyone)
         data = hand_data(state, ending, narrator, everyone, view, hand.unknown_stacks)
         for decision in data["decisions"].values():
-            decision["cells"] = self._grids.setdefault(to_json(decision["cells"]), len(self._grids))
+            if "cells" in decision:
+                decision["cells"] = self._grids.setdefault(to_json(decision["cells"]), len(self._grids))
 
         pot, seats = ending[-1].pot / state.config.big_blind, []
         for number, (each, net) in enumerate(zip(ending[-1].seats, _big_blinds(hand), strict=True)):
@@ -153,7 +148,7 @@ def _choose(
 
     def result(hand: ReplayedHand) -> float:
         won = _big_blinds(hand)
-        return min(won[number] for number in _own_seats(hand, player) or range(len(won)))
+        return min(won[number] for number in own_seats(hand, player) or range(len(won)))
 
     if worst is not None:
         chosen = heapq.nsmallest(whole("the number of worst hands", worst, 1, most), playable(), result)
@@ -182,10 +177,10 @@ def replayer_page(
         replayer.add(hand)
         if progress:
             progress(1 / len(hands))
-    own = Counter(hand.players[number] for hand in hands for number in _own_seats(hand, player))
+    own = Counter(hand.players[number] for hand in hands for number in own_seats(hand, player))
     about = {
         "player": next(iter(own)) if len(own) == 1 and own.total() >= len(hands) else "",
         "order": _LARGEST_LOSS if worst else "",
         "notes": notes,
     }
-    return Page(page_html("replayer", replayer.data() | about))
+    return Page(page_html("replayer", replayer.data() | about), notes)

@@ -7,6 +7,7 @@ import webbrowser
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ from poker_env.browser.viewing import describe, view
 from poker_env.cli.common import progress_bar
 from poker_env.display.text import printable
 from poker_env.extras import require
+from poker_env.histories.files import total_size
+from poker_env.histories.replaying import replay_text, unparsed_hands
 
 if TYPE_CHECKING:
     from poker_env.browser.server import Server
@@ -42,10 +45,17 @@ def serve(server: "Server", args: Namespace, page: Callable[[], str], routes: Ma
 
 
 def _page(args: Namespace, solution: Solution | None) -> Page:
-    with progress_bar(1, "drawing") as advance:
-        return view(
-            solution or args.files, args.agent, player=args.player, worst=args.worst, progress=advance
-        )
+    """Half of the bar is for reading the hands, and half for drawing them."""
+    if solution:
+        return view(solution)
+    size = sum(total_size(Path(file)) for file in args.files)
+    with progress_bar(2, "making the page") as advance:
+        texts = (text for file in args.files for text in unparsed_hands(file, lambda n: advance(n / size)))
+        hands = starmap(replay_text, texts)
+        page = view(hands, args.agent, player=args.player, worst=args.worst, progress=advance)
+    for note in page.notes:
+        print(printable(note))
+    return page
 
 
 def _solution(args: Namespace) -> Solution | None:

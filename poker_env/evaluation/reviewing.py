@@ -291,7 +291,8 @@ def _kind(hand: ReplayedHand) -> str:
     return "tournament" if is_tournament else "cash"
 
 
-def _seats(hand: ReplayedHand, player: str | None) -> list[int]:
+def own_seats(hand: ReplayedHand, player: str | None) -> list[int]:
+    """Those of `player`, or else of the one whom a site or `poker play` wrote the hand for."""
     if player is None and hand.hero is not None:
         return [hand.hero]
     return [seat for seat, name in enumerate(hand.players) if name == (YOU if player is None else player)]
@@ -331,7 +332,7 @@ def review(
             first_skipped = first_skipped or f"{file.name}, hand {hand.name}: {hand.error or hand.incomplete}"
             continue
         seen.update(hand.players)
-        if not (seats := _seats(hand, player)):
+        if not (seats := own_seats(hand, player)):
             continue
         if hand.rake is not None and "hand" in hand.fields:
             number = str(hand.fields.get("venue")), str(hand.fields["hand"]), hand.players[seats[0]]

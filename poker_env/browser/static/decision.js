@@ -14,16 +14,16 @@ export function decisionPanel(decision, labels, seat, faceUp) {
     redraw(range, grid(labels, lookOf, cell, choose), h("p.cell-mix", { "aria-live": "polite" }, about));
   }
 
-  choose(own && decision.cell);
+  if (decision.cells) choose(own && decision.cell);
+  const actions = own ?? decision.range;
   const title = h("h2", {}, `${seat.name} to act, as ${decision.agent} sees it`);
   return h(
     "div.decision",
     {},
     h("div.heading", {}, title, own && smallCards(seat.cards)),
-    actionBars(own ? "With this hand" : "With its range", own ?? decision.range, decision.played),
+    actions && actionBars(own ? "With this hand" : "With its range", actions, decision.played),
     decision.notes.map((note) => h("p.note", {}, note)),
-    h("h3", {}, "Its range"),
-    range,
+    decision.cells && [h("h3", {}, "Its range"), range],
   );
 }
 

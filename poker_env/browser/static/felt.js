@@ -21,7 +21,7 @@ function drawSeat(seat, style, { faceUp, said, equity, five }) {
     away && "away",
     seat.acting && "acting",
     seat.gain && "winner",
-    style["--y"] < 0.4 && "far",
+    style["--y"] < 0.1 && "far",
   ];
   const chips = seat.gain ? h("div.bet.gain", {}, seat.gain) : seat.bet && h("div.bet", {}, seat.bet);
   return h(

@@ -103,7 +103,7 @@ export function start(data) {
     const { hand } = (open = row);
     const play = JSON.parse(hand.play);
     for (const decision of Object.values(play.decisions)) {
-      decision.cells = JSON.parse(data.grids[decision.cells]);
+      if ("cells" in decision) decision.cells = JSON.parse(data.grids[decision.cells]);
     }
     const about = [hand.stakes, hand.file, ...hand.notes].filter(Boolean).join(" · ");
     redraw(heading, h("h2", {}, `Hand ${hand.name}`), h("p.note", {}, about));

@@ -14,8 +14,8 @@ function resultsPanel({ hands, unit, totals, figures: lines, curve }, history) {
   const ticks = [0, Math.min(...curve), Math.max(...curve)];
   const axes = { ticks, format: (tick) => signed(tick, 0), ends: ["start", `hand ${hands}`] };
   return [
-    h("h2", {}, "Results"),
-    figures([`After hand ${hands}`, "Chips", unit], totals),
+    h("h2", {}, hands ? `Results after hand ${hands}` : "Results"),
+    figures(["Player", "Chips", unit], totals),
     hands > 1 && lineChart(`Your total in ${unit}`, [curve], axes),
     h("dl.facts", {}, lines.map(([label, text]) => [h("dt", {}, label), h("dd", {}, text)])),
     history && h("p.note", {}, `Each hand is saved to ${history}`),

@@ -82,11 +82,27 @@ def test_an_agents_range_narrows_as_ranges_says():
     assert cell[1:3] == pytest.approx(100 * suited @ strategy[:, :2] / suited.sum(), abs=0.5)
 
 
-def test_bad_hands_are_counted_and_the_rest_are_shown(history, tmp_path):
+def test_an_agent_that_states_no_strategy_is_asked_only_about_the_cards_that_were_held():
+    class Folder:
+        def act(self, own, public, legal):
+            asked.append(own.hole_cards)
+            return pe.Action(pe.Kind.FOLD)
+
+    asked, state = [], hand([100, 100], "call")
+    (decision,) = json.loads(data_in(poker_env.view(state, Folder()).html)["hands"][0]["play"])[
+        "decisions"
+    ].values()
+    assert [action["chance"] for action in decision["own"]] == [1, 0] and "cells" not in decision
+    assert list(map(sorted, asked)) == [sorted(state.hole(0))] * 16
+
+
+def test_bad_hands_are_counted_and_the_rest_are_shown(poker, history, tmp_path):
     path = tmp_path / "damaged.phhs"
     path.write_text(history.read_text().replace("d dh p1", "d dh p9", 1))
-    data = data_in(poker_env.view(path).html)
-    assert len(data["hands"]) == 29 and "1 bad hand. The first is hand 1:" in data["notes"][0]
+    out = poker("view", path, "--out", tmp_path / "page.html")
+    data = data_in((tmp_path / "page.html").read_text("utf-8"))
+    assert data["notes"][0] in out and len(data["hands"]) == 29
+    assert "1 bad hand. The first is hand 1:" in data["notes"][0]
 
 
 def test_bad_input_gets_a_clear_error_and_no_page(poker, history, leduc, tmp_path, monkeypatch):
