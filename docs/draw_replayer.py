@@ -16,7 +16,7 @@ with tempfile.TemporaryDirectory() as folder, chromium() as browser:
     hands, file = Path(folder, "hands.phhs"), Path(folder, "page.html")
     poker_env.simulate(["trained"] * 6, 300, seed=3, history=hands)
     poker_env.view(hands, "trained", worst=40).save(file)
-    page = browser.new_page(viewport={"width": 1280, "height": 690}, color_scheme="dark")
+    page = browser.new_page(viewport={"width": 1280, "height": 756}, color_scheme="dark")
     page.goto(file.as_uri())
     for row in page.locator(".row").all()[2:]:  # the first in which the loser faces a bet on the flop
         row.click()
