@@ -74,7 +74,9 @@ class _Replayer:
         names = [name + f" {n}" * (hand.players.count(name) > 1) for n, name in enumerate(hand.players, 1)]
         narrator = Narrator(names, hand.known_cards, lambda chips: f"{hand.amount(chips):,}")
         notes = [*hand.notes, *filter(None, [hand.incomplete])]
-        notes += [f"the stacks are shown before a rake of {hand.rake:,}"] if hand.rake else []
+        notes += (
+            [f"the stacks are shown before a rake of {hand.rake:,}"] if hand.rake and not state.rake else []
+        )
         view = self._agent.at(state) if self._agent and not hand.unknown_stacks else None
         if isinstance(view, str):
             notes, view = [*notes, view], None

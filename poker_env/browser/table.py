@@ -86,12 +86,13 @@ class BrowserTable:
 
     def _results(self) -> Data:
         ledger = self._sitting.ledger
-        totals = zip(ledger.names, ledger.chips, ledger.big_blinds, strict=True)
+        totals = {"player": ledger.names} | ledger.totals()
         stride = -(-len(ledger.curve) // _POINTS_OF_THE_CURVE)
         return {
             "hands": len(ledger.hands),
             "unit": ledger.unit,
-            "totals": [[name, f"{chips:+,}", f"{won:+z,.1f}"] for name, chips, won in totals],
+            "totals": list(zip(*totals.values(), strict=True)),
+            "headings": list(totals),
             "figures": list(ledger.figures().items()),
             "curve": [round(total, 2) for total in ledger.curve[::-stride][::-1]],
         }
@@ -103,6 +104,7 @@ class BrowserTable:
             "phase": sitting.phase,
             "pause": sitting.pause * self._delay,
             "title": sitting.title,
+            "atStake": sitting.at_stake,
             "scene": SceneData(sitting.narrator)(sitting.scene) | {"last": last_action(sitting.state)},
             "log": log_data(sitting.scene.lines),
             "turn": self._turn() if sitting.phase is Phase.YOUR_TURN else None,

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from poker_agents.adapter import agent_name
-from poker_agents.loading import AgentSpec, make_agent, seat_all
+from poker_agents.loading import AgentSpec, make_agent, seat, seat_all
 from poker_agents.names import split_names
 from poker_agents.neural.sb3_policy import SB3Agent
 from poker_engine.rules.records import MAX_SEATS
@@ -51,6 +51,10 @@ def _default_opponent(options: TableOptions) -> AgentSpec:
         return Equilibrium(options.variant)
     if options.variant != "no-limit":
         return "equity"
+    try:
+        seat("trained+search", options)
+    except ValueError:  # it plays for chips, and not for prizes
+        return "trained"
     return "trained+search" if options.num_players == 2 and not options.push_fold else "trained"
 
 
@@ -74,7 +78,7 @@ def _names(specs: Sequence[AgentSpec]) -> list[str]:
     stems = [printable(Path(name).stem.rpartition(":")[2]) for name in names]
     return [
         YOU,
-        *(f"{stem.encode('ascii', 'replace').decode()} {seat}" for seat, stem in enumerate(stems, 1)),
+        *(f"{stem.encode('ascii', 'replace').decode()} {number}" for number, stem in enumerate(stems, 1)),
     ]
 
 

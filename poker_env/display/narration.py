@@ -124,6 +124,9 @@ class Narrator:
             cards, hole = state.hole(seat) + state.board, self.cards(state.hole(seat))
             five = f" ({self.cards(pe.best_five(cards))})" if len(cards) > 5 else ""
             yield Line(f"{has} {hole}: {name}{five}", f"{has} {hole}: {name}", stage="Showdown")
+        if state.rake:
+            text = f"The house takes a rake of {self.money(state.rake)}"
+            yield Line(text, text, stage="Rake")
         yield from self._wins(contested_pots(state), shown)
 
     def _wins(self, pots: Sequence[pe.Pot], shown: Mapping[int, int]) -> Iterator[Line]:

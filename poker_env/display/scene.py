@@ -50,7 +50,7 @@ def all_in_luck(state: pe.State, seat: int) -> float | None:
     if not boards or seat not in in_the_hand(state):
         return None
     return sum(
-        pot.shares[seat] - pot.amount * equities(state, pot.contenders, boards[0])[seat]
+        pot.shares[seat] - sum(pot.shares) * equities(state, pot.contenders, boards[0])[seat]
         for pot in pe.pots(state)
         if seat in pot.contenders
     )
@@ -98,10 +98,13 @@ def stakes_of(config: pe.TableConfig, money: Callable[[int], str] = "{:,}".forma
     if config.first_street > pe.Street.PREFLOP:
         return f"a {config.first_street.name.lower()} spot"
     blinds = f"blinds {money(config.small_blind)}/{money(config.big_blind)}"
+    cap = "" if config.rake_cap is None else f" up to {money(config.rake_cap)}"
     parts = {
         config.variant: config.variant != "no-limit",
-        blinds if config.rules.blinds else f"ante {money(config.ante)}": True,
+        blinds: config.rules.blinds,
+        f"ante {money(config.ante or config.big_blind_ante)}": config.ante or config.big_blind_ante,
         f"straddle {money(config.straddle)}": config.straddle,
+        f"rake {100 * config.rake:g}%{cap}": config.rake,
     }
     return ", ".join(part for part, applies in parts.items() if applies)
 

@@ -13,10 +13,16 @@ from poker_env.running.style import Style
 _GRAPH_ROWS = 7
 
 
+def ordinal(place: int) -> str:
+    return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
+
+
 @dataclass
 class FinishedHand:
     state: pe.State
     turns: Sequence[pe.State] = ()  #: the hand at each of the person's decisions
+    places: Sequence[int] = ()  #: in a freezeout: by seat, 0 until its place is decided
+    prizes: Sequence[float] = ()  #: and what each has been paid
 
     @cached_property
     def chips(self) -> list[int]:
@@ -35,15 +41,15 @@ class FinishedHand:
 class Ledger:
     """Big blinds are those of each hand, as a game's blinds rise."""
 
-    def __init__(self, names: Sequence[str], unit: str = "bb") -> None:
-        self.names, self.unit = names, unit
+    def __init__(self, names: Sequence[str], unit: str = "bb", prizes: Sequence[float] = ()) -> None:
+        self.names, self.unit, self.prizes = names, unit, prizes
         self.hands: list[FinishedHand] = []
         #: By seat, what has been won.
         self.chips, self.big_blinds = [0] * len(names), [0.0] * len(names)
         #: The person's total in big blinds: before the first hand, and after each.
         self.curve = [0.0]
         self._lucks: list[tuple[float, float]] = []  # of each all-in, in chips and in big blinds
-        self._style = Style()
+        self._style, self._rake = Style(), 0
 
     def add(self, hand: FinishedHand) -> None:
         big_blind = hand.state.config.big_blind
@@ -53,6 +59,7 @@ class Ledger:
             self.big_blinds[seat] += net / big_blind
         self.curve.append(self.big_blinds[0])
         self._style.add(hand.state, 0)
+        self._rake += hand.state.rake
         if hand.luck is not None:
             self._lucks.append((hand.luck, hand.luck / big_blind))
 
@@ -67,20 +74,35 @@ class Ledger:
         chips, big_blinds, style = self.chips[0], self.big_blinds[0], self._style
         habits = [f"VPIP {style.vpip:.0%}", f"PFR {style.pfr:.0%}"] if style.preflop_turns else []
         habits += [f"aggression {style.aggression:.0%}"] if style.later_choices else []
-        return {
+        lucky_chips, lucky_big_blinds = (sum(luck[unit] for luck in self._lucks) for unit in (0, 1))
+        figures = {
             "Your result": result(chips, big_blinds),
-            "Without all-in luck": result(
-                chips - sum(luck for luck, _ in self._lucks),
-                big_blinds - sum(luck for _, luck in self._lucks),
-            ),
+            "Without all-in luck": result(chips - lucky_chips, big_blinds - lucky_big_blinds),
             "All-ins with cards to come": f"{len(self._lucks):,}",
-        } | ({"Your style": ", ".join(habits)} if habits else {})
+            "Your style": ", ".join(habits),
+            "Rake from the table": f"{self._rake:,} chips" * bool(self._rake),
+        }
+        return {label: text for label, text in figures.items() if text}
+
+    def totals(self) -> dict[str, list[str]]:
+        """Columns with a row for each seat. A seat's prize is its equity, by ICM, until it has been paid."""
+        columns = {"chips": [f"{chips:+,}" for chips in self.chips]}
+        columns[self.unit] = [f"{won:+z,.1f}" for won in self.big_blinds]
+        if self.hands and (last := self.hands[-1]).places:
+            if self.prizes:
+                equities = zip(last.places, last.prizes, pe.icm(last.chips, self.prizes), strict=True)
+                columns["prize"] = [f"{paid if place else equity:,.2f}" for place, paid, equity in equities]
+            columns["place"] = [ordinal(place) if place else "" for place in last.places]
+        return columns
 
     def report(self) -> list[str]:
-        width = max(map(len, self.names))
+        width, totals = max(map(len, self.names)), self.totals()
         lines = [f"Totals after {counted(len(self.hands), 'finished hand')}:"]
-        for name, chips, big_blinds in zip(self.names, self.chips, self.big_blinds, strict=True):
-            lines.append(f"  {name:{width}} {chips:+9,} chips {big_blinds:+9,.1f} {self.unit}")
+        for seat, name in enumerate(self.names):
+            row = {heading: column[seat] for heading, column in totals.items()}
+            prize = f"  prize {row['prize']}" if "prize" in row else ""
+            won = f"{row['chips']:>9} chips {row[self.unit]:>9} {self.unit}"
+            lines.append(f"  {name:{width}} {won}{prize} {row.get('place', '')}".rstrip())
         if self.hands:
             lines += ["", *(f"{label}: {text}" for label, text in self.figures().items())]
         if len(self.hands) > 1:
@@ -89,13 +111,12 @@ class Ledger:
         return lines
 
     def place(self, over: bool) -> str:
-        """The person's place in a freezeout. Of two who bust in one hand, the larger stack places higher."""
+        """The person's place in a freezeout. Until the rules have decided it, it goes by chips."""
         last = self.hands[-1]
-        standings = [
-            (chips, 0 if chips else before)
-            for chips, before in zip(last.chips, last.state.starting_stacks, strict=True)
-        ]
-        rank = 1 + sum(standing > standings[0] for standing in standings)
-        ordinal = f"{rank}{({1: 'st', 2: 'nd', 3: 'rd'}).get(rank, 'th')}"
-        place = f"{'joint ' * (standings.count(standings[0]) > 1)}{ordinal} of {len(standings)}"
-        return f"You finished {place}." if over else f"You left the game {place} in chips."
+        rank = last.places[0] or 1 + sum(chips > last.chips[0] for chips in last.chips)
+        equals = last.places.count(rank) if last.places[0] else last.chips.count(last.chips[0])
+        place = f"{'joint ' * (equals > 1)}{ordinal(rank)} of {len(last.chips)}"
+        prize = self.totals()["prize"][0] if self.prizes else None
+        if over:
+            return f"You finished {place}" + (f", and won {prize}." if prize and last.prizes[0] else ".")
+        return f"You left the game {place} in chips" + (f", with an equity of {prize}." if prize else ".")

@@ -7,8 +7,9 @@ import poker_engine as pe
 from poker_agents.adapter import Adapter
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, closing_scenes, scene_of, stakes_of
+from poker_env.display.text import counted
 from poker_env.sitting.advice import Adviser
-from poker_env.sitting.ledger import FinishedHand, Ledger
+from poker_env.sitting.ledger import FinishedHand, Ledger, ordinal
 from poker_env.sitting.table import LiveTable, is_cash_game
 
 # In units of an opponent's pause.
@@ -45,7 +46,7 @@ class Sitting:
         self.table = LiveTable(options, opponents, seed, history, names)
         self.narrator, self.adviser = Narrator(names), Adviser(options, opponents)
         #: The hands whose results have been shown.
-        self.ledger = Ledger(names, "bb" if options.config.rules.blinds else "antes")
+        self.ledger = Ledger(names, "bb" if options.config.rules.blinds else "antes", options.prizes or ())
         self.buy_in = options.smallest_stacks[0] if is_cash_game(options) else None
         #: How many moments there have been, so that a front end can tell a stale request.
         self.moment = 0
@@ -60,6 +61,13 @@ class Sitting:
         if self.phase is Phase.OPPONENT:
             return _PAUSE_ONCE_FOLDED if self.state.folded[0] else 1
         return _PAUSE_OF_A_RUNOUT if self.phase is Phase.RUNOUT else 0
+
+    @property
+    def at_stake(self) -> str:
+        """A few words to go beside the title."""
+        if prizes := self.options.prizes:
+            return f"Prizes: {', '.join(f'{prize:,g}' for prize in prizes)}"
+        return f"Your total: {self.ledger.chips[0]:+,}"
 
     def act(self, action: pe.Action) -> None:
         """Play the person's action. One that is illegal or out of turn raises, and changes nothing."""
@@ -103,6 +111,10 @@ class Sitting:
             self.table.top_up()
         self.number = len(self.ledger.hands) + 1
         self.title = f"Hand {self.number}, {stakes_of(self.table.state().config)}"
+        if self.options.levels:
+            game = self.table.views()[1].game_data
+            left = f" ({counted(game.level_hands_left, 'hand')} left)" * bool(game.level_hands_left)
+            self.title += f", level {game.level + 1}{left}"
         #: What the hand came to, once its result is shown.
         self.news: list[str] = []
         self._turns: list[pe.State] = []
@@ -118,6 +130,8 @@ class Sitting:
         # The hand is settled before it is shown, so that leaving during a runout changes no result.
         goes_on = self.table.settle()
         self._unshown = hand = FinishedHand(self.state, self._turns)
+        if self._freezeout:
+            hand.places, hand.prizes = self.table.standings()
         self._game_over = not goes_on or (self._freezeout and not hand.chips[0])
         self._ending = closing_scenes(self.state, self.narrator)
         self._show_ending()
@@ -147,7 +161,7 @@ class Sitting:
             news.append("You win the game!" if hand.chips[0] == max(hand.chips) else "The game is over.")
         elif self._freezeout:
             busted = [seat for seat, net in enumerate(hand.net) if net and not hand.chips[seat]]
-            news += [f"{self.narrator.names[seat]} is out." for seat in busted]
+            news += [f"{self.narrator.names[seat]} is out, {ordinal(hand.places[seat])}." for seat in busted]
         elif self.buy_in:
             for seat, chips in enumerate(self.table.state().starting_stacks):
                 if chips > hand.chips[seat]:

@@ -32,7 +32,9 @@ class LiveTable:
         history: str | None = None,
         names: Sequence[str] = (),
     ) -> None:
-        self._tables = Tables(1, replace(options, rebuy=is_cash_game(options)))
+        self._tables = Tables(
+            1, replace(options, rebuy=is_cash_game(options)), one_episode=options.episode != "hand"
+        )
         record_hands(self._tables, open_history(history, options), names)
         self._lineup = Lineup(self._tables, opponents)
         self._lineup.seating[:] = [LEARNER, *range(len(opponents))]
@@ -45,6 +47,10 @@ class LiveTable:
     def views(self) -> tuple[pe.PlayerData, pe.SimulationData, pe.LegalActions]:
         """What an agent in the person's seat would be given."""
         return self._tables.player_data(0, 0), self._tables.simulation_data(0), self._tables.legal_actions(0)
+
+    def standings(self) -> tuple[list[int], list[float]]:
+        """In a freezeout, by seat: its place, or 0 until that is decided, and the prize money paid to it."""
+        return self._tables.places(FIRST_ROW)[0].tolist(), self._tables.tally("prize_money")[0].tolist()
 
     def top_up(self) -> None:
         """Deal the new hand again with the same cards, and with the person's stack back at the buy-in."""

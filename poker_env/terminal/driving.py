@@ -38,9 +38,10 @@ def _every_second(tell: Callable[[int], object]) -> Iterator[None]:
 def _opening(sitting: Sitting) -> str:
     state, names = sitting.state, sitting.narrator.names
     stacks, labels = zip(names, state.starting_stacks, strict=True), position_labels(state)
+    prizes = f"{sitting.at_stake}\n" * bool(sitting.options.prizes)
     return (
         f"{sitting.title}, button: {names[state.button]}\n"
-        f"Stacks: {', '.join(f'{name} {chips:,}' for name, chips in stacks if chips)}\n"
+        f"{prizes}Stacks: {', '.join(f'{name} {chips:,}' for name, chips in stacks if chips)}\n"
         f"Positions: {', '.join(f'{names[seat]} {label}' for seat, label in labels.items())}\n"
         f"Your cards: {pe.cards_str(state.hole(0))}"
     )
@@ -58,7 +59,7 @@ def play_in_terminal(sitting: Sitting, front: Front, confirm_folds: bool) -> Non
         return line
 
     def show() -> None:
-        frame = Frame(sitting.title, sitting.scene, f"Your total: {ledger.chips[0]:+,}", ledger.report())
+        frame = Frame(sitting.title, sitting.scene, sitting.at_stake, ledger.report())
         front.show(frame, sitting.pause)
 
     person = Human(lambda situation, problem: converse(partial(front.ask, situation, problem)), confirm_folds)

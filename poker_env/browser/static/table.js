@@ -10,12 +10,12 @@ import { ask, dialog, openPage } from "poker/shell.js";
 
 const MILLISECONDS_TO_SEE = 300; // so that a second click cannot answer a bet that has only just appeared
 
-function resultsPanel({ hands, unit, totals, figures: lines, curve }, history) {
+function resultsPanel({ hands, unit, headings, totals, figures: lines, curve }, history) {
   const ticks = [0, Math.min(...curve), Math.max(...curve)];
   const axes = { ticks, format: (tick) => signed(tick, 0), ends: ["start", `hand ${hands}`] };
   return [
     h("h2", {}, hands ? `Results after hand ${hands}` : "Results"),
-    figures(["Player", "Chips", unit], totals),
+    figures(headings, totals),
     hands > 1 && lineChart(`Your total in ${unit}`, [curve], axes),
     h("dl.facts", {}, lines.map(([label, text]) => [h("dt", {}, label), h("dd", {}, text)])),
     history && h("p.note", {}, `Each hand is saved to ${history}`),
@@ -23,7 +23,7 @@ function resultsPanel({ hands, unit, totals, figures: lines, curve }, history) {
 }
 
 export function start(first) {
-  const [title, table, controls] = [h("h2"), h("div"), h("div.panel.controls")];
+  const [title, table, controls] = [h("div.heading"), h("div"), h("div.panel.controls")];
   const [story, hintPanel, results] = [
     h("div.panel.story"),
     h("div.panel", { hidden: true }),
@@ -64,7 +64,7 @@ export function start(first) {
     tell("");
     readyAt = performance.now() + MILLISECONDS_TO_SEE;
     turn = now.turn && turnControls(now.turn, act);
-    title.textContent = now.title;
+    redraw(title, h("h2", {}, now.title), h("p", {}, now.atStake));
     hintPanel.hidden = true;
     redraw(table, felt(now.scene));
     redraw(controls, turn?.element ?? waitingControls());
@@ -130,7 +130,7 @@ export function start(first) {
     first.rebuys ? button("Rebuy", rebuy) : undefined,
     button("Leave", confirmLeaving),
   ];
-  const middle = h("div.middle", {}, h("div.heading", {}, title), table, controls, message);
+  const middle = h("div.middle", {}, title, table, controls, message);
   const main = h("main.hand.playing", {}, middle, h("aside", {}, hintPanel, story, results));
   openPage({ name: "Table", tools, keys }, main);
   show(first);

@@ -15,7 +15,7 @@ from poker_env.cli import main
 from poker_env.sitting.advice import Adviser
 from poker_env.sitting.ledger import FinishedHand, Ledger
 from poker_env.terminal.warm_up import SecondCore, warm_up
-from support import CALL, hand, run_python, stacked_deck
+from support import hand, run_python, stacked_deck
 
 HEADS_UP = "play", "--players", 2, "--opponents", "call", "--seed", 1
 
@@ -181,14 +181,40 @@ def test_style_is_counted_as_match_counts_it():
 
 
 @pytest.mark.parametrize(
-    ("stacks", "place"), [([60, 50, 200], "2nd"), ([50, 60, 200], "3rd"), ([50, 50, 200], "joint 2nd")]
+    ("places", "over", "said"),
+    [
+        ([2, 3, 1], True, "You finished 2nd of 3, and won 30.00."),
+        ([2, 2, 1], True, "You finished joint 2nd of 3, and won 30.00."),
+        ([0, 0, 0], False, "You left the game joint 2nd of 3 in chips, with an equity of {:.2f}."),
+    ],
 )
-def test_of_two_who_bust_together_the_larger_stack_places_higher(stacks, place):
-    state = hand(stacks, deck=stacked_deck(["KhKd", "QhQd", "AhAd"], "2c7d9sJs3s", 0))
-    while not pe.is_terminal(state):
-        legal = pe.legal_actions(state)
-        pe.apply(state, pe.Action(pe.Kind.RAISE, legal.max_raise_to) if legal.can_raise else CALL)
-    assert ledger(state).place(over=True) == f"You finished {place} of 3."
+def test_a_place_is_the_rules_or_else_by_chips(places, over, said):
+    hands = Ledger(["You", "b", "c"], prizes=(70, 30))
+    hands.add(FinishedHand(hand([100, 105, 100], "fold", "fold"), places=places, prizes=[30, 0, 70]))
+    assert hands.place(over) == said.format(pe.icm([100, 100, 105], (70, 30))[0])
+
+
+def test_a_tournament_tells_its_levels_prizes_and_places(poker):
+    flags = (
+        "--tournament sit-and-go --players 4 --level-hands 2 --opponents call call fold --seed 1 --hands 7"
+    )
+    out = poker("play", *flags.split(), typed="f\n" * 7)
+    titles = re.findall(r"Hand \d, (.*), button.*\nPrizes: 3.9, 2.1", out)
+    assert titles[:2] == [f"blinds 10/20, level 1 ({left} left)" for left in ("2 hands", "1 hand")]
+    assert titles[-1] == "blinds 50/100, ante 10, level 4 (2 hands left)"
+    assert sum(map(float, re.findall(r"bb  prize (\S+)", out))) == pytest.approx(6, abs=0.02)
+
+    out = poker(*HEADS_UP, "--tournament", "sit-and-go", typed="a\n" * 9)
+    assert re.search(r"You finished (1st of 2, and won 3.90|2nd of 2, and won 2.10)\.", out)
+    assert "prize 3.90 1st" in out and "prize 2.10 2nd" in out
+
+
+def test_a_raked_table_tells_the_rake_and_takes_it_for_no_luck(poker):
+    out = poker(*HEADS_UP, "--rake", "5%", "--rake-cap", 30, "--hands", 1, typed="a\n")
+    assert "rake 5% up to 30" in out and "Rake from the table: 30 chips" in out
+    assert re.search("The house takes a rake of 30\n.* wins? 1,970", out)
+    equity = pe.equity(re.search(r"Cards up: You (.. ..) .*call 1 (.. ..)", out).groups()).equity[0]
+    assert f"Without all-in luck: {1970 * equity - 1000:+,.0f} chips" in out
 
 
 def test_a_freezeout_ends_with_a_place(poker):
@@ -257,6 +283,7 @@ def test_a_session_or_a_game_with_rebuys_lasts_its_hands_and_has_no_places(poker
         ("--players 2", "trained+search"),
         ("--players 3", "trained"),
         ("--push-fold", "trained"),
+        ("--tournament spin --players 2", "trained"),
         ("--variant limit", "equity"),
         ("--variant leduc --session", "solver"),
     ],
