@@ -80,19 +80,6 @@ def train(generations: int, spots: int, steps: int) -> Values:
     return network
 
 
-def decisions(node: poker_env.Node, reach: np.ndarray):
-    """Each decision of this round from `node` on, with its player's reach after it, as `[card, action]`."""
-    if node.player is None:
-        return
-    after = reach[node.player, :, None] * node.strategy
-    yield node, after
-    for column, action in enumerate(node.actions):
-        if action.kind is pe.Kind.RAISE or (action.kind is pe.Kind.CHECK and node.player == 0):
-            onward = reach.copy()
-            onward[node.player] = after[:, column]
-            yield from decisions(node.at([action]), onward)
-
-
 def policy(network: Values, iterations: int) -> poker_env.Solution:
     """What ReBeL plays, as one strategy.
 
@@ -101,16 +88,17 @@ def policy(network: Values, iterations: int) -> poker_env.Solution:
     """
     first_round, asked = network.search(iterations)
     sums = defaultdict(float)
-    for node, after in decisions(first_round.at(), np.ones((2, 6))):
-        sums[", ".join(map(str, node.line))] = after
+
+    def add(root: poker_env.Node, before: list[str], weights: np.ndarray) -> None:
+        for node in root.decisions():
+            key = ", ".join([*before, *map(str, node.line)]), pe.cards_str(node.board)
+            sums[key] += weights[node.player] * node.reach[node.player, :, None] * node.strategy
+
+    add(first_round.at(), [], np.ones(2))
     for number, leaves in enumerate(asked, 1):
         roots = poker_env.solve_spots(leaves, variant="leduc", iterations=300, threads=1)
-        for root, line, reach in zip(
-            roots, leaves.lines, leaves.reach[:, :, None] * leaves.ranges, strict=True
-        ):
-            for node, after in decisions(root, reach):
-                key = ", ".join([line, *map(str, node.line)]), pe.cards_str(node.board)
-                sums[key] += number**3 * after  # the solver's own weights
+        for root, line, reach in zip(roots, leaves.lines, leaves.reach * leaves.ranges.max(2), strict=True):
+            add(root, [line], number**3 * reach)  # the solver's own weights
     # With every decision locked there is nothing left to solve, and the solution is just this strategy.
     locks = {key: (total + 1e-30) / (total + 1e-30).sum(axis=1, keepdims=True) for key, total in sums.items()}
     return poker_env.solve(variant="leduc", lock=locks, iterations=1)

@@ -31,9 +31,6 @@ from .reexports import (
     Pool,
     Solution,
     TableOptions,
-    solve,
-    solve_spots,
-    spot_values,
 )
 from .remote.acpc import play_acpc
 from .remote.hands import RemoteError
@@ -42,6 +39,10 @@ from .remote.slumbot import play_slumbot
 from .running.collecting import collect
 from .running.intervals import FewLargePotsWarning
 from .running.simulation import SimulationResult, simulate
+from .solving.solve import solve
+from .solving.spots import solve_spots, spot_values
+from .solving.value_data import sample_leaves
+from .solving.value_training import train_values
 
 __version__: str
 
@@ -90,11 +91,13 @@ __all__ = [
     "review",
     "river_exploitability",
     "round_robin",
+    "sample_leaves",
     "search_gain",
     "simulate",
     "solve",
     "solve_spots",
     "spot_values",
     "strategy",
+    "train_values",
     "view",
 ]

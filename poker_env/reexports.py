@@ -2,7 +2,6 @@
 
 from poker_agents import Pool, Solution
 from poker_agents.solving.nodes import Node
-from poker_agents.solving.solve import solve, solve_spots, spot_values
 from poker_engine import ObservationLayout, TableOptions
 from poker_engine.solver.leaves import Leaves
 from poker_engine.tables.actions import MaskedActionWarning
@@ -15,7 +14,4 @@ __all__ = [
     "Pool",
     "Solution",
     "TableOptions",
-    "solve",
-    "solve_spots",
-    "spot_values",
 ]

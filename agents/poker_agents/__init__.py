@@ -14,6 +14,7 @@ from poker_agents.pool import Pool
 from poker_agents.protocol import Agent, BatchAgent, Policy
 from poker_agents.search.agent import Search
 from poker_agents.solving.solution import Solution
+from poker_agents.solving.value_networks import ValueNetworks
 from poker_agents.text import TextAgent, parse_action
 from poker_agents.trained_for import TrainedFor
 
@@ -39,6 +40,7 @@ __all__ = [
     "TightBot",
     "TrainedAgent",
     "TrainedFor",
+    "ValueNetworks",
     "critic_features",
     "exploiters",
     "features",

@@ -16,6 +16,8 @@ _SAFETENSORS = rb'.{8}\{.*"format": ?"poker-env-%b"'
 _KINDS = {
     "checkpoint": _SAFETENSORS % b"checkpoint",
     "solution": _SAFETENSORS % b"solution",
+    "values": _SAFETENSORS % b"values",
+    "leaves": _SAFETENSORS % b"leaves",
     "journal": rb'\{"poker-env journal"',
     "web page": rb"(?i:\s*<(!doctype )?html)",
     "picture": rb"\x89PNG|\xff\xd8\xff|%PDF|(<\?xml.{0,300})?<svg",

@@ -18,7 +18,7 @@ from poker_agents.neural.tensor_files import metadata_of
 from poker_agents.neural.trained import TrainedAgent
 from poker_agents.pool import Pool
 from poker_agents.protocol import Agent
-from poker_agents.solving import solution
+from poker_agents.solving import files, solution
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent | Pool | type
 
@@ -112,7 +112,7 @@ def _build(name: str, maker: Any, arguments: list[Any], keywords: dict[str, Any]
 def _from_file(path: Path, seed: int | None) -> Agent:
     if is_sb3_file(path):
         return SB3Agent(path, seed=seed)
-    if metadata_of(path).get("format") == solution.FORMAT:
+    if metadata_of(path).get("format") == files.FORMAT:
         return solution.Solution.load(path, seed)
     return TrainedAgent(path, seed=seed)
 

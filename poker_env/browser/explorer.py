@@ -32,7 +32,7 @@ class _Stop:
     @cached_property
     def state(self) -> pe.State:
         """Only its betting counts: its cards are stand-ins."""
-        return self.node._state.child(self.closing) if self.closing else self.node._state
+        return self.node.state.child(self.closing) if self.closing else self.node.state
 
     @cached_property
     def branches(self) -> dict[str, pe.Action | int]:
@@ -75,7 +75,7 @@ class Explorer:
 
     def __init__(self, root: Node, title: str) -> None:
         self._root, self._title = _Stop("", root), title
-        self._deck = deck_of(root._state.config.variant)
+        self._deck = deck_of(root.state.config.variant)
         self._hands = ["".join(card_names(cards)) for cards in self._deck.holdings.tolist()]
         # A node keeps what it has worked out. That takes longest on the first street, whose nodes all stay.
         self._first_street = {"": self._root}

@@ -1,28 +1,31 @@
-"""`poker solve`."""
+"""`poker solve` and `poker train-values`."""
 
+import logging
 import sys
 import time
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rich.console import Console
 
 from poker_agents.files import check_output
 from poker_agents.loading import seat
 from poker_agents.solving.nodes import action_name
 from poker_agents.solving.solution import Solution
-from poker_agents.solving.solve import solve
 from poker_engine.cards.text import card_str, cards_str
 from poker_engine.rules.variants import VARIANTS
-from poker_engine.solver.bet_tree import ALL_IN, BetTree
+from poker_engine.solver.bet_tree import BetTree, checked_sizes
 from poker_engine.tables.options import TableOptions
-from poker_env.cli.common import print_json, print_table, table_options
+from poker_env.cli.common import print_json, print_table, progress_bar, table_options
 from poker_env.display.grid import Grid
 from poker_env.display.plots import check_plot_path
+from poker_env.display.text import printable
+from poker_env.solving.solve import LOG, solve
 
 _SECONDS_BETWEEN_LINES = 5
 _INTERRUPTED = 130
@@ -50,11 +53,25 @@ def _progress() -> Iterator[Callable[[int, float | None], None]]:
     yield report
 
 
+@contextmanager
+def _announcing() -> Iterator[None]:
+    """Before a long solve, its size and its time go to stderr."""
+    handler, level = logging.StreamHandler(sys.stderr), LOG.level
+    LOG.addHandler(handler)
+    LOG.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        LOG.removeHandler(handler)
+        LOG.setLevel(level)
+
+
 def _sizes(words: list[str]) -> list[float | str]:
     def size(word: str) -> float | str:
-        if word.replace("-", "") == ALL_IN.replace("-", ""):
-            return ALL_IN
-        return float(word[:-1]) / 100 if word.endswith("%") else float(word)
+        try:
+            return float(word)
+        except ValueError:
+            return word
 
     return list(map(size, words))
 
@@ -85,10 +102,17 @@ def _by_street(flag: str, values: list[str], read: Callable[[list[str]], Any]) -
 
 
 def _tree(args: Namespace) -> BetTree | None:
-    readers: dict[str, Callable[[list[str]], Any]] = {"bets": _sizes, "raises": _sizes, "cap": _cap}
+    readers: dict[str, Callable[[list[str]], Any]] = {
+        "bets": _sizes,
+        "raises": _sizes,
+        "donks": _sizes,
+        "cap": _cap,
+    }
     given = {flag: values for flag in readers if (values := getattr(args, flag)) is not None}
     if given and args.bet_sizes is not None:
-        raise ValueError("give --bet-sizes, or --bets, --raises and --cap, not both")
+        raise ValueError("give --bet-sizes, or --bets, --raises, --donks and --cap, not both")
+    if args.bet_sizes:
+        checked_sizes("--bet-sizes", args.bet_sizes)
     return (
         BetTree(**{flag: _by_street(flag, given[flag], readers[flag]) for flag in given}) if given else None
     )
@@ -134,7 +158,7 @@ def _show(args: Namespace, solution: Solution) -> None:
     table, node = solution.options, solution.at()
     agent, root = seat(solution, table), table.new_hand()
     menu = {index: action for index, action in agent.menu(root).items() if action in node.actions}
-    strategy, held = agent.strategy(root), node.weights[0]
+    strategy, held = node.strategy @ np.eye(table.num_actions)[list(menu)], node.weights[0]
     shares = {str(action): float(held @ strategy[:, index]) for index, action in menu.items()}
     names = [action_name(menu[index], root) if index in menu else "" for index in range(table.num_actions)]
     grid = Grid(strategy, names, held, node.ranges[0]) if table.config.rules.hole_cards == 2 else None
@@ -162,7 +186,10 @@ def run_solve(args: Namespace) -> int:
         raise ValueError("give a spot with --board and --pot, or --push-fold, or --variant kuhn or leduc")
     _check_files(args)
     options |= {"target": args.target, "iterations": args.iterations, "threads": args.threads}
-    with warnings.catch_warnings(record=True) as caught, _progress() as progress:
+    options |= {"until": args.until, "leaf_values": args.values or (args.until and "trained")}
+    if args.values and not args.until:
+        raise ValueError("--values needs --until")
+    with warnings.catch_warnings(record=True) as caught, _announcing(), _progress() as progress:
         warnings.simplefilter("always", RuntimeWarning)
         solution = solve(tree=_tree(args), progress=progress, **options)
     for warning in caught:
@@ -171,3 +198,23 @@ def run_solve(args: Namespace) -> int:
         solution.save(args.out)
     _show(args, solution)
     return _INTERRUPTED if solution.interrupted else 0
+
+
+def run_train_values(args: Namespace) -> None:
+    from poker_env.solving.value_training import train_values
+
+    settings = {
+        name: value for name in ("boards", "epochs", "seed") if (value := getattr(args, name)) is not None
+    }
+    with ExitStack() as bar:
+        shown: dict[str, Any] = {}
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if shown.get("stage") != stage:
+                bar.close()
+                shown.update(stage=stage, done=0, advance=bar.enter_context(progress_bar(total, stage)))
+            shown["advance"](done - shown["done"])
+            shown["done"] = done
+
+        train_values(args.out, threads=args.threads, progress=progress, **settings)
+    print(f"Saved {printable(str(Path(args.out, 'values.safetensors')))}")

@@ -1,11 +1,12 @@
-"""`search_gain`: what an agent wins from a policy by taking over its hands on the turn or the river.
+"""`search_gain`: what an agent wins from a policy by taking over its hands from some street on.
 
 Spots are sampled from the policy's own play. From there on, each player has its whole range in place of its
-cards, so that little luck is left. Only rare lines, and a turn's river cards, are sampled too.
+cards, so that little luck is left. Only rare lines, and the cards to come, are sampled too.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,9 @@ from poker_env.evaluation.river import measure_spots, table_with_a_river
 from poker_env.running.jobs import stop_if_abandoned
 
 #: A line is always followed if its chance, times the growth of its stake, is at least this. A search has to
-#: solve again on most lines, and from the turn it has to solve a river too.
-_ALWAYS_FOLLOWED = {Street.TURN: 0.3, Street.RIVER: 0.03}
+#: solve again on most lines, and each later street too.
+_ALWAYS_FOLLOWED = {Street.PREFLOP: 2, Street.FLOP: 0.6, Street.TURN: 0.3, Street.RIVER: 0.03}
+_RUNOUTS = 200  # at the most, for a check-down
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,7 @@ class _Walk:
     def __init__(self, agents: list[Adapter], root: State, ranges: Array, seed: int) -> None:
         self._agents, self._root, self._ranges = agents, root, ranges
         self._generator = np.random.default_rng(seed)
-        self._runouts = Runouts(root.config.variant, root.board)
+        self._runouts = Runouts(root.config.variant, root.board, _RUNOUTS, self._generator)
         self._whole = _weight(self._runouts, ranges)
         self._always = _ALWAYS_FOLLOWED[root.street] * self._whole * min(at_risk(root))
 
@@ -80,17 +82,19 @@ class _Walk:
                 if child.street is state.street:
                     correction = self._value(child, taking, runouts, scale / chance) - guess
                 else:
-                    correction = self._river_correction(child, taking, state.board, scale / chance)
+                    correction = self._next_street(child, taking, state.board, scale / chance)
                 total += correction / chance
         return total
 
-    def _river_correction(self, state: State, ranges: Array, turn: list[int], scale: float) -> float:
-        """What the river's betting adds to a check-down, on one card that is drawn for it."""
-        cards = [card for card in state.config.rules.deck if card not in turn]
-        board = [*turn, int(self._generator.choice(cards))]
+    def _next_street(self, state: State, ranges: Array, before: list[int], scale: float) -> float:
+        """What the rest of the betting adds to a check-down, on one deal that is drawn for it."""
+        unseen = [card for card in state.config.rules.deck if card not in before]
+        count = len(state.board) - len(before)
+        board = [*before, *self._generator.choice(unseen, count, replace=False).tolist()]
         state = self._agents[0].tables([state]).with_cards(FIRST_ROW, _any_holding(board), board).state(0)
-        runouts = Runouts(state.config.variant, board)
-        ranges, scale_up = ranges * runouts.possible, len(cards) / (len(cards) - 4)  # both players hold two
+        runouts = Runouts(state.config.variant, board, _RUNOUTS, self._generator)
+        scale_up = comb(len(unseen), count) / comb(len(unseen) - 4, count)  # both players hold two
+        ranges = ranges * runouts.possible
         guess = _checked_down(state, Action(Kind.CHECK), ranges, runouts)
         return (self._value(state, ranges, runouts, scale * scale_up) - guess) * scale_up
 
@@ -128,16 +132,16 @@ def search_gain(
     agent takes each seat in turn, with both ranges. One `seed` gives the same spots to any search on that
     policy, so their results can be compared closely.
 
-    Any other agent can be measured as it takes over from the policy `against` on `street`: `"turn"`, or by
-    default `"river"`. Both must state their strategies. `progress` is given 1 after each spot. Other keywords
+    Any other agent can be measured as it takes over from the policy `against` on `street`, by default
+    `"river"`. Both must state their strategies. `progress` is given 1 after each spot. Other keywords
     are table options.
     """
     made, table, seed = make_agent(agent), table_with_a_river("search_gain", options), seed_or_entropy(seed)
-    searched = made.streets if isinstance(made, Search) else ()
-    street = street or ("turn" if "turn" in searched else "river")
-    choice("street", street, "turn", "river")
-    if street == "river" and "turn" in searched:
-        raise ValueError(f"{agent_name(agent)} also searches the turn, so it must be measured from there")
+    names = [each.name.lower() for each in Street]
+    first = min(made.streets if isinstance(made, Search) else (), key=names.index, default="river")
+    choice("street", street := street or first, *names)
+    if names.index(street) > names.index(first):
+        raise ValueError(f"{agent_name(agent)} also searches the {first}, so it must be measured from there")
     if against is None:
         if not isinstance(made, Search):
             raise ValueError(f"{agent_name(agent)} is no search: add +search, or name a policy as against=")

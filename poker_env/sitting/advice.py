@@ -20,7 +20,7 @@ _TARGET = 0.005  # antes a hand
 
 @cache
 def _solution(variant: str) -> MenuPolicy:
-    from poker_agents.solving.solve import solve
+    from poker_env.solving.solve import solve
 
     solution = solve(variant=variant, target=_TARGET, threads=1)
     if solution.interrupted:

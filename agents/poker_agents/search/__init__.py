@@ -1,1 +1,1 @@
-"""`Search`: an agent that solves the turn and the river as it plays."""
+"""`Search`: an agent that solves each street as it plays."""

@@ -1,122 +1,58 @@
-"""`Search`: an agent that plays a policy until the turn or the river, and there solves the hand."""
+"""`Search`: an agent that solves a street whenever two players are left, and otherwise plays a policy."""
 
-import threading
-from collections.abc import Hashable, Mapping, Sequence
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, adapt, agent_name
+from poker_agents.adapter import adapt, agent_name
 from poker_agents.menu_agent import RangePolicy
 from poker_agents.names import AgentSpec, make_policy
-from poker_agents.ranges import Line, action_chances, nearest, reach
-from poker_agents.search.plan import Plan, nearest_menu
-from poker_engine.hand.line import public_key
+from poker_agents.search.street import Method, nearest_menu
+from poker_agents.search.tracker import Tracker
+from poker_agents.solving.value_networks import ValueNetworks, ValuesSpec, value_model
 from poker_engine.hand.state import State
-from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
-from poker_engine.rules.variants import VARIANTS
 from poker_engine.solver.bet_tree import ALL_IN, BetTree
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
-from poker_engine.terms import Action, Street
+from poker_engine.terms import STREETS, Street
 from poker_engine.validation import choice, instance, ordered, whole
 
+PREFLOP_TREE = BetTree(
+    raises={"preflop": [[0.75], [1.5], [0.75, ALL_IN], [ALL_IN]], "river": [1]},
+    cap={"flop": 1, "turn": 1, "river": 1},
+)
+#: The later streets of these two count only where the solve goes to the end of the hand.
+FLOP_TREE = BetTree(
+    bets={"flop": [0.33, 0.75], "turn": [0.75], "river": [0.75]}, raises={"flop": [[0.75], [0.75], [ALL_IN]]}
+)
 TURN_TREE = BetTree(
-    bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [[1], [ALL_IN]], "river": [1]}, cap={"river": 2}
+    bets={"turn": [0.5, 1], "river": [0.75]},
+    raises={"turn": [[0.75], [ALL_IN]], "river": [1]},
+    cap={"river": 2},
 )
-RIVER_TREE = BetTree(
-    bets=[0.33, 0.5, 0.75, 1, 1.5, 2, ALL_IN], raises=[[0.5, 1, ALL_IN], [1, ALL_IN], [ALL_IN]]
-)
-# The opponent need not play as the policy would. So no action rules a holding out, and a share of its
-# range is any two cards: a plan has no good answer to a holding that it thinks impossible.
-_SURPRISE, _ANY_TWO = 0.02, 0.1
-_PLANS_KEPT = _TABLES_KEPT = 8
-
-
-class _LatestPlans(threading.local):
-    """Each thread follows its own hand, so each has its own, with the latest used last."""
-
-    def __init__(self) -> None:
-        self.plans: dict[Hashable, Plan] = {}
-
-
-def _players(state: State) -> list[int]:
-    return np.flatnonzero(~np.logical_or(state.folded, state.out)).tolist()
-
-
-class Tracker:
-    """Works out a strategy from a line alone. It keeps its latest plans, but only to save time.
-
-    `streets` are those to search, each with its tree and its number of iterations.
-    """
-
-    def __init__(self, policy: Adapter, streets: Mapping[Street, tuple[BetTree, int]]) -> None:
-        self.policy, self._streets = policy, streets
-        self._latest = _LatestPlans()
-
-    def searches(self, state: State) -> bool:
-        return state.street in self._streets and len(_players(state)) == 2
-
-    def strategy(self, line: Line) -> Array:
-        """`[holding, menu index]` for the seat to act at the end of the line."""
-        if not self.searches(line.now):
-            return self.policy.strategy(line.now)
-        strategy = np.zeros((len(HOLE_PAIRS), self.policy.options.num_actions))
-        for index, (_, chances) in self._plan(line, line.now.to_act).choices(line.now.history).items():
-            strategy[:, index] = chances
-        return strategy
-
-    def _plan(self, line: Line, seat: int) -> Plan:
-        """The plan of `seat` that holds the end of the line."""
-        street = line.now.street
-        start = next(
-            i for i, state in enumerate(line.states) if state.street is street and self.searches(state)
-        )
-        root = line.states[start]
-        key = seat, public_key(root)
-        plans = self._latest.plans
-        plan = plans.pop(key, None)
-        if plan is None:
-            tree, iterations = self._streets[street]
-            menu = nearest_menu(tree, self.policy.menu, self.policy.options.bet_sizes)
-            plan = Plan(root, seat, *self._ranges(line.until(start), seat), menu, iterations)
-        plans[key] = plan
-        if len(plans) > _PLANS_KEPT:
-            del plans[next(iter(plans))]
-        return plan.following(line.states[start:-1], line.actions[start:])
-
-    def _ranges(self, line: Line, seat: int) -> tuple[Array, Array]:
-        """The range that `seat` really has at the end of the line, and the one that it gives its opponent."""
-        other = sum(_players(line.now)) - seat
-
-        def chances(state: State, action: Action) -> Array:
-            """How likely each holding was to take one of the line's actions, as `seat` sees it."""
-            guesses = []
-            if self.searches(state):
-                plan = self._plan(line.until(len(state.history)), seat)
-                choices = plan.choices(state.history)
-                guesses.append(choices[nearest(action, {i: each for i, (each, _) in choices.items()})][1])
-            if state.to_act == other or not guesses:  # the opponent may play like either
-                guesses.append(action_chances(self.policy, state, action))
-            mean: Array = np.mean(guesses, axis=0) + _SURPRISE * (state.to_act == other)
-            return mean
-
-        # A hand that was set up with cards from outside a spot's range can leave nothing of that range.
-        mine, theirs = (reach(self.policy, line, each, chances, never_empty=True) for each in (seat, other))
-        dealt = reach(self.policy, Line([line.now], []), other, never_empty=True)
-        return mine, (1 - _ANY_TWO) * theirs / theirs.sum() + _ANY_TWO * dealt / dealt.sum()
+RIVER_TREE = BetTree(bets=[0.33, 0.75, 1.5], raises=[[0.75], [ALL_IN]])
+_TARGET = 0.003  # of the pot
+_MOST_ITERATIONS = 100_000  # a decision would take minutes
+_TABLES_KEPT = 8
 
 
 class Search(RangePolicy):
     """Solves each of `streets` whenever two players are left in the hand, and otherwise plays `policy`.
 
-    The policy must state its probabilities, as both ranges are worked out from them. The budget is in
-    iterations of CFR for each solve, not in time, so a seed repeats the play. `seed` drives `act`; a table
-    supplies its own randomness.
+    - `policy`: it must state its probabilities, as the ranges are worked out from them.
+    - `values`: what the hands are worth where a street ends. `"trained"` is the shipped `ValueNetworks`, a
+      path is your own, and a function is asked about `Leaves` before the deal. With None, every solve goes to
+      the end of the hand, which takes a third of a second on the turn and far longer on the flop.
+    - `STREET_tree`: the `BetTree` of that street. For each size, it takes the nearest on the policy's menu.
+    - `STREET_iterations`: the most for one solve, which also stops at an exploitability of 0.3% of the pot.
+      The budget is not in time, so a seed repeats the play.
+    - `seed`: drives `act`. A table supplies its own randomness.
 
-    `turn_tree` is what it solves on the turn, with the river as seen from there, and `river_tree` what it
-    solves on the river. For each of their sizes it takes the nearest on the policy's menu.
+    The shipped networks know only no-limit. In limit hold'em it solves the turn and the river to the end of
+    the hand, and plays the policy before them.
     """
 
     stateless = False
@@ -126,11 +62,16 @@ class Search(RangePolicy):
         policy: AgentSpec = "trained",
         streets: Sequence[str] = ("turn", "river"),
         *,
-        river_iterations: int = 200,
-        turn_iterations: int = 50,
-        seed: int | None = None,
+        values: ValuesSpec | None = "trained",
+        preflop_iterations: int = 100,
+        flop_iterations: int = 32,
+        turn_iterations: int = 32,
+        river_iterations: int = 64,
+        preflop_tree: BetTree = PREFLOP_TREE,
+        flop_tree: BetTree = FLOP_TREE,
         turn_tree: BetTree = TURN_TREE,
         river_tree: BetTree = RIVER_TREE,
+        seed: int | None = None,
     ) -> None:
         super().__init__(seed)
         self.policy: Any = make_policy(policy)
@@ -140,57 +81,79 @@ class Search(RangePolicy):
             raise TypeError(
                 f"search needs an agent with action_probabilities, and {agent_name(policy)} has none"
             )
-        budgets = {
-            "turn": (turn_tree, whole("turn_iterations", turn_iterations, 1)),
-            "river": (river_tree, whole("river_iterations", river_iterations, 1)),
-        }
-        for street, (tree, _) in budgets.items():
-            instance(f"{street}_tree", tree, BetTree)
-            tree.require_bets(Street[street.upper()])
+        names = [street.name.lower() for street in STREETS]
+        trees = preflop_tree, flop_tree, turn_tree, river_tree
+        iterations = preflop_iterations, flop_iterations, turn_iterations, river_iterations
         self.streets = tuple(ordered("streets", streets))
-        for street in self.streets:
-            choice("a street to search", street, *budgets)
+        for name in self.streets:
+            choice("a street to search", name, *names)
+        self._budgets: dict[Street, tuple[BetTree, int]] = {}
+        for street, name, tree, most in zip(STREETS, names, trees, iterations, strict=True):
+            instance(f"{name}_tree", tree, BetTree)
+            tree.require_bets(street)
+            budget = tree, whole(f"{name}_iterations", most, 1, _MOST_ITERATIONS)
+            if name in self.streets:
+                self._budgets[street] = budget
+        if values is None and "preflop" in self.streets:
+            raise ValueError("there are too many flops to solve, so searching preflop needs values")
+        self._values = None if values is None else value_model("values", values)
+        if isinstance(self._values, ValueNetworks):
+            for street in self._budgets:
+                self._values.require(street)
         #: The policy's own menu, or None if it uses the table's.
         self.bet_sizes = adapter.own_sizes
         #: What the policy was trained for, as a tuple of `TrainedFor`.
         self.trained_for = adapter.trained_for
         if type(self) is Search:  # a subclass may have added a memory, so it must promise for itself
             self.stateless = adapter.stateless
-        self._budgets = {Street[street.upper()]: budgets[street] for street in self.streets}
-        self._trackers: dict[TableOptions, Tracker] = {}
+        self.tracker = functools.lru_cache(_TABLES_KEPT)(self._new_tracker)
 
     def __fingerprint__(self) -> dict[str, object]:
-        parts: dict[str, object] = {"policy": self.policy}
+        parts: dict[str, object] = {"policy": self.policy, "values": self._values}
         for street, (tree, iterations) in self._budgets.items():
             name = street.name.lower()
             parts |= {f"{name}_tree": tree.as_dict(), f"{name}_iterations": iterations}
         return parts
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_trackers": {}}
+        return {**vars(self), "tracker": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tracker=functools.lru_cache(_TABLES_KEPT)(self._new_tracker))
 
     def check_table(self, options: TableOptions) -> None:
-        """Refuse a game without a turn or a river."""
+        """Refuse a game without a turn or a river, or with rake or prizes."""
         options.require_zero_sum(self.name)
-        if len(VARIANTS[options.variant].board_sizes) <= Street.RIVER:
+        if len(options.config.rules.board_sizes) <= Street.RIVER:
             raise ValueError(
-                f"{self.name} searches the turn and the river, which {options.variant} does not have"
+                f"{self.name} searches hold'em up to the river, which {options.variant} does not have"
             )
         adapt(self.policy, options).check_table()
 
-    def _tracker(self, options: TableOptions) -> Tracker:
-        if (tracker := self._trackers.get(options)) is None:
-            if len(self._trackers) >= _TABLES_KEPT:
-                self._trackers = {}
-            tracker = self._trackers[options] = Tracker(adapt(self.policy, options), self._budgets)
-        return tracker
+    def _new_tracker(self, table: TableOptions) -> Tracker:
+        policy, values, first = adapt(self.policy, table), self._values, Street.PREFLOP
+        if isinstance(values, ValueNetworks) and table.variant != "no-limit":
+            values, first = None, Street.TURN
+        methods = {
+            street: Method(nearest_menu(tree, policy.menu), iterations, _TARGET, values)
+            for street, (tree, iterations) in self._budgets.items()
+            if street >= first
+        }
+        return Tracker(policy, methods)
 
     def _strategy_at(self, state: State, table: TableOptions) -> Array:
-        tracker = self._tracker(table)
-        return tracker.strategy(Line.of(state)) if tracker.searches(state) else tracker.policy.strategy(state)
+        if not (tracker := self.tracker(table)).searches(state):
+            return tracker.policy.strategy(state)
+        street = tracker.solved(state)
+        strategy = np.zeros((len(tracker.policy.holdings), tracker.policy.options.num_actions))
+        strategy[:, list(street.menu(state))] = street.strategy(state)
+        return strategy
 
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
-        tracker = self._tracker(tables.options)
-        if any(map(tracker.searches, map(tables.state, rows.tolist()))):
-            return super()._probabilities_at(tables, rows)
-        return tracker.policy.probabilities(tables, rows)
+        tracker = self.tracker(tables.options)
+        searched = np.array([tracker.searches(tables.state(row)) for row in rows.tolist()], bool)
+        probabilities = np.empty((len(rows), tables.options.num_actions))
+        for some, ask in ((searched, super()._probabilities_at), (~searched, tracker.policy.probabilities)):
+            if some.any():
+                probabilities[some] = ask(tables, rows[some])
+        return probabilities

@@ -1,10 +1,10 @@
 """Finding a solved strategy for hands that are being played."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
+from poker_engine.branching import menu
 from poker_engine.cards.text import cards_str
 from poker_engine.hand.state import State
 from poker_engine.rules.menu import FIRST_RAISE, MENU_CALL, MENU_FOLD
@@ -18,6 +18,7 @@ from poker_engine.tables.tables import Tables
 
 _MUST_MATCH = ("bet_round", "dealer")
 _NONE = -1
+_ASK_AT_A_TABLE = "seat the solution at the table, call its act, or read solution.nearest(state)"
 
 
 def _once_each(keys: Array, find: Callable[[int], object]) -> Array:
@@ -50,14 +51,20 @@ class Lookup:
             key: number for number, key in enumerate(tables.line_keys(tables.all_rows()).tolist())
         }
         observations, masks = tables.observe(tables.all_rows())
-        self._looks, self._kinds = observations[:, self._betting].copy(), self._kind(observations, masks)
-        self._by_look: dict[bytes, int] = {
-            look.tobytes(): number for number, look in reversed(list(enumerate(self._looks)))
-        }
+        self._observed, self._situations = (
+            observations[:, self._betting].copy(),
+            self._situation(observations, masks),
+        )
+        self._by_observation: dict[bytes, list[int]] = {}
+        for number, betting in enumerate(self._observed):
+            self._by_observation.setdefault(betting.tobytes(), []).append(number)
 
         self._masks = np.zeros_like(masks)
         for mask, decision in zip(self._masks, self._decisions, strict=True):
-            mask[list(decision.menu)] = 1
+            offered = menu(decision.state, options.bet_sizes, push_fold=options.push_fold)
+            mask[[index for index, action in offered.items() if action in decision.menu.values()]] = 1
+        if self._masks.sum() < sum(len(decision.menu) for decision in self._decisions):
+            raise ValueError("the solution's tree has more bet sizes than a menu holds, so it cannot play")
         self._matrix = 2 * np.array(depths) + [decision.player for decision in self._decisions]
         first_edges = np.array([decision.first_edge for decision in self._decisions])
         self._edges = first_edges[:, None] + np.maximum(self._masks.cumsum(axis=1) - 1, 0)
@@ -65,20 +72,22 @@ class Lookup:
         self._unmoved = np.argsort(game.deck.moved, axis=1)
         self._found: dict[tuple[int, ...], tuple[int, int]] = {}
 
-    def _kind(self, observations: Array, masks: Array) -> Array:
+    def _situation(self, observations: Array, masks: Array) -> Array:
         """What a stand-in must share with a decision: the round, the seat, and having a bet to call."""
         parts = [observations[:, self._layout[name]] for name in _MUST_MATCH]
         return np.column_stack([*parts, masks[:, MENU_FOLD]])
 
     def _most_alike(self, observation: Array, mask: Array) -> int:
-        if (number := self._by_look.get(observation[self._betting].tobytes())) is not None:
-            return number
-        if (until := self._game.until) and observation[self._layout["bet_round"]].argmax() >= until:
+        if numbers := self._by_observation.get(observation[self._betting].tobytes()):
+            return numbers[0]
+        if (limit := self._game.limit) and observation[self._layout["bet_round"]].argmax() >= limit.street:
             raise ValueError(
-                f"the solution has a depth limit, so no strategy from the {until.name.lower()} on"
+                f"the solution has a depth limit, so no strategy from the {limit.street.name.lower()} on"
             )
-        alike = np.flatnonzero((self._kinds == self._kind(observation[None], mask[None])).all(axis=1))
-        distances = np.square(self._looks[alike] - observation[self._betting]).sum(axis=1)
+        alike = np.flatnonzero(
+            (self._situations == self._situation(observation[None], mask[None])).all(axis=1)
+        )
+        distances = np.square(self._observed[alike] - observation[self._betting]).sum(axis=1)
         return int(alike[distances.argmin()]) if len(alike) else _NONE
 
     def _numbers(self, tables: Tables, rows: Array) -> Array:
@@ -116,21 +125,20 @@ class Lookup:
         return self._probabilities(self._numbers(tables, rows), holes, self._later(boards), masks)
 
     def from_observations(self, observations: Array, masks: Array) -> Array:
-        deck, looks = np.array(self._game.deck.cards), np.ascontiguousarray(observations[:, self._betting])
+        deck, bets = np.array(self._game.deck.cards), np.ascontiguousarray(observations[:, self._betting])
         held, shown = (observations[:, self._layout[name]] > 0 for name in ("hole_cards", "community_cards"))
         holes = deck[np.column_stack([held.argmax(axis=1), -1 - held[:, ::-1].argmax(axis=1)])]
         known = np.isin(deck, self._game.root.cards)
         if not shown[:, known].all():
             raise self._other_board()
         later = np.sort(np.where(shown & ~known, deck, NO_CARD))[:, : len(self._game.boards) - 1]
+        keys = bets.view((np.void, bets.shape[1] * bets.itemsize)).ravel()
         if later.shape[1] > 1 and (later[:, 1] != NO_CARD).any():
-            warnings.warn(
-                "a flat observation does not say which card came on the turn, so the lower one is assumed: "
-                "seat the solution at the table, or call its act",
-                RuntimeWarning,
-                stacklevel=3,
+            raise ValueError(
+                f"a flat observation does not say which card came on the turn: {_ASK_AT_A_TABLE}"
             )
-        keys = looks.view((np.void, looks.shape[1] * looks.itemsize)).ravel()
+        if any(len(self._by_observation.get(key.tobytes(), ())) > 1 for key in np.unique(keys)):
+            raise ValueError(f"a flat observation forgets how so long a line began: {_ASK_AT_A_TABLE}")
         numbers = _once_each(keys, lambda row: self._most_alike(observations[row], masks[row]))
         return self._probabilities(numbers, holes, later, masks)
 

@@ -1,7 +1,7 @@
 """`Node`: one point of a solved game, with each hand's range, strategy, values and equity there."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -115,7 +115,7 @@ class Node:
     """One point of a solved game. `Solution.at` makes it, and each array is worked out when first read.
 
     Hands are in the order of `HOLE_PAIRS`, or in Kuhn and Leduc of the deck, and those that the board blocks
-    have zeros. Player 0 is the first to act in the game that was solved. Values are in big blinds, or antes,
+    have zeros. Player 0 is the seat to act where the solved game starts. Values are in big blinds, or antes,
     and count the whole hand, as `Solution.values` does.
     """
 
@@ -135,7 +135,9 @@ class Node:
                 f"cards=, got {len(self._later)}"
             )
         self._depth, self._row = depth, row
-        self._state, self._entry, _ = game.rounds[depth].rows[row]
+        self._entry = game.rounds[depth].rows[row].entry
+        #: The betting here. Its cards are stand-ins.
+        self.state = game.rounds[depth].rows[row].state
         self._decision = game.rounds[depth].decision_at.get(row)
         #: Who is to act, 0 or 1. It is None where the betting is over, and at a depth limit.
         self.player = None if self._decision is None else self._decision.player
@@ -144,10 +146,10 @@ class Node:
         #: The actions that led here.
         self.line = [list(decision.menu.values())[choice] for _, decision, choice in self._steps]
         #: Every chip that has been put in, this street's bets included.
-        self.pot = self._state.pot
+        self.pot = self.state.pot
 
     def __repr__(self) -> str:
-        names = ", ".join(action_name(action, self._state) for action in self.actions)
+        names = ", ".join(action_name(action, self.state) for action in self.actions)
         turn = "nobody to act" if self.player is None else f"player {self.player} to act: {names}"
         return f"<Node: board {cards_str(self.board) or '-'}, pot {self.pot}, {turn}>"
 
@@ -155,13 +157,21 @@ class Node:
         title = notebook.paragraph(repr(self).strip("<>"))
         if (player := self.player) is None:
             return title
-        actions = {action_name(action, self._state): action.kind for action in self.actions}
+        actions = {action_name(action, self.state): action.kind for action in self.actions}
         hands = self._profile.game.deck.holdings
         return title + notebook.grid(actions, hands, self.strategy, self.weights[player], self.ranges[player])
 
     def at(self, line: TypedLine = "", cards: Cards = "") -> "Node":
         """The node after more actions and more cards."""
         return Node(self._profile, [*self.line, *split_line(line)], [*self._later, *as_cards("cards", cards)])
+
+    def decisions(self) -> Iterator["Node"]:
+        """This decision, and each that can follow it on the same street."""
+        if self._decision:
+            yield self
+            for action in self.actions:
+                if (child := self.state.child(action)).to_act >= 0 and child.street is self.state.street:
+                    yield from self.at([action]).decisions()
 
     def _stored(self, depth: int) -> tuple[Board, Array]:
         """The board that was solved for this one in a round, and the hand here for each hand there."""
@@ -199,14 +209,17 @@ class Node:
         entering, rows = self._reach[0, 1 - player][hands], slice(first, first + count)
         summed = np.empty((count, len(hands)))
         summed[:, hands] = self._profile.values(player, board, self._entry, entering, rows)
-        return _ratio(summed, self._facing[player] * self._state.config.big_blind)
+        return _ratio(summed, self._facing[player] * self.state.config.big_blind)
+
+    @cached_property
+    def reach(self) -> Array:
+        """float64 `[2, 1326]`: each hand's starting weight, at most 1, times its chance of the line."""
+        reach: Array = self._reach[1].copy()
+        return reach
 
     @cached_property
     def ranges(self) -> Array:
-        """float64 `[2, 1326]`: each hand's starting weight times its chance of playing the line.
-
-        Each row sums to 1, unless that player never plays the line: then it is all zeros.
-        """
+        """`reach`, with rows that sum to 1. A player who never plays the line has zeros."""
         return _ratio(self._reach[1], self._reach[1].sum(axis=1, keepdims=True))
 
     @cached_property
@@ -247,14 +260,17 @@ class Node:
     @cached_property
     def equities(self) -> Array:
         """float64 `[2, 1326]`: each hand's share of the pot against the other's range, with no more bets."""
-        return equities(self._state.config.variant, self.board, self._reach[1])
+        return equities(self.state.config.variant, self.board, self._reach[1])
 
     def spot(self) -> Spot:
         """At the start of a street: the `Spot` from there on, with these ranges."""
         if len(self.board) < 3:
             raise ValueError("a Spot is a flop, turn or river of hold'em, which this game does not have")
-        if self._row != self._entry or self._state.to_act < 0:
+        state, players = self.state, self._profile.game.players
+        acted = any(each.street is state.street for each in state.history)
+        if self._row != self._entry or state.to_act < 0 or acted:
             raise ValueError("a Spot starts at the first decision of a street, and this node is not one")
         if not (most := self._reach[1].max(axis=1, keepdims=True)).all():
             raise ValueError(f"player {most.argmin()} never plays this line, so it has no range here")
-        return Spot(self.board, self._reach[1] / most, self.pot, min(self._state.stacks))
+        ranges = (self._reach[1] / most)[[players.first, 1 - players.first]]
+        return Spot(self.board, ranges, self.pot, min(state.stacks[seat] for seat in players.seats))

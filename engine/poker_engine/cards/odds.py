@@ -109,7 +109,8 @@ def equity(
         raise TypeError(f"progress must be a function, got {progress!r}")
     ranges, any_two = map(list, zip(*(_range_of(hand, taken) for hand in hands), strict=True))
     fixed = [int(holdings[0]) for holdings, _ in ranges if len(holdings) == 1]
-    distinct("the hands", [card for cards in fixed for card in range(52) if cards & card_set([card])])
+    if sum(fixed).bit_count() != 2 * len(fixed):
+        distinct("the hands", [card for cards in fixed for card in range(52) if cards & card_set([card])])
     used = taken | sum(fixed)
 
     totals, job = np.zeros((players, NUM_TOTALS)), None

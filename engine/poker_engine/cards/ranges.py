@@ -32,6 +32,7 @@ J5o T4s 97o 86s J4o T6o 95s T3s 76s J3o 87o T2s 85s 96o J2o T5o 94s 75s T4o 93s 
 _ROW = {cards: row for row, cards in enumerate(ALL_HOLDINGS)}
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_PLAIN_NUMBER = re.compile(_NUMBER)
 _TOKEN = re.compile(r"\[[^\[\]]*\]|[\[\]{}]|(?:[:@] ?)?[^ ,;:@\[\]{}]+|[:@]")
 _WEIGHT = re.compile(rf"[:@\[/ ]*({_NUMBER})(%?) ?\]?")
 _TOP = re.compile(rf"(?:({_NUMBER})%?-)?({_NUMBER})%")
@@ -79,6 +80,8 @@ def _rows_of(shape: _Shape) -> list[int]:
 
 def _span(first: _Shape, last: _Shape) -> list[_Shape]:
     """The shapes from one end to the other, or none if the ends have nothing in common."""
+    if not first.suits and last.suits in ("S", "O") and first.high != first.low:
+        first = first._replace(suits=last.suits)  # as in AK-87s
     (high, low, suits), top = sorted([first, last])
     if suits == top.suits and top.high - high == top.low - low:
         return [_Shape(high + step, low + step, suits) for step in range(top.low - low + 1)]
@@ -163,7 +166,21 @@ def _tokens(text: str) -> list[str]:
     return tokens
 
 
+def _read_numbers(words: list[str]) -> Array:
+    """In PioSOLVER's order, by the higher card and then the lower: 2d2c, 2h2c, 2h2d, 2s2c and so on."""
+    if len(words) != len(ALL_HOLDINGS):
+        raise ValueError(f"a range of numbers has 1,326 of them, got {len(words):,}")
+    high, low = HOLE_PAIRS.T.astype(np.int64)
+    weights: Array = _from_numbers([float(word) for word in words])[high * (high - 1) // 2 + low]
+    return weights
+
+
 def _read(text: str) -> Array:
+    words = text.replace(",", " ").split()
+    if all(map(_PLAIN_NUMBER.fullmatch, words)) and any(
+        float(word) <= 1 for word in words[2:]
+    ):  # not 22 33 44
+        return _read_numbers(words)
     terms: list[Array] = []
     weights: list[float] = []
     brace: int | None = None  # the number of terms before an open brace

@@ -11,6 +11,7 @@ from poker_engine.compiled.bits import u32
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.solver.boards import Range, card_sets
+from poker_engine.solver.tree import Payoffs
 from poker_engine.threads import run_split, thread_count
 
 _BLOCK = 512
@@ -69,24 +70,20 @@ def win_chances() -> Array:
 
 
 @functools.lru_cache(maxsize=2)
-def _win_chances_on(flop: tuple[int, ...]) -> Array:
-    later = np.array(list(combinations([card for card in range(52) if card not in flop], 2)))
+def _win_chances_on(board: tuple[int, ...]) -> Array:
+    later = np.array(list(combinations([card for card in range(52) if card not in board], 5 - len(board))))
     wins, scratch = np.zeros((len(HOLDINGS),) * 2, np.int64), np.empty((2, len(HOLDINGS), _BLOCK), np.uint32)
-    _count_wins(HOLDINGS, card_sets(later) | card_sets(np.array(flop)), 1, scratch[0], scratch[1], wins)
-    chances: Array = wins * (HOLDINGS[:, None] & HOLDINGS == 0) / comb(45, 2)
+    _count_wins(HOLDINGS, card_sets(later) | card_sets(np.array(board)), 1, scratch[0], scratch[1], wins)
+    chances: Array = wins * (HOLDINGS[:, None] & HOLDINGS == 0) / comb(48 - len(board), 5 - len(board))
     return chances
 
 
-def all_in_values(
-    flop: tuple[int, ...], first: Range, second: Range, win: float, tie: float, loss: float
-) -> Array:
-    """`[a, b]` is what the first range's column a wins from the second's b, or 0 if they share a card.
-
-    `flop` is empty before the flop.
-    """
-    chances, values = _win_chances_on(flop) if flop else win_chances(), np.zeros((first.width, second.width))
-    pairs, dealt = np.ix_(first.places, second.places), first.sets[:, None] & second.sets == 0
-    values[: first.size, : second.size] = (
-        tie * dealt + (win - tie) * chances[pairs] + (loss - tie) * chances.T[pairs]
+def all_in_values(board: tuple[int, ...], mine: Range, theirs: Range, payoffs: Payoffs) -> Array:
+    """`[b, a]` is what my column a wins from their column b, or 0 if the two share a card."""
+    chances, values = _win_chances_on(board) if board else win_chances(), np.zeros((theirs.width, mine.width))
+    pairs, dealt = np.ix_(theirs.places, mine.places), theirs.sets[:, None] & mine.sets == 0
+    win, tie, loss = payoffs
+    values[: theirs.size, : mine.size] = (
+        tie * dealt + (win - tie) * chances.T[pairs] + (loss - tie) * chances[pairs]
     )
     return values

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from itertools import pairwise
 from math import comb, inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,18 @@ from poker_engine.solver.all_ins import all_in_values
 from poker_engine.solver.boards import Board, Range, deck_of
 from poker_engine.solver.lanes import PACKED
 from poker_engine.solver.showdowns import unblocked
-from poker_engine.solver.tree import Decision, Menu, Players, Round, board_sizes, build_tree
-from poker_engine.terms import STREETS, Street
+from poker_engine.solver.tree import (
+    ALL_LOCKED,
+    Decision,
+    Limit,
+    Menu,
+    Payoffs,
+    Players,
+    Round,
+    board_sizes,
+    build_tree,
+)
+from poker_engine.terms import STREETS
 
 _WALK_BYTES = 24  # for an action and a holding on one board: reach, value and strategy in double precision
 _LEAF_BYTES = 2 * 8 * 8  # for a holding at a leaf: both players, in the arrays that a depth limit works with
@@ -94,13 +105,20 @@ class Budget:
         self._limit = free_memory() or inf
 
 
+class Locks(NamedTuple):
+    """The locks of one round on one board."""
+
+    nodes: Array  #: the round's, with `locked` filled in
+    free: list[Array]  #: the rows of `Betting.free`, after a first that is not used
+
+
 class Game:
     """The rest of a heads-up hand from `root`, whose hidden cards are ignored. Player 0 is the seat to act.
 
     `weights` has each player's range over `all_holdings`, or is None for any holding. A game is `symmetric`
     if both players treat the suits alike wherever the ranges and the board do. It is refused if it will not
-    fit in memory, and with `solving` that includes a strategy for every board. Its betting stops where the
-    street `until` begins.
+    fit in memory, and with `solving` that includes a strategy for every board. Its betting stops at the
+    `limit`.
     """
 
     def __init__(
@@ -111,28 +129,31 @@ class Game:
         *,
         symmetric: bool = True,
         solving: bool = True,
-        until: Street | None = None,
+        limit: Limit | None = None,
     ) -> None:
-        self.deck, self.players, self.until = deck_of(root.config.variant), Players(root), until
+        self.deck, self.players, self.limit = deck_of(root.config.variant), Players(root), limit
+        #: The hand where the game starts. Its board is not that of a copy `with_cards`.
+        self.state = root
         self._sizes = sizes = board_sizes(root)
+        depth = len(sizes) if limit is None else limit.street - root.street
+        # Other games deal their boards only once they are known to need them.
+        deals = sizes[-1] - sizes[0] < 5 and not (limit and depth == 1 and not limit.deal)
         self._set_cards(root.board, weights, symmetric)
         counts = [1]
         for shown, more in pairwise(sizes):
             counts.append(counts[-1] * comb(len(self.deck.cards) - shown, more - shown))
-        before_the_flop = sizes[-1] - sizes[0] == 5
-        if not before_the_flop:
-            self._deal()
-        distinct = counts if before_the_flop else list(map(len, self.boards))
-        depth = len(sizes) if until is None else until - root.street
+        self._deal(len(sizes) if deals else 1)
+        distinct = list(map(len, self.boards)) if deals else counts
         budget = Budget(root, menu, counts[:depth], self._costs(distinct, depth, solving))
-        self.rounds: list[Round] = build_tree(root, menu, budget, until)
+        self.rounds: list[Round] = build_tree(root, menu, budget, limit)
         #: The decision nodes of the public tree, on every board that can come.
         self.num_decisions = sum(
             len(each.decisions) * count for each, count in zip(self.rounds, counts, strict=False)
         )
-        if before_the_flop and len(self.rounds) > 1:
-            self._deal()
-        del self.boards[len(self.rounds) :]
+        self._deal(len(self.rounds))
+        totals = set().union(*(each.totals for each in self.rounds))
+        #: What the two players win together, such as dead money, or None if rake makes that vary.
+        self.total = totals.pop() if len(totals) == 1 else None
 
     def _set_cards(self, board: Sequence[int], weights: Array | None, symmetric: bool) -> None:
         weights = (np.ones((2, 1)) if weights is None else weights) * self.deck.possible(board)
@@ -153,12 +174,12 @@ class Game:
         self.root = Board(tuple(board), symmetries)
         #: The distinct boards of each round.
         self.boards = [[self.root]]
-        #: The round's `nodes` on each board where some are locked.
-        self.locked: dict[Board, Array] = {}
-        self._all_ins: dict[tuple[float, ...], Array] = {}
+        self.locked: dict[Board, Locks] = {}
+        self._all_ins: dict[tuple[int, Payoffs, type], Array] = {}
 
-    def _deal(self) -> None:
-        for size in self._sizes[1:]:
+    def _deal(self, rounds: int) -> None:
+        del self.boards[rounds:]
+        for size in self._sizes[len(self.boards) : rounds]:
             boards: list[Board] = []
             for parent in self.boards[-1]:
                 boards += parent.deal(self.deck, size - len(parent.cards), len(boards))
@@ -175,16 +196,16 @@ class Game:
             width * (_WALK_BYTES + solving * 2 * np.dtype(self.storage(depth)).itemsize * boards[depth])
             for depth in range(rounds)
         ]
-        if rounds < len(boards):  # about one action in three leads to a leaf
-            costs[-1] += solving * _LEAF_BYTES * len(self.deck.holdings) * boards[rounds] // 3
+        if self.limit:  # about one action in three leads to a leaf
+            leaves = boards[rounds - 1 + self.limit.deal]
+            costs[-1] += solving * _LEAF_BYTES * len(self.deck.holdings) * leaves // 3
         return costs
 
     def with_cards(self, board: Sequence[int], weights: Array, symmetric: bool = True) -> "Game":
         """The same betting, with another board and other ranges. The tree's states keep their own board."""
         game = copy.copy(self)
         game._set_cards(board, weights, symmetric)
-        game._deal()
-        del game.boards[len(self.boards) :]
+        game._deal(len(self.boards))
         return game
 
     def with_range(self, player: int, weights: Array) -> "Game":
@@ -195,23 +216,27 @@ class Game:
         return game
 
     @property
-    def leaf_shape(self) -> tuple[int, int, int, int]:
-        """With a depth limit, the numbers of boards, leaves on each, players and holdings."""
-        depth = next(depth for depth, betting in enumerate(self.rounds) if len(betting.leaf_rows))
-        return len(self.boards[depth]), len(self.rounds[depth].leaf_rows), 2, len(self.deck.holdings)
+    def leaf_shape(self) -> tuple[int, ...]:
+        """The numbers of boards, leaves on each, players and holdings. It is empty if there are no leaves."""
+        for boards, betting in zip(self.boards, self.rounds, strict=True):
+            if len(betting.leaf_rows):
+                return len(boards), len(betting.leaf_rows), 2, len(self.deck.holdings)
+        return ()
 
-    def lock(self, board: Board, decision: Decision) -> None:
-        """From now on every walk follows the strategy at this decision, and does not learn or respond."""
+    def lock(self, board: Board, decision: Decision, free: Array) -> None:
+        """From now on every walk follows the strategy at this decision, except in the `free` columns."""
         if board not in self.locked:
-            self.locked[board] = self.rounds[board.depth].nodes.copy()
-        nodes = self.locked[board]
-        nodes["locked"][nodes["value_row"] == decision.row] = True
+            self.locked[board] = Locks(self.rounds[board.depth].nodes.copy(), [free[:0]])
+        nodes, rows = self.locked[board]
+        nodes["locked"][nodes["value_row"] == decision.row] = len(rows) if free.any() else ALL_LOCKED
+        rows += [free] * bool(free.any())
 
-    def all_in_values(self, finished: State) -> Array:
-        """`[a, b]`: what player 0's column a wins from player 1's column b, in one of `all_in_rows`."""
-        if (payoffs := self.players.payoffs(finished)) not in self._all_ins:
-            self._all_ins[payoffs] = all_in_values(self.root.cards, self.ranges[0], self.ranges[1], *payoffs)
-        return self._all_ins[payoffs]
+    def all_in_values(self, player: int, payoffs: Payoffs, dtype: type) -> Array:
+        """`[b, a]`: what the player's column a wins from the other's column b, in some `all_in_rows`."""
+        if (key := (player, payoffs, dtype)) not in self._all_ins:
+            values = all_in_values(self.root.cards, self.ranges[player], self.ranges[1 - player], payoffs)
+            self._all_ins[key] = values.astype(dtype, copy=False)
+        return self._all_ins[key]
 
     def chance(self, shown: int, more: int) -> float:
         """The chance of any one set of `more` cards after `shown`, given both holdings."""

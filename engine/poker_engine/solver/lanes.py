@@ -139,7 +139,7 @@ def _splat(typing: Any, like: Any, number: Any) -> Any:
     return lanes(like, lanes.dtype), lambda context, builder, _, args: _in_every_lane(builder, args[1])
 
 
-def _if_above(typing: Any, value: Any, limit: Any, above: Any, otherwise: Any) -> Any:
+def _if_above(typing: Any, value: Any, limit: Any, above: Any, below: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], args[1]), args[2], args[3])
 

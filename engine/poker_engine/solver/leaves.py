@@ -10,22 +10,25 @@ from typing import Any
 
 import numpy as np
 
+from poker_engine.compiled.bits import u64
+from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.solver.showdowns import unblocked
 from poker_engine.solver.walk import Strategy, Walker
 
 _TRACE = 1e-12  # of the starting range stays at every leaf, so that no range is empty
-_LARGEST = 1e15  # more than any pot, and a little more would overflow single precision
 
 
 @dataclass(frozen=True, slots=True)
 class Leaves:
-    """Many situations at the start of one street, a row each. In Leduc, the last axis has the 6 cards.
+    """Many situations between two streets, a row each. In Leduc, the last axis has the 6 cards.
 
-    - `boards`: uint8 `[m, cards]`, with the new card last.
-    - `pots`, `stacks`: int64 `[m]`, in chips. A stack is what each player has left to bet.
-    - `ranges`: float64 `[m, 2, 1326]`, in the order of `HOLE_PAIRS`. Player 0 is the first to act. Each range
-      sums to 1, and has zeros for the hands that the board blocks.
+    - `boards`: uint8 `[m, cards]`. If the next street's cards have been dealt, they come last.
+    - `pots`, `stacks`: int64 `[m]`, in chips. A stack is what the shorter of the two has left to bet.
+    - `ranges`: float64 `[m, 2, 1326]`, in the order of `HOLE_PAIRS`. Player 0 is the first to act on the next
+      street. Each range sums to 1, and has zeros for the hands that the board blocks.
+    - `deal`: whether those cards have been dealt.
+    - `big_blind`: in chips. Values are given in big blinds.
 
     The solver also says how each leaf is reached. Leaves that you make yourself need not.
 
@@ -40,6 +43,8 @@ class Leaves:
     ranges: Array
     lines: Sequence[str] | None = None
     reach: Array | None = None
+    deal: bool = True
+    big_blind: int | None = None
 
     def __len__(self) -> int:
         return len(self.boards)
@@ -49,65 +54,140 @@ class Leaves:
 LeafModel = Callable[[Leaves], Any]
 
 
-def _checked(answer: Any, shape: tuple[int, ...]) -> Array:
+def _checked(answer: Any, shape: tuple[int, ...], possible: Array, stakes: Array, pots: Array) -> Array:
+    """`stakes` is the most that can be won at each leaf. An estimate may miss that, but not by a pot."""
     try:
-        values = np.array(answer, np.float64)
-    except (TypeError, ValueError) as error:
+        values = np.asarray(answer, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"leaf_values must return an array of shape {shape}: {error}") from None
     if values.shape != shape:
         raise ValueError(f"leaf_values must return an array of shape {shape}, got {values.shape}")
-    if not -_LARGEST < values.min() <= values.max() < _LARGEST:
-        leaf, player, hand = np.argwhere(~(np.abs(values) < _LARGEST))[0].tolist()
+    largest = np.maximum(values.max(axis=(1, 2)), -values.min(axis=(1, 2)))
+    if (largest <= stakes).all():
+        return np.ascontiguousarray(values)
+    wrong = ~np.isfinite(values) | (np.abs(values) > (stakes + pots)[:, None, None]) & (possible > 0)[:, None]
+    if wrong.any():
+        leaf, player, hand = np.argwhere(wrong)[0].tolist()
         raise ValueError(
-            f"leaf_values must return finite numbers of big blinds, got {values[leaf, player, hand]} "
-            f"for leaf {leaf}, player {player}, hand {hand}"
+            f"leaf_values must return finite numbers of big blinds, got {values[leaf, player, hand]} for "
+            f"leaf {leaf}, player {player}, hand {hand}, where at most {stakes[leaf]:g} can be won or lost"
         )
-    return values
+    return np.ascontiguousarray(values.clip(-stakes[:, None, None], stakes[:, None, None]))
 
 
-def _make_zero_sum(values: Array, held: Array) -> None:
-    """Shift each leaf's values so that one player loses what the other wins. `held` weighs the hands."""
-    total = held[:, 0].sum(axis=1)
-    excess = np.einsum("ijk,ijk->i", values, held) / np.where(total > 0, total, 1)
-    values -= excess[:, None, None] / 2
+@kernel
+def _write_ranges(
+    reach: Array,
+    rows: Array,
+    places: Array,
+    start: Array,
+    possible: Array,
+    slot: int,
+    out: Array,
+    totals: Array,
+) -> None:
+    """From one player's columns to a range for each leaf, and what that summed to."""
+    for leaf in range(len(rows)):
+        columns, allowed, weights, total = reach[rows[leaf]], possible[leaf], out[leaf, slot], 0.0
+        for column in range(len(places)):
+            place = u64(places[column])
+            weights[place] = (columns[column] + _TRACE * start[column]) * allowed[place]
+            total += weights[place]
+        totals[leaf, slot], scale = total, 1 / total
+        for place in range(len(weights)):
+            weights[place] *= scale
+
+
+@kernel
+def _write_chips(values: Array, shifts: Array, unit: float, first: int, out: Array) -> None:
+    for leaf in range(len(out)):
+        for player in range(2):
+            given, chips, shift = values[leaf, player ^ first], out[leaf, player], shifts[leaf, player]
+            for place in range(len(chips)):
+                chips[place] = given[place] * unit + shift
+
+
+@kernel
+def _add_answer(chips: Array, facing: Array, shares: Array, first: int, sums: Array, weights: Array) -> None:
+    for leaf in range(len(chips)):
+        for player in range(2):
+            other, summed, weighed = 1 - player ^ first, sums[leaf, player], weights[leaf, player]
+            won, met, share = chips[leaf, player], facing[leaf, other], shares[leaf, other]
+            for place in range(len(won)):
+                summed[place] += share * met[place] * won[place]
+                weighed[place] += share * met[place]
+
+
+@kernel
+def _write_excess(values: Array, ranges: Array, facing: Array, out: Array) -> None:
+    for leaf in range(len(out)):
+        first, second, deals = 0.0, 0.0, 0.0
+        for place in range(u64(values.shape[2])):
+            held = ranges[leaf, 0, place] * facing[leaf, 1, place]
+            first += values[leaf, 0, place] * held
+            second += values[leaf, 1, place] * ranges[leaf, 1, place] * facing[leaf, 0, place]
+            deals += held
+        out[leaf] = (first + second) / deals if deals else 0
+
+
+def _excess(values: Array, ranges: Array, facing: Array) -> Array:
+    """What the two players win together at each leaf. `facing` is `unblocked(ranges)`."""
+    _write_excess(values, np.ascontiguousarray(ranges), facing, excess := np.empty(len(values)))
+    return excess
 
 
 class DepthLimit:
-    """Asks a model about the leaves of a game. Values here are `[board, leaf, player, holding]`, in chips."""
+    """Asks a model about the leaves of a game.
+
+    It returns the chips at `[board, leaf, player, holding]`. The model hears of the players in the order in
+    which they act on the next street, and counts as if each had paid half of the pot.
+    """
 
     def __init__(self, walker: Walker, model: LeafModel) -> None:
         game = walker.game
-        self._walker, self._model, self._deck = walker, model, game.deck
-        self._depth = next(depth for depth, betting in enumerate(game.rounds) if len(betting.leaf_rows))
-        betting, boards = game.rounds[self._depth], game.boards[self._depth]
-        self._shape = game.leaf_shape
+        assert game.limit
+        self._walker, self._model, self._deal, self._shape = walker, model, game.limit.deal, game.leaf_shape
+        depth = next(depth for depth, betting in enumerate(game.rounds) if len(betting.leaf_rows))
+        betting, boards = game.rounds[depth], game.boards[depth]
         possible = np.array([game.deck.possible(board.cards) for board in boards])
         starts = game.weights * possible[:, None]
         #: The boards on which the two ranges can be dealt together. The model hears of no others.
         self._dealt = np.flatnonzero((starts[:, 0] * unblocked(game.deck, starts[:, 1])).any(axis=1))
-        self._possible = possible[self._dealt, None, None].astype(np.float64)
+        count, rows, parents = len(betting.leaf_rows), betting.leaf_rows, self._dealt
+        self._possible = possible[self._dealt].astype(np.float32).repeat(count, axis=0)
+        if self._deal:  # the reach is the same after any card, so it is read before the deal
+            rows, parents = (
+                game.rounds[depth - 1].exit_rows[rows],
+                parents // len(game.boards[depth - 1][0].following),
+            )
+        self._depth, self._rows = depth - self._deal, rows
+        self._sources = (parents[:, None] * count + np.arange(count)).ravel()
 
         states = [betting.rows[row].state for row in betting.leaf_rows]
-        self._boards = np.array([boards[i].cards for i in self._dealt], np.uint8).repeat(len(states), axis=0)
-        self._pots = np.tile([state.pot for state in states], len(self._dealt))
-        self._stacks = np.tile([min(state.stacks) for state in states], len(self._dealt))
-        lines = (", ".join(str(acted.action) for acted in state.history) for state in states)
+        self._boards = np.array([boards[i].cards for i in self._dealt], np.uint8).repeat(count, axis=0)
+        payoffs = np.tile([game.players.payoffs(state) for state in states], (len(self._dealt), 1, 1))
+        self._pots = payoffs[:, 0, 0] - payoffs[:, 0, 2]
+        #: `[leaf, player]`: what it wins with half of the pot.
+        self._halves = (payoffs[:, :, 0] + payoffs[:, :, 2]) / 2
+        stacks = [min(state.stacks[seat] for seat in game.players.seats) for state in states]
+        self._stacks = np.tile(stacks, len(self._dealt))
+        played = len(game.state.history)
+        lines = (", ".join(str(acted.action) for acted in state.history[played:]) for state in states)
         self._lines = tuple(lines) * len(self._dealt)
-        self._unit = states[0].config.big_blind
-        self._weighted, self._weights = np.zeros((2, len(self._boards), *self._shape[2:]))
+        self._sums, self._weights = np.zeros((2, len(self._boards), *self._shape[2:]))
 
-    def _reach(self, strategy: Strategy) -> Array:
-        """`[leaf on a dealt board, player, holding]`: its weight times its chance of getting there."""
-        game, rows = self._walker.game, self._walker.game.rounds[self._depth].leaf_rows
-        parents = game.boards[self._depth - 1]
-        reach = np.zeros((len(parents), *self._shape[1:]))
+    def _ranges(self, strategy: Strategy, at_root: Sequence[Array]) -> tuple[Array, Array]:
+        """The `ranges` and the `reach` of the leaves."""
+        game = self._walker.game
+        ranges, totals = np.zeros(self._sums.shape), np.empty(self._sums.shape[:2])
         for player, held in enumerate(game.ranges):
-            for parent, leaving in enumerate(self._walker.reach_at_exits(player, strategy, self._depth - 1)):
-                reach[parent, :, player][:, held.places] = leaving[rows, : held.size]
-        reach += _TRACE * game.weights
-        by_board: Array = reach[self._dealt // len(parents[0].following)]
-        by_board *= self._possible
-        return by_board.reshape(self._weights.shape)
+            boards = self._walker.reach_at(player, strategy, self._depth, self._rows, at_root[player])
+            reach = boards[0] if len(boards) == 1 else np.concatenate(boards)
+            slot = player ^ game.players.first
+            _write_ranges(
+                reach, self._sources, held.places, held.weights, self._possible, slot, ranges, totals
+            )
+        return ranges, totals
 
     def _by_board(self, values: Array) -> Array:
         if len(self._dealt) == self._shape[0]:
@@ -116,29 +196,30 @@ class DepthLimit:
         spread[self._dealt] = values.reshape(-1, *self._shape[1:])
         return spread
 
-    def ask(self, strategy: Strategy, share: float) -> Array:
+    def ask(self, strategy: Strategy, at_root: Sequence[Array], share: float) -> Array:
         """The values when both play `strategy`. They count towards the average with the weight `share`."""
-        reach = self._reach(strategy)
-        facing = unblocked(self._deck, reach)[:, ::-1]
-        held = reach * facing
-        totals = reach.sum(axis=2)
-        reach /= totals[:, :, None]
-        leaves = Leaves(
-            self._boards.copy(), self._pots.copy(), self._stacks.copy(), reach, self._lines, totals
+        game, (ranges, totals) = self._walker.game, self._ranges(strategy, at_root)
+        unit, first, facing = game.state.config.big_blind, game.players.first, unblocked(game.deck, ranges)
+        boards, pots, stacks = self._boards.copy(), self._pots.copy(), self._stacks.copy()
+        leaves = Leaves(boards, pots, stacks, ranges.copy(), self._lines, totals.copy(), self._deal, unit)
+        answer = self._model(leaves)
+        stakes = (self._pots / 2 + self._stacks) / unit
+        values, chips = (
+            _checked(answer, ranges.shape, self._possible, stakes, self._pots / unit),
+            np.empty_like(ranges),
         )
-        values = _checked(self._model(leaves), reach.shape)
-        values *= self._unit
-        _make_zero_sum(values, held)
-        facing *= share
-        self._weights += facing
-        facing *= values
-        self._weighted += facing
-        return self._by_board(values)
+        # One player must lose what the other wins.
+        shifts = self._halves - _excess(values, ranges, facing)[:, None] * (unit / 2)
+        _write_chips(values, shifts, float(unit), first, chips)
+        _add_answer(chips, facing, totals * share, first, self._sums, self._weights)
+        return self._by_board(chips)
 
-    def average(self, strategy: Strategy | None = None) -> Array:
-        """The mean of the answers so far. Given the average `strategy`, they are made zero-sum under it."""
-        values = self._weighted / np.where(self._weights > 0, self._weights, 1)
+    def average(self, strategy: Strategy | None = None, at_root: Sequence[Array] = ()) -> Array:
+        """The mean of the answers so far. Given the average `strategy`, they are made to add up under it."""
+        chips = self._sums / np.where(self._weights > 0, self._weights, 1)
         if strategy:
-            reach = self._reach(strategy)
-            _make_zero_sum(values, reach * unblocked(self._deck, reach)[:, ::-1])
-        return self._by_board(values)
+            game, (ranges, _) = self._walker.game, self._ranges(strategy, at_root)
+            ranges = ranges[:, ::-1] if game.players.first else ranges
+            excess = _excess(chips - self._halves[:, :, None], ranges, unblocked(game.deck, ranges))
+            chips -= excess[:, None, None] / 2
+        return self._by_board(chips)

@@ -13,8 +13,6 @@ from poker_engine.solver.passes import FOLLOW, RESPOND, shares
 from poker_engine.solver.tree import Decision
 from poker_engine.solver.walk import Task, Walker
 
-_WALKS_KEPT = 8
-
 
 class Profile:
     """`weights[round][player]` is `[board, action, holding]`, over the game's distinct boards.
@@ -28,7 +26,8 @@ class Profile:
     ) -> None:
         self.game, self.weights, self.leaves, self._threads = game, weights, leaves, threads
         self._outside: dict[int, Game | None] = {}
-        self._walks: dict[tuple[Board, int, int], list[tuple[Array, Array]]] = {}
+        #: By player: the board and the entry of its latest walks, and their places and values.
+        self._walks: dict[int, tuple[Board, int, list[tuple[Array, Array]]]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_outside": {}, "_walks": {}}
@@ -46,9 +45,11 @@ class Profile:
         chances[:, self.game.ranges[decision.player].places] = shares(unpacked(stored).astype(np.float64))
         return chances
 
-    def value(self) -> float:
-        """The chips that player 0 wins a hand."""
-        return Walker(self.game, np.float64, self._threads).value(0, FOLLOW, self, self.leaves)
+    def payoffs(self) -> tuple[float, float]:
+        """The chips that each player wins a hand."""
+        walker, total = Walker(self.game, np.float64, self._threads), self.game.total
+        first = walker.value(0, FOLLOW, self, self.leaves)
+        return first, walker.value(1, FOLLOW, self, self.leaves) if total is None else total - first
 
     def _outside_game(self, player: int) -> Game | None:
         """The game in which `player` has just the holdings that its range lacks, if there are any."""
@@ -64,7 +65,8 @@ class Profile:
         `reach` is the opponent's at that entry, by holding. A holding in the player's range follows the
         strategy, and any other plays as well as it can.
         """
-        if (walks := self._walks.get((board, entry, player))) is None:
+        *latest, walks = self._walks.get(player, (None, None, []))
+        if latest != [board, entry]:
             theirs, walks = self.game.ranges[1 - player], []
             entering = np.zeros((self.game.rounds[board.depth].num_entries, theirs.width))
             entering[entry, : theirs.size] = reach[theirs.places]
@@ -73,9 +75,7 @@ class Profile:
                     task, walker = Task(player, mode, self, leaves=self.leaves), Walker(game, np.float64)
                     found = walker.entry_values(task, board, entering, self._threads, every_row=True)
                     walks.append((game.ranges[player].places, found))
-            if len(self._walks) >= _WALKS_KEPT:
-                self._walks = {}
-            self._walks[board, entry, player] = walks
+            self._walks[player] = board, entry, walks
         values = np.zeros((rows.stop - rows.start, len(reach)))
         for places, found in walks:
             values[:, places] = found[rows, : len(places)]

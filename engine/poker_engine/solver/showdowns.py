@@ -8,11 +8,11 @@ solver sweeps the ends of a betting round, and `Runouts` sweeps the boards of a 
 from collections.abc import Sequence
 from itertools import combinations
 from math import comb
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from poker_engine.compiled.bits import u64
+from poker_engine.compiled.bits import clear, u64
 from poker_engine.compiled.jit import kernel, routine, rule
 from poker_engine.rules.records import Array
 from poker_engine.rules.variants import VARIANTS
@@ -27,10 +27,20 @@ from poker_engine.solver.lanes import (
     store_square,
     transpose,
 )
+from poker_engine.solver.tree import Endings
 
 #: The rows of a block of payoffs. A value is `WIN_OVER_TIE` times the weight that a holding beats, plus
 #: `TIE_OVER_LOSS` times the weight that it beats or ties, plus `LOSS` times all that it can meet.
 WIN_OVER_TIE, TIE_OVER_LOSS, LOSS = range(3)
+
+
+class Cards(NamedTuple):
+    """Both ranges on one board, as the walking player sees them."""
+
+    mine: Array  #: `RANKED`, from the weakest up
+    theirs: Array
+    twins: Array  #: for each of the player's columns, the opponent's column with the same cards
+    possible: Array  #: for each of the opponent's columns, 1 if the board leaves it
 
 
 @rule
@@ -42,18 +52,27 @@ def _count(holding: Any, weights: Array, by_card: Array) -> Any:
 
 
 @rule
-def _beside(holding: Any, total: Any, by_card: Array) -> Any:
+def _unblocked_by(holding: Any, total: Any, by_card: Array) -> Any:
     """The weight counted so far that shares no card with `holding`. Its own twin is taken out twice."""
     return total - load(by_card, holding.high, 0) - load(by_card, holding.low, 0)
 
 
 @rule
-def _sweep(mine: Array, theirs: Array, payoffs: Any, matrices: Any, showdown: bool, adds: bool) -> Any:
+def _sweep(
+    mine: Array,
+    theirs: Array,
+    win_over_tie: Any,
+    tie_over_loss: Any,
+    weights: Array,
+    by_card: Array,
+    out: Array,
+    showdown: bool,
+    adds: bool,
+) -> Any:
     """Count all of `theirs` into `by_card`, and return their total weight.
 
     At a showdown, each of `mine` gets its first two terms on the way: written to `out`, or added to it.
     """
-    (win_over_tie, tie_over_loss), (weights, by_card, out) = payoffs, matrices
     total, i, j, one = splat(weights, 0), u64(0), u64(0), u64(1)
     for card in range(CARD_ROWS):
         store(by_card, card, 0, total)
@@ -64,7 +83,7 @@ def _sweep(mine: Array, theirs: Array, payoffs: Any, matrices: Any, showdown: bo
             j += one
         while mine[i].strength == strength:
             holding = mine[i]
-            value = win_over_tie * _beside(holding, total, by_card)
+            value = win_over_tie * _unblocked_by(holding, total, by_card)
             store(out, holding.column, 0, load(out, holding.column, 0) + value if adds else value)
             i += one
         while theirs[j].strength == strength:
@@ -72,7 +91,7 @@ def _sweep(mine: Array, theirs: Array, payoffs: Any, matrices: Any, showdown: bo
             j += one
         for tied in range(first, i):
             holding = mine[tied]
-            value = tie_over_loss * _beside(holding, total, by_card)
+            value = tie_over_loss * _unblocked_by(holding, total, by_card)
             store(out, holding.column, 0, load(out, holding.column, 0) + value)
     while theirs[j].strength != BLOCKED:
         total += _count(theirs[j], weights, by_card)
@@ -92,14 +111,11 @@ def _rows(rows: Array) -> Any:
 
 @routine
 def value_endings(
-    endings: Any, cards: Any, reach: Array, values: Array, scratch: Array, start: int, stop: int
+    endings: Endings, cards: Cards, reach: Array, values: Array, scratch: Array, start: int, stop: int
 ) -> None:
-    """Write the values at the blocks of `endings` from `start` to `stop`.
-
-    `cards` are both ranges as they rank, and the opponent's column for each of the player's own holdings.
-    """
+    """Write the values at the blocks of `endings` from `start` to `stop`."""
     reach_rows, value_rows, payoffs, num_showdown_blocks = endings
-    mine, theirs, twins = cards
+    mine, theirs, twins, _ = cards
     my_width, their_width = values.shape[1], reach.shape[1]
     by_card, out = scratch[:CARD_ROWS], scratch[CARD_ROWS : CARD_ROWS + my_width]
     weights, zero = scratch[CARD_ROWS + my_width :], splat(scratch, 0)
@@ -114,12 +130,12 @@ def value_endings(
         tie_over_loss = load(payoffs, 3 * block + TIE_OVER_LOSS, 0)
         loss, showdown = load(payoffs, 3 * block + LOSS, 0), block < num_showdown_blocks
 
-        total = _sweep(mine, theirs, (win_over_tie, tie_over_loss), (weights, by_card, out), showdown, False)
+        total = _sweep(mine, theirs, win_over_tie, tie_over_loss, weights, by_card, out, showdown, False)
         for holding in mine:
             if holding.strength == BLOCKED:
                 break
             twin = (tie_over_loss + loss) * load(weights, twins[holding.column], 0)
-            value = loss * _beside(holding, total, by_card) + twin
+            value = loss * _unblocked_by(holding, total, by_card) + twin
             store(out, holding.column, 0, value + load(out, holding.column, 0) if showdown else value)
 
         rows = _rows(value_rows[block])
@@ -133,33 +149,46 @@ def _sum_margins(boards: Array, weights: Array, by_card: Array, out: Array) -> N
     one = splat(weights, 1)
     for board in range(len(boards)):
         ranked = boards[board]
-        total = _sweep(ranked, ranked, (one, one), (weights, by_card, out), True, True)
+        total = _sweep(ranked, ranked, one, one, weights, by_card, out, True, True)
         for holding in ranked:
             if holding.strength == BLOCKED:
                 break
-            store(out, holding.column, 0, load(out, holding.column, 0) - _beside(holding, total, by_card))
+            store(
+                out, holding.column, 0, load(out, holding.column, 0) - _unblocked_by(holding, total, by_card)
+            )
 
 
 @kernel
-def _sum_unblocked(card_rows: Array, ranges: Array, by_card: Array, out: Array) -> None:
+def _sum_unblocked(ranges: Array, by_card: Array, out: Array) -> None:
+    """In `HOLE_PAIRS`, the hands with one lower card follow each other, so these loops are over slices."""
     for row in range(len(ranges)):
-        weights, total = ranges[row], 0.0
-        for card in range(CARD_ROWS):
-            by_card[card] = 0
-        for place in range(len(weights)):
-            if weights[place]:
-                by_card[card_rows[place, 0]] += weights[place]
-                by_card[card_rows[place, 1]] += weights[place]
-                total += weights[place]
-        for place in range(len(weights)):
-            left = total - by_card[card_rows[place, 0]] - by_card[card_rows[place, 1]] + weights[place]
-            out[row, place] = left if left > 1e-14 * total else 0  # any less is an error of rounding
+        weights, left, start, total = ranges[row], out[row], u64(0), 0.0
+        clear(by_card)
+        for low in range(51):
+            higher, of_low = by_card[low + 1 :], 0.0
+            for step in range(u64(len(higher))):
+                higher[step] += weights[start + step]
+            for step in range(u64(len(higher))):
+                of_low += weights[start + step]
+            by_card[low] += of_low
+            start, total = start + u64(len(higher)), total + of_low
+        start = u64(0)
+        for low in range(51):
+            higher, others = by_card[low + 1 :], total - by_card[low]
+            for step in range(u64(len(higher))):
+                weight = others - higher[step] + weights[start + step]
+                left[start + step] = (
+                    weight if weight > 1e-14 * total else 0
+                )  # any less is an error of rounding
+            start += u64(len(higher))
 
 
 def unblocked(deck: Deck, ranges: Array) -> Array:
     """For ranges `[..., holdings]`: the weight of each that can be dealt beside each holding."""
     rows, out = np.ascontiguousarray(ranges, np.float64).reshape(-1, len(deck.sets)), np.empty(ranges.shape)
-    _sum_unblocked(deck.card_rows, rows, np.empty(CARD_ROWS), out.reshape(rows.shape))
+    if deck.holdings.shape[1] == 1:
+        return (rows @ (1 - np.eye(len(deck.sets)))).reshape(out.shape)
+    _sum_unblocked(rows, np.empty(52), out.reshape(rows.shape))
     return out
 
 

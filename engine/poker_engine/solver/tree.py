@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from poker_engine.hand.state import State, payouts, with_ranking
-from poker_engine.rules.records import Array
+from poker_engine.compiled.jit import DirectKernel
+from poker_engine.hand.state import State, payouts
+from poker_engine.rules.pots import award_pots, net_chips
+from poker_engine.rules.records import Array, hand_in, seat_of
 from poker_engine.solver.lanes import LANES, padded
 from poker_engine.terms import Action, Outcome, Street
 
@@ -15,12 +17,30 @@ from poker_engine.terms import Action, Outcome, Street
 Menu = Callable[[State], Mapping[int, Action]]
 
 #: A decision, as the passes read it. Its children's value rows follow each other, as do its edges.
+#: `locked` is 0, `ALL_LOCKED`, or the row of `Betting.free` that says which holdings are not locked.
 NODE = np.dtype(
     [
         (name, "i4")
         for name in ("player", "num_actions", "first_edge", "first_child", "value_row", "reach_row", "locked")
     ]
 )
+ALL_LOCKED = -1
+
+
+class Limit(NamedTuple):
+    """A depth limit: the betting stops where a street begins, at *leaves* that a model values."""
+
+    street: Street
+    deal: bool = True  #: whether the leaves come after that street's cards, or before them
+    all_ins: bool = False  #: whether the all-ins of the last street are leaves too, with no chips behind
+
+
+class Payoffs(NamedTuple):
+    """The chips that one player wins with the better holding, an equal one and the worse."""
+
+    win: float
+    tie: float
+    loss: float
 
 
 class Decision(NamedTuple):
@@ -69,9 +89,11 @@ class Round:
     exits: list[State]
     exit_rows: Array
     exit_at: dict[int, int]  #: by row, the entry of the next round that it is
-    exit_reach_rows: Array  #: `[player, exit]`
-    all_in_rows: list[int]  #: the all-ins that are valued without dealing out their boards
-    leaf_rows: Array  #: the entries at which a depth limit stops the betting
+    reach_rows: Array  #: `[player, row]`
+    #: The rows of the all-ins that are valued without dealing out their boards, by what they pay.
+    all_in_rows: dict[tuple[Payoffs, ...], list[int]]
+    leaf_rows: Array  #: where a depth limit stops the betting
+    totals: set[float]  #: what the two players can win together at its endings
     endings: list[Endings]  #: by player
 
     @property
@@ -80,31 +102,50 @@ class Round:
         return len(self.rows) + 1
 
 
+def live_seats(state: State) -> list[int]:
+    """The seats that are still in a hand."""
+    return [seat for seat, gone in enumerate(zip(state.folded, state.out, strict=True)) if not any(gone)]
+
+
+def first_after_the_flop(state: State) -> int:
+    """The seat that is out of position: of those in the hand, the first to the left of the button."""
+    return min(live_seats(state), key=lambda seat: (seat - state.button - 1) % state.num_seats)
+
+
+@DirectKernel
+def _shown_down(record: bytearray, first: int, second: int, strength: int) -> tuple[int, int]:
+    """What two seats win if the first has this strength, and the second has 1."""
+    hand = hand_in(record)
+    seat_of(hand, first).strength, seat_of(hand, second).strength = strength, 1
+    award_pots(hand)
+    return net_chips(hand, first), net_chips(hand, second)
+
+
 class Players:
     """What the tree needs to know of a hand: who the two players are, and what they win."""
 
     def __init__(self, root: State) -> None:
-        live = [seat for seat, gone in enumerate(np.add(root.folded, root.out).tolist()) if not gone]
-        if root.to_act < 0 or len(live) != 2:
-            raise ValueError("a betting tree needs an unfinished hand with two players in it")
+        if root.to_act < 0:
+            raise ValueError("the hand is over, so there is nothing to solve")
+        if len(live := live_seats(root)) != 2:
+            raise ValueError(f"the solver needs a hand with two players left, and this one has {len(live)}")
         #: Player 0 is the seat to act at the root.
         self.seats = root.to_act, sum(live) - root.to_act
-        self._showdowns: dict[tuple[int, ...], tuple[float, ...]] = {}
+        #: The player who is the first to act on later streets.
+        self.first = self.seats.index(first_after_the_flop(root))
+        self._showdowns: dict[tuple[int, ...], tuple[Payoffs, ...]] = {}
 
-    def _lead(self, finished: State) -> float:
-        """What player 0 wins. Dead money counts as paid half by each, which makes the game zero-sum."""
-        paid, committed = payouts(finished), finished.committed
-        first, second = self.seats
-        return (paid[first] - committed[first] - paid[second] + committed[second]) / 2
-
-    def payoffs(self, finished: State) -> tuple[float, ...]:
-        """What player 0 wins with the better holding, an equal one and the worse."""
-        if finished.outcome is Outcome.UNCONTESTED:
-            return (self._lead(finished),) * 3
-        stakes = tuple(finished.committed)
-        if stakes not in self._showdowns:
-            rankings = ({self.seats[0]: strength, self.seats[1]: 1} for strength in (2, 1, 0))
-            self._showdowns[stakes] = tuple(self._lead(with_ranking(finished, each)) for each in rankings)
+    def payoffs(self, state: State) -> tuple[Payoffs, ...]:
+        """Each player's, for the whole hand. From the start of a street, they are those of a check-down."""
+        if state.outcome is Outcome.UNCONTESTED:
+            paid, committed = payouts(state), state.committed
+            return tuple(Payoffs(*[paid[seat] - committed[seat]] * 3) for seat in self.seats)
+        if (stakes := tuple(state.committed)) not in self._showdowns:
+            results = (
+                _shown_down.call(state._record.copy(), *self.seats, strength) for strength in (2, 1, 0)
+            )
+            first, second = zip(*results, strict=True)
+            self._showdowns[stakes] = Payoffs(*first), Payoffs(*second[::-1])
         return self._showdowns[stakes]
 
 
@@ -120,61 +161,65 @@ def _is_exit(state: State, street: int, last: bool) -> bool:
     return not last and state.outcome is not Outcome.UNCONTESTED
 
 
-def _endings(ends: list[tuple[int, Row]], players: Players, spare_row: int) -> list[Endings]:
-    """Blocks of eight, showdowns first. The last block is filled up with endings that pay nothing.
-
-    A leaf pays both players 1, which gives the weight of the opponent's holdings that each holding can meet.
-    """
-    won, leaves = np.zeros((padded(len(ends)), 3)), np.zeros(padded(len(ends)))
-    rows = np.full((len(won), 3), (0, 0, spare_row))
+def _endings(ends: dict[int, tuple[Payoffs, ...]], reach_rows: Array) -> list[Endings]:
+    """Blocks of eight, showdowns first. The last block is filled up with endings that pay nothing."""
+    won, rows = np.zeros((padded(len(ends)), 2, 3)), np.full((3, padded(len(ends))), 0)
+    rows[2] = reach_rows.shape[1]  # the spare row
     if ends:
-        leaves[: len(ends)] = is_leaf = [node.state.to_act >= 0 for _, node in ends]
-        pairs = zip(ends, is_leaf, strict=True)
-        won[: len(ends)] = [(0, 0, 0) if leaf else players.payoffs(node.state) for (_, node), leaf in pairs]
-        rows[: len(ends)] = [(*node.reach_rows, row) for row, node in ends]
-    folds = won[:, 0] == won[:, 2]
+        won[: len(ends)], rows[:, : len(ends)] = list(ends.values()), [*reach_rows[:, list(ends)], list(ends)]
+    folds = won[:, 0, 0] == won[:, 0, 2]
     order = np.argsort(folds, kind="stable")
-    won, blocks = won[order], np.ascontiguousarray(rows[order].T).reshape(3, -1, LANES)
+    blocks, showdowns = rows.take(order, axis=1).reshape(3, -1, LANES), padded(int((~folds).sum())) // LANES
     endings = []
-    for player, (win, tie, loss) in enumerate((won.T, -won.T[::-1])):
-        payoffs = (
-            np.stack([win - tie, tie - loss, loss + leaves[order]])
-            .reshape(3, -1, LANES)
-            .swapaxes(0, 1)
-            .reshape(-1, LANES)
-        )
-        endings.append(Endings(blocks[1 - player], blocks[2], payoffs, padded(int((~folds).sum())) // LANES))
+    for player, (win, tie, loss) in enumerate(won[order].transpose(1, 2, 0)):
+        steps = np.stack([win - tie, tie - loss, loss]).reshape(3, -1, LANES).swapaxes(0, 1)
+        endings.append(Endings(blocks[1 - player], blocks[2], steps.reshape(-1, LANES), showdowns))
     return endings
 
 
-def build_tree(
-    root: State, menu: Menu, grown: Callable[[int, int], object] | None = None, until: Street | None = None
-) -> list[Round]:
-    """The rounds from `root` on. The first decisions of the street `until` are leaves.
+#: A leaf pays 1, which gives the weight of the opponent's holdings that each holding can meet.
+_LEAF = (Payoffs(1, 1, 1),) * 2
 
-    `grown(depth, actions)` hears of each decision, and may raise to stop. An all-in is an exit too, unless
-    nothing else would need its boards and they are many: before the flop, or on a flop that is solved alone.
+
+def build_tree(
+    root: State, menu: Menu, grown: Callable[[int, int], object] | None = None, limit: Limit | None = None
+) -> list[Round]:
+    """The rounds from `root` on. `grown(depth, actions)` hears of each decision, and may raise to stop.
+
+    An all-in is an exit too, unless nothing else would need its boards and they are many.
     """
     players, sizes = Players(root), board_sizes(root)
     rounds: list[Round] = []
-    entries, alone = [root], sizes[-1] - sizes[0] == 5 or (until == root.street + 1 and len(sizes) > 2)
+    entries, alone = [root], sizes[-1] - sizes[0] == 5
+    if limit and limit.street == root.street + 1:
+        alone |= len(sizes) > 2 or (not limit.deal and root.config.rules.hole_cards == 2)
     for depth, board_size in enumerate(sizes):
         street, last = root.street + depth, depth == len(sizes) - 1
+        stops = limit is not None and street == limit.street - (not limit.deal)
         nodes = [Row(state, entry, (entry, entry)) for entry, state in enumerate(entries)]
-        decisions, records, exits, all_ins, ends, edges = [], [], [], [], [], [0, 0]
+        decisions, records, exits, leaves, edges = [], [], [], [], [0, 0]
+        ends: dict[int, tuple[Payoffs, ...]] = {}
+        all_ins: dict[tuple[Payoffs, ...], list[int]] = {}
         for row, node in enumerate(nodes):  # the list grows as it is read, so parents come before children
             state, entry, (first, second) = node
-            if alone and not depth and state.outcome is Outcome.SHOWDOWN:
-                all_ins.append(row)
+            seat, showdown = state.to_act, state.outcome is Outcome.SHOWDOWN
+            if (
+                limit
+                and stops
+                and (state.street == limit.street if seat >= 0 else showdown and limit.all_ins)
+            ):
+                leaves.append(row)
+            elif alone and not depth and showdown:
+                all_ins.setdefault(players.payoffs(state), []).append(row)
             elif _is_exit(state, street, last):
-                exits.append((row, node))
-            elif (seat := state.to_act) < 0 or street == until:
-                ends.append((row, node))
+                exits.append(row)
+            elif seat < 0:
+                ends[row] = players.payoffs(state)
             else:
                 player, actions = players.seats.index(seat), menu(state)
                 decisions.append(Decision(state, player, actions, edges[player], entry, row, len(nodes)))
                 records.append(
-                    (player, len(actions), edges[player], len(nodes), row, node.reach_rows[player], False)
+                    (player, len(actions), edges[player], len(nodes), row, node.reach_rows[player], 0)
                 )
                 for reach, action in enumerate(actions.values(), len(entries) + edges[player]):
                     nodes.append(
@@ -183,6 +228,8 @@ def build_tree(
                 edges[player] += len(actions)
                 if grown:
                     grown(depth, len(actions))
+        reach_rows = np.array([node.reach_rows for node in nodes], np.int64).T
+        paid = {*ends.values(), *all_ins, *(players.payoffs(nodes[row].state) for row in leaves)}
         rounds.append(
             Round(
                 board_size=board_size,
@@ -191,14 +238,15 @@ def build_tree(
                 num_edges=(edges[0], edges[1]),
                 decisions=decisions,
                 decision_at={decision.row: decision for decision in decisions},
-                exit_at={row: entry for entry, (row, _) in enumerate(exits)},
+                exit_at={row: entry for entry, row in enumerate(exits)},
                 nodes=np.array(records, NODE),
-                exits=[node.state for _, node in exits],
-                exit_rows=np.array([row for row, _ in exits], np.int64),
-                exit_reach_rows=np.array([node.reach_rows for _, node in exits], np.int64).reshape(-1, 2).T,
+                exits=[nodes[row].state for row in exits],
+                exit_rows=np.array(exits, np.int64),
+                reach_rows=reach_rows,
                 all_in_rows=all_ins,
-                leaf_rows=np.array([row for row, node in ends if node.state.to_act >= 0], np.int64),
-                endings=_endings(ends, players, len(nodes)),
+                leaf_rows=np.array(leaves, np.int64),
+                totals={mine + theirs for a, b in paid for mine, theirs in zip(a, b[::-1], strict=True)},
+                endings=_endings(ends | dict.fromkeys(leaves, _LEAF), reach_rows),
             )
         )
         entries = rounds[-1].exits

@@ -35,7 +35,7 @@ def add_command(
 ) -> argparse.ArgumentParser:
     """A command that `run_<name>` in `poker_env.cli.<module>` carries out."""
     sub: argparse.ArgumentParser = commands.add_parser(name, help=text, description=text.capitalize() + ".")
-    sub.set_defaults(run=(module, f"run_{name}"))
+    sub.set_defaults(run=(module, f"run_{name.replace('-', '_')}"))
     if json:
         sub.add_argument("--json", action="store_true", help="print the result as JSON")
     if seed:

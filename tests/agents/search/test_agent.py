@@ -9,6 +9,7 @@ import poker_engine as pe
 import poker_env
 from poker_agents import Search, make_agent
 from poker_agents.loading import seat
+from poker_agents.search import street
 from poker_engine.cards.ranges import range_weights
 from poker_env import exploitability
 from support import action, hand
@@ -57,9 +58,13 @@ def test_a_name_with_search_after_it_is_an_agent(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"streets": ("flop",)}, "'turn', 'river'"),
+        ({"streets": ("fifth",)}, "'turn', 'river'"),
         ({"streets": "river"}, "must be a sequence"),
         ({"river_iterations": 0}, "river_iterations"),
+        ({"river_iterations": 10**15}, "river_iterations must be from 1 to 100,000"),
+        ({"flop_iterations": 10**15}, "flop_iterations must be from 1 to 100,000"),
+        ({"values": 3}, "values must be a function"),
+        ({"values": None, "streets": ["preflop"]}, "searching preflop needs values"),
         ({"turn_iterations": 1.5}, "turn_iterations"),
         ({"turn_tree": [0.5]}, "turn_tree must be of type BetTree"),
         ({"river_tree": pe.BetTree({"turn": [1]})}, "the tree is empty"),
@@ -200,3 +205,74 @@ def test_it_plays_a_hand_whose_board_rules_out_the_spots_ranges():
     assert env.legal_actions().allows(
         agent.act(env.player_data(), env.simulation_data(), env.legal_actions())
     )
+
+
+EVERY_STREET = "preflop", "flop", "turn", "river"
+TURN_SPOT = {"spot": pe.Spot("Kh8h3h5c", ("AA, KQ, 76s", "QQ-99, AJs:0.5, 64s"), 200, 300)}
+
+
+def test_it_does_not_spoil_a_solution():
+    solution = poker_env.solve(**TURN_SPOT, bet_sizes=[0.5], target=0.002)
+    assert exploitability(Search(solution), **TURN_SPOT, bet_sizes=[0.5]).exploitability < 0.003
+
+
+def test_off_a_solutions_tree_it_answers_a_bet_better_than_the_solution_does():
+    river = {"spot": pe.Spot(BOARD, ("22+, A2s+, 86s, 43s", "55+, AT+, K9s+"), 200, 900)}
+    solution = poker_env.solve(**river, tree=pe.BetTree([0.5], []))
+    alone, searched = (
+        exploitability(agent, **river, tree=pe.BetTree([0.2, 0.5, 2], [])).exploitability
+        for agent in (solution, Search(solution))
+    )
+    assert searched < alone / 2
+
+
+def test_a_model_of_its_own_values_the_ends_of_streets_and_of_safe_solves():
+    heard = []
+
+    def model(leaves):
+        heard.append((leaves.deal, leaves.boards.shape[1], leaves.lines[0], leaves.stacks.min() > 0))
+        return np.zeros(leaves.ranges.shape)
+
+    strategy(quick(streets=["turn"], values=model), state_after(*TO_THE_TURN, "raise 77"))
+    assert set(heard) == {(False, 4, "check, check", True), (False, 4, "call", True)}
+    with pytest.raises(ValueError, match=r"must return an array of shape \(\d+, 2, 1326\)"):
+        strategy(quick(values=lambda leaves: np.zeros(3)), state_after(*TO_THE_TURN))
+
+
+def test_without_values_a_turn_is_solved_with_its_rivers():
+    table = pe.TableOptions(**TURN_SPOT)
+    whole, limited = (strategy(quick(values=values), table.new_hand(), table) for values in (None, "trained"))
+    assert whole.sum() == pytest.approx(1128) and not np.allclose(whole, limited)
+
+
+def test_hands_share_their_solves_before_the_flop_and_a_street_is_solved_once(monkeypatch):
+    solved, solver = [], street.Solver
+    monkeypatch.setattr(
+        street, "Solver", lambda game, *more: solved.append(game.state.street) or solver(game, *more)
+    )
+    agent = quick(streets=["preflop", "flop"], preflop_iterations=1, flop_iterations=1)
+    for board in ("Ks9d5c", "AhQh2d"):
+        for line in ((), ("call", "check", "check"), ("call", "raise 25")):
+            strategy(agent, state_after(*line, board=board, holes=(None, None)))
+    assert solved == [pe.Street.PREFLOP, pe.Street.FLOP, pe.Street.FLOP]
+
+
+def test_before_the_flop_it_calls_a_first_shove_of_500_big_blinds_only_with_the_best_hands():
+    table = pe.TableOptions(stack=5000)
+    calls = strategy(quick(streets=["preflop"]), state_after("raise 5000", stacks=(5000, 5000)), table)[:, 1]
+    aces, tens, junk = (calls[range_weights(cards) > 0].mean() for cards in ("AA", "TT", "KJo"))
+    assert aces > 0.99 and tens < 0.2 and junk < 0.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "table", [{"stack": 20}, {"stack": (5000, 90, 700), "ante": 2}, {"variant": "limit"}]
+)
+def test_it_searches_every_street_at_any_table(table):
+    budgets = {f"{name}_iterations": 2 for name in EVERY_STREET}
+    agent = Search("random", EVERY_STREET, **budgets)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "too few large pots")
+        assert (
+            poker_env.match([agent, *["random"] * (1 + ("ante" in table))], 12, seed=1, **table).hands >= 12
+        )

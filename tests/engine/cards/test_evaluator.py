@@ -34,9 +34,10 @@ def test_evaluators_agree_on_every_five_card_hand(all_fives):
 
 
 @pytest.mark.slow
-def test_evaluators_agree_on_200_000_seven_card_hands():
+def test_seven_cards_are_as_strong_as_their_best_five():
     hands = random_hands(200_000, 7)
-    assert pe.evaluate_batch(hands).tolist() == list(map(pe.evaluate_reference, hands.tolist()))
+    fives = [pe.evaluate_batch(hands[:, five].copy()) for five in map(list, combinations(range(7), 5))]
+    assert np.array_equal(pe.evaluate_batch(hands), np.max(fives, axis=0))
 
 
 @pytest.mark.parametrize("size", [5, 6, 7])

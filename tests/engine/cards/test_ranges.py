@@ -14,6 +14,9 @@ from poker_engine.cards.ranges import HAND_ORDER, range_weights
         ("QQ+", "QQ KK AA"),
         ("T9s-76s", "76s, 87s, 98s, T9s"),
         ("A2s - a4S", "A2s A3s A4s"),
+        ("AK-87s", "AKs KQs QJs JTs T9s 98s 87s"),
+        ("A5-A3o", "A5o A4o A3o"),
+        ("22 33 44", "44-"),
         ("KTo+", "KTo KJo KQo"),
         ("44-22", "22 33 44"),
         ("ka", "AKs AKo"),
@@ -168,3 +171,11 @@ def test_x_is_any_lower_card_as_in_push_fold_charts():
     assert pe.parse_range("Kx+") == pe.parse_range("A2+, K2+") == pe.parse_range("AX Kx")
     assert pe.parse_range("Qxs+, 10xo") == pe.parse_range("A2s+, K2s+, Q2s+, T2o+")
     assert pe.parse_range("xx") == pe.parse_range("random") and len(pe.parse_range("xxs")) == 312
+
+
+def test_text_of_1326_numbers_is_in_piosolvers_order():
+    numbers = ["0", "0.25", "0", "0.5", *["0"] * 1321, "1"]
+    for text in (" ".join(numbers), ",".join(numbers)):
+        assert range_weights(text).tolist() == range_weights("2h2c:0.25, 2s2c:0.5, AsAh").tolist()
+    with pytest.raises(ValueError, match="1,326 of them, got 1,325"):
+        range_weights(" ".join(numbers[1:]))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import poker_engine as pe
-from support import action
+from support import action, hand
 
 
 def offered(tree, *line, board="Kh8h3h", stack=900):
@@ -53,16 +53,52 @@ def test_a_tree_is_data():
         ({"cap": 0}, "the tree is empty"),
         ({"bets": 0.5}, "bets must be a sequence"),
         ({"raises": "all-in"}, "raises must be a sequence"),
-        ({"bets": ["pot"]}, "shares of the pot, such as 0.5, and 'all-in', got 'pot'"),
+        ({"bets": ["pot"]}, "'33%', '2.5x', 'e' and 'all-in', got 'pot'"),
+        ({"bets": [33, 75]}, "33 in bets means 33 pots: for a percentage, write 33% or 0.33"),
+        ({"raises": {"turn": [[1], [60]]}}, "write 60% or 0.6"),
+        ({"donks": ["2x"]}, "a multiple of the last bet is for raises"),
+        ({"raises": ["1x"]}, "above 1"),
+        ({"bets": ["0%"]}, "above 0"),
         ({"raises": [-1]}, "raises are shares of the pot"),
         ({"bets": [float("nan")]}, "bets are shares of the pot"),
         ({"bets": [[0.5]]}, "bets must be numbers"),
-        ({"bets": {"preflop": [1]}}, "a street in bets"),
+        ({"bets": {"fifth": [1]}}, "a street in bets"),
         ({"bets": {("turn", 2): [1]}}, "a player in bets"),
         ({"cap": 1.5}, "cap must be a whole number"),
-        ({"bets": range(1, 20), "raises": range(20, 40)}, "from 0 to 29"),
+        ({"bets": [f"{size}%" for size in range(1, 31)]}, "from 0 to 29"),
     ],
 )
 def test_bad_trees_are_refused(settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         pe.BetTree(**settings)
+
+
+def raises_to(tree, *actions, stacks=(1000, 1000)):
+    return [action.amount for action in tree.menu(hand(stacks, *actions)).values() if action.amount]
+
+
+def test_sizes_are_read_as_other_solvers_write_them():
+    tree = pe.BetTree(["33%", 0.75, "1200%"], ["2.5x", "100%"])
+    assert tree.bet_sizes == (0.33, 0.75, 1.0, 12.0)
+    assert raises_to(tree) == [25, 30]  # the big blind is the last bet
+    assert raises_to(tree, "raise 30", "call") == [19, 45, 720]
+    assert raises_to(tree, "raise 30", "call", "raise 44") == [110, 192]
+    assert pe.BetTree.from_dict(tree.as_dict()) == tree == eval(repr(tree), vars(pe))
+    assert pe.BetTree.from_dict({"bets": [12.0]}) == pe.BetTree(["1200%"])  # as older files have it
+
+
+def test_geometric_bets_are_one_share_of_the_pot_and_end_all_in():
+    tree, line, stacks = pe.BetTree(["e"]), ["raise 50", "call"], (1350, 2000)
+    for amount in (100, 300, 900):
+        assert raises_to(tree, *line, stacks=stacks) == [amount]
+        line += [f"raise {amount}", "call"]
+    assert raises_to(pe.BetTree(["2e"]), "raise 50", "call", stacks=(450, 450)) == [100]
+
+
+@pytest.mark.parametrize(("donks", "sizes"), [([], []), ([0.2], [12]), ({"turn": []}, [30]), (None, [30])])
+def test_donks_are_the_leads_into_the_last_streets_bettor(donks, sizes):
+    tree = pe.BetTree([0.5], donks=donks)
+    assert raises_to(tree, "raise 30", "call") == sizes
+    assert raises_to(tree, "raise 30", "call", "check") == [30]
+    assert raises_to(tree, "call", "raise 30", "call") == [30]  # the raiser goes on betting
+    assert raises_to(tree, "raise 30", "call", "check", "check") == [30]  # nobody bet the flop

@@ -60,8 +60,8 @@ def test_a_tree_starts_anywhere_with_uneven_stacks_and_dead_money():
     )
     assert (root.street, root.to_act, root.pot) == (pe.Street.RIVER, 0, 110)
     game = Game(root, np.array([range_weights("AsAh"), range_weights("4d3d")]), only(0, 8))
-    # The button calls 15, shoves 465 of which 40 can be called, or folds. Half of the dead 25 is its own.
-    call, fold, shove = 50 + 12.5, -35 - 12.5, (50 + 12.5 + 75 + 12.5) / 2
+    # The button calls 15, shoves 465 of which 40 can be called, or folds. The winner also takes the dead 25.
+    call, fold, shove = 50 + 25, -35, (50 + 25 + 75 + 25) / 2
     walker = Walker(game, np.float64)
     assert walker.value(0, FOLLOW, evenly(game)) == pytest.approx((call + fold + shove) / 3)
     assert walker.value(0, RESPOND, evenly(game)) == pytest.approx(shove)
@@ -134,5 +134,5 @@ def test_the_estimate_of_a_trees_size_is_close():
 
 def test_a_tree_needs_two_players_and_a_decision():
     for state in (hand([100] * 3), hand([100] * 2, "fold")):
-        with pytest.raises(ValueError, match="unfinished hand with two players"):
+        with pytest.raises(ValueError, match=r"two players left|the hand is over"):
             build_tree(state, pe.menu)

@@ -5,8 +5,8 @@ import pytest
 
 import poker_agents
 import poker_engine as pe
-from poker_agents.solving.solve import solve
 from poker_env.evaluation.strategy import strategy
+from poker_env.solving.solve import solve
 from support import CALL, Caller, raise_to
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 
 from poker_agents import make_agent
 from poker_engine import BetTree
+from poker_env.cli import main
 
 SPOT = ("--board", "QdQh8c4s2d", "--pot", 200, "--stack", 900, "--bet-sizes", 0.5, 1)
 RANGES = ("--ranges", "88+, AK, 65s", "TT-22, AQ:0.5, KJs")
@@ -34,6 +36,53 @@ def test_flags_give_a_tree_by_street_and_player(poker, tmp_path):
     assert make_agent(tmp_path / "x").tree == BetTree(bets, [], {"flop": 1, "turn": 2, "river": 2})
 
 
+def test_a_flop_stops_at_the_turn_with_other_solvers_sizes(poker):
+    flags = (
+        "--bets",
+        "33%",
+        "e",
+        "--raises",
+        "2.5x",
+        "--donks",
+        "--cap",
+        2,
+        "--until",
+        "turn",
+        "--iterations",
+        3,
+    )
+    result = json.loads(
+        poker("solve", "--board", "Td9d6h", "--pot", 100, "--stack", 1300, *RANGES, *flags, "--json")
+    )
+    assert list(result["shares"]) == ["check", "raise to 33", "raise to 100"]
+
+
+def test_a_long_solve_is_announced_first(capsys, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("poker_env.solving.solve.Solver", stop)
+    assert (
+        main(
+            [
+                "solve",
+                "--board",
+                "Td9d6h",
+                "--pot",
+                "100",
+                "--stack",
+                "300",
+                "--bets",
+                "0.5",
+                "--threads",
+                "1",
+            ]
+        )
+        == 130
+    )
+    assert re.match(r"the tree has [\d,]+ decisions, .* expect roughly \d+ seconds", capsys.readouterr().err)
+
+
 def test_a_picture_is_saved(poker, tmp_path):
     pytest.importorskip("matplotlib")
     poker("solve", *SPOT, *RANGES, "--iterations", 5, "--plot", tmp_path / "grid.svg")
@@ -57,8 +106,11 @@ def test_kuhn_is_shown_card_by_card(poker):
         (("--variant", "kuhn", "--target", "nan"), "finite"),
         (("--board", "Ks9d5c", "--pot", 20), "--bets, --raises, --cap"),
         ((*SPOT, "--bets", 1), "not both"),
-        ((*SPOT[:6], "--bets", "half"), "cannot read --bets half"),
-        ((*SPOT[:6], "--bets", "rivr=1"), "a street in bets must be 'flop' or 'turn' or 'river', got 'rivr'"),
+        ((*SPOT[:6], "--bets", "half"), "bets takes sizes such as"),
+        ((*SPOT[:6], "--bets", 33, 75), "write 33% or 0.33"),
+        ((*SPOT[:6], "--bet-sizes", 33, 75), "write 33% or 0.33"),
+        ((*SPOT, "--values", "x"), "--values needs --until"),
+        ((*SPOT[:6], "--bets", "rivr=1"), "a street in bets must be 'preflop' or 'flop'"),
         ((*SPOT[:6], "--cap", 1, 2), "cannot read --cap"),
         ((*SPOT[:6], "--cap", 0), "the tree is empty"),
     ],

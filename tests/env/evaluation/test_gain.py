@@ -76,8 +76,8 @@ def test_a_search_is_measured_against_its_own_policy_at_any_number_of_threads():
     ("agent", "settings", "cause"),
     [
         ("trained", {}, "is no search"),
-        ("trained+search", {"street": "river"}, "also searches the turn"),
-        ("trained+search", {"street": "flop"}, "street"),
+        ("trained+search", {"street": "river"}, "also searches the"),
+        ("trained+search", {"street": "fifth"}, "street"),
         ("trained+search", {"num_players": 3}, "two players"),
         ("trained", {"against": Caller()}, "Caller has none"),
     ],

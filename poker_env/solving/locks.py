@@ -48,7 +48,8 @@ def _lock_line(solver: Solver, key: Any, strategy: Any) -> None:
 
     names = ", ".join(action_name(action, decision.state) for action in decision.menu.values())
     shape, held = (len(game.deck.holdings), len(decision.menu)), game.ranges[decision.player]
-    chances = checked_weights(name, strategy, shape, f"each hand's chance of {names}")
+    chances = checked_weights(name, strategy, shape, f"each hand's chance of {names}", blank_rows=True)
+    free = np.isnan(chances[:, 0])
     wrong = (np.abs(chances.sum(axis=1) - 1) > _TOLERANCE) & (game.weights[decision.player] > 0)
     if (wrong := wrong & game.deck.possible(start)).any():
         hand = wrong.argmax()
@@ -58,7 +59,7 @@ def _lock_line(solver: Solver, key: Any, strategy: Any) -> None:
         )
     for board in game.boards[depth]:
         if board.cards[: len(start)] == start:
-            solver.lock(board, decision, shares(chances[held.places].T))
+            solver.lock(board, decision, np.where(free, np.nan, shares(chances.T))[:, held.places])
 
 
 def apply_locks(solver: Solver, table: TableOptions, locks: Mapping[Any, Any]) -> None:

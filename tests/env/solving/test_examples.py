@@ -26,6 +26,6 @@ def test_a_little_rebel_is_far_less_exploitable_than_random_play(example):
 
 
 def test_a_little_river_network_is_closer_than_checking_down(example):
-    printed = example("river_values.py", "--lines", 12, "--steps", 100, "--turns", 0)
+    printed = example("river_values.py", "--rivers", 80, "--steps", 100)
     checking_down, network = map(float, re.findall(r"off by ([\d.]+)%", printed))
     assert network < checking_down

@@ -120,6 +120,12 @@ def test_an_error_in_the_model_arrives_with_its_traceback():
     [
         ({"leaf_values": lambda at: nothing(at) + np.nan}, "finite .*, got nan for leaf 0, player 0"),
         ({"leaf_values": lambda at: nothing(at) - 1e300}, r"got -1e\+300"),
+        (
+            {"leaf_values": lambda at: nothing(at) + np.c_[[9999, -9999]]},
+            "got 9999.0 .* at most 100 can be won",
+        ),
+        ({"leaf_values": "trained"}, "know no-limit, and not leduc"),
+        ({"deal": 0}, "deal must be True or False"),
         ({"leaf_values": lambda at: nothing(at)[:, 0]}, r"shape \(30, 2, 6\), got \(30, 6\)"),
         ({"leaf_values": lambda at: None}, r"shape \(30, 2, 6\)"),
         ({"leaf_values": 0}, "must be a function"),
@@ -174,3 +180,39 @@ def test_ctrl_c_stops_many_spots():
 def test_bad_spots_are_refused(spots, settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         spot_values(spots, **settings)
+
+
+def test_before_the_deal_there_is_one_leaf_for_each_line(tmp_path):
+    heard = []
+    settings = {"spot": SPOT, "tree": TREE, "until": "river", "deal": False, "iterations": 100}
+    solution = solve(**settings, leaf_values=lambda at: heard.append(at) or checked_down(at))
+    assert heard[0].boards.tolist() == [list(SPOT.board)] * 3 and not heard[0].deal
+    assert heard[0].lines == ("check, check", "raise to 50, call", "check, raise to 50, call")
+    whole = solve(spot=SPOT, tree=pe.BetTree({"turn": [0.5]}), target=1e-3)
+    solution.save(tmp_path / "turn")
+    for each in (solution, make_agent(tmp_path / "turn")):
+        assert each.values == pytest.approx(whole.values, abs=0.01)
+        leaf = each.at("check, check")
+        assert leaf.player is None and leaf.board == SPOT.board
+        assert (each.at().weights * each.at().values).sum(axis=1) == pytest.approx(each.values, abs=1e-3)
+
+
+def test_leaves_before_the_deal_have_the_mean_value_over_the_cards():
+    leaves = Leaves([SPOT.board], [100], [100], SPOT.weights[None], deal=False)
+    settings = {"tree": pe.BetTree({"river": ["all-in"]}), "target": 1e-3}
+    whole, held = solve(spot=SPOT, **settings).at(), SPOT.weights > 0
+    exact = spot_values(leaves, **settings)[0]
+    assert (exact * whole.weights).sum(axis=1) == pytest.approx(
+        (whole.values * whole.weights).sum(axis=1), abs=0.005
+    )
+    samples = [spot_values(leaves, cards=6, seed=seed, **settings)[0][held] for seed in (1, 1, *range(2, 14))]
+    assert np.array_equal(samples[0], samples[1]) and not np.array_equal(samples[0], samples[2])
+    assert np.mean(samples, axis=0) == pytest.approx(exact[held], abs=0.6)
+    with pytest.raises(ValueError, match="needs Leaves with deal=False"):
+        spot_values(RIVERS, cards=2)
+
+
+def test_in_leduc_exact_leaves_before_the_deal_give_the_published_value():
+    exact = functools.partial(spot_values, variant="leduc", threads=1, iterations=60)
+    solution = solve(variant="leduc", until="flop", leaf_values=exact, deal=False, iterations=24)
+    assert solution.values[0] == pytest.approx(-0.085606, abs=0.015)

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 
 import poker_engine as pe
 import poker_env
-from poker_agents import Solution, make_agent
+from poker_agents import make_agent
 from poker_agents.loading import seat
 from poker_agents.neural.tensor_files import metadata_of, write_tensors
 from poker_engine.cards.ranges import range_weights
@@ -103,7 +103,7 @@ def test_a_bet_on_a_street_where_the_tree_has_none_is_called():
     assert poker_env.strategy(solution, state)[:, 1].sum() == 1081
 
 
-def test_a_flat_observation_of_a_flop_solutions_river_gets_a_warning():
+def test_a_flat_observation_of_a_flop_solutions_river_is_refused():
     solution, hands = solve(**FLOP, iterations=2), pe.Hands.deal(4, seed=1, spot=FLOP["spot"], bet_sizes=())
     for _ in range(4):
         stated = solution.action_probabilities(hands.observation(), hands.action_mask())
@@ -111,24 +111,19 @@ def test_a_flat_observation_of_a_flop_solutions_river_gets_a_warning():
             stated, seat(solution, hands.options).probabilities(tables_of(hands), np.arange(4))
         )
         hands.apply([1] * 4)
-    with pytest.warns(RuntimeWarning, match="which card came on the turn"):
+    with pytest.raises(ValueError, match="which card came on the turn"):
         solution.action_probabilities(hands.observation(), hands.action_mask())
 
 
-def test_the_constructor_takes_a_matrix_for_every_board():
-    solved = solve(**TURN, iterations=5)
-    game, cards = solved._profile.game, [card for card in range(52) if card not in TURN["spot"].board]
-    weights = [
-        [
-            np.ones((count, edges, held.size), np.float32)
-            for edges, held in zip(betting.num_edges, game.ranges, strict=True)
-        ]
-        for betting, count in zip(game.rounds, (1, 48), strict=True)
-    ]
-    weights[1][0][cards.index(pe.parse_card("2s")), 0] = 3
-    made = Solution(solved.options, game, weights, exploitability=1, value=0, iterations=1)
-    checks = [made.at("x, x", card).strategy[range_weights("AsAh").argmax(), 0] for card in ("2s", "2d")]
-    assert checks == pytest.approx([3 / 5, 1 / 3])
+def test_a_solution_plays_the_amounts_of_multiples_and_geometric_sizes(tmp_path):
+    solve(spot=TURN["spot"], tree=pe.BetTree([0.2, "e"], ["2.5x"]), iterations=3).save(tmp_path / "x")
+    solution = make_agent(tmp_path / "x")
+    for line in ("", "bet 20", "bet 20, raise 50"):
+        node, agent = solution.at(line), seat(solution, solution.options)
+        menu = {action: index for index, action in agent.menu(node.state).items()}
+        played = agent.strategy(node.state)[:, [menu[action] for action in node.actions]]
+        assert played == pytest.approx(node.strategy)
+    assert [action.amount for action in solution.at("bet 20").actions] == [0, 0, 50]
 
 
 def test_a_file_is_under_a_third_of_four_bytes_a_weight(tmp_path):
@@ -258,7 +253,7 @@ def test_a_damaged_or_newer_file_is_refused(river, tmp_path):
             make_agent(path)
     name = "round.0.player.1"
     for changed, more, message in (
-        ({}, {"format_version": "3"}, "version 3"),
+        ({}, {"format_version": "4"}, "version 4"),
         ({name: np.frombuffer(zlib.compress(bytes(8)), np.uint8)}, {}, "its game needs"),
         ({name: ~tensors[name]}, {}, "cannot be decompressed"),
         ({}, {"format_version": "1"}, "its game needs float32"),

@@ -71,3 +71,22 @@ def test_a_locked_agents_bets_become_the_trees_nearest():
 def test_bad_locks_are_refused(lock, message):
     with pytest.raises((TypeError, ValueError), match=message):
         solve(**TURN, lock=lock)
+
+
+def test_a_locked_solution_says_so_and_so_does_its_file(tmp_path):
+    locked = solve(**RIVER, lock={1: "call"})
+    locked.save(tmp_path / "locked")
+    for each in (locked, poker_env.Solution.load(tmp_path / "locked")):
+        assert each.locked and repr(each).startswith("<Solution: locked")
+    assert not (free := solve(**RIVER)).locked and "locked" not in repr(free)
+
+
+@pytest.mark.parametrize(("bluffs", "calls"), [(0.2, 0), (0.9, 1)])
+def test_a_row_of_nan_leaves_its_hand_free(bluffs, calls):
+    strategy = always(np.nan, np.nan)
+    strategy[AIR] = 1 - bluffs, bluffs
+    solution = solve(**RIVER, lock={"": strategy}, target=1e-4)
+    assert solution.at().strategy[AIR] == pytest.approx([1 - bluffs, bluffs])
+    # Beside a check, the nuts win 10 from a call, and a bluff loses 10 to it and wins 10 from a fold.
+    assert solution.values[0] == pytest.approx(5 * (1 - bluffs if calls else bluffs), abs=1e-3)
+    assert solution.exploitability <= 1e-4 and solution.at().strategy[NUTS, 1] >= min(2 * bluffs, 1) - 0.01

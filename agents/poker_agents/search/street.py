@@ -1,0 +1,163 @@
+"""`SolvedStreet`: every hand's strategy and action values, from one decision to the end of its street."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from poker_agents.ranges import nearest
+from poker_agents.solving.games import game_from
+from poker_agents.solving.value_networks import ValueNetworks
+from poker_engine.hand.state import State
+from poker_engine.rules.menu import FIRST_RAISE
+from poker_engine.rules.records import Array
+from poker_engine.solver.bet_tree import BetTree
+from poker_engine.solver.boards import deck_of
+from poker_engine.solver.cfr import Solver
+from poker_engine.solver.gadget import Gadget
+from poker_engine.solver.leaves import LeafModel
+from poker_engine.solver.passes import RESPOND, shares
+from poker_engine.solver.showdowns import unblocked
+from poker_engine.solver.tree import Decision, Limit, Menu, Players
+from poker_engine.solver.walk import Task
+from poker_engine.terms import STREETS, Action, Kind, Street
+
+_FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
+#: Of each holding, and of those that make the nearest bet in the tree, these shares are taken to make a
+#: surprising bet whatever it is worth. The answer then also suits an opponent who does not bet well.
+_ANY_BETS, _NEAREST_BETS = 0.02, 0.1
+_RARE = 0.01  # a bet that less of the range makes has hardly been answered
+
+
+class Method(NamedTuple):
+    """How a street is solved."""
+
+    menu: Menu
+    iterations: int  #: at the most
+    target: float  #: it stops at this exploitability, as a share of the pot
+    values: LeafModel | None  #: at the end of the street, or None to solve to the end of the hand
+
+
+class Choice(NamedTuple):
+    """The choice that a seat had, in place of the bet that led to a solve. Arrays are by holding."""
+
+    seat: int
+    declining: Array  #: the chips that it expected without that bet
+    forced: Array  #: the share that makes the bet whatever it is worth
+
+
+def nearest_menu(tree: BetTree, menu: Menu) -> Menu:
+    """Of the raises on a policy's `menu`, those that are nearest to a tree's."""
+
+    def narrowed(state: State) -> dict[int, Action]:
+        offered = menu(state)
+        raises = {index: action for index, action in offered.items() if index >= FIRST_RAISE}
+        kept = {nearest(action, raises) for action in tree.raises_at(state)} if raises else set()
+        return {index: action for index, action in offered.items() if index < FIRST_RAISE or index in kept}
+
+    return narrowed
+
+
+class SolvedStreet:
+    """A street from `root`, where two players are left and `ranges` is `[seats, holdings]`.
+
+    Its methods take any later `state` of that street that is in its tree, and read no hidden card. Every
+    holding has a strategy and values, even one that its range lacks. With a `choice` the solve is safe, as
+    it limits what any holding of that seat gains. One without trusts the ranges.
+    """
+
+    def __init__(self, root: State, ranges: Array, method: Method, choice: Choice | None = None) -> None:
+        self._method, self._deck, limit = method, deck_of(root.config.variant), None
+        if method.values and root.street < Street.RIVER:
+            limit = Limit(STREETS[root.street + 1], False, isinstance(method.values, ValueNetworks))
+        seats = Players(root).seats
+        weights = ranges[list(seats)] * self._deck.possible(root.board)
+        weights = np.maximum(weights / weights.max(axis=1, keepdims=True), _FLOOR)
+        # Rounding hides the last bits, in which a network's answers for mirrored suits may differ.
+        game = game_from(
+            root, weights.astype(np.float16).astype(np.float64), method.menu, limit, symmetric=not limit
+        )
+        gadget = choice and Gadget(game, seats.index(choice.seat), choice.declining, choice.forced)
+        solver = Solver(game, 1, method.values, gadget)
+        for _ in solver.run(
+            0 if gadget else method.target * root.pot, method.iterations, method.iterations, measured=False
+        ):
+            pass
+
+        # Only the first round is kept, so that a solve takes little memory.
+        average, leaves, at_root = solver.average, solver.leaves(), solver.ranges
+        self._betting, self._places = game.rounds[0], [held.places for held in game.ranges]
+        self._decisions = {decision.state.history: decision for decision in self._betting.decisions}
+        self._sums = [average(player, game.root).copy() for player in (0, 1)]
+        tasks = [Task(player, RESPOND, average, leaves=leaves) for player in (0, 1)]
+        self._rows = [solver.walker.rows(task, at_root[1 - task.player])[:2] for task in tasks]
+        #: With a `choice`, the share of each holding that makes the bet.
+        self.entering = None if gadget is None else self._by_holding(gadget.player, gadget.chances)[0]
+
+    def _by_holding(self, player: int, columns: Array) -> Array:
+        places, by_holding = self._places[player], np.zeros((len(columns), len(self._deck.holdings)))
+        by_holding[:, places] = columns[:, : len(places)]
+        return by_holding
+
+    def _decision(self, state: State) -> Decision:
+        return self._decisions[state.history]
+
+    def menu(self, state: State) -> dict[int, Action]:
+        """The actions in the tree, by menu index, in the order of the columns of the other results."""
+        return dict(self._decision(state).menu)
+
+    def strategy(self, state: State) -> Array:
+        """`[holding, action]`: each action's chance. A holding that the board blocks has zeros."""
+        decision = self._decision(state)
+        return self._by_holding(decision.player, shares(self._sums[decision.player][decision.edges])).T
+
+    def _values(self, player: int, row: int, rows: slice) -> Array:
+        """`[holding, row]`, for some rows at which the other's range is as it is at `row`."""
+        reach, values = self._rows[player]
+        facing = unblocked(
+            self._deck, self._by_holding(1 - player, reach[None, self._betting.reach_rows[1 - player, row]])
+        )
+        chips: Array = self._by_holding(player, values[rows]) / np.where(facing > 0, facing, np.inf)
+        return chips.T
+
+    def action_values(self, state: State) -> Array:
+        """`[holding, action]`: the chips that the seat to act wins in the hand, playing on at its best."""
+        decision = self._decision(state)
+        children = slice(decision.first_child, decision.first_child + len(decision.menu))
+        return self._values(decision.player, decision.row, children)
+
+    def _nearest(self, state: State, action: Action) -> int:
+        menu = self.menu(state)
+        return list(menu).index(nearest(action, menu))
+
+    def after(self, state: State, action: Action, ranges: Array) -> tuple["SolvedStreet", Array]:
+        """The solve that goes on after any legal action, and each holding's chance of taking that action.
+
+        After a bet that the tree lacks, or that hardly any holding makes, that is a new and safe one. Both
+        players' `ranges` are those from before the action.
+        """
+        chances, held = self.strategy(state)[:, self._nearest(state, action)], ranges[state.to_act]
+        expected = action in self.menu(state).values() and held @ chances >= _RARE * held.sum()
+        if expected or action.kind is not Kind.RAISE:
+            return self, chances
+        declining = self.action_values(state).max(axis=1)
+        return solved_after_a_bet(state, action, ranges, self._method, declining, chances)
+
+    def value_of(self, state: State, action: Action, ranges: Array) -> Array:
+        """`[holding]`: `action_values` for any legal action. A bet outside the tree costs another solve."""
+        if action in self.menu(state).values():
+            return self.action_values(state)[:, self._nearest(state, action)]
+        if action.kind is Kind.FOLD:
+            return -state.committed[state.to_act] * self._deck.possible(state.board)
+        return self.after(state, action, ranges)[0]._values(1, 0, slice(0, 1))[:, 0]
+
+
+def solved_after_a_bet(
+    state: State, bet: Action, ranges: Array, method: Method, declining: Array, nearest_chances: Array
+) -> tuple[SolvedStreet, Array]:
+    """`SolvedStreet.after` for a surprising bet, given the chips that each holding expected without it."""
+    # Trusting those shares gives chips away in proportion to the bet, so they shrink beyond the pot.
+    trust = min(state.pot / (bet.amount - state.current_bet), 1)
+    choice = Choice(state.to_act, declining, trust * (_ANY_BETS + _NEAREST_BETS * nearest_chances))
+    street = SolvedStreet(state.child(bet), ranges, method, choice)
+    assert street.entering is not None
+    return street, street.entering

@@ -1,0 +1,140 @@
+"""`Tracker`: both ranges along a hand, and the solve that holds each of its decisions."""
+
+import threading
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+
+from poker_agents.adapter import Adapter
+from poker_agents.ranges import Line, StateCache, action_chances, starting_range
+from poker_agents.search.street import Method, SolvedStreet, solved_after_a_bet
+from poker_agents.solving.nodes import Node
+from poker_agents.solving.solution import Solution
+from poker_engine.hand.line import public_key
+from poker_engine.hand.state import State
+from poker_engine.rules.records import Array
+from poker_engine.solver.tree import live_seats
+from poker_engine.terms import Action, Kind, Street
+
+# The opponent need not play as expected. So no action rules a holding out, and a share of its range is any
+# two cards: a solve has no good answer to a holding that it thinks impossible.
+_SURPRISE, _ANY_TWO = 0.02, 0.03
+_GOOD_ENOUGH = 0.005  # of the pot: a solution that gives away no more cannot be bettered by a quick solve
+_KEPT_PREFLOP, _KEPT_LATER = 512, 48
+
+
+class _Belief(NamedTuple):
+    """What one seat makes of a point of a hand."""
+
+    ranges: Array  #: `[seats, holdings]`: its own as it really is, and its opponent's as it guesses
+    street: SolvedStreet | None  #: the solve that holds this point, if one has been made
+
+
+class _Latest(threading.local):
+    """Each thread follows its own hand."""
+
+    def __init__(self) -> None:
+        self.beliefs: LRUCache[Hashable, _Belief] = LRUCache(_KEPT_LATER)
+
+
+class Tracker:
+    """Follows hands from their public actions alone, for a `policy` and the streets that have a method.
+
+    It keeps what it has worked out, but only to save time. Hands repeat before the flop, so there all threads
+    share that.
+    """
+
+    def __init__(self, policy: Adapter, methods: Mapping[Street, Method]) -> None:
+        self.policy, self._methods, self._strategy = policy, methods, StateCache(policy.strategy)
+        self._preflop: LRUCache[Hashable, _Belief] = LRUCache(_KEPT_PREFLOP)
+        self._later, self._lock = _Latest(), threading.Lock()
+        agent = policy.agent
+        sound = isinstance(agent, Solution) and not agent.locked
+        self._solution = (
+            agent
+            if sound and agent.exploitability * agent.options.big_blind <= _GOOD_ENOUGH * agent.at().pot
+            else None
+        )
+
+    def _solved_already(self, state: State) -> Node | None:
+        """The decision in the policy's own tree, if the policy is a good solution."""
+        if self._solution is None:
+            return None
+        root = self._solution.at()
+        try:
+            node = root.at([acted.action for acted in state.history], state.board[len(root.board) :])
+        except ValueError:
+            return None
+        return None if node.player is None else node
+
+    def searches(self, state: State) -> bool:
+        return (
+            state.street in self._methods and len(live_seats(state)) == 2 and not self._solved_already(state)
+        )
+
+    def solved(self, state: State) -> SolvedStreet:
+        """The solve of the seat to act, in a state that it `searches`."""
+        street = self._belief(state).street
+        assert street
+        return street
+
+    def ranges(self, state: State) -> Array:
+        """`[seats, holdings]`: those that the seat to act would solve with, where two players are left."""
+        return self._with_doubt(self._belief(state).ranges, sum(live_seats(state)) - state.to_act, state)
+
+    def _belief(self, state: State) -> _Belief:
+        line, seat = Line.of(state), state.to_act
+        seats = seat, sum(live_seats(state)) - seat
+        keys: list[Hashable] = []
+        for known in range(len(line.actions), -1, -1):
+            keys.append((seats, public_key(line.states[known])))
+            with self._lock:
+                if belief := self._kept(line.states[known]).get(keys[-1]):
+                    break
+        else:
+            ranges = np.zeros((state.num_seats, len(self.policy.holdings)))
+            ranges[list(seats)] = [starting_range(self.policy.table, state, each) for each in seats]
+            belief = _Belief(ranges, None)
+        for number in range(known, len(line.states)):
+            here = line.states[number]
+            if number > known:
+                belief = self._after(belief, seats, line.states[number - 1], line.actions[number - 1], here)
+            if belief.street is None and self.searches(here):
+                ranges = self._with_doubt(belief.ranges, seats[1], here)
+                belief = belief._replace(street=SolvedStreet(here, ranges, self._methods[here.street]))
+            with self._lock:
+                self._kept(here)[keys.pop()] = belief
+        return belief
+
+    def _kept(self, state: State) -> LRUCache[Hashable, _Belief]:
+        return self._later.beliefs if state.street else self._preflop
+
+    def _with_doubt(self, ranges: Array, other: int, state: State) -> Array:
+        """The ranges to solve with. A hand that was set up with cards from outside a spot may leave none."""
+        possible = self.policy.possible(state.board)
+        dealt, ranges = starting_range(self.policy.table, state, other) * possible, ranges * possible
+        ranges[~ranges.any(axis=1)] = possible
+        if dealt.any():
+            ranges[other] += _ANY_TWO * ranges[other].sum() / dealt.sum() * dealt
+        return ranges
+
+    def _after(
+        self, belief: _Belief, seats: tuple[int, int], state: State, action: Action, child: State
+    ) -> _Belief:
+        (ranges, street), actor = belief, state.to_act
+        if actor not in seats:
+            return belief
+        if street:
+            street, chances = street.after(state, action, self._with_doubt(ranges, seats[1], state))
+        else:
+            chances = action_chances(self.policy, state, action, self._strategy)
+            if action.kind is Kind.RAISE and self.searches(child) and (node := self._solved_already(state)):
+                before, method = self._with_doubt(ranges, seats[1], state), self._methods[state.street]
+                declining = node.action_values.max(axis=1) * state.config.big_blind
+                street, chances = solved_after_a_bet(state, action, before, method, declining, chances)
+        ranges = ranges.copy()
+        if (narrower := ranges[actor] * (chances + _SURPRISE * (actor == seats[1]))).any():
+            ranges[actor] = narrower
+        return _Belief(ranges, street if child.street is state.street else None)
