@@ -186,13 +186,14 @@ def jax_scan(tables: int) -> Work:
 
     env = poker_env.jax.make(tables, **TOKENS, **TABLE)
 
-    def advance(carry, key):
+    def advance(carry, chances):
+        """A random unmasked action. JAX's generator takes longer than a step, so it draws beforehand."""
         state, step = carry
-        liking = jax.random.uniform(key, step.action_mask.shape, minval=1, maxval=2) * step.action_mask
-        return env.step(state, liking.argmax(axis=1)), None
+        return env.step(state, (chances * step.action_mask).argmax(axis=1)), None
 
-    play = jax.jit(lambda start: jax.lax.scan(advance, start, jax.random.split(jax.random.key(1), 200))[0])
-    return call(lambda: jax.block_until_ready(play(env.reset(1))), 200 * tables)()
+    drawn = jax.random.uniform(jax.random.key(1), (200, tables, env.num_actions), minval=1, maxval=2)
+    play = jax.jit(lambda start, drawn: jax.lax.scan(advance, start, drawn)[0])
+    return call(lambda: jax.block_until_ready(play(env.reset(1), drawn)), 200 * tables)()
 
 
 def copy_env() -> Work:

@@ -31,6 +31,12 @@ def test_batch_loop(example):
     assert re.match(r"\d\d,\d{3} hands", example("batch_loop.py"))
 
 
+def test_the_jax_example_learns_to_beat_random_play(example):
+    pytest.importorskip("jax")
+    before, after = map(float, re.findall(r"[+-]\d\.\d\d", example("jax_self_play.py", "--updates", 100)))
+    assert abs(before) < 0.2 and after > 0.5
+
+
 def test_maskable_ppo(example):
     pytest.importorskip("sb3_contrib")
     assert example("maskable_ppo.py", "--steps", 1).count("bb/100") == 2

@@ -97,7 +97,9 @@ class BatchEnv:
     def _bind(self) -> None:
         self._rows = self._tables.all_rows()
         self._outputs = Outputs(self._options, self._observer, self._count, self._copy)
-        self._stepper = Stepper(self._tables, self._observer, self._all_in_ev)
+        self._stepper = Stepper(
+            self._count, self.layout, self._tables.settings, self._observer, self._all_in_ev
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
@@ -191,7 +193,9 @@ class BatchEnv:
         else:
             tables.refuse_masked(self._rows, indices)
             arrays, step = self._outputs.next()
-            any_masked = self._stepper.step(indices, arrays, self._threads)
+            with tables.lock:
+                tables.make_room()
+                any_masked = self._stepper.step(tables.data, indices, arrays, self._threads)
         if any_masked:
             tables.warn_masked()
         return step

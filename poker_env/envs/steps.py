@@ -62,7 +62,27 @@ def arrays_in(step: Step) -> list[Any]:
     return [array for field in fields(step) for array in arrays_of(getattr(step, field.name))]
 
 
-class Outputs:
+class StepFormat:
+    """From the arrays of `output_fields`, whoever made them, to their `Step`."""
+
+    def __init__(self, options: TableOptions, observer: Observer) -> None:
+        named = observer.fields(options.layout)
+        self._names, self._games = tuple(named) if isinstance(named, dict) else (), options.episode == "game"
+
+    def observation_in(self, arrays: Sequence[Any]) -> Observation:
+        return (
+            dict(zip(self._names, arrays[OBSERVATION:], strict=True)) if self._names else arrays[OBSERVATION]
+        )
+
+    def step_of(self, arrays: Sequence[Any]) -> Step:
+        masks, seats, rewards, flags, stacks, places = arrays[:OBSERVATION]
+        happened = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
+        if self._games:
+            return GameStep(self.observation_in(arrays), masks, seats, rewards, *happened, stacks, places)
+        return Step(self.observation_in(arrays), masks, seats, rewards, *happened)
+
+
+class Outputs(StepFormat):
     """The arrays that a batch's kernels write, in the order of `output_fields`, and the `Step` around them.
 
     They are numpy's, unless `empty(shape, dtype)` makes others.
@@ -71,9 +91,8 @@ class Outputs:
     def __init__(
         self, options: TableOptions, observer: Observer, count: int, copy: bool, empty: Any = None
     ) -> None:
-        shapes, named = output_fields(options, observer, count), observer.fields(options.layout)
-        self._names = tuple(named) if isinstance(named, dict) else ()
-        self._games = options.episode == "game"
+        super().__init__(options, observer)
+        shapes = output_fields(options, observer, count)
         self._sources: Iterator[Callable[[], tuple[Any, ...]]]
         if empty:
             self._view: Callable[[Any], Any] = operator.itemgetter(slice(None))
@@ -95,15 +114,3 @@ class Outputs:
         arrays = next(self._sources)()
         # Users get views, so that reshaping one cannot change a shape that the kernels trust.
         return arrays, self.step_of(tuple(map(self._view, arrays)))
-
-    def observation_in(self, arrays: Sequence[Any]) -> Observation:
-        return (
-            dict(zip(self._names, arrays[OBSERVATION:], strict=True)) if self._names else arrays[OBSERVATION]
-        )
-
-    def step_of(self, arrays: Sequence[Any]) -> Step:
-        masks, seats, rewards, flags, stacks, places = arrays[:OBSERVATION]
-        happened = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
-        if self._games:
-            return GameStep(self.observation_in(arrays), masks, seats, rewards, *happened, stacks, places)
-        return Step(self.observation_in(arrays), masks, seats, rewards, *happened)

@@ -10,6 +10,7 @@ from poker_engine.compiled.intrinsics import each, prefetch
 from poker_engine.compiled.jit import DirectKernel, kernel, quick_kernel, routine, rule
 from poker_engine.compiled.known import Known, fixing
 from poker_engine.observations.flat import write_flat
+from poker_engine.observations.layout import ObservationLayout
 from poker_engine.observations.observers import Observer, arrays_of
 from poker_engine.rules.games import write_standings
 from poker_engine.rules.menu import write_mask
@@ -30,7 +31,6 @@ from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.table import next_hand, play_index, settle_all
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import shape_of
-from poker_engine.tables.tables import Tables
 from poker_engine.threads import run_split
 
 #: The rows of a batch's array of flags.
@@ -139,23 +139,27 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
 
 
 class Stepper:
-    """Steps all of some tables, and writes the arrays of `output_fields`."""
+    """Steps `count` tables with these settings, and writes the arrays of `output_fields`."""
 
-    def __init__(self, tables: Tables, observer: Observer, all_in_ev: bool | None) -> None:
-        self._tables, self._all_in_ev = tables, all_in_ev
-        width = observer.width(tables.options.layout)
-        shape = (*shape_of(tables.settings), ("width", width)) if len(tables) >= _WORTH_FIXING else ()
-        self._kernel = DirectKernel(_step_kernel(observer.writer(tables.options.layout), shape))
+    def __init__(
+        self,
+        count: int,
+        layout: ObservationLayout,
+        settings: Array,
+        observer: Observer,
+        all_in_ev: bool | None,
+    ) -> None:
+        self._settings, self._all_in_ev = settings, all_in_ev
+        shape = (*shape_of(settings), ("width", observer.width(layout))) if count >= _WORTH_FIXING else ()
+        self._kernel = DirectKernel(_step_kernel(observer.writer(layout), shape))
 
-    def step(self, indices: Array, outputs: tuple[Array, ...], threads: int) -> bool:
-        """Play what `as_indices` returned. Returns whether any action was masked."""
-        tables, step, count = self._tables, self._kernel.call, len(indices)
-        with tables.lock:
-            tables.make_room()
-            arguments = tables.data, tables.settings, indices, outputs, self._all_in_ev
-            if threads == 1 or count < 2 * _TABLES_A_THREAD:
-                return bool(step(*arguments, 0, count))
-            return any(run_split(functools.partial(step, *arguments), count, threads, _TABLES_A_THREAD))
+    def step(self, data: Array, indices: Array, outputs: tuple[Array, ...], threads: int) -> bool:
+        """Play what `as_indices` returned at the rows of `data`. Returns whether any action was masked."""
+        step, count = self._kernel.call, len(indices)
+        arguments = data, self._settings, indices, outputs, self._all_in_ev
+        if threads == 1 or count < 2 * _TABLES_A_THREAD:
+            return bool(step(*arguments, 0, count))
+        return any(run_split(functools.partial(step, *arguments), count, threads, _TABLES_A_THREAD))
 
 
 # At one decision a call, the call is most of the cost. So the rest keep the GIL, and take few arguments.
