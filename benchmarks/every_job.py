@@ -1,4 +1,4 @@
-"""Each job of `catalogue.py` for a CPU second, beside its floor. The worst gaps have the lowest ratios."""
+"""Each job of `catalogue` for a CPU second, beside its floor. The worst gaps have the lowest ratios."""
 
 import argparse
 import contextlib

@@ -1,4 +1,4 @@
-"""The jobs of `catalogue.py`, as ratios to the latest release. The two take turns, each in a process."""
+"""The jobs of `catalogue`, as ratios to the latest release. The two take turns, each in a process."""
 
 import argparse
 import contextlib

@@ -9,6 +9,7 @@ import numpy as np
 
 import poker_engine as pe
 from poker_agents.menu_agent import RecordPolicy
+from poker_agents.ranges import nearest
 from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import Tables
@@ -38,10 +39,8 @@ def _shape(options: pe.TableOptions) -> dict[str, Any]:
 
 def _like(action: pe.Action, scale: float, menu: Mapping[int, pe.Action]) -> int | None:
     """The index of the menu's action of the same kind; of its raises, that nearest to `scale` times this."""
-    same = [index for index, offered in menu.items() if offered.kind is action.kind]
-    if action.kind is pe.Kind.RAISE:
-        same.sort(key=lambda index: abs(math.log(menu[index].amount / (scale * action.amount))))
-    return same[0] if same else None
+    same = {index: offered for index, offered in menu.items() if offered.kind is action.kind}
+    return nearest(pe.Action(action.kind, round(scale * action.amount)), same) if same else None
 
 
 def _in_the_game(game: PokerGame, hand: pe.State) -> PokerState | None:

@@ -139,7 +139,7 @@ class PokerState(pyspiel.State):  # type: ignore[misc]
         return state  # type: ignore[no-any-return]
 
     def __str__(self) -> str:
-        return self.node.view(list(range(len(self.node.players))))
+        return self.node.view(tuple(range(len(self.node.players))))
 
 
 class _Observer:
@@ -204,8 +204,8 @@ class _Observer:
 
     def string_from(self, state: PokerState, player: int) -> str:
         node, kinds = state.node, pyspiel.PrivateInfoType
-        everyone, own = list(range(len(node.players))), [node.players.index(player)]
-        seats = {kinds.NONE: [], kinds.SINGLE_PLAYER: own, kinds.ALL_PLAYERS: everyone}[self._private]
+        everyone, own = tuple(range(len(node.players))), (node.players.index(player),)
+        seats = {kinds.NONE: (), kinds.SINGLE_PLAYER: own, kinds.ALL_PLAYERS: everyone}[self._private]
         hands = [*node.earlier_hands, node] if self._tokens else [node]
         return "\n".join(hand.view(seats) if self._public else hand.holdings(seats) for hand in hands)
 

@@ -6,7 +6,7 @@ yet has a stand-in, which nothing here shows.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,9 @@ import poker_engine as pe
 from poker_engine.hand.recording import deal_order
 from poker_engine.rules.records import HAND_OVER, Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
+
+#: CFR walks the same tree in every iteration. This keeps the whole of Leduc's.
+_remembered = lru_cache(maxsize=2**14)
 
 
 def draws_the_button(options: pe.TableOptions) -> bool:
@@ -119,6 +122,7 @@ class Node:
         by_card[list(self.cards)] = 0
         return by_card
 
+    @_remembered
     def child(self, action: int) -> Self:
         """The node after a chance outcome or a menu action."""
         deck = self.options.config.rules.deck
@@ -205,16 +209,17 @@ class Node:
         dealt = zip(self.cards, self.holders, strict=False)
         return [deck.index(card if holder == seat else unseen.pop()) for card, holder in dealt]
 
-    def holdings(self, seats: list[int]) -> str:
+    def holdings(self, seats: tuple[int, ...]) -> str:
         return "; ".join(f"seat {seat} has {pe.cards_str(self.hole(seat))}" for seat in seats if self.hand)
 
-    def view(self, seats: list[int]) -> str:
+    @_remembered
+    def view(self, seats: tuple[int, ...]) -> str:
         """This hand as all see it, with the cards of these seats. Cards that come together are sorted."""
         hand = self.hand
         if hand is None:
             return f"drawn {list(self.drawn)}, drawing from {self.to_draw[0].start} to {self.to_draw[0][-1]}"
         if hand.outcome is pe.Outcome.SHOWDOWN and not self.is_chance:
-            seats = [seat for seat, folded in enumerate(hand.folded) if seat in seats or not folded]
+            seats = tuple(seat for seat, folded in enumerate(hand.folded) if seat in seats or not folded)
         parts = [f"seating {list(self.players)}"] if self.options.shuffle_seats else []
         if draws_the_button(self.options) or self.options.stack_range:
             parts.append(f"button {hand.button}, stacks {hand.starting_stacks}")
