@@ -7,6 +7,7 @@ from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
 from .envs.rollouts import RolloutBatch, Rollouts
 from .envs.steps import Step
+from .evaluation.adapting import Adaptation, WinRate, adaptation
 from .evaluation.exploitability import (
     Exploitability,
     PushFoldResult,
@@ -47,6 +48,7 @@ from .solving.value_training import train_values
 __version__: str
 
 __all__ = [
+    "Adaptation",
     "BatchEnv",
     "Dataset",
     "Exploitability",
@@ -77,6 +79,8 @@ __all__ = [
     "Solution",
     "Step",
     "TableOptions",
+    "WinRate",
+    "adaptation",
     "collect",
     "env",
     "exploitability",

@@ -20,7 +20,7 @@ from poker_env.cli.measures import run_exploitability, run_lbr, run_rivers, run_
 from poker_env.cli.results import labels, print_doubts, print_if_dealt_anew, showing_partial
 from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable
-from poker_env.evaluation.matches import MatchResult, match
+from poker_env.evaluation.matches import GAMES, HANDS, MatchResult, match
 from poker_env.evaluation.tournament import RoundRobin, round_robin
 from poker_env.running.intervals import quiet_intervals
 
@@ -30,6 +30,7 @@ _PLAYING = ("match", "round_robin", "lbr")
 _TAKEN_BY = {
     "lbr_from": ("lbr",),
     "lbr_sizes": ("lbr",),
+    "games": ("match",),
     "plot": ("round_robin",),
     "spots": ("river", "search_gain"),
     "flops": ("exploitability",),
@@ -46,6 +47,18 @@ def _style(result: MatchResult | RoundRobin, agent: int) -> list[str]:
     return [f"{shares[agent]:.0%}" for shares in (result.vpip, result.pfr, result.aggression)]
 
 
+def _show_games(result: MatchResult, names: list[str]) -> None:
+    rows = [
+        [name, *(f"{share:.1%}" for share in shares)]
+        for name, shares in zip(names, result.places, strict=True)
+    ]
+    for row, prize, roi, ci95 in zip(rows, result.prizes, result.roi, result.roi_ci95, strict=False):
+        row[1:1] = f"{prize:,.3f}", f"{roi:+z.1%}", f"± {ci95:.1%}"
+    places = ["1st", "2nd", "3rd", *(f"{place}th" for place in range(4, len(names) + 1))][: len(names)]
+    print()
+    print_table(["agent", *(["mean prize", "ROI", "95%"] if result.prizes else []), *places], rows)
+
+
 def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
     if args.json:
         print_json(result, **more)
@@ -56,8 +69,11 @@ def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
         for i, name in enumerate(names)
     ]
     print_table(["agent", "bb/100", "95%", *_STYLE], rows)
+    if result.games:
+        _show_games(result, names)
     deals = f"{result.deals:,} independent deals"
-    print(f"\n{result.hands:,} hands from {deals}, with {'AIVAT and ' * args.aivat}seed {result.seed}")
+    games = f"{result.games:,} games and " if result.games else ""
+    print(f"\n{games}{result.hands:,} hands from {deals}, with {'AIVAT and ' * args.aivat}seed {result.seed}")
     print_if_dealt_anew(args, result.duplicate)
     print_doubts(names, result.failures, result.warning)
     if more and args.journal:
@@ -66,8 +82,13 @@ def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
 
 def _one_table(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
     agents = fill_seats(args.agents, seat_count(args, max(len(args.agents), 2 * is_heads_up(args))))
-    with showing_partial(args, partial(_show_match, args)), progress_bar(hands, "playing") as advance:
-        result = match(agents, hands, progress=advance, journal=args.journal, **settings)
+    games = GAMES if args.prizes and args.games is None and args.hands is None else args.games
+    length: dict[str, Any] = {"hands": hands} if games is None else {"games": games, "hands": args.hands}
+    with (
+        showing_partial(args, partial(_show_match, args)),
+        progress_bar(games or hands, "playing") as advance,
+    ):
+        result = match(agents, progress=advance, journal=args.journal, **length, **settings)
     _show_match(args, result)
 
 
@@ -144,8 +165,9 @@ def run_match(args: Namespace) -> None:
             args
         )
         return
-    default = 2000 if args.lbr or args.aivat else 100_000
+    default = 2000 if args.lbr or args.aivat else HANDS
     hands = default if args.hands is None else whole("--hands", args.hands, 1)
+    args.game = args.game or args.games is not None
     settings = table_options(args) | {"all_in_ev": not args.no_all_in_ev}
     if args.duplicate or args.no_duplicate:
         settings["duplicate"] = args.duplicate

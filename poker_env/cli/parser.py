@@ -4,7 +4,20 @@ import argparse
 from typing import Any, NoReturn
 
 from poker_env import __version__
-from poker_env.cli.flags import cards, chart, match, play, remote, replay, review, sim, solve, train, view
+from poker_env.cli.flags import (
+    adaptation,
+    cards,
+    chart,
+    match,
+    play,
+    remote,
+    replay,
+    review,
+    sim,
+    solve,
+    train,
+    view,
+)
 from poker_env.display.text import printable
 
 _LONGEST_MESSAGE = 800
@@ -30,6 +43,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="poker", description="No-limit Texas hold'em for reinforcement learning.")
     parser.add_argument("--version", action="version", version=f"poker-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for flags in (play, view, match, remote, train, solve, chart, sim, cards, replay, review):
+    for flags in (play, view, match, adaptation, remote, train, solve, chart, sim, cards, replay, review):
         flags.add_commands(commands)
     return parser

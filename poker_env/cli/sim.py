@@ -50,11 +50,18 @@ def run_sim(args: Namespace) -> None:
             f"{100 * chips / table.big_blind / hands:+,.1f}",
             f"± {result.ci95[seat]:,.1f}" if result.ci95 else "",
             *[f"{result.wins[seat]:,}"] * args.game,
+            *(f"{prize:,.2f}" for prize in result.prizes[seat : seat + 1]),
         ]
         for seat, (agent, chips) in enumerate(zip(agents, result.winnings, strict=True))
     ]
-    print_table(["agent", "chips", "bb/100", "95%", *["games won"] * args.game], rows)
+    print_table(
+        ["agent", "chips", "bb/100", "95%", *["games won"] * args.game, *["prizes"] * bool(result.prizes)],
+        rows,
+    )
     if result.warning:
         print(f"\nWarning: {result.warning}")
     checked = "; the invariants held after every action" if args.check else ""
-    print(f"\nThe winnings sum to {sum(result.winnings)}{checked}.")
+    rake = (
+        f", as the rake took {100 * result.rake / table.big_blind / hands:,.1f} bb/100" if table.rake else ""
+    )
+    print(f"\nThe winnings sum to {sum(result.winnings):,}{rake}{checked}.")

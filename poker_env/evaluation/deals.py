@@ -1,6 +1,7 @@
-"""Playing the deals of a match. A deal is a hand, a session or a run of a game, once for each rotation."""
+"""Playing a match's deals. A deal is a hand, a session, a game or a run of hands, once for each rotation."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from poker_agents.bots.agents import NOT_COMPILED
 from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
+from poker_env.evaluation import games
 from poker_env.evaluation.aivat import take_off_luck
 from poker_env.running.bot_play import expect_hands
 from poker_env.running.jobs import in_jobs
@@ -31,14 +33,17 @@ _OTHER_DEALS = 2520 * 2**40
 
 def told_apart(names: Sequence[str]) -> list[str]:
     """The names, with each that repeats given its place in the list."""
-    return [f"{name} ({place})" if names.count(name) > 1 else name for place, name in enumerate(names, 1)]
+    counts = Counter(names)
+    return [f"{name} ({place})" if counts[name] > 1 else name for place, name in enumerate(names, 1)]
 
 
 class Played(NamedTuple):
     """Some finished deals."""
 
     deals: Array  #: their numbers, ascending
-    results: Array  #: `[deals, agents]`, in big blinds a hand
+    results: (
+        Array  #: `[deals, agents]`, in big blinds a hand; or for whole games, `[deals, agents * columns]`
+    )
     styles: Array  #: `[agents, NUM_COUNTS]`
     dealt_in: Array  #: `[agents]`, in hands
     hands: Sequence[list[bytes]] = ()  #: for a history: the text of each hand of each deal
@@ -65,6 +70,7 @@ class DealPlayer:
     duplicate: bool
     all_in_ev: bool
     aivat: bool = False
+    whole_games: bool = False  #: whether a deal is one game, played to its end
     records: bool = False  #: whether to keep the hands for a history
     #: If it is set, it is given each deal as soon as that is over.
     report: Callable[[Played], object] | None = None
@@ -73,6 +79,12 @@ class DealPlayer:
     def __post_init__(self) -> None:
         options, agents = self.options, self.agents
         self.hands_a_deal = 1 if options.hands_stand_alone else options.max_hands or _HANDS_OF_GAMES
+        if self.whole_games:
+            self.hands_a_deal = options.max_hands or games.LONGEST_GAME  # at most
+        #: How many hands a deal is, or how many games.
+        self.progress_a_deal = self.rotations * (1 if self.whole_games else self.hands_a_deal)
+        #: How many numbers a deal's results have.
+        self.columns = len(agents) * (games.PLACES + len(agents) if self.whole_games else 1)
         self.stateless = all(agent.stateless for agent in agents)
         concurrency = max(agent.concurrency for agent in agents)
         most = _TABLES if self.hands_a_deal == 1 else _TABLES // (32 if self.records else 8)
@@ -116,6 +128,7 @@ class _Turn(NamedTuple):
     chips: Array
     styles: Array
     hands: list[list[bytes]]
+    first_hands: Array
 
 
 class _Batch:
@@ -133,7 +146,8 @@ class _Batch:
         match, firsts, in_a_row = self._match, self._firsts, self._in_a_row
         options, players = match.options, match.options.num_players
         deal, rotation = np.repeat(firsts, len(rotations)), np.tile(rotations, len(firsts))
-        tables, apart = Tables(len(deal), options), 0 if match.duplicate else rotation * _OTHER_DEALS
+        tables = Tables(len(deal), options, one_episode=match.whole_games)
+        apart = rotation * (0 if match.duplicate else _OTHER_DEALS)
         numbers, first_hands = (0, apart + deal) if options.hands_stand_alone else (deal, apart)
         hands = in_a_row * match.hands_a_deal
         tables.seed(
@@ -147,7 +161,7 @@ class _Batch:
         chips = np.zeros((len(deal), in_a_row, players) if in_a_row > 1 else (len(deal), players))
         styles = blank_styles(len(deal), players)
         texts: list[list[bytes]] = [[] for _ in deal] if match.records else []
-        self._turns.append(_Turn(rotations, tables, chips, styles, texts))
+        self._turns.append(_Turn(rotations, tables, chips, styles, texts, first_hands))
 
         def record(rows: Array) -> None:
             finished = hand_texts(tables, rows, told_apart(match.names), lineup.seating)
@@ -179,12 +193,11 @@ class _Batch:
         match, in_a_row, players = self._match, self._in_a_row, self._match.options.num_players
         if not len(places := np.flatnonzero(over & ~self._reported)):
             return
-        chosen = slice(None) if len(places) == len(over) else places
-        chips, styles, missed = 0, 0, 0
+        results, styles, dealt_in = 0, 0, 0
 
         def by_agent(rotations: range, values: Array, axis: int) -> Any:
             """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
-            grouped = values.reshape(len(over), len(rotations), *values.shape[1:])[chosen]
+            grouped = values.reshape(len(places), len(rotations), *values.shape[1:])
             first, *others = (
                 grouped[:, i].take(np.arange(players) - turn, axis) if turn else grouped[:, i]
                 for i, turn in enumerate(rotations)
@@ -192,15 +205,21 @@ class _Batch:
             return sum(others, first)
 
         hands: list[list[bytes]] = [[] for _ in places] if match.records else []
-        for rotations, tables, their_chips, their_styles, texts in self._turns:
-            chips += by_agent(rotations, their_chips.reshape(-1, in_a_row, players), 2).reshape(-1, players)
-            styles += by_agent(rotations, their_styles, 1).sum(axis=0)[:, :NUM_COUNTS]
-            missed += by_agent(rotations, tables.tally("hands_missed"), 1).sum(axis=0)
-            for turn in range(len(rotations)) if hands else ():
-                for deal, row in zip(hands, (places * len(rotations) + turn).tolist(), strict=True):
+        for rotations, tables, chips, their_styles, texts, first_hands in self._turns:
+            rows = np.add.outer(places * len(rotations), range(len(rotations)))
+            chosen = slice(None) if len(places) == len(over) else rows.ravel()
+            dealt = (tables.records["hand_number"] - first_hands)[chosen]
+            if match.whole_games:
+                results += by_agent(rotations, games.outcomes(tables, rows.ravel(), chips[chosen], dealt), 1)
+            else:
+                results += by_agent(rotations, chips[chosen].reshape(-1, in_a_row, players), 2)
+            styles += by_agent(rotations, their_styles[chosen], 1).sum(axis=0)[:, :NUM_COUNTS]
+            dealt_in += dealt.sum() - by_agent(rotations, tables.tally("hands_missed")[chosen], 1).sum(axis=0)
+            for turn in rows.T.tolist() if hands else ():
+                for deal, row in zip(hands, turn, strict=True):
                     deal += texts[row]
         deals = np.add.outer(self._firsts[places], range(in_a_row)).ravel()
-        a_deal = match.rotations * match.hands_a_deal
+        unit = 1 if match.whole_games else match.rotations * match.hands_a_deal * match.options.big_blind
         self._reported[places] = True
-        results, dealt_in = np.divide(chips, a_deal * match.options.big_blind), len(deals) * a_deal - missed
-        self._report(Played(deals, results, np.asarray(styles), np.asarray(dealt_in), hands))
+        by_deal = np.divide(results, unit).reshape(len(deals), -1)
+        self._report(Played(deals, by_deal, np.asarray(styles), np.asarray(dealt_in), hands))

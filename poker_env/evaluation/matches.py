@@ -16,6 +16,7 @@ from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, flag, seed_or_entropy, whole
 from poker_env.evaluation.aivat import check_aivat
 from poker_env.evaluation.deals import DealPlayer
+from poker_env.evaluation.games import BIG_BLINDS, PRIZE, check_games, game_figures
 from poker_env.evaluation.scores import Score
 from poker_env.running import style
 from poker_env.running.intervals import warn_caller
@@ -25,6 +26,7 @@ from poker_env.running.lineup import start_sessions, table_for
 from poker_env.running.match_history import history_for
 from poker_env.running.stopping import attaching_partial_result
 
+HANDS, GAMES = 100_000, 2400  # by default
 _FEWEST_ON_RAY = 32  # deals in a job, so that sending it is worth while
 _CUT_OFF = "{:,} deals were finished ahead of one that was cut off, so short deals may count for too much."
 
@@ -44,48 +46,72 @@ class MatchResult:
     seed: int  #: repeats the match
     warning: str | None = None  #: why the intervals may be too narrow, if they may
     failures: list[int] = field(default_factory=list)  #: how far the match raised each agent's `failures`
-    #: With `keep_deals`, big blinds a hand as `[deals, agents]`.
+    #: With `keep_deals`, `[deals, agents]`: big blinds a hand; with `games`, its prize or big blinds a game.
     deal_results: Array | None = field(default=None, compare=False, repr=False)
     duplicate: bool = False  #: whether the rotations of each deal had the same cards
+    games: int = 0  #: with `games`, how many were played, over all rotations. The rest is empty without it.
+    prizes: list[float] = field(default_factory=list)  #: its mean prize in a game, at a table with prizes
+    #: Its return on the buy-in, where 0.1 is 10%. The buy-in is what its starting stack is worth by ICM.
+    roi: list[float] = field(default_factory=list)
+    roi_ci95: list[float] = field(default_factory=list)  #: the half-width of the 95% interval of that
+    #: `[agent][place]`: the share of its games that it finished first, second and so on. Equals share their
+    #: places. A game that `max_hands` ends gives its survivors no place, and pays them by ICM.
+    places: list[list[float]] = field(default_factory=list)
 
     def _repr_html_(self) -> str:
         styles = {"VPIP": self.vpip, "PFR": self.pfr, "aggression": self.aggression}
         columns = {"agent": self.agents, "bb/100, 95%": notebook.rates(self.bb_per_100, self.ci95)}
         columns |= {name: notebook.percents(shares) for name, shares in styles.items()}
+        if self.roi:
+            columns["ROI, 95%"] = [
+                f"{x:+z.1%} ± {ci:.1%}" for x, ci in zip(self.roi, self.roi_ci95, strict=True)
+            ]
         caption = f"{self.hands:,} hands, with the seed {self.seed}"
         return notebook.table(caption, columns) + notebook.paragraph(self.warning)
 
 
-def _result(score: Score) -> MatchResult:
-    player, (moments, deal_results) = score.player, score.totals()
-    hands, (rates, intervals) = moments.count * player.rotations * player.hands_a_deal, moments.win_rates()
+def _result(score: Score, keep_deals: bool) -> MatchResult:
+    player, (moments, kept) = score.player, score.totals()
+    figures: dict[str, Any]
+    if player.whole_games and kept is not None:
+        deals, doubt = kept.reshape(len(kept), len(player.agents), -1), None
+        figures = game_figures(deals, player.options, player.rotations)
+        kept = deals[..., PRIZE if player.options.prizes else BIG_BLINDS] / player.rotations
+    else:
+        hands, (rates, intervals) = (
+            moments.count * player.rotations * player.hands_a_deal,
+            moments.win_rates(),
+        )
+        figures, doubt = (
+            {"hands": hands, "bb_per_100": rates, "ci95": intervals},
+            moments.doubt(hands, player.options),
+        )
 
     def share(column: int, of: Array) -> list[float]:
         shares: list[float] = (score.styles[:, column] / np.maximum(of, 1)).tolist()
         return shares
 
-    doubts = moments.doubt(hands, player.options), _CUT_OFF.format(len(score.early)) * bool(score.early)
+    doubts = doubt, _CUT_OFF.format(len(score.early)) * bool(score.early)
     return MatchResult(
         agents=player.names,
-        bb_per_100=rates,
-        ci95=intervals,
+        **figures,
         vpip=share(style.PLAYED, score.dealt_in),
         pfr=share(style.RAISED_PREFLOP, score.dealt_in),
         aggression=share(style.POSTFLOP_RAISES, score.styles[:, style.POSTFLOP_CHOICES]),
-        hands=hands,
         deals=moments.count,
         seed=player.seed,
         warning=" ".join(filter(None, doubts)) or None,
         failures=score.failures,
-        deal_results=deal_results,
+        deal_results=kept if keep_deals else None,
         duplicate=player.duplicate,
     )
 
 
 def match(
     agents: Sequence[AgentSpec | Adapter],
-    hands: int = 100_000,
+    hands: int | None = None,
     *,
+    games: int | None = None,
     seed: int | None = None,
     duplicate: bool | None = None,
     all_in_ev: bool = True,
@@ -100,6 +126,9 @@ def match(
 ) -> MatchResult:
     """Measure 2 to 10 agents at one table, over `hands` hands rounded up to whole deals (two at least).
 
+    With `games` in place of `hands`, it plays that many games to their ends, and also gives places and any
+    prizes. The default is 100,000 hands, or 2,400 games at a table with `prizes`.
+
     Each deal is played once for each rotation of the agents round the seats. The rotations have the same
     cards if every agent is `stateless`, or if you pass `duplicate=True` to vouch that none can recall them;
     the result's `duplicate` says which it was. With `duplicate=False`, each deal is played once, in fixed
@@ -113,7 +142,8 @@ def match(
 
     The result does not depend on `threads` (by default every core, if all agents are stateless) or on `ray`
     (a cluster's address, or True for a local one). `history` appends every hand, as it really fell, to a
-    `.phhs` file. `progress` is given the number of hands just finished. Other keywords are table options.
+    `.phhs` file. `progress` is given the number of hands or games just finished. Other keywords are table
+    options.
 
     After Ctrl-C or an error, the exception's `partial_result` has the deals that were finished, or None if
     there were fewer than two. With a `journal` file, they are also on disk, and the same call carries on from
@@ -122,8 +152,15 @@ def match(
     >>> match(["maniac", "fold"], hands=10_000, seed=1).bb_per_100
     [75.0, -75.0]
     """
-    seated, table = table_for(agents, options)
-    hands, threads = whole("hands", hands, 1, 2**62), thread_count(threads)
+    if hands is not None and games is not None:
+        raise ValueError("give hands or games, not both")
+    seated, table = table_for(agents, options if games is None else {"episode": "game", **options})
+    if hands is None and games is None:
+        hands, games = (None, GAMES) if table.prizes else (HANDS, None)
+    if whole_games := games is not None:
+        check_games(table)
+    wanted = whole("games", games, 1, 2**40) if whole_games else whole("hands", hands, 1, 2**62)
+    threads, keep_deals = thread_count(threads), flag("keep_deals", keep_deals)
     stateless = all(agent.stateless for agent in seated)
     rotates = duplicate is None or flag("duplicate", duplicate)
     settings: dict[str, Any] = {
@@ -133,12 +170,10 @@ def match(
         "duplicate": stateless if duplicate is None else rotates,
         "all_in_ev": flag("all_in_ev", all_in_ev),
         "aivat": flag("aivat", aivat),
+        "whole_games": whole_games,
     }
     if settings["aivat"]:
         check_aivat(table)
-    if keep_deals := flag("keep_deals", keep_deals):
-        size = 16 * hands * table.num_players / settings["rotations"]
-        require_memory(size, f"keeping the results of {hands:,} hands")
 
     hands_file, log = history_for(history, table), None
     with ExitStack() as files:
@@ -147,12 +182,17 @@ def match(
             named = [(name, each.agent) for name, each in zip(settings["names"], seated, strict=True)]
             log = files.enter_context(Journal(journal, settings | table.as_dict(), chosen, named))
             settings["seed"] = log.settings["seed"]
-        player = DealPlayer(seated, options=table, records=history is not None, hands=hands, **settings)
-        deals = max(-(-hands // (player.rotations * player.hands_a_deal)), 2)
-        score = Score(player, deals, keep_deals, log, hands_file)
-        with attaching_partial_result(lambda _: _result(score) if score.deals > 1 else None), score:
+        player = DealPlayer(seated, options=table, records=history is not None, hands=wanted, **settings)
+        deals = max(-(-wanted // player.progress_a_deal), 2)
+        if keeps := keep_deals or whole_games:
+            require_memory(16 * deals * player.columns, f"keeping the results of {deals:,} deals")
+        score = Score(player, deals, keeps, log, hands_file)
+        with (
+            attaching_partial_result(lambda _: _result(score, keep_deals) if score.deals > 1 else None),
+            score,
+        ):
             _play(score, ray, threads, progress)
-    result = _result(score)
+    result = _result(score, keep_deals)
     warn_caller(result.warning)
     return result
 
@@ -173,4 +213,4 @@ def _play(score: Score, ray: str | bool | None, threads: int, progress: Progress
                 score.add(played)
             if progress and (finished := score.deals) > shown:
                 shown, more = finished, finished - shown
-                progress(more * player.rotations * player.hands_a_deal)
+                progress(more * player.progress_a_deal)

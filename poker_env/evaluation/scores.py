@@ -44,7 +44,7 @@ class Score:
         self.styles, self.dealt_in = np.zeros((count, style.NUM_COUNTS), np.int64), np.zeros(count, np.int64)
         #: The results of deals that wait for an earlier one. Sums in one order are the same to the last bit.
         self.early: dict[int, Array] = {}
-        self._moments, self._kept = Moments(count), list[Array]() if keep_deals else None
+        self._moments, self._kept = Moments(player.columns), list[Array]() if keep_deals else None
         self._lock, self._closed = threading.Lock(), False
         self._failures_at_start = np.array([agent.failures for agent in player.agents])
         self._earlier_failures = np.zeros(count, np.int64)
@@ -101,7 +101,7 @@ class Score:
 
     def _count(self, played: Played) -> None:
         deals, results, counted = played.deals, played.results, self._moments.count
-        if results.shape != (len(deals), len(self.dealt_in)):
+        if results.shape != (len(deals), self.player.columns):
             raise ValueError("its results do not fit its deals")
         if deals[0] < counted or (self.early and not self.early.keys().isdisjoint(deals.tolist())):
             raise ValueError("a deal is there twice")

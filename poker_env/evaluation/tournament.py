@@ -181,6 +181,8 @@ def round_robin(
     there. It needs a `seed`.
     """
     specs = ordered("agents", agents)
+    if "games" in options:
+        raise ValueError("a round robin compares bb/100 over hands, so it takes no games")
     if journal is not None and seed is None:
         raise ValueError(
             "a round robin with a journal needs a seed, so that it can carry on with the same deals"

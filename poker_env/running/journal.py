@@ -26,8 +26,9 @@ from poker_engine.validation import PathLike
 SECONDS_BETWEEN_SYNCS = 1.0
 _FORMAT = {"poker-env journal": 1}
 _OPENING = json.dumps(_FORMAT).encode()[:-2]  # how every journal starts
-# A journal that is older than a table option was played at its default.
+# A setting that a journal or a match leaves out has its default.
 _DEFAULTS = json.loads(json.dumps({each.name: each.default for each in dataclasses.fields(TableOptions)}))
+_DEFAULTS["whole_games"] = False
 # Play may change an agent's memory, and so its fingerprint. This leads from each such one to the first.
 _before_play: LRUCache[str, Any] = LRUCache(4096)
 
@@ -112,7 +113,9 @@ class Journal:
         header, fingerprints = _parsed(lines[0]) if lines else None, list[dict[str, Any]]()
         if not (header and _FORMAT.items() <= header.items() and isinstance(header.get("match"), dict)):
             raise ValueError(f"{self.path} is not the journal of a match: name another file")
-        for name, ours in match.items():
+        for name, ours in (
+            {name: _DEFAULTS[name] for name in header["match"] if name in _DEFAULTS} | match
+        ).items():
             if (theirs := header["match"].get(name, _DEFAULTS.get(name))) != ours:
                 raise ValueError(
                     f"{self.path} is the journal of another match, whose {name} is {theirs!r:.200} and not "

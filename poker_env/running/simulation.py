@@ -36,6 +36,8 @@ class SimulationResult:
     #: single hand, session or game.
     ci95: list[float] = field(default_factory=list)
     warning: str | None = None  #: why the intervals may be too narrow, if they may
+    prizes: list[float] = field(default_factory=list)  #: all that it was paid, at a table with prizes
+    rake: int = 0  #: the chips that the house took
 
 
 def _power_of_two(at_least: int) -> int:
@@ -154,7 +156,11 @@ def simulate(
         else _hands(simulator, width, per_table, ray, threads)
     )
     winnings, wins, decisions, done = np.zeros(len(seated), object), np.zeros(len(seated), np.int64), 0, 0
-    block_chips, block_hands = np.zeros((BLOCKS, len(seated))), np.zeros(BLOCKS)
+    block_chips, block_hands, prizes = (
+        np.zeros((BLOCKS, len(seated))),
+        np.zeros(BLOCKS),
+        np.zeros(len(seated)),
+    )
     with cluster(ray), closing(results):
         for played in results:
             if writer:
@@ -165,10 +171,15 @@ def simulate(
             np.add.at(block_hands, places, sizes)
             winnings, wins = winnings + chips.sum(axis=0, dtype=object), wins + played.wins.sum(axis=0)
             decisions, done = decisions + int(played.decisions.sum()), done + (more := int(sizes.sum()))
+            if table.prizes:  # one table after another, so that the size of the jobs cannot matter
+                prizes = np.vstack([prizes, played.prizes]).cumsum(axis=0)[-1]
             if progress:
                 progress(more)
     intervals, doubt, used = [], None, block_hands > 0
     if used.sum() > 1:
         widths = ratio_half_width(block_chips[used] / table.big_blind, block_hands[used])
         intervals, doubt = (100 * widths).tolist(), missing_stack(table, hands, widths.min())
-    return SimulationResult(hands, decisions, winnings.tolist(), wins.tolist(), seed, intervals, doubt)
+    paid = prizes.tolist() if table.prizes else []
+    return SimulationResult(
+        hands, decisions, winnings.tolist(), wins.tolist(), seed, intervals, doubt, paid, -sum(winnings)
+    )

@@ -37,6 +37,7 @@ class Stretches(NamedTuple):
     piece_hands: Array  #: `[tables, pieces]`
     decisions: Array
     wins: Array  #: `[tables, players]`
+    prizes: Array  #: likewise
     finished: Array  #: whether it played its share of the hands, and saw its last game out
     texts: list[list[bytes]]  #: its hands, for the history
 
@@ -112,7 +113,13 @@ class Simulator:
             self._play(lineup, hands[:, 0], chips[:, 0])
         finished = (tables.status != HAND_OVER) & (hands.sum(axis=1) >= GAME_HANDS)
         return Stretches(
-            chips, hands, tables.records["decisions"].copy(), tables.tally("wins"), finished, texts
+            chips,
+            hands,
+            tables.records["decisions"].copy(),
+            tables.tally("wins"),
+            tables.tally("prize_money"),
+            finished,
+            texts,
         )
 
     def _play_games(self, lineup: Lineup, limit: int) -> tuple[Array, Array]:

@@ -9,6 +9,12 @@ def add_commands(commands: Commands) -> None:
     add = sub.add_argument
     add("agents", nargs="+", metavar="AGENT", help=f"{AGENTS}; the last fills the table")
     add("--hands", type=whole_number, metavar="N", help="default: 100,000, or 2,000 with --lbr or --aivat")
+    add(
+        "--games",
+        type=whole_number,
+        metavar="N",
+        help="play whole games instead (default with prizes: 2,400)",
+    )
     deals = sub.add_mutually_exclusive_group().add_argument
     deals("--duplicate", action="store_true", help="repeat the cards even for agents that are not stateless")
     deals("--no-duplicate", action="store_true", help="play each deal once, in fixed seats")

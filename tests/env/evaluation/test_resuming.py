@@ -191,6 +191,13 @@ def test_the_journal_of_another_match_is_refused_and_left_alone(change, cause, t
     assert (tmp_path / "j").read_bytes() == before and not vars(caught.value).get("partial_result")
 
 
+@pytest.mark.parametrize(("first", "second"), [({"rake": 0.05}, {}), ({}, {"rake": 0.05})])
+def test_an_option_that_only_one_side_gives_makes_another_match(first, second, tmp_path):
+    poker_env.match(["tight", "call"], 4, journal=tmp_path / "j", **first)
+    with pytest.raises(ValueError, match="whose rake is"):
+        poker_env.match(["tight", "call"], 4, journal=tmp_path / "j", **second)
+
+
 def test_a_journal_with_a_deal_twice_is_refused(tmp_path):
     poker_env.match(["tight", "call"], 100, journal=(path := tmp_path / "j"))
     path.write_text(path.read_text() + path.read_text().splitlines()[-1])

@@ -53,6 +53,15 @@ def test_no_game_is_dropped_for_being_long():
     assert (endless.decisions, endless.wins, endless.ci95) == (70_000, [0, 0], [])
 
 
+def test_it_reports_the_rake_and_the_prizes(poker):
+    assert poker_env.simulate(["call", "call"], 50, seed=1, rake=0.1).rake == 50 * 2
+    settings = {"seed": 1, "episode": "game", "stack": 100, "prizes": (0.7, 0.3)}
+    result = poker_env.simulate(["maniac", "fold"], 9000, **settings)
+    assert result.wins[0] > 500 and result.prizes == pytest.approx(np.multiply([0.7, 0.3], result.wins[0]))
+    assert "the rake took 20.0 bb/100" in poker("sim", "call", "call", "--hands", 50, "--rake", "10%")
+    assert "prizes" in poker("sim", "tight", "--tournament", "spin", "--hands", 50)
+
+
 def test_it_plays_the_hands_that_the_aec_env_deals():
     env, totals = poker_env.env(num_players=3), np.zeros(3)
     for hand in range(40):
