@@ -12,11 +12,13 @@ from poker_agents.neural.architectures import FEATURES
 from poker_agents.neural.inputs import Inputs
 from poker_agents.pool import Pool
 from poker_engine import recycling
+from poker_engine.compiled.jit import DirectKernel
 from poker_engine.memory import require_memory
 from poker_engine.observations.observers import TO_ACT, ObserverSpec, map_arrays, observer_of
 from poker_engine.rules.records import Array
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
+from poker_engine.tables.settings import shape_of
 from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.validation import real, seed_or_entropy, whole
 from poker_env.envs import linking
@@ -24,6 +26,8 @@ from poker_env.envs.text import Descriptions, is_text
 from poker_env.running.lineup import LEARNER, Lineup
 
 _LONGEST_EPISODE = 100_000  # decisions
+_WORTH_COMPILING = 512  # tables; fewer would not repay a kernel for their shape
+_READ_AS_THEY_ARE = (np.bool_, np.float64)
 _SEEN = "observations."
 
 
@@ -103,17 +107,21 @@ class _Columns:
         for name, array in self.arrays.items():
             self.arrays[name] = self._like(array)
             self.arrays[name][: self.count] = array[: self.count]
+        self.seen = tuple(array for name, array in self.arrays.items() if name.startswith(_SEEN))
 
     def _like(self, array: Array) -> Array:
         make = np.empty if array.dtype.hasobject else recycling.empty
         return make((self.room, *array.shape[1:]), array.dtype)
 
-    def put(self, name: str, rows: slice, values: Array) -> Array:
+    def put(self, name: str, rows: slice, values: Array) -> None:
         """Write to a column, which the first values give its shape and type."""
         if name not in self.arrays:
             self.arrays[name] = self._like(values)
         self.arrays[name][rows] = values
-        return self.arrays[name][rows]
+
+    def observations(self, rows: slice) -> Any:
+        parts = {name[len(_SEEN) :]: x[rows] for name, x in self.arrays.items() if name.startswith(_SEEN)}
+        return parts.get("", parts)
 
 
 class Rollouts:
@@ -158,7 +166,13 @@ class Rollouts:
         self._inputs = observation if isinstance(observation, Inputs) else self._inputs
         in_place = not (self._descriptions or self._inputs)
         self._observer = observer_of(observation, FEATURES, "text") if in_place else None
-        self._usual_size = 0
+        self._rows, self._actions, self._usual_size = tables.all_rows(), np.zeros(len(tables), np.int64), 0
+        self._whole_step = None  # where nothing has to look at the tables from Python
+        if self._observer and self_play and not table.check_invariants and len(tables) >= _WORTH_COMPILING:
+            shape = (*shape_of(tables.settings), ("width", self._observer.width(table.layout)))
+            self._whole_step = DirectKernel(
+                linking.self_play_kernel(self._observer.writer(table.layout), shape)
+            )
 
     def _one_a_player(self, opponents: Any) -> list[Any]:
         others = self.options.num_players - 1
@@ -194,27 +208,20 @@ class Rollouts:
         steps, tables, count = whole("steps", steps, 1, 2**31 - 1), self._tables, self.num_tables
         columns = self._new_columns(max(self._usual_size, count * (steps + 4)))
         seats = count, self.options.num_players
-        # By table and player: the chips won since the latest decision, and its row.
-        won, latest = np.zeros(seats), np.full(seats, -1)
-        episodes, playing, ended = tables.all_rows(), tables.all_rows(), tables.all_rows()
-        step, num_ended = 0, count
-        while step < steps + _LONGEST_EPISODE:
-            if step < steps:
-                episodes[ended[:num_ended]] = step * count + ended[:num_ended]
-                self._start_episodes(ended[:num_ended], won)
-            columns.make_room(count)
-            first, arrays = columns.count, columns.arrays
-            links = arrays["rewards"], arrays["next"], arrays["episodes"], arrays["players"]
-            rows = playing[
-                : tables.call(linking.open_decisions, first, won, latest, episodes, links, playing)
-            ]
+        self._by_table = np.zeros(seats), np.full(seats, -1), tables.all_rows()
+        self._start_episodes(tables.all_rows())
+        rows, step = self._open_decisions(columns), 0
+        while len(rows) or step < steps:
+            if step >= steps + _LONGEST_EPISODE:
+                raise ValueError(
+                    f"an episode has not ended after {_LONGEST_EPISODE:,} decisions: give max_hands"
+                )
             if len(rows):
-                self._play(rows, self._decide(policy, rows, columns, extras, identify), won)
+                self._decide(policy, rows, columns, extras, identify)
                 step += 1
-            num_ended = tables.call(linking.close_episodes, won, latest, arrays["rewards"], ended)
-            if step >= steps and num_ended == count:
-                return self._batch(columns)
-        raise ValueError(f"an episode has not ended after {_LONGEST_EPISODE:,} decisions: give max_hands")
+            columns.make_room(count)
+            rows = self._advance(rows, columns, step * count if step < steps else -1)
+        return self._batch(columns)
 
     def _new_columns(self, room: int) -> _Columns:
         by_action = 0, self.num_actions
@@ -228,12 +235,11 @@ class Rollouts:
             }
         return _Columns(examples, room)
 
-    @staticmethod
-    def _observations(columns: _Columns, rows: slice) -> Any:
-        parts = {name[len(_SEEN) :]: x[rows] for name, x in columns.arrays.items() if name.startswith(_SEEN)}
-        return parts.get("", parts)
+    def _links(self, columns: _Columns) -> linking.Links:
+        linked = [columns.arrays[name] for name in ("rewards", "next", "episodes", "players")]
+        return linking.Links._make([*self._by_table, *linked, columns.arrays["action_masks"].view(np.int8)])
 
-    def _start_episodes(self, rows: Array, won: Array) -> None:
+    def _start_episodes(self, rows: Array) -> None:
         tables, lineup = self._tables, self._lineup
         tables.start_episodes(rows)
         if self._descriptions:
@@ -242,50 +248,63 @@ class Rollouts:
             lineup.seating[rows, 0] = LEARNER
             for other, share in enumerate(self._self_shares):
                 lineup.seating[rows, 1 + other] = np.where(tables.uniforms(rows) < share, LEARNER, other)
-            lineup.run(rows, won, all_in_ev=self._all_in_ev)
+            lineup.run(rows, self._by_table[0], all_in_ev=self._all_in_ev)
+
+    def _open_decisions(self, columns: _Columns) -> Array:
+        """Add a row for each table that is playing, and return those tables."""
+        tables, first = self._tables, columns.count
+        rows = self._rows[: tables.call(linking.open_decisions, self._links(columns), first, self._rows)]
+        new = slice(first, first + len(rows))
+        if self._observer:
+            tables.call(self._observer.write, self.options.layout, rows, TO_ACT, columns.observations(new))
+        elif self._inputs:
+            columns.put(_SEEN, new, self._inputs.rows_at(tables, rows))
+        elif self._descriptions:
+            columns.put(_SEEN, new, np.array(self._descriptions.of(rows, tables.to_act[rows]), object))
+        return rows
 
     def _decide(
         self, policy: Callable[..., Any], rows: Array, columns: _Columns, extras: Any, identify: bool
-    ) -> Array:
-        """Ask the policy at these tables, record all that it saw and chose, and return its actions."""
+    ) -> None:
+        """Ask the policy about the newest rows, and draw its actions."""
         tables, arrays, new = self._tables, columns.arrays, slice(columns.count, columns.count + len(rows))
-        if self._observer:
-            seen = self._observations(columns, new)
-            tables.call(self._observer.write, self.options.layout, rows, TO_ACT, seen)
-        elif self._inputs:
-            seen = columns.put(_SEEN, new, self._inputs.rows_at(tables, rows))
-        elif self._descriptions:
-            seen = columns.put(_SEEN, new, np.array(self._descriptions.of(rows, tables.to_act[rows]), object))
         if extras:
             if (more := np.asarray(extras(Hands(tables.take(rows))))).shape[:1] != rows.shape:
                 raise ValueError(f"extras must return a row for each of {len(rows)} hands, got {more.shape}")
             columns.put("extras", new, more)
-        masks, probabilities, actions = (
-            arrays[name][new] for name in ("action_masks", "probabilities", "actions")
-        )
-        tables.call(linking.write_masks, rows, masks)
-        who = (arrays["episodes"][new], arrays["players"][new]) if identify else ()
-        given = np.asarray(policy(seen, masks, *who))
+        masks, who = arrays["action_masks"][new], (arrays["episodes"][new], arrays["players"][new]) * identify
+        given = np.asarray(policy(columns.observations(new), masks, *who))
         if given.shape != masks.shape or given.dtype.kind not in "biuf":
             raise ValueError(
                 f"the policy must return probabilities of shape [n, actions], here {masks.shape}, "
                 f"got {given.dtype} of shape {given.shape}"
             )
-        probabilities[:] = given
-        if (bad := tables.call(linking.draw_actions, rows, probabilities, actions)) >= 0:
+        given = np.ascontiguousarray(given, given.dtype if given.dtype in _READ_AS_THEY_ARE else np.float32)
+        drawn = arrays["probabilities"][new], arrays["actions"][new], self._actions
+        if (bad := tables.call(linking.draw_actions, rows, given, *drawn)) >= 0:
             raise ValueError(
                 "the policy's probabilities must be finite, not negative, and above 0 for some unmasked "
                 f"action, got {given[bad].tolist()} for the mask {masks[bad].astype(int).tolist()}"
             )
         columns.count = new.stop
-        return actions
 
-    def _play(self, rows: Array, actions: Array, won: Array) -> None:
-        self._tables.play_indices(rows, actions)
+    def _advance(self, rows: Array, columns: _Columns, first_episode: int) -> Array:
+        """Play what was drawn, deal on unless `first_episode` is -1, and open the next decisions."""
+        tables, links = self._tables, self._links(columns)
+        if self._whole_step:
+            tables.make_room()
+            arguments = self._actions, links, columns.seen, columns.count, self._rows, first_episode
+            return self._rows[: tables.call(self._whole_step.call, *arguments, self._all_in_ev)]
+        tables.play_indices(rows, self._actions[rows])
         if self._lineup:
-            self._lineup.run(rows, won, all_in_ev=self._all_in_ev)
+            self._lineup.run(rows, links.won, all_in_ev=self._all_in_ev)
         else:
-            self._tables.settle(rows, won, all_in_ev=self._all_in_ev)
+            tables.settle(rows, links.won, all_in_ev=self._all_in_ev)
+        ended = self._rows[: tables.call(linking.close_episodes, links, self._rows)]
+        if first_episode >= 0:
+            links.episode[ended] = first_episode + ended
+            self._start_episodes(ended)
+        return self._open_decisions(columns)
 
     def _batch(self, columns: _Columns) -> RolloutBatch:
         rows, self._usual_size = slice(columns.count), columns.count + columns.count // 16 + self.num_tables
@@ -293,5 +312,5 @@ class Rollouts:
         returns = linking.advantages(
             arrays["rewards"], arrays["next"], np.zeros(columns.count, np.float32), 1, 1
         )
-        batch = RolloutBatch(self._observations(columns, rows), returns=returns, **arrays)
+        batch = RolloutBatch(columns.observations(rows), returns=returns, **arrays)
         return _of_player_0(batch) if self._lineup and any(self._self_shares) else batch

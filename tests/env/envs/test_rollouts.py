@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -80,16 +82,28 @@ def test_a_batch_equals_a_plain_loop_that_credits_each_player(table, observation
     assert batch.advantages(values, lam=0.7, gamma=0.9) == pytest.approx(advantages, abs=1e-3)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "table", [{}, {"num_players": 3, "episode": "game", "stack": 40, "shuffle_seats": True}]
+)
+def test_the_one_kernel_of_many_tables_gives_the_same_batches_as_the_stages(table, monkeypatch):
+    fused = Rollouts(520, observation="tokens", seed=1, **table)
+    monkeypatch.setattr("poker_env.envs.rollouts._WORTH_COMPILING", 10**6)
+    staged = Rollouts(520, observation="tokens", seed=1, **table)
+    for steps in (1, 12):
+        np.testing.assert_equal(*(asdict(each.collect(uniform, steps)) for each in (fused, staged)))
+
+
 @pytest.mark.parametrize("steps", [1, 3])
 def test_long_hands_are_not_left_out(steps):
     """At random, a hand of Kuhn has three decisions a quarter of the time, and otherwise two."""
-    batch = Rollouts(20_000, variant="kuhn", seed=0).collect(uniform, steps)
+    batch = Rollouts(20_000, observation="features", variant="kuhn", seed=0).collect(uniform, steps)
     lengths = np.unique(batch.episodes, return_counts=True)[1]
     assert lengths.mean() == pytest.approx(2.25, abs=0.01) and batch.episodes.max() < steps * 20_000
 
 
 def test_actions_are_drawn_with_the_masked_and_scaled_probabilities_that_are_recorded():
-    batch = Rollouts(20_000, variant="kuhn", seed=0).collect(
+    batch = Rollouts(20_000, observation="features", variant="kuhn", seed=0).collect(
         lambda _, masks: np.ones_like(masks) * [4, 3, 1], 1
     )
     first = slice(20_000)
@@ -99,11 +113,11 @@ def test_actions_are_drawn_with_the_masked_and_scaled_probabilities_that_are_rec
 
 
 def test_a_seed_repeats_the_batches_and_a_batch_never_changes():
-    one, other = (Rollouts(512, seed=3) for _ in range(2))
+    one, other = (Rollouts(500, seed=3) for _ in range(2))
     kept, copy = one.collect(uniform, 4), other.collect(uniform, 4).observations.copy()
     assert np.array_equal(one.collect(uniform, 4).returns, other.collect(uniform, 4).returns)
     assert np.array_equal(kept.observations, copy)
-    assert not np.array_equal(one.collect(uniform, 4).observations[:512], copy[:512])
+    assert not np.array_equal(one.collect(uniform, 4).observations[:500], copy[:500])
 
 
 def test_features_extras_and_identities_belong_to_their_rows():
