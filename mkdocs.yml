@@ -8,7 +8,7 @@ extra_css: [site.css]
 hooks: [docs/build_site.py]
 nav:
   - Rules and layouts: [rules.md, observations.md, glossary.md]
-  - Results: [performance.md, strength.md]
+  - Methods and results: [algorithms.md, strength.md, performance.md]
   - The project: [changelog.md, architecture.md, step.md, development.md]
 validation:
   omitted_files: warn

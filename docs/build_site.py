@@ -29,8 +29,9 @@ class Docstrings(griffe.Extension):
         words, above = lines[attr.endlineno - 1].partition("  #")[2].lstrip(": "), attr.lineno - 2
         while lines[above].lstrip().startswith("#:"):
             words, above = f"{lines[above].lstrip()[2:]} {words}", above - 1
-        if isinstance(node.value, ast.Call) and ast.unparse(node.value.func) == "setting":  # a flag's help
-            words = node.value.args[1].value
+        value = getattr(node, "value", None)  # a property has none
+        if isinstance(value, ast.Call) and ast.unparse(value.func) == "setting":  # a flag's help
+            words = value.args[1].value
         if words.strip() and not attr.docstring and not words.startswith(("noqa", "type:", "fmt:")):
             attr.docstring = griffe.Docstring(words.strip(), parent=attr)
 
@@ -54,7 +55,8 @@ def public_names():
     modules = {package.name: exports(package) for package in PACKAGES}
     for path in sorted([*PACKAGES[0].glob("[!_]*.py"), *PACKAGES[0].glob("*/__init__.py")]):
         path = path.parent if path.name == "__init__.py" else path
-        if names := [name for name in exports(path) if name not in modules["poker_env"]]:
+        names = [name for name in exports(path) if name not in modules["poker_env"]]
+        if names and path.stem != "cli":
             modules[f"poker_env.{path.stem}"] = names
     return modules
 
