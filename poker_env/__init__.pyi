@@ -17,10 +17,14 @@ from .evaluation.exploitability import (
 from .evaluation.gain import GainResult, search_gain
 from .evaluation.lbr import LBRResult, local_best_response
 from .evaluation.matches import MatchResult, match
-from .evaluation.reviewing import Review, review
-from .evaluation.river import RiverResult, river_exploitability
 from .evaluation.strategy import ranges, strategy
+from .evaluation.street_response import RiverResult, river_exploitability
 from .evaluation.tournament import RoundRobin, round_robin
+from .grading.decisions import decisions
+from .grading.grades import Grade, NotGraded, grade
+from .grading.leaks import Leaks, leaks
+from .grading.reviewing import Review, review
+from .grading.rows import reply_cost, reply_rewards
 from .histories.dataset import Dataset, load_dataset
 from .histories.replaying import ReplayedHand, read_hands
 from .histories.writer import HistoryWriter
@@ -54,15 +58,18 @@ __all__ = [
     "Exploitability",
     "FewLargePotsWarning",
     "GainResult",
+    "Grade",
     "HistoryWriter",
     "HoldemEnv",
     "HoldemGymEnv",
     "HoldemVectorEnv",
     "LBRResult",
+    "Leaks",
     "Leaves",
     "MaskedActionWarning",
     "MatchResult",
     "Node",
+    "NotGraded",
     "ObservationLayout",
     "Page",
     "Pool",
@@ -82,8 +89,11 @@ __all__ = [
     "WinRate",
     "adaptation",
     "collect",
+    "decisions",
     "env",
     "exploitability",
+    "grade",
+    "leaks",
     "load_dataset",
     "local_best_response",
     "match",
@@ -92,6 +102,8 @@ __all__ = [
     "push_fold_exploitability",
     "ranges",
     "read_hands",
+    "reply_cost",
+    "reply_rewards",
     "review",
     "river_exploitability",
     "round_robin",

@@ -14,6 +14,14 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_cache_folder(tmp_path_factory):
+    """`poker review` keeps its grades there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path_factory.getbasetemp())
+        yield
+
+
 @pytest.fixture
 def poker(capsys, monkeypatch):
     """Runs a command, and returns what it printed."""

@@ -15,7 +15,7 @@ from poker_env.browser.page import Data, Page, page_html, to_json
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, closing_scenes, stakes_of, table_scenes
 from poker_env.display.text import counted
-from poker_env.evaluation.reviewing import own_seats
+from poker_env.grading.reviewing import own_seats
 from poker_env.histories.playing import ReplayedHand
 
 MOST_HANDS, MOST_WITH_AN_AGENT = 10_000, 2_000

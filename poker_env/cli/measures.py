@@ -24,8 +24,8 @@ from poker_env.evaluation.exploitability import (
 )
 from poker_env.evaluation.gain import GainResult, search_gain
 from poker_env.evaluation.lbr import LBRResult, local_best_response
-from poker_env.evaluation.river import RiverResult, river_exploitability
 from poker_env.evaluation.strategy import solved_table
+from poker_env.evaluation.street_response import RiverResult, river_exploitability
 from poker_env.running.cluster import cluster
 from poker_env.running.stopping import attaching_partial_result
 

@@ -8,6 +8,7 @@ from poker_env.cli.flags import (
     adaptation,
     cards,
     chart,
+    grades,
     match,
     play,
     remote,
@@ -43,6 +44,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="poker", description="No-limit Texas hold'em for reinforcement learning.")
     parser.add_argument("--version", action="version", version=f"poker-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for flags in (play, view, match, adaptation, remote, train, solve, chart, sim, cards, replay, review):
+    measures = match, adaptation, grades, remote
+    for flags in (play, view, *measures, train, solve, chart, sim, cards, replay, review):
         flags.add_commands(commands)
     return parser

@@ -29,7 +29,8 @@ from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, choice, flag, seed_or_entropy, seed_value, whole
 from poker_env.envs.steps import Outputs, Step, arrays_in, with_text
-from poker_env.envs.text import Descriptions, is_text, one_a_table, read_moves
+from poker_env.envs.text import one_a_table, read_moves
+from poker_env.running.descriptions import Descriptions, is_text
 from poker_env.running.recording import open_history, record_hands
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
 from poker_env.envs.learner import LearnerTables, Opponents, TextLearnerTables
 from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
-from poker_env.envs.text import is_text
+from poker_env.running.descriptions import is_text
 
 
 def _learner_tables(observation: ObserverSpec, *arguments: Any) -> LearnerTables:

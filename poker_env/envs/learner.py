@@ -18,7 +18,8 @@ from poker_engine.tables.setups import restart
 from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.validation import PathLike
 from poker_env.envs.spaces import render_state
-from poker_env.envs.text import Descriptions, one_a_table, read_moves, text_space
+from poker_env.envs.text import one_a_table, read_moves, text_space
+from poker_env.running.descriptions import Descriptions
 from poker_env.running.lineup import LEARNER, Lineup
 from poker_env.running.recording import open_history, record_hands
 

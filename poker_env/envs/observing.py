@@ -13,7 +13,8 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import MAX_TABLE_CHIPS
 from poker_env.envs.spaces import mask_space, observation_space
-from poker_env.envs.text import describe_seat, text_space
+from poker_env.envs.text import text_space
+from poker_env.running.descriptions import describe_seat
 
 #: What the AEC env offers besides the observers.
 OTHER_KINDS = ("box", "structured", "text")

@@ -22,7 +22,7 @@ from poker_engine.tables.settings import shape_of
 from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.validation import real, seed_or_entropy, whole
 from poker_env.envs import linking
-from poker_env.envs.text import Descriptions, is_text
+from poker_env.running.descriptions import Descriptions, is_text
 from poker_env.running.lineup import LEARNER, Lineup
 
 _LONGEST_EPISODE = 100_000  # decisions

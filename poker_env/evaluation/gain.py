@@ -21,7 +21,8 @@ from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Kind, Street
 from poker_engine.validation import choice, seed_or_entropy
 from poker_env.evaluation.check_down import answerer_values, at_risk, stake_if_called
-from poker_env.evaluation.river import measure_spots, table_with_a_river
+from poker_env.evaluation.spots import measure_spots
+from poker_env.evaluation.street_response import table_with_a_river
 from poker_env.running.jobs import stop_if_abandoned
 
 #: A line is always followed if its chance, times the growth of its stake, is at least this. A search has to

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import poker_engine as pe
+from poker_agents.text.agent import reply_for
 from poker_engine.observations.observers import arrays_of, observer_of
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS, Array
 from poker_engine.rules.variants import VARIANTS
@@ -27,7 +28,7 @@ class Dataset:
     """One row a decision, hand by hand and in the order of play. `load_dataset` and `collect` make one.
 
     Attributes:
-        observations: What the player saw: float32 `[n, d]`, or for tokens a dict of arrays of `n` rows.
+        observations: What the player saw: float32 `[n, d]`, a dict of arrays of `n` rows, or a list of texts.
         action_masks: int8 `[n, a]`, with 1 for each action that the menu offered.
         actions: int64 `[n]`: the menu action. For a hand history, it is the nearest to the real one.
         rewards: float32 `[n]`: what the player won or lost in the whole hand, in big blinds.
@@ -39,6 +40,7 @@ class Dataset:
         probabilities: float32 `[n, a]`: the chance that the agent gave each action. None for a hand history.
         players: int64 `[n]`: the agent's place in the list that `collect` got. None for a hand history.
         other_stakes: How many of the hands were played at other stakes than those of `options`.
+        replies: With text, each action as a language model would answer, with its real amount.
     """
 
     observations: Any
@@ -52,6 +54,7 @@ class Dataset:
     probabilities: Array | None = None
     players: Array | None = None
     other_stakes: int = 0
+    replies: list[str] | None = None
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -93,20 +96,29 @@ class _Stakes:
         return plain, total
 
 
+def _described(state: pe.State) -> str:
+    return pe.describe(
+        pe.player_data(state, state.to_act), pe.simulation_data(state), pe.legal_actions(state)
+    )
+
+
 def _observe(
     states: list[pe.State], actions: list[pe.Action], options: TableOptions, observation: str | pe.Tokens
 ) -> tuple[Any, Array, Array]:
     """Observations, masks and menu actions. Tables take more memory than those, so few are made at once."""
-    observations = observer_of(observation).empty(options.layout, len(states))
+    as_text = observation == "text"
+    observations = (
+        [*map(_described, states)] if as_text else observer_of(observation).empty(options.layout, len(states))
+    )
     masks, nearest = np.empty((len(states), options.num_actions), np.int8), np.empty(len(states), np.int64)
     for start in range(0, len(states), _TABLES):
         rows = slice(start, start + _TABLES)
         hands = pe.Hands(Tables.holding(states[rows], options))  # `Hands.of` would insist on one stake
         masks[rows], nearest[rows] = hands.action_mask(), hands.nearest(actions[rows])
-        for array, part in zip(
-            arrays_of(observations), arrays_of(hands.observation(observation)), strict=True
-        ):
-            array[rows] = part
+        if not as_text:
+            parts = arrays_of(hands.observation(observation))
+            for array, part in zip(arrays_of(observations), parts, strict=True):
+                array[rows] = part
     return observations, masks, nearest
 
 
@@ -132,11 +144,12 @@ def load_dataset(
         skip_bad: Leave out a bad hand, which otherwise raises `ValueError`.
         variant: Keep only its hands. Layouts differ between variants, so files that mix them need it.
         player: Keep only the decisions of the player with this name.
-        observation: `"flat"`, `"tokens"` or a `Tokens`.
+        observation: `"flat"`, `"tokens"`, a `Tokens` or `"text"`.
         include_shown: Also keep players whose cards are known only because they were shown. Those have
             seldom folded, so a policy that is fitted to them hardly ever would.
     """
-    observer_of(observation)
+    if observation != "text":
+        observer_of(observation, "text")
     most = MAX_SEATS if num_players is None else TableOptions(num_players).num_players
     bet_sizes, skip_bad = TableOptions(bet_sizes=bet_sizes).bet_sizes, flag("skip_bad", skip_bad)
     include_shown, has_shown = flag("include_shown", include_shown), False
@@ -191,4 +204,5 @@ def load_dataset(
         table,
         skipped,
         other_stakes=other_stakes,
+        replies=[*map(reply_for, actions, states)] if observation == "text" else None,
     )

@@ -8,13 +8,16 @@ import numpy as np
 from poker_agents.adapter import Adapter
 from poker_agents.loading import AgentSpec
 from poker_agents.menu_agent import sample_rows
+from poker_agents.text.agent import reply_for
 from poker_engine.memory import require_memory
 from poker_engine.observations.observers import Tokens, observer_of
 from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
+from poker_engine.terms import Action
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.histories.dataset import Dataset
+from poker_env.running.descriptions import Descriptions, is_text
 from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
 from poker_env.running.stretches import GAME_HANDS
 
@@ -57,6 +60,7 @@ def _play(lineup: Lineup, counts: Array, observation: str | Tokens) -> list[Colu
     """Play `counts[row]` hands at each table. Returns each step's rows, with the hands numbered from 0."""
     tables, rows, steps = lineup.tables, lineup.tables.all_rows(), list[Columns]()
     ends = np.cumsum(counts)
+    descriptions = Descriptions(tables) if is_text(observation) else None
     hands = ends - counts  # the one that each table is at
     results, chips = (
         np.zeros((size, tables.options.num_players), np.int64) for size in (ends[-1], len(rows))
@@ -68,13 +72,21 @@ def _play(lineup: Lineup, counts: Array, observation: str | Tokens) -> list[Colu
         hands[over] += 1
         rows = rows[hands[rows] < ends[rows]]
         if len(playing := rows[tables.status[rows] == PLAYING]):
-            seen, masks = tables.observe(playing, observation=observation)
+            masks = tables.masks(playing)
             seats, (actions, probabilities) = (
                 tables.to_act[playing].astype(np.int64),
                 _decide(lineup, playing),
             )
             step = {"action_masks": masks, "actions": actions, "probabilities": probabilities, "seats": seats}
             step |= {"hands": hands[playing], "players": tables.players[playing, seats].astype(np.int64)}
+            if descriptions:
+                seen = np.array(descriptions.of(playing, seats), object)
+                played = zip(tables.actions_of(playing, actions).tolist(), playing.tolist(), strict=True)
+                step["replies"] = np.array(
+                    [reply_for(Action(*a), tables.state(row)) for a, row in played], object
+                )
+            else:
+                seen = tables.observations(playing, observation=observation)
             parts = seen if isinstance(seen, dict) else {"": seen}
             steps.append(step | {_SEEN + name: part for name, part in parts.items()})
             tables.play_indices(playing, actions)
@@ -94,7 +106,7 @@ class _Rows:
     def _make_room(self, needed: int, like: Columns) -> None:
         expected = needed * self.hands // self.hands_added
         require_memory(
-            expected * sum(column[0].nbytes for column in like.values()), f"about {expected:,} rows"
+            expected * sum(column[:1].nbytes for column in like.values()), f"about {expected:,} rows"
         )
         for name, column in like.items():
             grown = np.empty((expected + (expected - needed) // 4, *column.shape[1:]), column.dtype)
@@ -121,6 +133,7 @@ class _Rows:
 
     def dataset(self, options: TableOptions) -> Dataset:
         columns: dict[str, Any] = {name: column[: self.count] for name, column in self.columns.items()}
+        columns |= {name: column.tolist() for name, column in columns.items() if column.dtype == object}
         parts = {
             name.removeprefix(_SEEN): columns.pop(name) for name in self.columns if name.startswith(_SEEN)
         }
@@ -142,8 +155,8 @@ def collect(
     bet sizes count as the nearest. An agent that states no probabilities is sampled 16 times if it is
     `stateless`. If it is not, it is asked once, and its rows' probabilities are NaN.
 
-    `observation` is `"flat"`, `"tokens"` or a `Tokens`. `progress` is called with the number of hands just
-    finished. Other keywords are those of `TableOptions`. A seed deals the hands that `simulate` deals.
+    `observation` is `"flat"`, `"tokens"`, a `Tokens` or `"text"`. `progress` is given the number of hands
+    just finished. Other keywords are those of `TableOptions`. A seed deals what `simulate` deals.
 
     >>> data = collect(["random", "random"], 100, seed=1, variant="kuhn")
     >>> data.probabilities[0].tolist()
@@ -151,7 +164,8 @@ def collect(
     """
     seated, table = table_for(agents, options)
     hands, seed = whole("hands", hands, 1, 2**40), seed_or_entropy(seed)
-    observer_of(observation)
+    if not is_text(observation):
+        observer_of(observation, "text")
     if table.episode == "hand":
         start_sessions(seated)
     run = 1 if table.hands_stand_alone else table.max_hands if table.episode == "session" else GAME_HANDS

@@ -31,7 +31,7 @@ def test_a_match_a_round_robin_and_a_review_are_tables_in_which_names_stay_text(
     assert rows_of(robin)[0][1] == f"against {NAME}"
     assert rows_of(robin)[2][1:3] == [f"{robin.bb_per_100[1][0]:+,.1f} ± {robin.ci95[1][0]:,.1f}", ""]
 
-    review = poker_env.review(tmp_path / "h.phhs", NAME, "tight")
+    review = poker_env.review(tmp_path / "h.phhs", NAME, "tight", grades=False)
     preflop, spot = review.streets[0], review.differences[0]
     assert rows_of(review)[1][1] == f"{preflop.player[0]:.0%} ({preflop.agent[0]:.0%})"
     assert [spot.hand, spot.position, spot.cards, spot.board, spot.played, "0%"] in rows_of(review)

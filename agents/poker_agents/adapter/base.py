@@ -140,6 +140,10 @@ class Adapter(ABC):
         strategy[possible] = self._probabilities(dealt, dealt.all_rows())
         return strategy
 
+    def sample(self, tables: Tables, rows: Array) -> list[Array]:
+        """What it would play at tables that have its menu and that it is not playing at, once or more."""
+        return [self.choose(tables, rows)]
+
     @abstractmethod
     def _probabilities(self, tables: Tables, rows: Array) -> Array:
         """`probabilities`, at tables that have its menu."""

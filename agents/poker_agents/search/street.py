@@ -36,6 +36,11 @@ class Method(NamedTuple):
     target: float  #: it stops at this exploitability, as a share of the pot
     values: LeafModel | None  #: at the end of the street, or None to solve to the end of the hand
 
+    def limit(self, root: State) -> Limit | None:
+        if not self.values or root.street is Street.RIVER:
+            return None
+        return Limit(STREETS[root.street + 1], False, isinstance(self.values, ValueNetworks))
+
 
 class Choice(NamedTuple):
     """The choice that a seat had, in place of the bet that led to a solve. Arrays are by holding."""
@@ -66,10 +71,8 @@ class SolvedStreet:
     """
 
     def __init__(self, root: State, ranges: Array, method: Method, choice: Choice | None = None) -> None:
-        self._method, self._deck, limit = method, deck_of(root.config.variant), None
-        if method.values and root.street < Street.RIVER:
-            limit = Limit(STREETS[root.street + 1], False, isinstance(method.values, ValueNetworks))
-        seats = Players(root).seats
+        self._method, self._deck, limit = method, deck_of(root.config.variant), method.limit(root)
+        seats = self._seats = Players(root).seats
         weights = ranges[list(seats)] * self._deck.possible(root.board)
         weights = np.maximum(weights / weights.max(axis=1, keepdims=True), _FLOOR)
         # Rounding hides the last bits, in which a network's answers for mirrored suits may differ.
@@ -110,6 +113,14 @@ class SolvedStreet:
         decision = self._decision(state)
         return self._by_holding(decision.player, shares(self._sums[decision.player][decision.edges])).T
 
+    def ranges(self, state: State) -> Array:
+        """`[seats, holdings]`: what the solve itself brings to a decision."""
+        ranges, row = np.zeros((state.num_seats, len(self._deck.holdings))), self._decision(state).row
+        for player, seat in enumerate(self._seats):
+            reach = self._rows[1 - player][0][None, self._betting.reach_rows[player, row]]
+            ranges[seat] = self._by_holding(player, reach)[0] if reach.any() else 1
+        return ranges
+
     def _values(self, player: int, row: int, rows: slice) -> Array:
         """`[holding, row]`, for some rows at which the other's range is as it is at `row`."""
         reach, values = self._rows[player]
@@ -142,13 +153,9 @@ class SolvedStreet:
         declining = self.action_values(state).max(axis=1)
         return solved_after_a_bet(state, action, ranges, self._method, declining, chances)
 
-    def value_of(self, state: State, action: Action, ranges: Array) -> Array:
-        """`[holding]`: `action_values` for any legal action. A bet outside the tree costs another solve."""
-        if action in self.menu(state).values():
-            return self.action_values(state)[:, self._nearest(state, action)]
-        if action.kind is Kind.FOLD:
-            return -state.committed[state.to_act] * self._deck.possible(state.board)
-        return self.after(state, action, ranges)[0]._values(1, 0, slice(0, 1))[:, 0]
+    def bet_values(self) -> Array:
+        """`[holding]`: in a solve that came `after` a bet, the chips that the bettor wins by it."""
+        return self._values(1, 0, slice(0, 1))[:, 0]
 
 
 def solved_after_a_bet(

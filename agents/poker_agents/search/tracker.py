@@ -74,19 +74,19 @@ class Tracker:
             state.street in self._methods and len(live_seats(state)) == 2 and not self._solved_already(state)
         )
 
-    def solved(self, state: State) -> SolvedStreet:
-        """The solve of the seat to act, in a state that it `searches`."""
-        street = self._belief(state).street
+    def solved(self, state: State, seat: int | None = None) -> SolvedStreet:
+        """The solve of a seat, by default the one to act, in a state that it `searches`."""
+        street = self._belief(state, state.to_act if seat is None else seat).street
         assert street
         return street
 
     def ranges(self, state: State) -> Array:
         """`[seats, holdings]`: those that the seat to act would solve with, where two players are left."""
-        return self._with_doubt(self._belief(state).ranges, sum(live_seats(state)) - state.to_act, state)
+        seat = state.to_act
+        return self._with_doubt(self._belief(state, seat).ranges, sum(live_seats(state)) - seat, state)
 
-    def _belief(self, state: State) -> _Belief:
-        line, seat = Line.of(state), state.to_act
-        seats = seat, sum(live_seats(state)) - seat
+    def _belief(self, state: State, seat: int) -> _Belief:
+        line, seats = Line.of(state), (seat, sum(live_seats(state)) - seat)
         keys: list[Hashable] = []
         for known in range(len(line.actions), -1, -1):
             keys.append((seats, public_key(line.states[known])))

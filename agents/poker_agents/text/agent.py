@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from poker_agents.text.replies import parse_action
+from poker_engine.hand.state import State
 from poker_engine.observations.text import describe
 from poker_engine.observations.views import PlayerData, SimulationData
 from poker_engine.terms import Action, Kind, LegalActions
@@ -14,6 +15,18 @@ from poker_engine.validation import whole
 _INSTRUCTION = 'Choose one of the legal actions. End your reply with a line that starts with "Action:".'
 _MOST_REQUESTS = 1024
 _QUOTED_CHARACTERS = 200
+
+
+def first_prompt(
+    player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
+) -> str:
+    return f"{describe(player_data, simulation_data, legal_actions)}\n\n{_INSTRUCTION}"
+
+
+def reply_for(action: Action, state: State) -> str:
+    """The reply that plays an action."""
+    opens = action.kind is Kind.RAISE and not state.current_bet
+    return f"Action: {f'bet {action.amount}' if opens else action}"
 
 
 class _Shared:
@@ -69,7 +82,7 @@ class TextAgent:
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions
     ) -> str:
         """The first prompt of a decision. Override it to add instructions or examples."""
-        return f"{describe(player_data, simulation_data, legal_actions)}\n\n{_INSTRUCTION}"
+        return first_prompt(player_data, simulation_data, legal_actions)
 
     def act(
         self, player_data: PlayerData, simulation_data: SimulationData, legal_actions: LegalActions

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 import poker_engine as pe
@@ -30,10 +29,7 @@ def test_a_hand_outside_the_range_has_a_strategy_and_values(solved):
     assert solved.action_values(bet)[nuts, 0] == pytest.approx(-50, abs=0.01)
 
 
-def test_any_legal_action_has_a_value(solved):
-    values = solved.action_values(ROOT)
-    assert np.array_equal(solved.value_of(ROOT, raise_to(50), RANGES), values[:, 1])
-    assert (solved.value_of(ROOT, pe.Action(pe.Kind.FOLD), RANGES)[HELD] == -50).all()
-    # A safe answer gives a bet of one chip more about what the tree's own bet gets.
-    gains = (solved.value_of(ROOT, raise_to(51), RANGES) - values.max(axis=1))[HELD]
+def test_a_safe_answer_gives_a_bet_of_one_chip_more_about_what_the_trees_own_bet_gets(solved):
+    odd = solved.after(ROOT, raise_to(51), RANGES)[0]
+    gains = (odd.bet_values() - solved.action_values(ROOT).max(axis=1))[HELD]
     assert -10 < gains.mean() < 0.5 and gains.max() < 2

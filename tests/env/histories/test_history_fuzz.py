@@ -82,7 +82,10 @@ def test_a_damaged_file_gives_only_clear_errors(tmp_path, capsys, name):
             outcomes.add(outcome)
             assert sum(outcome) == 1 and sum(hand.net or [hand.added]) == hand.added, content
         if number % 5 == 0:
-            assert main(["review", str(path), "--player", "player_c", "--agent", "tight"]) in (0, 2)
+            assert main(["review", str(path), "--player", "player_c", "--agent", "tight", "--no-grades"]) in (
+                0,
+                2,
+            )
             assert "".join(capsys.readouterr()).replace("\n", "").isprintable(), content
             assert np.isfinite(poker_env.load_dataset(path, skip_bad=True).observations).all(), content
         kept = [

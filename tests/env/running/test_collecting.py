@@ -87,8 +87,29 @@ def test_a_pools_rows_have_the_probabilities_of_the_member_that_played():
 def test_tokens_take_a_length_and_bad_input_names_its_cause():
     data = poker_env.collect(["random"] * 2, 10, seed=1, observation=pe.Tokens(5))
     assert data.observations["actions"].shape == (len(data), 5)
-    for arguments, cause in [({"observation": "text"}, "observation"), ({"hands": 0}, "hands")]:
+    for arguments, cause in [({"observation": "words"}, "observation"), ({"hands": 0}, "hands")]:
         with pytest.raises(ValueError, match=cause):
             poker_env.collect(["call", "call"], **{"hands": 1} | arguments)
     with pytest.raises((ValueError, MemoryError), match="rows"):
         poker_env.collect(["call", "call"], 10**12)
+
+
+@pytest.mark.parametrize("table", [{}, {"episode": "session", "max_hands": 3}])
+def test_text_rows_are_what_the_text_env_shows_and_their_replies_play_the_hands(table):
+    data = poker_env.collect(["random", "tight"], 3, seed=1, observation="text", **table)
+    env = poker_env.BatchEnv(1, seed=1, observation="text", strict=True, **table)
+    step = env.reset()
+    for seen, reply in zip(data.observations, data.replies, strict=True):
+        assert step.observation[0].split("Your cards")[1:] == seen.split("Your cards")[1:]
+        step = env.step([reply])
+    assert isinstance(data.observations, list) and step.done[0]
+
+
+def test_a_history_gives_the_same_text_and_replies(tmp_path):
+    poker_env.simulate(["maniac", "call"], 1, seed=1, history=tmp_path / "h.phhs")
+    played = poker_env.collect(["maniac", "call"], 1, seed=1, observation="text")
+    read = poker_env.load_dataset(tmp_path / "h.phhs", observation="text")
+    assert read.replies == played.replies and "Action: bet 60" in read.replies
+    assert [text.splitlines()[2:4] for text in read.observations] == [
+        text.splitlines()[2:4] for text in played.observations
+    ]

@@ -66,6 +66,6 @@ def test_search_takes_most_of_it_away():
     ],
 )
 def test_what_has_no_river_to_measure_is_refused(agent, options, message, monkeypatch):
-    monkeypatch.setattr("poker_env.evaluation.river._HANDS_WITHOUT_A_RIVER", 50)
+    monkeypatch.setattr("poker_env.evaluation.spots._MOST_HANDS_A_SPOT", 50)
     with pytest.raises(ValueError, match=message):
         river_exploitability(agent, **options)

@@ -1,6 +1,7 @@
 """`poker review`."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,9 +9,10 @@ import pytest
 import poker_engine as pe
 import poker_env
 from poker_agents import TrainedAgent
-from poker_env.evaluation.reviewing import review
 from site_hands import CASH, RUN_TWICE, tournament_text
 from support import Caller, hand
+
+review = partial(poker_env.review, grades=False)
 
 
 @pytest.fixture
