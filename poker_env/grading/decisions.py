@@ -22,7 +22,7 @@ from poker_engine.solver.tree import live_seats
 from poker_engine.terms import Kind, Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import choice, seed_or_entropy, whole
-from poker_env.evaluation.spots import ranges_after, reach_a_spot
+from poker_env.evaluation.spots import reach_a_spot
 from poker_env.grading.grades import Grader, Prices
 from poker_env.grading.leaks import chosen_streets, grading_table
 from poker_env.grading.rows import Row, hand_text
@@ -84,7 +84,8 @@ def _rows_of_a_solve(
 ) -> list[Row]:
     policy = grader.policy
     line = reach_a_spot(policy, street, rng)[1]
-    turns = list(_turns(grader, line.now, int(rng.choice(live_seats(line.now))), ranges_after(policy, line)))
+    seat = int(rng.choice(live_seats(line.now)))
+    turns = list(_turns(grader, line.now, seat, grader.ranges(line, seat)))
     weights = np.zeros((len(turns), len(policy.holdings)))
     for weight, (state, prices, reached) in zip(weights, turns, strict=True):
         folds = prices.chances[:, 0] * (prices.actions[0].kind is Kind.FOLD)
@@ -169,7 +170,7 @@ def decisions(
     seed: int | None = None,
     street: str | None = None,
     split: str | None = None,
-    per_solve: int = 32,
+    per_solve: int = 50,
     policy: AgentSpec = "trained",
     threads: int | None = None,
     progress: Callable[[int], object] | None = None,

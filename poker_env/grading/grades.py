@@ -12,7 +12,7 @@ from cachetools import LRUCache, cached
 from poker_agents.adapter import Adapter
 from poker_agents.loading import AgentSpec, make_agent, seat
 from poker_agents.names import BUILT_IN_AGENTS
-from poker_agents.ranges import table_menu
+from poker_agents.ranges import Line, table_menu
 from poker_agents.search.agent import FLOP_TREE, PREFLOP_TREE, RIVER_TREE, TURN_TREE
 from poker_agents.search.street import Method, SolvedStreet
 from poker_agents.search.tracker import Tracker
@@ -27,12 +27,13 @@ from poker_engine.solver.tree import Players, live_seats
 from poker_engine.tables.options import TableOptions
 from poker_engine.terms import DEFAULT_BET_SIZES, STREETS, Action, Kind, Street
 from poker_engine.validation import instance, ordered
+from poker_env.evaluation.spots import ranges_after
 from poker_env.evaluation.strategy import solved_table
 from poker_env.solving.solve import solve
 
 _TREES = PREFLOP_TREE, FLOP_TREE, TURN_TREE, RIVER_TREE
-_ITERATIONS, _TO_THE_END = (100, 48, 48), 400  # with the value networks, by street; and without them
-_TARGET = 0.001  # of the pot
+_ITERATIONS, _TO_THE_END = (100, 48, 48), 200  # with the value networks, by street; and without them
+_TARGET = 0.002  # of the pot
 _SMALL_GAME_TARGET = 1e-4  # antes a hand
 
 
@@ -175,6 +176,12 @@ class Grader:
             return _priced(SolvedStreet(state, tracker.ranges(state), self.method(state.street)), state)
         return _priced(tracker.solved(state, seat), state)
 
+    def ranges(self, line: Line, seat: int) -> Array:
+        """`[seats, holdings]`: what the two players bring to the start of a street, as `seat` solves it."""
+        if self._is_solved_whole:
+            return ranges_after(self.policy, line)
+        return self._tracker(line.now.street).ranges(line.now, seat)
+
     def grade(self, state: State, ranges: Any = None) -> Grade:
         return Grade.of(state, self.prices(state, ranges))
 
@@ -195,7 +202,8 @@ def _priced(street: SolvedStreet, state: State) -> Prices:
     def value_of(action: Action) -> Array:
         if action.kind is not Kind.RAISE:  # a call at a push/fold table
             return _no_other_raise(action)
-        return _bet_values(street, state, action) / big_blind
+        values: Array = _bet_values(street, state, action) / big_blind
+        return values
 
     values = street.action_values(state) / big_blind
     return Prices(list(street.menu(state).values()), street.strategy(state), values, value_of)

@@ -80,9 +80,9 @@ class Tracker:
         assert street
         return street
 
-    def ranges(self, state: State) -> Array:
-        """`[seats, holdings]`: those that the seat to act would solve with, where two players are left."""
-        seat = state.to_act
+    def ranges(self, state: State, seat: int | None = None) -> Array:
+        """`[seats, holdings]`: those that the seat would solve with, where two players are left."""
+        seat = state.to_act if seat is None else seat
         return self._with_doubt(self._belief(state, seat).ranges, sum(live_seats(state)) - seat, state)
 
     def _belief(self, state: State, seat: int) -> _Belief:

@@ -25,7 +25,7 @@ def add_commands(commands: Commands) -> None:
     add("--out", required=True, metavar="FILE.jsonl", help="a row on each line")
     add("--street", choices=_STREETS, help="default: each in turn")
     add("--split", choices=("train", "test"), help="no decision is in both")
-    add("--per-solve", type=whole_number, default=32, metavar="N", help="rows from one solve (default: 32)")
+    add("--per-solve", type=whole_number, default=50, metavar="N", help="rows from one solve (default: 50)")
 
     for sub in (leaks, decisions):
         add = sub.add_argument
