@@ -15,12 +15,15 @@ import json
 import logging
 import os
 import random
+import re
 import sys
 import sysconfig
 import threading
+import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
+from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -31,10 +34,10 @@ _OURS = ("poker_engine", "poker_agents", "poker_env")
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 #: What an agent may hold that is no part of its strategy.
 _INCIDENTAL = (
-    *(np.random.Generator, np.random.RandomState, random.Random, io.IOBase, logging.Logger),
+    *(np.random.Generator, np.random.RandomState, random.Random, io.IOBase, logging.Logger, weakref.ref),
     *(type(threading.Lock()), type(threading.RLock()), threading.Semaphore, threading.Event),
 )
-_LOGS = (".log", ".jsonl", ".phhs")  # files that an agent writes, and does not play by
+_LOGS = (".log", ".jsonl", ".phhs", ".journal")  # files that an agent writes, and does not play by
 _MOST_ITEMS = 2000  # of a list or a dict, beyond which only its checksum is kept
 
 
@@ -99,6 +102,8 @@ def _brief(part: Any) -> str:
 
 
 def _checksum(part: Any) -> dict[str, str]:
+    if isinstance(part, dict) and part.keys() == {_UNKNOWN}:
+        return part
     digest = {_CHECKSUM: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:16]}
     return digest | ({_UNKNOWN: why} if (why := unknown_part(part)) else {})
 
@@ -152,7 +157,8 @@ class _Reader:
         return self._met[id(value)][1]
 
     def _read_anew(self, value: Any) -> Any:
-        kind = type(value)
+        if (kind := type(value)) in (np.ndarray, list, tuple, dict):  # a strategy's table may have millions
+            return self._array(value) if kind is np.ndarray else self._collection(value)
         if isinstance(value, type | FunctionType | ModuleType) or inspect.isbuiltin(value):
             return self._code(value) if _is_users(value) else f"{_package(value)}:{value.__name__}"
         if hasattr(kind, "__fingerprint__") or (
@@ -163,6 +169,8 @@ class _Reader:
             return self._collection(value)
         if isinstance(value, _INCIDENTAL):
             return None
+        if isinstance(value, Number | range | re.Pattern | np.dtype):
+            return repr(value)
         if isinstance(value, os.PathLike):
             return self._private(os.fspath(value))
         if isinstance(value, bytes | bytearray) or hasattr(kind, "__array__"):
@@ -184,7 +192,10 @@ class _Reader:
             return {"class": kind.__name__} | {name: x for name, x in parts.items() if x != usual[name]}
         if isinstance(value, SimpleNamespace) or hasattr(kind, "named_modules"):
             return self._instance(value)
-        return {_UNKNOWN: f"a {kind.__name__} cannot be fingerprinted"}
+        # A library's model, such as one of SB3, still counts by the torch modules that it holds.
+        modules = {name: x for name, x in _attributes(value).items() if hasattr(type(x), "named_modules")}
+        unknown = {_UNKNOWN: f"an object of class {kind.__name__} cannot be fingerprinted"}
+        return {name: self._private(module) for name, module in modules.items()} | unknown
 
     def _collection(self, values: Any) -> Any:
         parts: Any
@@ -206,7 +217,7 @@ class _Reader:
         try:
             array = np.asarray(value, order="C")
         except (TypeError, ValueError, RuntimeError):
-            return {_UNKNOWN: f"a {type(value).__name__} cannot be read as an array"}
+            return {_UNKNOWN: f"an object of class {type(value).__name__} cannot be read as an array"}
         if array.dtype.hasobject:
             return _checksum(self.read(array.tolist()))
         values = hashlib.sha256(array.reshape(-1).view(np.uint8).data).hexdigest()

@@ -71,7 +71,7 @@ class Score:
         with uninterrupted(), self._lock:
             self._closed = True
             if self._history:
-                self._history.close(quietly=stopped is not None)
+                self._history.close(stopped)
 
     @property
     def has_files(self) -> bool:

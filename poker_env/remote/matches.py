@@ -148,60 +148,58 @@ class RemoteMatch:
     ) -> Iterator[None]:
         """Carry on from the journal, towards `hands`. An exception here gains a `partial_result`."""
         self._history, self._progress = history_for(history, self.game.options), progress
-        agent, unnamed, finished = self._seat.agent.agent, None, []
-        if (beside := history if journal is None else journal) and (
-            journal is None or isinstance(journal, Scratch)
-        ):
-            taken = before_play(fingerprint(agent))
-            is_known = self._address and not unknown_part(taken)
-            unnamed = UnnamedJournal(beside, [self._address, self._identity, taken] if is_known else None)
-            journal = unnamed.path
+        unnamed = self._unnamed_journal(history, journal)
         with ExitStack() as files:
             if unnamed:
                 files.push(partial(self._leave, unnamed))
-            if journal is not None:
-                named = [(self._settings["agent"], agent)]
-                self._journal = files.enter_context(Journal(journal, self._identity, self._settings, named))
+            if (path := unnamed.path if unnamed else journal) is not None:
+                agents = [(self._settings["agent"], self._seat.agent.agent)]
+                self._journal = files.enter_context(Journal(path, self._identity, self._settings, agents))
                 self._journal.replay(self._score.add)
                 self._settings, self._resumed = self._journal.settings, self.hands
-                finished = [entry for entry in self._journal.entries if "finished" in entry]
-                if unnamed and hands and self.hands > hands:
-                    raise ValueError(f"the unfinished match in {journal} has more hands than were asked for")
-            files.enter_context(
-                attaching_partial_result(lambda _: self.result(True) if self._has_hands else None)
-            )
+            if unnamed and hands and self.hands > hands:
+                raise ValueError(f"the unfinished match in {path} has more hands than were asked for")
+            so_far = attaching_partial_result(lambda _: self.result(True) if self._has_hands else None)
+            files.enter_context(so_far)
             if self._history:
-                files.push(self._close_history)
-                if self._journal and (unnamed is None or unnamed.found_again):
-                    self._history.follow(
-                        self._journal, enumerate(self._texts(finished, self._history.path)), self.hands
-                    )
+                files.push(self._history.close)
+            if self._journal and (unnamed is None or unnamed.found_again):
+                self._carry_on(self._journal)
+            if self._history:
                 self._history.open()
-            if finished:  # a crash may have come between the last one and its luck
-                self._find_luck(SeenHand.from_dict(self.game, finished[-1]))
-                _log.warning(
-                    "Carrying on from the %s hands in %s.", f"{self.hands:,}", printable(str(journal))
-                )
-                if self._progress:
-                    self._progress(self.hands)
             self._seat.agent.start_session()
             yield
+
+    def _unnamed_journal(self, history: PathLike | None, journal: PathLike | None) -> UnnamedJournal | None:
+        beside = journal if isinstance(journal, Scratch) else history if journal is None else None
+        if beside is None:
+            return None
+        agent = before_play(fingerprint(self._seat.agent.agent))
+        both_known = self._address and not unknown_part(agent)
+        return UnnamedJournal(beside, [self._address, self._identity, agent] if both_known else None)
+
+    def _carry_on(self, journal: Journal) -> None:
+        """A crash may have come between a hand's entry and what follows it: the history, and its luck."""
+        finished = [entry for entry in journal.entries if "finished" in entry]
+        if self._history:
+            self._history.follow(journal, enumerate(self._texts(finished, self._history.path)), self.hands)
+        if finished:
+            self._find_luck(SeenHand.from_dict(self.game, finished[-1]))
+            _log.warning(printable(f"Carrying on from the {self.hands:,} hands in {journal.path}."))
+            if self._progress:
+                self._progress(self.hands)
 
     @property
     def _has_hands(self) -> bool:
         return bool(self.hands or self._score.unfinished)
 
-    def _close_history(self, stopped: type[BaseException] | None, *_: object) -> None:
-        if self._history:
-            self._history.close(quietly=stopped is not None)
-
     def _leave(self, journal: UnnamedJournal, stopped: type[BaseException] | None, *_: object) -> None:
         if self._journal is None:  # it was refused
             return
-        if not (stopped or self.cut_short) or not (self._has_hands or self._journal.entries):
-            journal.retire(self._has_hands)
-        elif self._has_hands:
+        if (stopped or self.cut_short) and self._has_hands:
             _log.warning(journal.how_to_carry_on())
+        elif self._has_hands or not self._journal.entries:  # it is over, or it never began
+            journal.retire(self._has_hands)
 
     def _texts(self, finished: list[dict[str, Any]], history: Path) -> Iterator[list[bytes]]:
         """The text of each hand. An entry without one may say how long the history was before that hand."""

@@ -115,13 +115,13 @@ class MatchHistory:
                 self._writer().append(self._unwritten)
                 self._unwritten, self._flushed = [], time.monotonic()
 
-    def close(self, quietly: bool) -> None:
+    def close(self, stopped: type[BaseException] | None, *_: object) -> None:
         """Write the rest, even deals that wait, so that the history has all that the result counts.
 
-        `quietly` is for a match that an error has stopped, which this must not hide.
+        The arguments are those of `__exit__`: a failure here must not hide what stopped the match.
         """
         self._unwritten += [text for deal in sorted(self._waiting) for text in self._waiting.pop(deal)]
-        with suppress(OSError, ValueError) if quietly else nullcontext():
+        with suppress(OSError, ValueError) if stopped else nullcontext():
             self._flush()
 
 

@@ -1,3 +1,5 @@
+import argparse
+import hashlib
 import json
 import os
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 import poker_engine as pe
 from poker_agents import Pool, Search, TextAgent, TightBot, TrainedAgent, make_agent
 from poker_agents.fingerprints import difference, fingerprint, unknown_part
+from support import ROOT
 
 SOURCE = '''
 import random
@@ -95,6 +98,8 @@ def test_a_torch_module_counts_by_its_layers_and_weights():
 
     assert unknown_part(fingerprint(agent(1))) is None
     assert differs(agent(1), agent(1)) is None
+    holders = [mine(key=argparse.Namespace(policy=agent(seed).key)) for seed in (1, 2)]  # a library's class
+    assert unknown_part(fingerprint(holders[0])) and differs(*holders) == "agent.key has changed"
     assert (
         differs(agent(1), agent(2)) == differs(agent(1), agent(1, torch.nn.Tanh)) == "agent.key has changed"
     )
@@ -118,7 +123,7 @@ def test_what_cannot_be_read_is_unknown_and_the_rest_still_counts():
         client = threading.Thread()
         return TextAgent(lambda prompt: client.ask(model, prompt))
 
-    assert unknown_part(fingerprint(agent("small"))) == "a Thread cannot be fingerprinted"
+    assert unknown_part(fingerprint(agent("small"))) == "an object of class Thread cannot be fingerprinted"
     assert differs(agent("small"), agent("small")) is None
     assert differs(agent("small"), agent("large")) == "agent.ask has changed"
 
@@ -140,3 +145,16 @@ def test_an_agent_may_hold_itself():
     agent = mine()
     agent.key = [agent, {1: agent}]
     assert differs(agent, agent) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "digest"),
+    [
+        ("0.2/heads_up.safetensors", "8207e3b713c56203"),
+        ("0.3/leduc.safetensors", "8fc105605aa95e14"),
+        ("0.3/sequence/policy.safetensors", "10e51c44a576d2c7"),
+    ],
+)
+def test_a_stored_agent_keeps_the_fingerprint_that_journals_and_runs_have_stored(file, digest):
+    taken = json.dumps(fingerprint(make_agent(ROOT / "tests/release" / file)), sort_keys=True)
+    assert hashlib.sha256(taken.encode()).hexdigest()[:16] == digest
