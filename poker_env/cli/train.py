@@ -42,11 +42,11 @@ _ALLOWED_WITH_RESUME = {
 }
 
 
-def _measurements(report: "training.Report", unit: str) -> str | None:
+def _measurements(report: "training.Report", options: TableOptions) -> str | None:
     if report.exploitability is not None:
-        return f"exploitable for {report.exploitability:.4f} {unit} a hand"
+        return f"exploitable for {report.exploitability:.4f} {unit_of(options.variant)} a hand"
     rates = [f"{name} {rate:+.0f}±{error:.0f}" for name, (rate, error) in report.matches.items()]
-    return f"bb/100 from {', '.join(rates)}" if rates else None
+    return ("ROI in % against " if options.prizes else "bb/100 from ") + ", ".join(rates) if rates else None
 
 
 def _play_flags(options: TableOptions) -> str:
@@ -136,7 +136,7 @@ def run_train(args: Namespace) -> int | None:
             nonlocal last
             advance(report.progress - last.progress)
             last = replace(report)
-            if measured := _measurements(report, unit_of(table().variant)):
+            if measured := _measurements(report, table()):
                 line = f"{report.seconds:.0f} s, {report.steps:,} steps; {measured}"
                 print(printable(line), file=sys.stderr if args.json else sys.stdout, flush=True)
 

@@ -28,7 +28,9 @@ class TrainConfig:
     observation: Any = setting(
         None, "what the network reads: features, flat or tokens; by default features, or tokens for sequence"
     )
-    hidden: tuple[int, ...] = setting((256, 128), "the widths of our networks' hidden layers", 1, 2**16)
+    hidden: tuple[int, ...] = setting(
+        None, "our networks' hidden layers; by default 256 128, or as in start_from", 1, 2**16
+    )
     minutes: float | None = setting(None, "the time budget; 10 if no budget is given", 1e-6)
     cpu_minutes: float | None = setting(None, "the budget in CPU time, over all threads and processes", 1e-6)
     steps: int | None = setting(None, "the budget in decisions", 1)
@@ -43,7 +45,9 @@ class TrainConfig:
         None, "keep the policy as checkpoints/STEPS.safetensors, after every so many decisions", 1
     )
     eval_seconds: float = setting(120.0, "seconds between matches against the bots")
-    eval_hands: int = setting(6000, "hands in each of those matches; 0 for none")
+    eval_hands: int = setting(
+        6000, "hands in each of those matches, or with prizes 20 times the games; 0 for none"
+    )
     exact_points: int = setting(
         20, "how often exploitability is measured, in the games that allow it; 0 for never", 0, 10**6
     )

@@ -14,7 +14,7 @@ from poker_engine.validation import PathLike
 from poker_env.display.plots import plotting
 from poker_env.training.stored import Curves, config_in, curves_in, policy_of
 
-EXPLOITABILITY, WIN_RATE = "exploitability", "bb_per_100/"
+EXPLOITABILITY, WIN_RATE, ROI = "exploitability", "bb_per_100/", "roi_percent/"
 Points = Sequence[tuple[float, float]]
 Runs = PathLike | Points | Sequence[PathLike | Points]
 _AXES = {"steps": "millions of decisions", "cpu": "CPU minutes"}
@@ -32,7 +32,7 @@ _INCIDENTAL = (
 
 
 def read_curves(run: PathLike) -> Curves:
-    """`(steps, value)` points by name: "exploitability", or "bb_per_100/BOT" where there is no exact measure.
+    """`(steps, value)` points by name: "exploitability", or else "bb_per_100/BOT" or "roi_percent/BOT".
 
     `run` is a run's folder or its policy.
     """
@@ -193,7 +193,9 @@ def plot_curves(
                     yscale="log", ylabel=name + "".join(f", {unit_of(each)} a hand" for each in variants)
                 )
             else:
-                axes.set(ylabel=name.replace(WIN_RATE, "bb/100 from ", 1))
+                axes.set(
+                    ylabel=name.replace(WIN_RATE, "bb/100 from ", 1).replace(ROI, "ROI in % against ", 1)
+                )
             axes.grid(alpha=0.3, which="both")
         panels[0].set(title="".join(variants))
         panels[0].legend(lines, list(methods))

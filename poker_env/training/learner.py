@@ -95,6 +95,7 @@ class Setup:
         #: Under torchrun: `count`, `share(total)`, `total(number)`, `least(number)` and `mean(tensors)`.
         self.processes = processes or Processes()
         self.device = self.processes.device(config.device)  #: where the networks are
+        self.started_from = False  #: whether the run has a `start_from`
         self.width = inputs.width  #: the values in one observation
         self._inputs, self._factory, self._cleanup = inputs, factory, ExitStack()
         self._modules: weakref.WeakSet[nn.Module] = weakref.WeakSet()

@@ -20,7 +20,7 @@ from poker_env.training.opponents import Opponents
 
 _BOTS = ("random", "call", "maniac", "tight", "equity")
 _SECONDS_OF_SILENCE = 10
-_FLOPS = 170
+_FLOPS, _HANDS_A_GAME = 170, 20
 
 
 def is_measurable(options: TableOptions) -> bool:
@@ -58,19 +58,24 @@ def _plays(bot: str, options: TableOptions) -> bool:
 def win_rates(
     agent: TrainedAgent, opponents: Opponents, options: TableOptions, config: TrainConfig
 ) -> dict[str, tuple[float, float]]:
-    """bb/100 and its interval against a run's opponent, or else against each bot that plays the game."""
+    """`Report.matches`: against a run's opponent, or else against each bot that plays the game."""
     rates, rivals = {}, dict[str, Any]({opponents.label: opponents.others})
     if opponents.others is None:
         rivals = {bot: bot for bot in _BOTS if _plays(bot, options)}
+    size: dict[str, Any] = {"hands": config.eval_hands}
+    if options.prizes:
+        size = {"games": max(config.eval_hands // _HANDS_A_GAME, 1)}
     for label, rival in rivals.items():
         seats = [agent, *[rival] * (options.num_players - 1)]
         with warnings.catch_warnings(
             action="ignore", category=poker_env.FewLargePotsWarning
         ):  # a rough guide
             result = poker_env.match(
-                seats, config.eval_hands, seed=config.seed, threads=config.threads, **options.as_dict()
+                seats, seed=config.seed, threads=config.threads, **size, **options.as_dict()
             )
         rates[label] = result.bb_per_100[0], result.ci95[0]
+        if options.prizes:
+            rates[label] = 100 * result.roi[0], 100 * result.roi_ci95[0]
     return rates
 
 

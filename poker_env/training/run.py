@@ -18,7 +18,7 @@ from poker_agents.neural.modules import as_arrays, check_module, load_weights
 from poker_engine.validation import whole
 from poker_env.training import measuring
 from poker_env.training.algorithms import algorithm_name
-from poker_env.training.curves import EXPLOITABILITY, WIN_RATE
+from poker_env.training.curves import EXPLOITABILITY, ROI, WIN_RATE
 from poker_env.training.drawn_tables import drawn_ranges
 from poker_env.training.learner import Learner, Setup
 from poker_env.training.opponents import Opponents
@@ -37,7 +37,7 @@ class Report:
     updates: int = 0  #: rounds of playing and learning; in Deep CFR, iterations
     seconds: float = 0.0  #: on the clock, which stops while exploitability is measured
     progress: float = 0.0  #: the share of the budget that is spent
-    #: bb/100 and its interval, against each bot or against the run's opponent
+    #: bb/100, or with prizes the percentage won on the buy-in, and its interval, by opponent
     matches: dict[str, tuple[float, float]] = field(default_factory=dict)
     #: in the unit of the rewards, a hand; exact, but in `flop` estimated from a sample of the flops
     exploitability: float | None = None
@@ -187,7 +187,10 @@ class Run:
         if config.eval_hands and (last or report.seconds - self._matched >= config.eval_seconds):
             report.matches = measuring.win_rates(self._agent(), self.opponents, self.options, config)
             self._matched = time.monotonic() - self._started
-        return {WIN_RATE + name: rate for name, (rate, _) in report.matches.items()}
+        return {
+            (ROI if self.options.prizes else WIN_RATE) + name: rate
+            for name, (rate, _) in report.matches.items()
+        }
 
     def _keep_books(self, earlier_steps: int, held: ExitStack) -> Report:
         """After an update: read the clock, and save, keep, measure and log what is due."""

@@ -4,17 +4,24 @@ import numpy as np
 
 from poker_engine import Hands, Tokens
 from poker_engine.rules.records import Array
+from poker_engine.tables.hands import tables_of
 
 _FEWEST_TOKENS = Tokens(1)  # the cheapest observation that has the pot and the stacks
 _POT, _STACK = map(Tokens.figures.index, ("pot", "stack"))
 
 
 def stakes(hands: Hands) -> Array:
-    """`[n, 2]`, in big blinds: the pot plus one, and what the seat to act has already put in.
+    """`[n, 2]`, in the unit of the rewards: the pot plus a big blind, and what the seat has put in.
 
     Values are learned in the first, so that small pots get as much care as large ones. Scaling all the
-    actions of one decision alike does not move the equilibrium.
+    actions of one decision alike does not move the equilibrium. With prizes, a chip counts as its share of
+    them.
     """
     tokens = hands.observation(_FEWEST_TOKENS)
     figures, stacks = tokens["figures"], tokens["stacks"][np.arange(len(hands)), tokens["position"][:, 0]]
-    return np.column_stack([figures[:, _POT] + 1, stacks - figures[:, _STACK]])
+    amounts, options = np.column_stack([figures[:, _POT] + 1, stacks - figures[:, _STACK]]), hands.options
+    if options.reward in ("icm", "prize"):
+        amounts *= sum(options.prizes) / tokens["stacks"].sum(axis=1, keepdims=True)
+    elif options.episode == "game":  # its blinds may have risen
+        amounts *= tables_of(hands).hands["big_blind"][:, None] / options.big_blind
+    return amounts

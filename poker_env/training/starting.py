@@ -18,6 +18,7 @@ from poker_agents.neural.architectures import ARCHITECTURES, DEFAULT_NETWORK, FE
 from poker_agents.neural.checkpoint import importable, inputs_of
 from poker_agents.neural.inputs import Inputs
 from poker_agents.neural.modules import Factory, load_weights, name_of
+from poker_agents.neural.trained import SHIPPED_FILE
 from poker_agents.solving.games import is_small
 from poker_engine import TableOptions
 from poker_engine.validation import PathLike, instance
@@ -31,6 +32,7 @@ from poker_env.training.run import Report, Run, check_unused, lock, torch_seeded
 from poker_env.training.settings import make_settings
 from poker_env.training.stored import POLICY_FILE, RESUME_FILE
 
+_HIDDEN = 256, 128
 OnReport = Callable[[Report], object]
 
 
@@ -53,6 +55,19 @@ def _abilities(config: TrainConfig) -> Abilities:
 def _is_same_algorithm(one: str, other: str) -> bool:
     """A script's class is `__main__:Mine` there, and `script:Mine` elsewhere."""
     return re.sub(".*:", ":", one) == re.sub(".*:", ":", other)
+
+
+def _with_network(config: TrainConfig, earlier: _Earlier | None) -> TrainConfig:
+    """Unless it is given the hidden layers, a run has the network that it starts from."""
+    if config.hidden is not None:
+        return config
+    before = stored.config_in(earlier.checkpoint) if earlier else {}
+    if before.get("network") not in ARCHITECTURES or config.network not in (None, before["network"]):
+        return replace(config, hidden=_HIDDEN)
+    observation = config.observation or before["observation"]
+    return replace(
+        config, hidden=before["hidden"] or _HIDDEN, network=before["network"], observation=observation
+    )
 
 
 def _inputs_for(config: TrainConfig, options: TableOptions) -> tuple[Inputs, Factory | None]:
@@ -117,6 +132,7 @@ def make_setup(
     processes: Processes,
     earlier: _Earlier | None = None,
 ) -> Setup:
+    config = _with_network(config, earlier)
     inputs, factory = _inputs_for(config, options)
     _check_asked(config, inputs, opponents, processes)
     if earlier and (theirs := _in_words(inputs_of(earlier.checkpoint))) != _in_words(inputs):
@@ -131,6 +147,7 @@ def make_setup(
     rng = np.random.default_rng([config.seed, steps, processes.rank])  # a resumed run is dealt new hands
     settings = make_settings(owner, given, algorithm_name(config.algorithm))
     setup = Setup(config, settings, inputs, rng, factory, opponents.with_self, processes)
+    setup.started_from = earlier is not None and earlier.report is None
     if hasattr(settings, "filled_in"):
         setup.settings = settings.filled_in(setup)
     return setup
@@ -207,14 +224,17 @@ def _read(path: Path) -> _Earlier:
 
 
 def _read_start(start_from: PathLike, config: TrainConfig, options: TableOptions) -> _Earlier:
-    earlier = _read(Path(start_from) if Path(start_from).is_file() else Path(start_from) / RESUME_FILE)
+    path = SHIPPED_FILE if start_from == "trained" and not Path(start_from).exists() else Path(start_from)
+    earlier = _read(path if path.is_file() else path / RESUME_FILE)
     path, name = earlier.path, algorithm_name(config.algorithm)
     for option in ("variant", "bet_sizes"):
         if (theirs := getattr(earlier.checkpoint.options, option)) != (ours := getattr(options, option)):
             raise ValueError(f"{path} has the {option.replace('_', ' ')} {theirs}, and this table {ours}")
     if path.name == RESUME_FILE and path.with_name(POLICY_FILE).exists():
         earlier.checkpoint = Checkpoint.load(path.with_name(POLICY_FILE))
-    if not _is_same_algorithm(stored.config_in(earlier.checkpoint)["algorithm"], name):
+    same_episodes = earlier.checkpoint.options.episode == options.episode
+    same_episodes &= options.episode == "hand" or earlier.checkpoint.options.layout == options.layout
+    if not (same_episodes and _is_same_algorithm(stored.config_in(earlier.checkpoint)["algorithm"], name)):
         earlier.state = {}
     if not (earlier.state or _abilities(config).any_start):
         raise ValueError(
@@ -236,9 +256,9 @@ def train(
     """Train at a table with these options. Returns the path of the policy's checkpoint.
 
     `folder` receives the checkpoints and the TensorBoard logs, and is locked while the run lasts. `on_report`
-    is called after each update. `start_from` is an earlier run's folder, or a policy, whose networks this run
-    begins with. The policy plays itself, or learns a best response to the agent `against`. That may be a
-    `Pool`, in which `"self"` stands for the policy as it then is.
+    is called after each update. `start_from` is an earlier run's folder, a policy or `"trained"`, whose
+    networks this run begins with. The policy plays itself, or learns a best response to the agent `against`.
+    That may be a `Pool`, in which `"self"` stands for the policy as it then is.
     """
     config = TrainConfig() if config is None else config
     instance("config", config, TrainConfig)

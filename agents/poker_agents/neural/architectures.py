@@ -32,7 +32,7 @@ class Architecture:
     features_version: int = PLAIN_FEATURES  #: in a new run
     #: From tokens to what it takes. Without an encoder it takes one vector, with tokens as one-hots.
     encode: Callable[[Arrays], Arrays] | None = None
-    any_seats: bool = False  #: whether it reads the tokens of any number of seats
+    any_table: bool = False  #: whether it reads only the hand's own tokens, and of any number of seats
 
     def in_torch(self, widths: Sequence[int]) -> Any:
         """A new module, with these widths of its input, hidden layers and output."""
@@ -47,22 +47,31 @@ def _perceptron(tensors: Arrays, inputs: int, outputs: int) -> Forward:
     return partial(mlp_outputs, layers)
 
 
-def one_hot(tokens: Arrays) -> Array:
-    """Tokens for a perceptron: cards and the parts of actions as one-hots, and amounts as logarithms."""
-    actions, seats = tokens["actions"][..., None], np.arange(tokens["stacks"].shape[1])
-    cards = tokens["cards"][..., None] == np.arange(1, 53)
+def _hand_one_hot(tokens: Arrays, prefix: str = "") -> list[Array]:
+    actions, seats = tokens[f"{prefix}actions"][..., None], np.arange(tokens["stacks"].shape[1])
+    cards = tokens[f"{prefix}cards"][..., None] == np.arange(1, 53)
     parts = [cards[:, places].any(axis=1) for places in (slice(2), slice(2, 5), slice(5, 6), slice(6, 7))]
     for part, values in zip(Tokens.split(actions), (np.arange(4), seats, np.arange(4)), strict=True):
         parts.append(((part == values) & (actions > 0)).reshape(len(actions), actions.shape[1] * len(values)))
-    amounts = [np.log1p(tokens[name]) / 2 for name in ("stacks", "posted", "amounts", "figures")]
-    return np.hstack([*parts, tokens["position"] == seats, *amounts], dtype=np.float32)
+    amounts = [np.log1p(tokens[prefix + name]) / 2 for name in ("stacks", "posted", "amounts")]
+    return [*parts, tokens[f"{prefix}position"] == seats, *amounts]
+
+
+def one_hot(tokens: Arrays) -> Array:
+    """Tokens for a perceptron: cards and the parts of actions as one-hots, and amounts as logarithms."""
+    amounts = ("figures", "prizes", "level", "last_total_bets", "last_payouts")
+    parts = _hand_one_hot(tokens) + [np.log1p(tokens[name]) / 2 for name in amounts if name in tokens]
+    if "last_cards" in tokens:
+        shown = (tokens["last_shown"][..., None] == np.arange(1, 53)).any(axis=2)
+        parts += [*_hand_one_hot(tokens, "last_"), *shown.swapaxes(0, 1)]
+    return np.hstack(parts, dtype=np.float32)
 
 
 #: Our networks. Any other name is that of a user's factory.
 ARCHITECTURES = {
     "mlp": Architecture(_perceptron, "MLP"),
     "sequence": Architecture(
-        sequence.SequenceNetwork, "SequenceModule", Tokens.name, encode=sequence.encode, any_seats=True
+        sequence.SequenceNetwork, "SequenceModule", Tokens.name, encode=sequence.encode, any_table=True
     ),
     "towers": Architecture(TowersNetwork, "TowersModule", FEATURES, LATEST_FEATURES),
 }

@@ -25,7 +25,7 @@ def _observation_in(stored: dict[str, Any]) -> str | Observer:
     if stored["name"] != Tokens.name:
         return str(stored["name"])
     require_version("token observation", stored["version"], Tokens.version)
-    return Tokens(stored["length"])
+    return Tokens(stored["length"], stored.get("last_hand", False))
 
 
 def _known_version(what: str, found: str, latest: int) -> int:
@@ -84,6 +84,7 @@ class Checkpoint:
             observation: dict[str, Any] = {"name": inputs.name}
             if isinstance(tokens := inputs.observer, Tokens):
                 observation |= {"version": tokens.version, "length": tokens.length}
+                observation |= {"last_hand": True} if tokens.last_hand else {}
             metadata |= {
                 "format_version": "2",
                 "network": self.network,

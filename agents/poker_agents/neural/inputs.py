@@ -6,7 +6,7 @@ rows need not know which it is.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +52,13 @@ class Inputs:
             raise ValueError(
                 f"the network {self.network} needs the observation {ours.observation!r}, got {name!r}"
             )
+        if isinstance(self.observer, Tokens) and self.observer.last_hand:
+            if ours and ours.any_table:
+                raise ValueError(
+                    f"the network {self.network} does not read the last hand: use mlp, or your own"
+                )
+            if self.options.episode == "hand":
+                raise ValueError('the last hand needs episode="game" or "session"')
         if ours and ours.observation == FEATURES:
             if self.options.config.rules.hole_cards == 1:
                 raise ValueError(
@@ -66,7 +73,9 @@ class Inputs:
     def observer(self) -> Observer:
         """What a caller must give `rows_of`. Tokens have the same length at every table."""
         observer = FLAT if self.observation == FEATURES else observer_of(self.observation, FEATURES)
-        return Tokens(observer.length_at(self.options.layout)) if isinstance(observer, Tokens) else observer
+        if isinstance(observer, Tokens):
+            return replace(observer, length=observer.length_at(self.options.layout))
+        return observer
 
     @property
     def name(self) -> str:
@@ -75,13 +84,14 @@ class Inputs:
 
     @property
     def fits_any_seats(self) -> bool:
-        return self.observation == FEATURES or bool(self.architecture and self.architecture.any_seats)
+        return self.observation == FEATURES or bool(self.architecture and self.architecture.any_table)
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
         """The arrays of a row of tokens. Those of a smaller table are padded with empty seats."""
         assert isinstance(self.observer, Tokens)
-        fields = self.observer.fields(self.options.layout)
+        layout = self.options.layout
+        fields = self.observer.fields(replace(layout, tournament=False) if self.fits_any_seats else layout)
         if self.fits_any_seats:
             fields |= {name: fields[name]._replace(shape=(MAX_SEATS,)) for name in _BY_SEAT}
             fields["position"] = fields["position"]._replace(high=MAX_SEATS - 1)
@@ -107,13 +117,19 @@ class Inputs:
         return observation_space(self.options, self.observer)
 
     def check_episode(self, layout: ObservationLayout) -> None:
-        """A network that learned from the flat observation of games or sessions needs their fields."""
-        if self.options.episode == "hand" or self.name != "flat":
+        """A network that has read the fields of a game or a session cannot do without them."""
+        own = self.options.layout
+        if self.options.episode == "hand" or self.fits_any_seats:
             return
-        if missing := [name for name in self.options.layout.fields if name not in layout.fields]:
+        if self.name == "flat":
+            missing = [name for name in own.fields if name not in layout.fields]
+        else:
+            missing = ["prizes"] * (own.tournament and not layout.tournament)
+            missing += ["last hand"] * ("last_cards" in self._fields and not (layout.game or layout.session))
+        if missing:
             raise ValueError(
-                f"this network reads the flat observation of a {self.options.episode}, so it cannot play at "
-                f"a table that has no {missing[0]}"
+                f"this network reads the {self.name} observation of a {self.options.episode}, so it cannot "
+                f"play at a table that has no {missing[0]}"
             )
 
     def _packed(self, observations: Observation) -> Array:
@@ -121,13 +137,16 @@ class Inputs:
             return np.ascontiguousarray(observations[:, : self.width])
         rows = np.zeros((len(observations["cards"]), [*self._columns.values()][-1].stop), np.float32)
         for name, columns in self._columns.items():
-            rows[:, columns][:, : observations[name].shape[1]] = observations[name]
+            values = observations[name].reshape(len(rows), math.prod(observations[name].shape[1:]))
+            rows[:, columns][:, : values.shape[1]] = values
         return one_hot(self._unpacked(rows)) if self.is_vector else rows
 
     def _unpacked(self, rows: Array) -> dict[str, Array]:
         types = {name: np.result_type(field.dtype).kind for name, field in self._fields.items()}
         return {
-            name: rows[:, columns].astype(np.float32 if types[name] == "f" else np.int64)
+            name: rows[:, columns]
+            .astype(np.float32 if types[name] == "f" else np.int64)
+            .reshape(-1, *self._fields[name].shape)
             for name, columns in self._columns.items()
         }
 

@@ -21,11 +21,12 @@ from poker_engine.tables.tables import Tables
 
 _ROWS = 4096  # at a time, which bounds the memory that a network takes
 _SHIPPED_TRIM = 0.025
+SHIPPED_FILE = Path(__file__).parents[1] / "shipped" / "trained.safetensors"
 
 
 @functools.cache
 def _shipped() -> Checkpoint:
-    return Checkpoint.load(Path(__file__).parents[1] / "shipped" / "trained.safetensors")
+    return Checkpoint.load(SHIPPED_FILE)
 
 
 class TrainedAgent(MenuPolicy):

@@ -62,7 +62,9 @@ def add_commands(commands: Commands) -> None:
         "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
     )
     sub.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
-    sub.add_argument("--start-from", metavar="PATH", help="begin with the networks of this run or policy")
+    sub.add_argument(
+        "--start-from", metavar="PATH", help="begin with the networks of this run or policy, or of trained"
+    )
     sub.add_argument(
         "--against",
         nargs="+",
@@ -73,7 +75,7 @@ def add_commands(commands: Commands) -> None:
         "--against-weights", type=float, nargs="+", metavar="W", help="that pool's weights (default: equal)"
     )
     sub.add_argument("--plot", metavar="FILE", help="at the end, save a picture of what the run measured")
-    add_table(sub, "2", games=False)
+    add_table(sub, "2")
     _add_training(sub)
 
     sub = add_command(commands, "plot", "train", "plot the curves of training runs", json=False)

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from poker_agents import critic_features
-from poker_engine import Hands
+from poker_engine import Hands, ObservationLayout
 from poker_engine.rules.records import Array
 from poker_env import Rollouts
 from poker_env.training.buffers import rows_of
@@ -27,6 +27,7 @@ from poker_env.training.stakes import stakes
 _CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
 _FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL
 _FORECAST_ROWS = 4096  # at a time, so that the hidden layers stay in the cache
+_LATER_POTS = 4  # of the size that an episode begins with
 _DRAWN_KINDS = 4  # of table in one update
 _LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
 
@@ -37,6 +38,7 @@ class Samples(NamedTuple):
     observations: Array
     critic_inputs: Array  # what the critic sees besides: how the seat stands against the hidden cards
     masks: Array
+    scales: Array  # `[n, forecasts]`: what each of the critic's outputs is worth, in pots
     actions: Array
     log_probabilities: Array  # of the action, when it was taken
     advantages: Array  # in pots
@@ -44,7 +46,12 @@ class Samples(NamedTuple):
 
 
 def _extras(hands: Hands) -> Array:
-    return np.hstack([stakes(hands), critic_features(hands)])
+    """The stakes, and what only the critic sees: the hidden cards, and how a game or a session stands."""
+    parts, options = [stakes(hands), critic_features(hands)], hands.options
+    if options.episode != "hand":
+        one_hand = ObservationLayout(options.num_players, variant=options.variant)
+        parts.append(np.log1p(hands.observation("flat")[:, one_hand.size :]))
+    return np.hstack(parts)
 
 
 def _mean(tensors: Sequence[Tensor]) -> Tensor:
@@ -59,7 +66,7 @@ class PPO:
     """The policy and its critic, a moving average of the policy, and snapshots of it to play against."""
 
     Settings = Settings
-    abilities = Abilities(long_episodes=False, draw_tables=True, torchrun=True)
+    abilities = Abilities(draw_tables=True, torchrun=True)
 
     def __init__(self, setup: Setup) -> None:
         self.setup, settings, processes = setup, setup.settings, setup.processes
@@ -82,8 +89,10 @@ class PPO:
 
         self._log_policy = partial(setup.log_policy, bfloat16=settings.bfloat16)
         self.actor = setup.network(setup.options.num_actions)
-        hidden_cards = critic_features(Hands.deal(1, 0, **setup.options.as_dict())).shape[1]
-        self.critic = setup.critic(settings.critic_hidden, hidden_cards)
+        example = _extras(Hands.deal(8, 0, **setup.options.as_dict()))
+        #: The critic forecasts this hand's result in pots, and that of any later hands in this unit.
+        self._later_unit = [_LATER_POTS * example[:, 0].mean()] * (setup.options.episode != "hand")
+        self.critic = setup.critic(settings.critic_hidden, example.shape[1] - 2, 1 + len(self._later_unit))
         self.optimiser = Optimiser(self.actor, self.critic, soap=settings.optimiser == "soap")
         #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
         self.average = copy.deepcopy(self.actor)
@@ -93,7 +102,10 @@ class PPO:
 
     def _new_tables(self, count: int) -> list[Rollouts]:
         """All-ins pay their expected value, which takes that luck out of the rewards."""
-        setup, rollouts = self.setup, partial(self.setup.rollouts, all_in_ev=True)
+        setup, rollouts = (
+            self.setup,
+            partial(self.setup.rollouts, all_in_ev=self.setup.options.reward != "prize"),
+        )
         if setup.config.draw_tables:
             kinds = -(-_DRAWN_KINDS // len(self._sizes))
             return [rollouts(part, **setup.draw_table().as_dict()) for part in _split(count, kinds)]
@@ -151,12 +163,14 @@ class PPO:
         (pots, invested), hidden = batch.extras[:, :2].T, batch.extras[:, 2:]
         parts = [slice(first, first + _FORECAST_ROWS) for first in range(0, len(batch), _FORECAST_ROWS)]
         forecasts = torch.cat([self._forecasts(batch.observations[part], hidden[part]) for part in parts])
-        values = forecasts.cpu().numpy() * pots - invested
+        scales = np.column_stack([np.ones_like(pots), *(unit / pots for unit in self._later_unit)])
+        values = (forecasts.cpu().numpy() * scales).sum(axis=1) * pots - invested
         advantages = batch.advantages(values, settings.gae_lambda)
         samples = Samples(
             observations=batch.observations,
             critic_inputs=hidden,
             masks=batch.action_masks,
+            scales=scales,
             actions=batch.actions,
             log_probabilities=np.log(batch.probabilities[np.arange(len(batch)), batch.actions]),
             advantages=advantages / pots,
@@ -166,9 +180,7 @@ class PPO:
         return len(batch), rows_of(samples, np.flatnonzero(own))
 
     def _forecasts(self, observations: Array, critic_inputs: Array) -> Tensor:
-        return self.setup.forward(self.critic, observations, critic_inputs, bfloat16=self.settings.bfloat16)[
-            :, 0
-        ]
+        return self.setup.forward(self.critic, observations, critic_inputs, bfloat16=self.settings.bfloat16)
 
     def learn(self, batch: Samples, progress: float) -> Losses:
         """Take gradient steps on a batch, and return the means of the losses."""
@@ -204,7 +216,9 @@ class PPO:
         clipped = ratios.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -torch.min(ratios * advantages, clipped * advantages).mean()
         entropy = -(probabilities * logs).sum() / len(logs)
-        forecasts = self._forecasts(batch.observations, batch.critic_inputs)
+        forecasts = (self._forecasts(batch.observations, batch.critic_inputs) * tensor(batch.scales)).sum(
+            dim=1
+        )
         value_loss = (forecasts - tensor(batch.returns)).square().mean()
         loss = policy_loss - bonus * entropy + value_loss
         if settings.barrier:  # unlike the entropy's, its gradient does not vanish as an action dies out

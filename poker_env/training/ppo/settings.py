@@ -1,4 +1,7 @@
-"""PPO's settings. The small games, which have defaults of their own, are kuhn, leduc, flop and the spots."""
+"""PPO's settings. The small games, which have defaults of their own, are kuhn, leduc, flop and the spots.
+
+Fine-tuning is a run of games or sessions with `start_from`.
+"""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -27,16 +30,25 @@ def entropy_at(progress: float, first: float, final: float, decay: float) -> flo
 
 @dataclass(frozen=True)
 class Settings(BatchSettings):
-    rollout: int = setting(16, "steps of all tables between updates; the hands are then played out", 1)
+    tables: int = setting(None, "tables played at once; by default 2048, or 128 in games and sessions", 8)
+    learning_rate: float = setting(
+        None,
+        "the step size, which decays linearly to 0; by default 0.001, or 0.0001 in fine-tuning",
+        1e-12,
+        1,
+    )
+    rollout: int = setting(16, "steps of all tables between updates; the episodes are then played out", 1)
     optimiser: str = setting(
         "adam", "adam, or soap, which costs more and learns more from each decision", choices=("adam", "soap")
     )
     epochs: int = setting(1, "passes over each rollout; new hands cost less than a second pass", 1)
     clip: float = setting(0.2, "the limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = setting(0.8, "how far advantages rest on real results, and not the critic", 0, 1)
-    entropy: float = setting(0.15, "the entropy bonus at the start, in pots")
+    entropy: float = setting(
+        None, "the entropy bonus at the start, in pots; by default 0.15, or 0.01 in fine-tuning"
+    )
     final_entropy: float = setting(
-        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold and against an agent"
+        None, "the bonus at the end; by default 0.02, or 0.002 in push/fold, fine-tuning and against an agent"
     )
     entropy_decay: float = setting(
         None, "the bonus falls as the budget left, to this power; by default 2, or 4 in small games", 0, 100
@@ -75,5 +87,9 @@ class Settings(BatchSettings):
             defaults["final_entropy"] = 0.002
         elif is_small(setup.options):  # small enough to converge
             defaults |= {"entropy_decay": 4.0, "magnet": 0.15, "averaging": 0.2}
+        long = setup.options.episode != "hand"
+        defaults |= {"tables": 128 if long else 2048, "learning_rate": 1e-3, "entropy": 0.15}
+        if long and setup.started_from:  # the usual exploring would undo what the policy knows
+            defaults |= {"learning_rate": 1e-4, "entropy": 0.01, "final_entropy": 0.002}
         critic = tuple(max(width // 2, min(width, 64)) for width in setup.config.hidden)
         return with_defaults(self, critic_hidden=critic, **defaults)

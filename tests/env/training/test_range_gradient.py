@@ -124,7 +124,7 @@ def test_it_trains_at_every_kind_of_table_and_its_policy_plays_there(tmp_path, t
 @pytest.mark.slow
 def test_it_comes_close_to_solving_push_fold(tmp_path):
     table = {"push_fold": True, "stack": 100}
-    policy = training.train(tmp_path, config(steps=2400, traversals=4, learning_rate=0.003), **table)
+    policy = training.train(tmp_path, config(steps=1600, traversals=4, learning_rate=0.004), **table)
     assert poker_env.exploitability(policy, **table).exploitability < 0.02
 
 

@@ -111,7 +111,7 @@ def test_an_interrupted_run_resumes_where_it_was(tmp_path):
 
 @pytest.mark.slow
 def test_a_short_run_learns_push_fold(tmp_path, capsys):
-    flags = "--push-fold --steps 1000000 --hidden 64 --tables 1024 --rollout 4 --learning-rate 0.005"
+    flags = "--push-fold --steps 600000 --hidden 64 --tables 1024 --rollout 4 --learning-rate 0.005"
     flags += " --eval-hands 500 --threads 1"
     assert main(["train", "--out", str(tmp_path), *flags.split()]) == 0
     assert "bb/100 from random" in capsys.readouterr().out

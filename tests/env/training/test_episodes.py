@@ -1,0 +1,94 @@
+"""Training on games, tournaments and sessions."""
+
+import numpy as np
+import pytest
+
+import poker_engine as pe
+import poker_env
+from poker_agents import Checkpoint, TrainedAgent
+from poker_agents.neural.trained import SHIPPED_FILE
+from poker_env import training
+from small_runs import small_config, small_learner
+
+pytest.importorskip("torch")
+GAME = {"num_players": 3, "episode": "game", "stack": 60}
+TOURNAMENT = GAME | {"prizes": (65, 35)}
+SESSION = {"episode": "session", "max_hands": 3}
+
+
+@pytest.mark.parametrize(("table", "chip"), [(GAME | {"add_blind": 5}, 1 / 10), (TOURNAMENT, 100 / 180)])
+def test_the_stakes_are_in_the_unit_of_the_rewards(table, chip):
+    from poker_env.training.stakes import stakes
+
+    batch = poker_env.BatchEnv(8, seed=0, **table)
+    batch.reset()
+    for _ in range(12):
+        batch.step(batch.actions("fold"))
+    pots = [(state.pot + state.config.big_blind) * chip for state in map(batch.hand, range(8))]
+    assert stakes(batch.hands())[:, 0] == pytest.approx(pots)
+
+
+def test_returns_run_over_the_whole_tournament_whichever_the_reward():
+    for reward in ("icm", "prize"):
+        learner = small_learner(small_config(gae_lambda=1, rollout=1), **TOURNAMENT, reward=reward)
+        # The first to act has put nothing in, and the pot with a big blind is 25 of the 180 chips.
+        first = learner.play()[1].returns[:32] * 100 * 25 / 180 + 100 / 3
+        assert first.std() > 10 and np.abs(first).max() < 100
+    assert set(np.abs(first).astype(float).round(2).tolist()) <= {0, 17.5, 35, 65}
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "needs"),
+    [
+        (GAME | {"add_blind": 5}, {}, None),
+        (TOURNAMENT, {"network": "sequence"}, None),
+        (TOURNAMENT, {"observation": "tokens"}, "prizes"),
+        (SESSION, {"observation": pe.Tokens(last_hand=True)}, "last hand"),
+    ],
+)
+def test_ppo_trains_and_resumes_and_its_policy_plays_where_it_has_its_inputs(
+    tmp_path, table, settings, needs
+):
+    policy = training.train(tmp_path, small_config(steps=1, tables=8, eval_hands=12, **settings), **table)
+    assert ("roi_percent/call" if "prizes" in table else "bb_per_100/call") in training.read_curves(tmp_path)
+    assert training.resume(tmp_path) == policy
+    batch = poker_env.BatchEnv(4, observation=TrainedAgent(policy).observation, seed=0, **table)
+    step = batch.reset()
+    assert TrainedAgent(policy).action_probabilities(step.observation, step.action_mask).shape == (4, 9)
+    seats = [policy] * table.get("num_players", 2)
+    if needs:
+        with pytest.raises(ValueError, match=f"a table that has no {needs}"):
+            poker_env.match(seats, 6)
+    else:
+        assert poker_env.match(seats, 6).hands == 6
+
+
+def test_a_tournament_starts_from_the_shipped_policy_and_stays_near_it(poker, tmp_path):
+    flags = "--tournament spin --start-from trained --steps 1 --tables 8 --eval-hands 100 --threads 1"
+    assert "ROI in % against random" in poker("train", "--out", tmp_path, *flags.split())
+    new, shipped = (Checkpoint.load(path).tensors for path in (tmp_path / "policy.safetensors", SHIPPED_FILE))
+    assert 0 < max(np.abs(new[name] - shipped[name]).max() for name in shipped) < 2e-4
+
+
+def test_a_run_of_sessions_starts_from_a_run_of_hands(tmp_path):
+    training.train(tmp_path / "hands", small_config(steps=1))
+    assert training.train(
+        tmp_path / "more", small_config(steps=1), start_from=tmp_path / "hands", **SESSION
+    ).exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "table", "cause"),
+    [
+        ({"algorithm": "nfsp"}, SESSION, "nfsp learns from single hands"),
+        ({"observation": pe.Tokens(last_hand=True)}, {}, "the last hand needs"),
+        (
+            {"observation": pe.Tokens(last_hand=True), "network": "sequence"},
+            SESSION,
+            "does not read the last",
+        ),
+    ],
+)
+def test_what_cannot_learn_from_episodes_is_refused(tmp_path, settings, table, cause):
+    with pytest.raises(ValueError, match=cause):
+        training.train(tmp_path, small_config(**settings), **table)
