@@ -51,6 +51,7 @@ for line in (
     "match trained --lbr --hands 4",
     "match random --exploitability --variant leduc",
     "solve --variant leduc",
+    "adaptation tight --sessions 40",
     "chart trained",
     "play --seed 1 --hands 1",
 ):

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import poker_agents
 import poker_engine as pe
 import poker_env
 from catalogue.common import RIVER, TREE, Caller, Setup, call, job, measure, networks, new_path
@@ -80,3 +81,13 @@ job(
 opened = pe.TableOptions().new_hand().child(pe.Action(pe.Kind.RAISE, 30))
 job("strategy, calls", measure("strategy", "trained", opened))
 job("ranges, calls", measure("ranges", "trained", opened))
+spin = {"num_players": 3, "episode": "game", "stack": 500, "prizes": (100,), "add_blind": 5}
+job(
+    "match, tournaments, games",
+    measure("match", ["tight", "maniac", "call"], games=3000, units=3000, **spin, **one),
+)
+job(
+    "adaptation, tight against a population, hands",
+    call(lambda: poker_env.adaptation("tight", poker_agents.population(20, seed=1), 2000, **one), 200_000),
+    alone,
+)

@@ -30,6 +30,12 @@ job(
     measure("spot_values", [RIVER] * 16, tree=TREE, iterations=100, threads=1, units=16),
     ("solve", JOBS["solve, a river, calls"].setup),
 )
+flop = pe.Spot(board="Td9d6h", ranges=("22+, ATs+, KQs, AJo+", "55+, A8s+, KTs+, AJo+"), pot=200, stack=900)
+limited = {"until": "turn", "deal": False, "leaf_values": "trained"}
+job(
+    "solve, a flop on the value network, calls",
+    measure("solve", spot=flop, tree=TREE, iterations=50, threads=1, **limited),
+)
 job("Solution.save, a turn, calls", save_solution)
 job(
     "make_agent, a turn's solution, calls",
