@@ -52,6 +52,8 @@ for line in (
     "match random --exploitability --variant leduc",
     "solve --variant leduc",
     "adaptation tight --sessions 40",
+    "leaks tight --spots 2 --streets river",
+    "decisions 10 --street river --out rows.jsonl",
     "chart trained",
     "play --seed 1 --hands 1",
 ):

@@ -1,13 +1,15 @@
 """Solving, cards and text."""
 
 import functools
+import itertools
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import poker_agents
 import poker_engine as pe
-from catalogue.common import JOBS, RIVER, TREE, TURN, call, job, measure, on_file, solved_turn, views
+from catalogue.common import JOBS, RIVER, TREE, TURN, Setup, call, job, measure, on_file, solved_turn, views
 from timing import Work
 
 
@@ -69,3 +71,34 @@ job(
     "icm, 9 players, rows of a batch",
     call(lambda: pe.icm(np.tile(range(100, 1000, 100), (1000, 1)), [50, 30, 20]), 1000),
 )
+
+
+def grade(checks: int) -> Work:
+    """A new deal for each call, as a solve is remembered."""
+    seeds = itertools.count()
+
+    def work() -> int:
+        state = pe.TableOptions().new_hand(0, pe.shuffled_deck(next(seeds))).child(pe.Action(pe.Kind.CALL))
+        for _ in range(checks):
+            state = state.child(pe.Action(pe.Kind.CHECK))
+        poker_env.grade(state)
+        return 1
+
+    return work
+
+
+def new_seeds(function: Callable[[int], object], units: int) -> Setup:
+    seeds = itertools.count()
+    return call(lambda: function(next(seeds)), units)
+
+
+def reply_cost() -> Work:
+    rows = poker_env.decisions(50, seed=1, street="river")
+    return lambda: len([poker_env.reply_cost(row, row["best"]) for row in rows])
+
+
+for street, checks in {"flop": 1, "turn": 3, "river": 5}.items():
+    job(f"grade, {street}, calls", functools.partial(grade, checks))
+job("leaks, spots", new_seeds(lambda seed: poker_env.leaks("tight", spots=2, seed=seed, threads=1), 6))
+job("decisions, rows", new_seeds(lambda seed: poker_env.decisions(200, seed=seed, threads=1), 200))
+job("reply_cost, calls", reply_cost, ("parse_action", JOBS["parse_action, a line, calls"].setup))
