@@ -9,6 +9,7 @@ import numpy as np
 
 import poker_agents
 import poker_engine as pe
+import poker_env
 from catalogue.common import JOBS, RIVER, TREE, TURN, Setup, call, job, measure, on_file, solved_turn, views
 from timing import Work
 
