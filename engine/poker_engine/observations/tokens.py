@@ -108,21 +108,26 @@ def _eight_actions(typing: Any, slot: Any, count: Any, table: Any, outputs: Any,
 
         def store(array: Any, kind: Any, values: Any) -> None:
             start = builder.gep(context.make_array(kind)(context, builder, array).data, [args[4]])
-            values = builder.select(used, values, values.type(None))
             builder.store(values, builder.bitcast(start, values.type.as_pointer()), align=1)
 
         button, players, unit = cgutils.unpack_tuple(builder, args[2])
         entries = builder.load(builder.bitcast(args[0], ir.VectorType(_I64, 8).as_pointer()), align=8)
-        used = builder.icmp_signed("<", entries.type(list(range(8))), lanes(args[1]))
-        low, button = builder.trunc(entries, ir.VectorType(_I8, 8)), lanes(button, _I8)
-        seats, moves = builder.and_(low, lanes(15, _I8)), builder.lshr(low, lanes(4, _I8))
-        around = builder.select(
-            builder.icmp_unsigned("<", seats, button), lanes(players, _I8), low.type(None)
-        )
+        played = lanes(args[1], _I32)
+        used = builder.icmp_signed("<", played.type(list(range(8))), played)
+        low, button = builder.trunc(entries, played.type), lanes(button, _I32)
+        seats = builder.and_(low, lanes(15, _I32))
+        moves = builder.and_(builder.lshr(low, lanes(4, _I32)), lanes(15, _I32))
+        around = builder.select(builder.icmp_signed("<", seats, button), lanes(players, _I32), low.type(None))
         positions = builder.add(builder.sub(seats, button), around)
-        tokens = builder.add(builder.add(builder.mul(moves, lanes(MAX_SEATS, _I8)), positions), lanes(1, _I8))
-        chips = builder.sitofp(builder.ashr(entries, lanes(8, _I64)), ir.VectorType(ir.DoubleType(), 8))
+        tokens = builder.add(
+            builder.mul(moves, lanes(MAX_SEATS, _I32)), builder.add(positions, lanes(1, _I32))
+        )
+        tokens = builder.trunc(builder.select(used, tokens, low.type(None)), ir.VectorType(_I8, 8))
+        # AVX2 cannot turn int64 into doubles. So the chips become the fraction of 2**52, which is taken off.
+        bits = builder.or_(builder.lshr(entries, lanes(8, _I64)), lanes(0x433 << 52, _I64))
+        chips = builder.fsub(builder.bitcast(bits, lanes(unit).type), lanes(ir.DoubleType()(2.0**52)))
         amounts = builder.fptrunc(builder.fmul(chips, lanes(unit)), ir.VectorType(ir.FloatType(), 8))
+        amounts = builder.select(used, amounts, amounts.type(None))
         for array, kind, values in zip(
             cgutils.unpack_tuple(builder, args[3]), outputs, (tokens, amounts), strict=True
         ):
@@ -158,9 +163,9 @@ def _write_actions(hand: Hand, unit: float, actions: Any, amounts: Any) -> None:
 
 
 @rule
-def _write_hand(hand: Hand, observer: int, arrays: Any, row: int) -> None:
+def _write_hand(hand: Hand, observer: int, unit: float, arrays: Any, row: int) -> None:
     cards, position, stacks, posted, actions, amounts, length = arrays
-    players, button, unit = i64(hand.num_seats), i64(hand.button), 1 / hand.big_blind
+    players, button = i64(hand.num_seats), i64(hand.button)
     position[row, 0], length[row, 0] = place_from(button, observer, players), hand.actions_played
     _write_cards(hand, observer, cards[row])
     for seat in each(first(players)):
@@ -171,8 +176,8 @@ def _write_hand(hand: Hand, observer: int, arrays: Any, row: int) -> None:
 
 
 @rule
-def _write_figures(hand: Hand, observer: int, figures: Any) -> None:
-    cost, unit = call_cost(hand) if hand.to_act == observer else 0, 1 / hand.big_blind
+def _write_figures(hand: Hand, observer: int, unit: float, figures: Any) -> None:
+    cost = call_cost(hand) if hand.to_act == observer else 0
     figures[_POT], figures[_CALL_COST] = hand.pot * unit, cost * unit
     figures[_STACK], figures[_PLAYERS] = seat_of(hand, observer).stack * unit, popcount(hand.live)
 
@@ -197,7 +202,7 @@ def _write_last_hand(table: Table, settings: Settings, observer: int, arrays: An
         _zero(amounts[row])
         return
     last = last_hand_of(table)
-    _write_hand(last, observer, arrays[:_HAND_ARRAYS], row)
+    _write_hand(last, observer, 1 / last.big_blind, arrays[:_HAND_ARRAYS], row)
     for seat in each(first(settings.num_players)):
         theirs, place = seat_of(last, seat), place_from(last.button, seat, settings.num_players)
         total_bets[row, place], payouts[row, place] = (
@@ -217,12 +222,12 @@ def token_writer(tournament: bool, last_hand: bool) -> Any:
     last_hand_at = _HAND_ARRAYS + 1 + 2 * tournament
 
     def write_tokens(table: Table, settings: Settings, observer: int, arrays: Any, row: int) -> None:
-        row = u64(row)
-        _write_figures(table.hand, observer, arrays[_HAND_ARRAYS][row])
-        _write_hand(table.hand, observer, arrays[:_HAND_ARRAYS], row)
+        row, unit = u64(row), 1 / table.hand.big_blind
+        _write_figures(table.hand, observer, unit, arrays[_HAND_ARRAYS][row])
+        _write_hand(table.hand, observer, unit, arrays[:_HAND_ARRAYS], row)
         if tournament:
             write_prizes(settings, 0, arrays[_PRIZES][row])
-            write_level(table, settings, 1 / table.hand.big_blind, 0, arrays[_LEVEL][row])
+            write_level(table, settings, unit, 0, arrays[_LEVEL][row])
         if last_hand:
             _write_last_hand(table, settings, observer, arrays[last_hand_at:], row)
 

@@ -9,6 +9,8 @@ from poker_engine.compiled.jit import DirectKernel
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
 
+_INT64 = np.dtype(np.int64)
+
 
 class MaskedActionWarning(UserWarning):
     """A masked action was played as check, or else fold. Each env gives it once."""
@@ -41,8 +43,9 @@ def as_integers(values: Any, count: int, name: str) -> Array:
 
 def as_indices(actions: Any, count: int, num_actions: int, name: str = "actions") -> Array:
     """Menu actions as contiguous int64, after checking their type, shape and range."""
-    indices = as_integers(actions, count, name)
-    wide = np.array(indices, np.int64)  # a copy, which nobody can change once it has been checked
+    usual = type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == (count,)
+    indices = actions if usual else as_integers(actions, count, name)
+    wide = indices.astype(_INT64)  # a copy, which nobody can change once it has been checked
     if (row := _first_outside.call(wide, num_actions)) >= 0:
         raise ValueError(f"{name}[{row}] is {indices[row]}, outside the action range 0 to {num_actions - 1}")
     return wide
