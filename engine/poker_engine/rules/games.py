@@ -3,13 +3,12 @@
 from typing import Any
 
 from poker_engine.compiled.bits import at_most_one, first, has, i64
-from poker_engine.compiled.intrinsics import each, popcount
+from poker_engine.compiled.intrinsics import each, pick, popcount
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.icm import icm_equities, shared_prize, values_by_seat
 from poker_engine.rules.pots import chips_of
 from poker_engine.rules.records import (
     CHIPS,
-    CONTINUES,
     EPISODE_OVER,
     HAND_OVER,
     ICM,
@@ -124,10 +123,9 @@ def close_game_hand(table: Table, settings: Settings) -> int:
 @rule
 def write_standings(table: Table, settings: Settings, ended: bool, stacks: Any, places: Any) -> None:
     """Each seat's chips and place after the latest finished hand, in this game or in one that `ended`."""
-    last, hand, game = last_hand_of(table), table.hand, episode_of(table)
-    if ended or last.outcome != CONTINUES:
-        for seat in each(first(settings.num_players)):
-            stacks[seat], places[seat] = chips_of(last, seat), game.place[seat]
-    else:
-        for seat in each(first(settings.num_players)):
-            stacks[seat], places[seat] = seat_of(hand, seat).stack + seat_of(hand, seat).committed, 0
+    hand, game = last_hand_of(table) if ended else table.hand, episode_of(table)
+    decided = pick(ended, -1, ~i64(hand.seated))
+    for seat in each(first(settings.num_players)):  # a hand in play began with what the one before it left
+        mine = seat_of(hand, seat)
+        stacks[seat] = mine.stack + pick(ended, mine.payout, mine.committed)
+        places[seat] = game.place[seat] * has(decided, seat)

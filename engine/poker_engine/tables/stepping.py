@@ -20,6 +20,7 @@ from poker_engine.rules.records import (
     SEAT_BYTES,
     SLOT_BYTES,
     TABLE,
+    TALLY_BYTES,
     TRUNCATED,
     Array,
     Settings,
@@ -41,7 +42,7 @@ OBSERVATION = 6
 PLAYER, WAS_MASKED, HAND_ENDED = 15, 16, 32
 
 
-_FRONT_BYTES = TABLE.itemsize + 8 * SLOT_BYTES  # with the seats, the part of a row that is fetched ahead
+_TABLE_BYTES = TABLE.itemsize
 _WORTH_FIXING = 512  # tables; in a smaller batch, a kernel for its shape would not repay its compile
 _TABLES_A_THREAD = 4096  # below this, waking a thread costs more than it saves
 
@@ -102,8 +103,13 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
     @routine
     def show_turns(tables: Array, settings: Settings, start: int, stop: int, outputs: Any) -> None:
         (masks, seats, _, flags, stacks, places), observations = outputs[:OBSERVATION], outputs[OBSERVATION:]
+        history_at = _TABLE_BYTES + SEAT_BYTES * settings.num_players
+        slots = i64(table_at(tables, start).hand.last_slot) + 1
+        places_at = history_at + SLOT_BYTES * slots + TALLY_BYTES * settings.num_players
         for row in range(u64(start), u64(stop)):
-            prefetch(tables, i64(row) + GROUP, 0, _FRONT_BYTES + SEAT_BYTES * settings.num_players)
+            prefetch(tables, i64(row) + GROUP, 0, history_at + 8 * SLOT_BYTES)
+            if settings.game:
+                prefetch(tables, i64(row) + GROUP, places_at, places_at + 1)
             table = table_at(tables, row)
             seats[row] = seat = i64(table.hand.to_act) & 15
             write_mask(table, settings, seat, masks[row])
