@@ -19,24 +19,24 @@ class PlayerData:
     """Private to one seat: its cards, and what follows from them and the board."""
 
     seat: int
-    hole_cards: tuple[int, ...]  # none if the seat is out
+    hole_cards: tuple[int, ...]  #: none if the seat is out
     suited: bool
     pocket_pair: bool
-    strength: int  # of the hole cards with the board so far
-    category: int  # 0 for high card, up to 8 for a straight flush
+    strength: int  #: of the hole cards with the board so far
+    category: int  #: 0 for high card, up to 8 for a straight flush
 
 
 @dataclass(frozen=True, slots=True)
 class GameData:
     """What lasts from hand to hand. Each tuple is indexed by seat, but for the prizes and the levels."""
 
-    chips: tuple[int, ...]  # behind; once the hand is over, with its payouts
+    chips: tuple[int, ...]  #: behind; once the hand is over, with its payouts
     non_out_players: int
     out: tuple[bool, ...]
-    wins: tuple[int, ...]  # games won
-    chip_wins: tuple[int, ...]  # hands in which the player was paid
-    chip_win_amounts: tuple[int, ...]  # those payouts, gross
-    players: tuple[int, ...]  # who is in each seat
+    wins: tuple[int, ...]  #: games won
+    chip_wins: tuple[int, ...]  #: hands in which the player was paid, if only an uncalled bet
+    chip_win_amounts: tuple[int, ...]  #: those payouts, gross
+    players: tuple[int, ...]  #: who is in each seat
     places: tuple[int, ...] = ()  #: in a game: 1 for the winner, and 0 until a seat's place is decided
     prizes: tuple[float, ...] = ()  #: from first place down
     levels: tuple[tuple[int, ...], ...] = ()  #: each is the small blind, the big blind and the ante
@@ -50,23 +50,23 @@ class RoundData:
 
     small_blind: int
     big_blind: int
-    big_blind_bet: int  # what the big blind could really post
+    big_blind_bet: int  #: what the big blind could really post
     add_blind: int
     ante: int
     big_blind_ante: int
-    dealer: int  # the button's seat
+    dealer: int  #: the button's seat
     small_blind_seat: int
     big_blind_seat: int
-    pot: int  # this street included
-    players_in_round: int  # all-ins included
+    pot: int  #: this street included
+    players_in_round: int  #: all-ins included
     all_in_players: int
     folded: tuple[bool, ...]
     all_in: tuple[bool, ...]
     community_cards: tuple[int, ...]
     outcome: Outcome
     bet_round: Street
-    total_bets: tuple[int, ...]  # in the whole hand, forced bets included
-    history: tuple[Acted, ...]  # oldest first
+    total_bets: tuple[int, ...]  #: in the whole hand, forced bets included
+    history: tuple[Acted, ...]  #: oldest first
     #: The cards of each hand that reached a showdown, and otherwise none.
     shown_cards: tuple[tuple[int, ...], ...] = ()
     payouts: tuple[int, ...] = ()  #: gross; 0 until the hand is over
@@ -83,10 +83,10 @@ class RoundData:
 class BetRoundData:
     """One street. Amounts are in chips."""
 
-    to_act: int  # -1 when the hand is over
-    current_bet: int  # the total that a seat must match
-    min_raise: int  # the increment
-    bets: tuple[int, ...]  # on this street, by seat
+    to_act: int  #: -1 when the hand is over
+    current_bet: int  #: the total that a seat must match
+    min_raise: int  #: the increment
+    bets: tuple[int, ...]  #: on this street, by seat
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +97,7 @@ class SimulationData:
     game_data: GameData
     round_data: RoundData
     bet_round_data: BetRoundData
-    bet_sizes: tuple[float, ...]  # of the table's action menu
+    bet_sizes: tuple[float, ...]  #: of the table's action menu
     variant: str = "no-limit"
 
 
