@@ -6,7 +6,7 @@ from .envs.aec import HoldemEnv, env
 from .envs.batch import BatchEnv
 from .envs.gym import HoldemGymEnv, HoldemVectorEnv
 from .envs.rollouts import RolloutBatch, Rollouts
-from .envs.steps import Step
+from .envs.steps import GameStep, Step
 from .evaluation.adapting import Adaptation, WinRate, adaptation
 from .evaluation.exploitability import (
     Exploitability,
@@ -58,6 +58,7 @@ __all__ = [
     "Exploitability",
     "FewLargePotsWarning",
     "GainResult",
+    "GameStep",
     "Grade",
     "HistoryWriter",
     "HoldemEnv",

@@ -124,7 +124,7 @@ def test_the_oldest_actions_drop_out(length):
 @pytest.mark.parametrize("variant", ["no-limit", "limit"])
 @pytest.mark.parametrize("seats", [2, 3, 6, 10])
 def test_the_default_length_holds_all_but_one_random_hand_in_ten_thousand(variant, seats):
-    batch = poker_env.BatchEnv(4096, num_players=seats, variant=variant, seed=1, observation="tokens")
+    batch = poker_env.BatchEnv(500, num_players=seats, variant=variant, seed=1, observation="tokens")
     step, hands, too_long = batch.reset(), 0, 0
     while hands < 100_000:
         full = step.observation["length"][:, 0] >= step.observation["actions"].shape[1]

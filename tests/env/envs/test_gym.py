@@ -1,3 +1,4 @@
+import pickle
 import sys
 
 import gymnasium
@@ -161,3 +162,14 @@ def test_the_envs_give_tokens_in_their_space_and_for_each_final_observation():
     for row, final in enumerate(infos["final_obs"]):
         assert final in envs.single_observation_space and final["length"] == 8
         assert np.array_equal(final["cards"], before["cards"][row])
+
+
+@pytest.mark.parametrize("mode", ["next-step", "same-step"])
+def test_what_a_vector_env_returned_never_changes(mode):
+    env = poker_env.HoldemVectorEnv(8, autoreset_mode=mode)
+    kept, copies = [env.reset(seed=1)], []
+    for _ in range(8):
+        copies.append(pickle.dumps(kept[-1]))
+        kept.append(env.step(np.ones(8, int)))
+    env.reset()
+    assert list(map(pickle.dumps, kept[:-1])) == copies
