@@ -13,6 +13,8 @@ from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW
 from poker_env.browser.page import Data
 from poker_env.display.narration import Narrator
+from poker_env.display.scene import unit_of
+from poker_env.sitting.verdicts import Verdict
 
 _LEAST_SHARE = 0.005  # an action that is rarer, both in the range and with the hand itself, is left out
 
@@ -32,6 +34,27 @@ def grid_cells(held: Array, possible: Array, weights: Array, strategy: Array) ->
     """For each cell that is held, in percent: how much of it is, and then each action's chance."""
     cells = np.rint(100 * np.column_stack([cell_fills(held, possible), cell_means(strategy, weights)]))
     return [cell if cell[0] else [] for cell in cells.astype(int).tolist()]
+
+
+def with_grade(
+    decision: Data, verdict: Verdict | str, state: pe.State, narrator: Narrator, played: pe.Action | None
+) -> Data:
+    """A decision with the solver's verdict on the seat's cards, or with the reason why there is none."""
+    graded: Data
+    if isinstance(verdict, str):
+        cost, graded = "", {"notes": [*decision["notes"], verdict]}
+    else:
+        cost = "" if verdict.cost is None else f"{verdict.cost:,.2f} {unit_of(state.config)}"
+        names = [narrator.choice(action, state) for action in verdict.actions]
+        grade = {
+            "actions": action_rows(
+                verdict.actions, names, {"chance": verdict.chances, "value": verdict.values}
+            ),
+            "played": verdict.actions.index(played) if played in verdict.actions else None,
+            "cost": f"{narrator.choice(played, state).capitalize()} cost {cost}." if played else "",
+        }
+        graded = {"grade": grade}
+    return decision | graded | ({"facts": decision["facts"] | {"Cost": cost}} if played else {})
 
 
 class AgentView:

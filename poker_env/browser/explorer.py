@@ -16,6 +16,7 @@ from poker_engine.solver.boards import deck_of
 from poker_env.browser.decisions import action_rows, grid_cells
 from poker_env.browser.hands import card_names
 from poker_env.browser.page import Data, Page, page_html
+from poker_env.display.scene import unit_of
 
 _MOST_NODES_IN_A_FILE = 30
 _POINTS_OF_A_CURVE = 101
@@ -203,7 +204,7 @@ class Explorer:
         stops = () if served else islice(self._street(), _MOST_NODES_IN_A_FILE)
         data = {
             "title": self._title,
-            "unit": "bb" if self._root.state.config.rules.blinds else "antes",
+            "unit": unit_of(self._root.state.config),
             "labels": cell_labels(self._deck.holdings),
             "nodes": None if served else {stop.path: self._data(stop.path) for stop in stops},
         }

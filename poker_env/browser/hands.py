@@ -1,20 +1,24 @@
 """A hand as the pages show it: its scenes, its log, and an agent's view of its decisions."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import poker_engine as pe
 from poker_agents.ranges import Line
-from poker_env.browser.decisions import AgentView
+from poker_env.browser.decisions import AgentView, with_grade
 from poker_env.browser.page import Data
 from poker_env.display import narration
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, Seat, percent, table_scenes
+from poker_env.sitting.verdicts import Verdict
+
+_Cards: TypeAlias = tuple[int | None, ...]
 
 _CARDS: dict[int | None, str] = {card: pe.card_str(card) for card in range(52)}
+_MOST_PREFLOP = 3  # seats; among more, most have yet to fold, so their shares say little
 _PREFLOP_SAMPLES = 20_000  # within 0.7%; counting every board would take forty times as long
 _WORDS = {pe.Kind.FOLD: "Fold", pe.Kind.CHECK: "Check", pe.Kind.CALL: "Call"}
 
@@ -49,18 +53,16 @@ class SceneData:
 
     def __init__(self, narrator: Narrator, no_stack: Container[int] = ()) -> None:
         self._money, self._no_stack = narrator.money, no_stack
-        self._made: dict[tuple[int, ...], Data] = {}
+        # From one scene to the next, most seats stay as they are.
+        self._seat, self._made_hand = cache(self._new_seat), cache(self._name_hand)
 
-    def _made_hand(self, hole: Sequence[int | None], board: Sequence[int | None]) -> Data:
+    def _name_hand(self, hole: _Cards, board: _Cards) -> Data:
         cards = tuple(card for card in (*hole, *board) if card is not None)
         if len(cards) < max(len(hole) + len(board), 5):
             return {"holding": "", "five": []}
-        if cards not in self._made:
-            name = pe.describe_strength(pe.evaluate(cards))
-            self._made[cards] = {"holding": name, "five": card_names(pe.best_five(cards))}
-        return self._made[cards]
+        return {"holding": pe.describe_strength(pe.evaluate(cards)), "five": card_names(pe.best_five(cards))}
 
-    def _seat(self, number: int, seat: Seat, board: Sequence[int | None]) -> Data:
+    def _new_seat(self, number: int, seat: Seat, board: _Cards) -> Data:
         return {
             "name": seat.name,
             "position": seat.position,
@@ -88,7 +90,7 @@ class SceneData:
 
 
 def _changes(before: Data, after: Data) -> Data:
-    return {key: value for key, value in after.items() if value != before[key]}
+    return {} if before is after else {key: value for key, value in after.items() if value != before[key]}
 
 
 def _step_changes(before: Data, after: Data) -> Data:
@@ -105,9 +107,10 @@ def _with_equities(scenes: Sequence[Scene]) -> Iterator[Scene]:
 
     for scene in scenes:
         holes = tuple(seat.cards for seat in scene.seats if not seat.away)
-        if scene.board_places == 5 and all(None not in cards for cards in (*holes, scene.board)):
+        is_telling = scene.board_places == 5 and (scene.board or len(holes) <= _MOST_PREFLOP)
+        if is_telling and all(None not in cards for cards in (*holes, scene.board)):
             each = iter(shares(holes, scene.board))
-            seats = tuple(seat if seat.away else replace(seat, equity=next(each)) for seat in scene.seats)
+            seats = tuple(seat if seat.away else seat._replace(equity=next(each)) for seat in scene.seats)
             scene = replace(scene, seats=seats)
         yield scene
 
@@ -117,12 +120,14 @@ def hand_data(
     ending: Sequence[Scene],
     narrator: Narrator,
     seen: Container[int],
-    agent: AgentView | None = None,
+    agent: AgentView | None,
+    verdicts: Mapping[int, Verdict | str],
     no_stack: Container[int] = (),
 ) -> Data:
     """A step before each action, and then one for each scene of the `ending`.
 
     The first step is whole, and each other has what changed. The agent is asked about the `seen` seats.
+    `verdicts` are by the number of the action.
     """
     line, lines, data = Line.of(state), ending[-1].lines, SceneData(narrator, no_stack)
     states = line.states[:-1]
@@ -134,6 +139,8 @@ def hand_data(
         if agent and before.to_act in seen and narrator.knows(before.board):
             cards = hole if narrator.knows(hole := state.hole(before.to_act)) else None
             decisions[number] = agent.decision(line.until(number), cards, narrator, action)
+            if number in verdicts:
+                decisions[number] = with_grade(decisions[number], verdicts[number], before, narrator, action)
     return {
         "steps": [steps[0], *(_step_changes(*pair) for pair in pairwise(steps))],
         "log": log_data(lines),

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from poker_agents.human import Quit, describe_prices, parse_command
 from poker_agents.ranges import Line
-from poker_env.browser.decisions import AgentView
+from poker_env.browser.decisions import AgentView, with_grade
 from poker_env.browser.hands import SceneData, hand_data, last_action, log_data
 from poker_env.browser.page import Data, Route, page_html
 from poker_env.display.scene import closing_scenes
 from poker_env.sitting.sitting import Phase, Sitting
+from poker_env.sitting.verdicts import total_cost
 
 _BET_SIZES, _RAISE_SIZES = ("min", "1/3", "1/2", "3/4", "pot"), ("min", "2.5x", "3x", "pot")
 _POINTS_OF_THE_CURVE = 500
@@ -87,13 +88,14 @@ class BrowserTable:
     def _results(self) -> Data:
         ledger = self._sitting.ledger
         totals = {"player": ledger.names} | ledger.totals()
+        cost = {"Your choices cost": total_cost(ledger.turns, ledger.unit)} if ledger.turns else {}
         stride = -(-len(ledger.curve) // _POINTS_OF_THE_CURVE)
         return {
             "hands": len(ledger.hands),
             "unit": ledger.unit,
             "totals": list(zip(*totals.values(), strict=True)),
             "headings": list(totals),
-            "figures": list(ledger.figures().items()),
+            "figures": list((ledger.figures() | cost).items()),
             "curve": [round(total, 2) for total in ledger.curve[::-stride][::-1]],
         }
 
@@ -124,21 +126,22 @@ class BrowserTable:
         if sitting.phase is not Phase.YOUR_TURN:
             return {"problem": "It is not your turn."}
         if not self._adviser:
-            return {"problem": sitting.adviser.hint(sitting.state)}
-        line, cards = Line.of(sitting.state), sitting.state.hole(0)
-        return {
-            "decision": self._adviser.decision(line, cards, sitting.narrator),
-            "labels": self._adviser.labels,
-        }
+            return {"problem": sitting.adviser.hint(sitting.turn)}
+        state, narrator = sitting.state, sitting.narrator
+        decision = self._adviser.decision(Line.of(state), state.hole(0), narrator)
+        decision["notes"].append(sitting.adviser.caveat)
+        decision = with_grade(decision, sitting.turn.verdict(), state, narrator, None)
+        return {"decision": decision, "labels": self._adviser.labels}
 
     def _last(self, _: Mapping[str, str]) -> Data:
         hands, narrator, adviser = self._sitting.ledger.hands, self._sitting.narrator, self._adviser
         if not hands:
             return {"problem": "No hand has finished yet."}
         state = hands[-1].state
+        verdicts = {len(turn.state.history): turn.verdict() for turn in hands[-1].turns}
         return {
             "title": f"Hand {len(hands):,}",
-            "play": hand_data(state, closing_scenes(state, narrator), narrator, (0,), adviser),
+            "play": hand_data(state, closing_scenes(state, narrator), narrator, (0,), adviser, verdicts),
             "labels": adviser and adviser.labels,
         }
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import TypeAlias
 
 import poker_engine as pe
@@ -14,6 +13,7 @@ from poker_engine.validation import PathLike, instance
 from poker_env.browser.explorer import Explorer
 from poker_env.browser.page import Page
 from poker_env.browser.replayer import replayer_page
+from poker_env.display.scene import unit_of
 from poker_env.histories.playing import ReplayedHand
 from poker_env.histories.replaying import read_hands
 
@@ -23,11 +23,12 @@ _Hands: TypeAlias = PathLike | ReplayedHand | pe.State
 def _as_played(state: pe.State, name: str) -> ReplayedHand:
     names = [f"player_{seat}" for seat in range(state.num_seats)]
     hand = ReplayedHand(name, players=names, state=state, known_cards=ALL_CARDS, board_size=len(state.board))
-    if not pe.is_terminal(state):
-        return hand
-    return replace(
-        hand, net=[paid - put for paid, put in zip(pe.payouts(state), state.committed, strict=True)]
+    hand.opening = pe.replay(
+        [e for e in pe.events(state) if isinstance(e, pe.Started | pe.Posted | pe.Dealt)]
     )
+    if pe.is_terminal(state):
+        hand.net = [paid - put for paid, put in zip(pe.payouts(state), state.committed, strict=True)]
+    return hand
 
 
 def _hands_in(sources: object) -> Iterator[ReplayedHand]:
@@ -43,7 +44,7 @@ def _hands_in(sources: object) -> Iterator[ReplayedHand]:
 
 
 def describe(solution: Solution) -> str:
-    unit = "bb" if solution.options.config.rules.blinds else "antes"
+    unit = unit_of(solution.options.config)
     return f"{os.path.basename(solution.name)}: exploitability {solution.exploitability:.3g} {unit} a hand"
 
 
@@ -62,10 +63,11 @@ def view(
 
     Args:
         hands_or_node: What to show. A `Solution` stands for its root.
-        agent: Each decision shows this agent's chances, and its range.
+        agent: Each decision shows this agent's chances, its range, and the `grade`.
         player: Only this player's hands.
-        worst: Only this many hands: the largest losses of `player`, or of the one whom a site or
-            `poker play` wrote them for, or else of anyone.
+        worst: Only this many hands: with an agent, those whose decisions cost most, and else the largest
+            losses. They are of `player`, or of the one whom a site or `poker play` wrote them for, or
+            else of anyone.
         progress: Told each share of the work that is done.
     """
     if isinstance(hands_or_node, Solution | Node):

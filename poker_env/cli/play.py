@@ -28,7 +28,7 @@ from poker_env.sitting.advice import SOLVED_VARIANTS, Equilibrium
 from poker_env.sitting.sitting import Sitting
 from poker_env.terminal.driving import play_in_terminal
 from poker_env.terminal.front import open_front, say
-from poker_env.terminal.warm_up import compiling_meanwhile, warm_up
+from poker_env.terminal.warm_up import warm_up, working_meanwhile
 
 
 def _seats(args: Namespace, named: int, default: int) -> int:
@@ -55,7 +55,7 @@ def _default_opponent(options: TableOptions) -> AgentSpec:
         seat("trained+search", options)
     except ValueError:  # it plays for chips, and not for prizes
         return "trained"
-    return "trained+search" if options.num_players == 2 and not options.push_fold else "trained"
+    return "trained" if options.push_fold else "trained+search"
 
 
 def _table(args: Namespace) -> tuple[Sequence[AgentSpec], TableOptions]:
@@ -83,19 +83,28 @@ def _names(specs: Sequence[AgentSpec]) -> list[str]:
 
 
 @contextlib.contextmanager
-def _sitting(args: Namespace, always_saved: bool) -> Iterator[Sitting]:
-    """However it ends, the person is told their results."""
+def _sitting(args: Namespace) -> Iterator[Sitting]:
     specs, options = _table(args)
     hands = None if args.hands is None else whole("--hands", args.hands, 1)
     if not 0 <= args.delay <= 60:
         raise ValueError(f"--delay must be from 0 to 60 seconds, got {args.delay}")
     seed, opponents = seed_or_entropy(args.seed), seat_all(specs, options)
     warm_up(options, specs)
-    own_file = _new_history(options) if always_saved and args.history is None else None
-    sitting = Sitting(options, opponents, _names(specs), seed, own_file or args.history, hands)
-    try:
-        with contextlib.suppress(EOFError, KeyboardInterrupt), compiling_meanwhile(sys.stdin.isatty()):
+    own_file = _new_history(options) if args.browser and args.history is None else None
+    in_person = args.browser or sys.stdin.isatty()  # a script has no time between its turns
+    with working_meanwhile(options) if in_person else contextlib.nullcontext(None) as judge_ahead:
+        sitting = Sitting(
+            options, opponents, _names(specs), seed, own_file or args.history, hands, judge_ahead
+        )
+        with _telling_results(sitting, own_file), contextlib.suppress(EOFError, KeyboardInterrupt):
             yield sitting
+
+
+@contextlib.contextmanager
+def _telling_results(sitting: Sitting, own_file: str | None) -> Iterator[None]:
+    """However the sitting ends, even by an opponent's error."""
+    try:
+        yield
     finally:
         farewell = sitting.leave()
         if own_file and sitting.ledger.hands:
@@ -119,11 +128,11 @@ def _new_history(options: TableOptions) -> str | None:
 
 def run_play(args: Namespace) -> None:
     if args.browser:
-        with open_server(args, "--browser") as server, _sitting(args, always_saved=True) as sitting:
+        with open_server(args, "--browser") as server, _sitting(args) as sitting:
             table = BrowserTable(sitting, args.delay, server.stop)
             serve(server, args, table.html, table.routes)
     elif args.port is not None or args.no_open:
         raise ValueError("--port and --no-open are for --browser")
     else:
-        with _sitting(args, always_saved=False) as sitting, open_front(args.delay) as front:
+        with _sitting(args) as sitting, open_front(args.delay) as front:
             play_in_terminal(sitting, front, confirm_folds=sys.stdin.isatty())

@@ -7,6 +7,7 @@ The odds of an all-in use only the cards that are face up.
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import poker_engine as pe
 from poker_engine.observations.text import positions
@@ -56,8 +57,7 @@ def all_in_luck(state: pe.State, seat: int) -> float | None:
     )
 
 
-@dataclass(frozen=True)
-class Seat:
+class Seat(NamedTuple):
     name: str
     chips: int
     cards: tuple[int | None, ...]  # None is face down
@@ -92,6 +92,11 @@ def position_labels(state: pe.State) -> dict[int, str]:
         if position in _LABELS and not (places and position == "button"):
             labels[seat] = _LABELS[position] + f"+{places}" * bool(places)
     return labels
+
+
+def unit_of(config: pe.TableConfig) -> str:
+    """What results and values are counted in."""
+    return "bb" if config.rules.blinds else "antes"
 
 
 def stakes_of(config: pe.TableConfig, money: Callable[[int], str] = "{:,}".format) -> str:
@@ -216,11 +221,11 @@ def closing_scenes(state: pe.State, narrator: Narrator, seen: Container[int] = (
     for board, street in zip(runout, streets, strict=True):
         shares = equities(state, in_the_hand(state), board)
         lines.append(_equity_line(narrator, state, shares, stage))
-        seats = [replace(s, equity=shares.get(i)) for i, s in enumerate(seating.seats(state, unpaid))]
+        seats = [s._replace(equity=shares.get(i)) for i, s in enumerate(seating.seats(state, unpaid))]
         scenes.append(replace(table, seats=tuple(seats), board=board, lines=tuple(lines)))
         lines.append(street)
         stage = street.stage
     lines += narrator.showdown(state)
     gains = [after - before for after, before in zip(paid, state.starting_stacks, strict=True)]
-    seats = [replace(s, gain=gain) for s, gain in zip(seating.seats(state, paid), gains, strict=True)]
+    seats = [s._replace(gain=gain) for s, gain in zip(seating.seats(state, paid), gains, strict=True)]
     return [*scenes, replace(table, seats=tuple(seats), lines=tuple(lines))]

@@ -1,7 +1,7 @@
-"""What a policy would do in the person's place. It sees only what they see."""
+"""What the solver, or else a policy, would do in the person's place. It sees only what they see."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import poker_engine as pe
 from poker_agents import TrainedAgent
@@ -12,20 +12,12 @@ from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_env.display.narration import Narrator
+from poker_env.display.scene import unit_of
+from poker_env.grading.grades import equilibrium
+from poker_env.sitting.verdicts import Turn, Verdict
 
 _LEAST_SHARE = 0.01
 SOLVED_VARIANTS = ("kuhn", "leduc")
-_TARGET = 0.005  # antes a hand
-
-
-@cache
-def _solution(variant: str) -> MenuPolicy:
-    from poker_env.solving.solve import solve
-
-    solution = solve(variant=variant, target=_TARGET, threads=1)
-    if solution.interrupted:
-        raise KeyboardInterrupt
-    return solution
 
 
 class Equilibrium(MenuPolicy):
@@ -39,15 +31,16 @@ class Equilibrium(MenuPolicy):
 
     @built_in
     def action_probabilities(self, observations: Array, action_masks: Array) -> Array:
-        return _solution(self._variant).action_probabilities(observations, action_masks)
+        return equilibrium(self._variant).action_probabilities(observations, action_masks)
 
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
-        return _solution(self._variant)._probabilities_at(tables, rows)
+        return equilibrium(self._variant)._probabilities_at(tables, rows)
 
 
 class Adviser:
     def __init__(self, options: pe.TableOptions, opponents: Sequence[Adapter | Agent]) -> None:
         self._options, self._opponents = options, opponents
+        self.caveat = "The solver plays for chips, and ignores the prizes." * bool(options.prizes)
 
     @cached_property
     def policy(self) -> Adapter | None:
@@ -67,12 +60,23 @@ class Adviser:
         shares = self.policy.probabilities(self.policy.tables([state]), FIRST_ROW)[0].tolist()
         return {action: shares[index] for index, action in self.policy.menu(state).items()}
 
-    def hint(self, state: pe.State) -> str:
+    def hint(self, turn: Turn) -> str:
+        """The solver's choices with their values or, where it has none, the policy's."""
+        state, said, verdict = turn.state, Narrator([]).choice, turn.verdict()
+        if isinstance(verdict, Verdict):
+            unit = unit_of(state.config)
+            rows = sorted(
+                zip(verdict.chances, verdict.values, verdict.actions, strict=True), key=lambda row: -row[0]
+            )
+            parts = [
+                f"{said(action, state)} ({chance:.0%}, {value:+z,.2f} {unit})"
+                for chance, value, action in rows
+            ]
+            return f"solver would: {', '.join(parts)}. {self.caveat}".rstrip()
         if self.policy is None:
             return f"In {self._options.variant}, a hint needs an opponent that poker train has made."
-        said = Narrator([]).choice
         likeliest = sorted(self.choices(state).items(), key=lambda choice: -choice[1])
         parts = [f"{said(a, state)} ({share:.0%})" for a, share in likeliest if share >= _LEAST_SHARE]
         misses = self.policy.untrained(state)
-        doubt = f". It was not trained for {', or '.join(misses)}." * bool(misses)
-        return f"{self.policy.name} would: {', '.join(parts)}{doubt}"
+        doubt = f"It was not trained for {', or '.join(misses)}. " * bool(misses)
+        return f"{self.policy.name} would: {', '.join(parts)}. {doubt}{verdict}"

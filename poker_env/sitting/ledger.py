@@ -9,6 +9,7 @@ from poker_env.display.scene import all_in_luck
 from poker_env.display.screen import REPORT_WIDTH, line_graph
 from poker_env.display.text import counted
 from poker_env.running.style import Style
+from poker_env.sitting.verdicts import Turn
 
 _GRAPH_ROWS = 7
 
@@ -20,7 +21,7 @@ def ordinal(place: int) -> str:
 @dataclass
 class FinishedHand:
     state: pe.State
-    turns: Sequence[pe.State] = ()  #: the hand at each of the person's decisions
+    turns: Sequence[Turn] = ()
     places: Sequence[int] = ()  #: in a freezeout: by seat, 0 until its place is decided
     prizes: Sequence[float] = ()  #: and what each has been paid
 
@@ -44,6 +45,7 @@ class Ledger:
     def __init__(self, names: Sequence[str], unit: str = "bb", prizes: Sequence[float] = ()) -> None:
         self.names, self.unit, self.prizes = names, unit, prizes
         self.hands: list[FinishedHand] = []
+        self.turns: list[Turn] = []
         #: By seat, what has been won.
         self.chips, self.big_blinds = [0] * len(names), [0.0] * len(names)
         #: The person's total in big blinds: before the first hand, and after each.
@@ -54,6 +56,7 @@ class Ledger:
     def add(self, hand: FinishedHand) -> None:
         big_blind = hand.state.config.big_blind
         self.hands.append(hand)
+        self.turns += hand.turns
         for seat, net in enumerate(hand.net):
             self.chips[seat] += net
             self.big_blinds[seat] += net / big_blind

@@ -1,16 +1,17 @@
 """`Sitting`: a person's game as a series of moments. It never waits, so any front end can drive it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 import poker_engine as pe
 from poker_agents.adapter import Adapter
 from poker_env.display.narration import Narrator
-from poker_env.display.scene import Scene, closing_scenes, scene_of, stakes_of
+from poker_env.display.scene import Scene, closing_scenes, scene_of, stakes_of, unit_of
 from poker_env.display.text import counted
 from poker_env.sitting.advice import Adviser
 from poker_env.sitting.ledger import FinishedHand, Ledger, ordinal
 from poker_env.sitting.table import LiveTable, is_cash_game
+from poker_env.sitting.verdicts import Turn
 
 # In units of an opponent's pause.
 _PAUSE_ONCE_FOLDED, _PAUSE_OF_A_RUNOUT = 0.25, 3
@@ -27,7 +28,10 @@ class Phase(StrEnum):
 
 
 class Sitting:
-    """The person has seat 0. `names` are by seat, and `hands` is the most to play."""
+    """The person has seat 0. `names` are by seat, and `hands` is the most to play.
+
+    `judge_ahead` is given each of the person's turns as it begins, and again once it is played.
+    """
 
     phase: Phase
     #: All that the person may see at this moment.
@@ -41,17 +45,19 @@ class Sitting:
         seed: int,
         history: str | None = None,
         hands: int | None = None,
+        judge_ahead: Callable[[Turn], object] | None = None,
     ) -> None:
         self.options, self.history, self._seed, self._most_hands = options, history, seed, hands
         self.table = LiveTable(options, opponents, seed, history, names)
         self.narrator, self.adviser = Narrator(names), Adviser(options, opponents)
         #: The hands whose results have been shown.
-        self.ledger = Ledger(names, "bb" if options.config.rules.blinds else "antes", options.prizes or ())
+        self.ledger = Ledger(names, unit_of(options.config), options.prizes or ())
         self.buy_in = options.smallest_stacks[0] if is_cash_game(options) else None
         #: How many moments there have been, so that a front end can tell a stale request.
         self.moment = 0
         self._freezeout = options.episode == "game" and not options.rebuy
         self._game_over = self._wants_rebuy = False
+        self._judge_ahead = judge_ahead or (lambda turn: None)
         self._unshown: FinishedHand | None = None
         self._deal()
 
@@ -61,6 +67,11 @@ class Sitting:
         if self.phase is Phase.OPPONENT:
             return _PAUSE_ONCE_FOLDED if self.state.folded[0] else 1
         return _PAUSE_OF_A_RUNOUT if self.phase is Phase.RUNOUT else 0
+
+    @property
+    def turn(self) -> Turn:
+        """The person's latest in this hand."""
+        return self._turns[-1]
 
     @property
     def at_stake(self) -> str:
@@ -74,7 +85,8 @@ class Sitting:
         if self.phase is not Phase.YOUR_TURN:
             raise ValueError("It is not your turn.")
         self.table.play(action)
-        self._turns.append(self.state)
+        self.turn.played = action
+        self._judge_ahead(self.turn)
         self._follow_table()
 
     def advance(self) -> None:
@@ -117,7 +129,7 @@ class Sitting:
             self.title += f", level {game.level + 1}{left}"
         #: What the hand came to, once its result is shown.
         self.news: list[str] = []
-        self._turns: list[pe.State] = []
+        self._turns: list[Turn] = []
         self._follow_table()
 
     def _follow_table(self) -> None:
@@ -125,6 +137,9 @@ class Sitting:
         self.state: pe.State = self.table.state()
         if not pe.is_terminal(self.state):
             phase = Phase.OPPONENT if self.state.to_act else Phase.YOUR_TURN
+            if phase is Phase.YOUR_TURN:
+                self._turns.append(Turn(self.state, self.options.push_fold))
+                self._judge_ahead(self.turn)
             self._show(phase, scene_of(self.state, self.narrator))
             return
         # The hand is settled before it is shown, so that leaving during a runout changes no result.

@@ -8,13 +8,14 @@ from poker_env.display.scene import closing_scenes
 from poker_env.display.text import counted, printable
 from poker_env.histories.writer import HistoryWriter
 from poker_env.sitting.sitting import Phase, Sitting
+from poker_env.sitting.verdicts import Verdict, total_cost
 
 HELP = f"""\
 {human.HELP}
 
-hint                What the trained agent would do with your hand.
-last                The last hand, with the agent's view of each of your turns.
-stats               Your results and style so far.
+hint                What the solver would do with your hand, and each value.
+last                The last hand, with what each of your choices cost.
+stats               Your results, your style and your choices' cost.
 rebuy               Top your stack up to the buy-in, from the next hand.
 save FILE           Write the finished hands to FILE.phhs."""
 
@@ -33,7 +34,7 @@ class Commands:
             case word, "" if word in human.HELP_WORDS:
                 return HELP
             case "hint", "" if sitting.phase is Phase.YOUR_TURN:
-                return printable(sitting.adviser.hint(sitting.state))
+                return printable(sitting.adviser.hint(sitting.turn))
             case "hint", "":
                 return "It is not your turn. Try last."
             case "rebuy", "":
@@ -41,21 +42,32 @@ class Commands:
             case "last", "":
                 return self._last()
             case "stats", "":
-                return "\n".join(sitting.ledger.report())
+                return self._stats()
         return None
+
+    def _stats(self) -> str:
+        ledger = self._sitting.ledger
+        for turn in ledger.turns:
+            turn.verdict()
+        cost = ["", f"Your choices cost {total_cost(ledger.turns, ledger.unit)}."] if ledger.turns else []
+        return "\n".join([*ledger.report(), *cost])
 
     def _last(self) -> str:
         hands, adviser = self._sitting.ledger.hands, self._sitting.adviser
         if not hands:
             return "No hand has finished yet."
         hand, actions = hands[-1], 0
-        turns = {len(state.history): state for state in hand.turns}
+        turns = {len(turn.state.history): turn for turn in hand.turns}
         lines = [f"Review of hand {len(hands):,}: you held {pe.cards_str(hand.state.hole(0))}"]
         for line in closing_scenes(hand.state, self._sitting.narrator)[-1].lines:
             lines.append(line.text if line.heading else f"  {line.text}")
             if line.is_action:
                 if actions in turns and adviser.policy:
                     lines.append(f"      {printable(adviser.hint(turns[actions]))}")
+                    if isinstance(verdict := turns[actions].verdict(), Verdict):
+                        lines.append(
+                            f"      Your choice cost {verdict.cost:,.2f} {self._sitting.ledger.unit}."
+                        )
                 actions += 1
         lines.append(f"Your net: {hand.net[0]:+,}")
         if hand.luck is not None:

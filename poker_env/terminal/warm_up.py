@@ -27,6 +27,7 @@ from poker_env.display.scene import closing_scenes, scene_of
 from poker_env.display.text import printable
 from poker_env.running.lineup import Lineup
 from poker_env.sitting.table import LiveTable
+from poker_env.sitting.verdicts import Turn, judge, judging_ahead
 from poker_env.terminal.front import in_words
 
 _NOTICE = "Compiling poker-env for this machine. Later starts take a second or two."
@@ -52,11 +53,18 @@ def _search_a_hand() -> None:
             pe.apply(state, pe.Action(pe.Kind.CALL if legal.can_call else pe.Kind.CHECK))
 
 
+def _grade_a_hand() -> None:
+    state = pe.TableOptions(stack=40).new_hand()
+    while not pe.is_terminal(state):
+        judge(state)
+        pe.apply(state, pe.menu(state)[1])
+
+
 def _give_odds() -> None:
     pe.equity(["AsAh", "KsKh"], "2c7d9h", exact=True)
 
 
-_JOBS = {"network": _ask_a_network, "search": _search_a_hand, "odds": _give_odds}
+_JOBS = {"network": _ask_a_network, "search": _search_a_hand, "grade": _grade_a_hand, "odds": _give_odds}
 
 
 class SecondCore:
@@ -164,10 +172,11 @@ class _Report:
 
 
 def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
-    """Compile all that the table and the opponents need, so that no opponent stops to do so in mid-hand."""
+    """Compile what the table and the opponents need, so that none stops to do so in mid-hand."""
     table_steps, opponent_steps = _steps(options, specs)
     jobs = ["network"] * any(spec not in BOTS for spec in specs)
-    if any(agent_name(spec).endswith("+search") for spec in specs):
+    # At a fuller table few hands need a search, so it compiles during play.
+    if options.num_players == 2 and any(agent_name(spec).endswith("+search") for spec in specs):
         opponent_steps.append(("the opponent's search", _search_a_hand))
         jobs.append("search")
     report, second_core = _Report(len(table_steps) + len(opponent_steps)), SecondCore(jobs)
@@ -191,11 +200,14 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
 
 
 @contextmanager
-def compiling_meanwhile(is_wanted: bool) -> Iterator[None]:
-    """An all-in's odds and a hint are not worth a wait before the first deal, so they compile during play."""
-    with closing(SecondCore(["odds", "network"] * is_wanted)) as second_core:
+def working_meanwhile(options: pe.TableOptions) -> Iterator[Callable[[Turn], None]]:
+    """What is not worth a wait before the first deal compiles during play. After that, turns are judged."""
+    jobs = ["odds", "network", "search", "grade"] if options.variant == "no-limit" else ["odds"]
+    with closing(SecondCore(jobs)) as second_core:
         second_core.start()
-        yield
+        with judging_ahead(second_core.wait) as judge_ahead:
+            yield judge_ahead
+            second_core.close()
 
 
 if __name__ == "__main__":

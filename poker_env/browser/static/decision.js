@@ -1,4 +1,4 @@
-// An agent's view of a decision: its chances with the hand, and its range.
+// A decision: the solver's values, and an agent's chances and range.
 
 import { smallCards } from "poker/cards.js";
 import { button, figures, h, redraw } from "poker/dom.js";
@@ -7,6 +7,7 @@ import { actionBars, grid, strategyLook } from "poker/grid.js";
 /** `seat` is the one that decides. While it is face down, only its range is shown. */
 export function decisionPanel(decision, labels, seat, faceUp) {
   const [own, range] = [faceUp ? decision.own : undefined, h("div")];
+  const { agent, grade } = decision;
   const lookOf = (cell) => strategyLook(decision.range, decision.cells[cell]);
 
   function choose(cell) {
@@ -16,14 +17,15 @@ export function decisionPanel(decision, labels, seat, faceUp) {
 
   if (decision.cells) choose(own && decision.cell);
   const actions = own ?? decision.range;
-  const title = h("h2", {}, `${seat.name} to act, as ${decision.agent} sees it`);
+  const title = h("h2", {}, `${seat.name} to act`);
   return h(
     "div.decision",
     {},
     h("div.heading", {}, title, own && smallCards(seat.cards)),
-    actions && actionBars(own ? "With this hand" : "With its range", actions, decision.played),
+    faceUp && grade && [actionBars("solver", grade.actions, grade.played), h("p.cost", {}, grade.cost)],
+    actions && actionBars(own ? agent : `${agent}, with its range`, actions, decision.played),
     decision.notes.map((note) => h("p.note", {}, note)),
-    decision.cells && [h("h3", {}, "Its range"), range],
+    decision.cells && [h("h3", {}, `The range of ${agent}`), range],
   );
 }
 

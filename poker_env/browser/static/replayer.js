@@ -23,8 +23,8 @@ function byCount(names) {
 export function start(data) {
   // A row is one seat of one hand.
   const seatsByHand = data.hands.map((hand, number) =>
-    hand.seats.map(([name, position, cards, net, ...ranks], seat) => (
-      { hand, number, seat, name, position, cards, net, ranks }
+    hand.seats.map(([name, position, cards, net, cost, ...ranks], seat) => (
+      { hand, number, seat, name, position, cards, net, cost, ranks }
     ))
   );
   const everySeat = seatsByHand.flat();
@@ -71,7 +71,7 @@ export function start(data) {
       smallCards(row.cards),
       h("span.who", {}, h("b", {}, row.position), " ", row.name),
       h(`span.net.${row.net > 0 ? "up" : row.net < 0 ? "down" : ""}`, {}, net),
-      h("span.number", {}, `#${row.hand.name}`),
+      h("span.number", {}, `#${row.hand.name}`, row.cost !== null && ` · cost ${row.cost.toFixed(1)}`),
       smallCards(row.hand.board),
     );
   }
@@ -105,8 +105,7 @@ export function start(data) {
     for (const decision of Object.values(play.decisions)) {
       if ("cells" in decision) decision.cells = JSON.parse(data.grids[decision.cells]);
     }
-    const about = [hand.stakes, hand.file, ...hand.notes].filter(Boolean).join(" · ");
-    redraw(heading, h("h2", {}, `Hand ${hand.name}`), h("p.note", {}, about));
+    redraw(heading, h("h2", {}, `Hand ${hand.name}`), h("p.note", {}, hand.about.join(" · ")));
     viewer.show({ play, own: row.seat, reveal, labels: data.labels[hand.variant] }, step);
     markInList();
   }

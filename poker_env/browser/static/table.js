@@ -74,6 +74,7 @@ export function start(first) {
   }
 
   async function hint() {
+    tell("Solving…");
     const [asked, reply] = [now, await ask("hint")];
     tell(reply.problem);
     if (reply.problem || asked !== now) return;
@@ -83,6 +84,7 @@ export function start(first) {
   }
 
   async function review() {
+    tell("Solving…");
     const reply = await ask("last");
     tell(reply.problem);
     if (reply.problem) return;

@@ -12,7 +12,7 @@ def add_commands(commands: Commands) -> None:
         "--opponents",
         nargs="+",
         metavar="AGENT",
-        help=f"{AGENTS} (default: trained; heads-up, trained+search)",
+        help=f"{AGENTS} (default: trained+search)",
     )
     sub.add_argument("--hands", type=whole_number, metavar="N", help="leave after this many hands")
     sub.add_argument("--delay", type=float, default=0.6, metavar="SECONDS", help="an opponent's pause")

@@ -17,7 +17,12 @@ def add_commands(commands: Commands) -> None:
     )
     sub.add_argument("files", nargs="+", metavar="FILE", help=f"{HANDS}; or a solution")
     sub.add_argument("--out", metavar="PAGE.html", help="write one file that needs no server")
-    sub.add_argument("--agent", help=f"show its chances and its range at each decision: {AGENTS}")
+    sub.add_argument("--agent", help=f"show its chances, its range and the grade of each decision: {AGENTS}")
     sub.add_argument("--player", metavar="NAME", help="only this player's hands")
-    sub.add_argument("--worst", type=whole_number, metavar="N", help="only the N largest losses")
+    sub.add_argument(
+        "--worst",
+        type=whole_number,
+        metavar="N",
+        help="only the N largest losses, or with --agent the N dearest hands",
+    )
     add_server(sub)

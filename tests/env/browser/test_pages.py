@@ -13,7 +13,7 @@ from poker_env.sitting.sitting import Phase
 from support import hand, stacked_deck, unavailable
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)  # a first run compiles
+expect.set_options(timeout=90_000)  # a first run compiles
 pytestmark = pytest.mark.slow
 NAMES = ["<img src=x onerror=alert(1)>", "</script><!--", "Zoë"]
 ACTIONS = "raise 30", "fold", "call", "check", "raise 40", "call", "raise 430", "call"
@@ -83,10 +83,11 @@ def test_the_replayers_stacks_equities_and_chances_are_pythons(page, replayer):
         assert by_name(page, ".chips") == [[f"{stack:,}"] for stack in state.stacks]
         assert by_name(page, ".name") == [[name] for name in NAMES]
         own = pe.range_weights(pe.cards_str(state.hole(state.to_act)).replace(" ", ""))
-        shown = numbers(page.locator(".actions .chance"))
+        shown = numbers(page.locator(".actions").last.locator(".chance"))
         chances = 100 * own @ poker_env.strategy("trained", state)
         assert [c for c in shown if c > 1] == pytest.approx(chances[chances > 1.05], abs=0.06)
         if state.board:
+            assert numbers(page.locator(".actions .value")) == signed(poker_env.grade(state).values)
             first, last = map(percent, pe.equity(["AhKh", "QsQd"], state.board).equity)
             assert by_name(page, ".equity") == [[first], [], [last]]
         page.keyboard.press("ArrowRight")
@@ -102,11 +103,11 @@ def test_the_replayer_hides_cards_sorts_filters_and_keeps_its_place(page, replay
     page.goto(replayer[0])
     page.get_by_role("button", name="Hide cards").click()
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".actions th").first).to_have_text("With its range")
+    expect(page.locator(".actions th").first).to_have_text("trained, with its range")
     assert page.locator(".seat .back").count() == 4 and not page.locator(".equity").count()
     page.get_by_label("Player").select_option(NAMES[1])
     page.get_by_label("Order").select_option("Largest win")
-    expect(page.locator(".row .number")).to_have_text(["#3", "#1", "#2"])
+    expect(page.locator(".row .number")).to_contain_text(["#3 · cost", "#1", "#2 · cost"])
     page.get_by_label("Result").select_option("Lost")
     expect(page.locator(".row .net")).to_have_text(["\N{MINUS SIGN}0.5 bb"] * 2)
     page.get_by_role("listbox").press("ArrowDown")

@@ -7,6 +7,7 @@ import re
 import pytest
 
 import poker_engine as pe
+import poker_env
 from browsing import data_in, table_against
 from poker_env.sitting.sitting import Phase
 
@@ -29,6 +30,7 @@ def face_up(state):
     return {card for seat in (0, *shown) for card in state.hole(seat)}
 
 
+@pytest.mark.slow
 def test_no_reply_holds_a_card_that_the_player_cannot_see():
     (sitting, table), rng, phases = (
         table_against("call", "random", "tight", hands=12),
@@ -50,15 +52,18 @@ def test_no_reply_holds_a_card_that_the_player_cannot_see():
     assert phases == set(Phase)
 
 
-def test_a_hint_is_the_same_whatever_the_hidden_cards():
-    sitting, table = table_against("call", "call")
+def test_a_hint_has_the_grade_and_is_the_same_whatever_the_hidden_cards():
+    sitting, table = table_against("call")
     while sitting.phase is not Phase.YOUR_TURN or not sitting.state.board:
         move(sitting, table)
     hint, chances = table.routes["hint"]({}), sitting.adviser.choices(sitting.state)
     names = {sitting.narrator.choice(action, sitting.state): chance for action, chance in chances.items()}
     for action in hint["decision"]["own"]:
         assert action["chance"] == pytest.approx(names[action["name"]], abs=1e-4)
-    sitting.state = pe.resample(sitting.state, 0, seed=5)
+    values = [action["value"] for action in hint["decision"]["grade"]["actions"]]
+    assert values == pytest.approx(poker_env.grade(sitting.state).values, abs=1e-4)
+    sitting.state = sitting.turn.state = pe.resample(sitting.state, 0, seed=5)
+    sitting.turn.judged = None
     assert table.routes["hint"]({}) == hint
 
 

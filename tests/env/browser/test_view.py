@@ -11,7 +11,7 @@ import poker_engine as pe
 import poker_env
 from browsing import data_in
 from poker_env.browser.explorer import Explorer
-from support import ROOT, hand, real_hands
+from support import ROOT, hand, real_hands, stacked_deck
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +67,20 @@ def test_worst_keeps_a_players_largest_losses(poker, history, tmp_path):
     assert (data["player"], data["order"]) == (name, "Largest loss")
 
 
+def test_with_an_agent_the_worst_hands_are_those_whose_decisions_cost_most():
+    deck, coolers = (stacked_deck(["KsKh", theirs], "KcAd2h7c9d", 0) for theirs in ("QsQh", "AsAh"))
+    to_the_river = "raise 20", "call", *["check"] * 4, "raise 20"
+    folds_a_set = hand([100, 100], *to_the_river, "fold", deck=deck)
+    loses_more = hand([100, 100], *to_the_river, "raise 80", "call", deck=coolers)
+    for agent, name in ((None, "1"), ("trained", "2")):
+        (listed,) = data_in(
+            poker_env.view([loses_more, folds_a_set], agent, player="player_0", worst=1).html
+        )["hands"]
+        assert listed["name"] == name
+    cost = poker_env.grade(hand([100, 100], *to_the_river, deck=deck)).cost(pe.Action(pe.Kind.FOLD))
+    assert cost > 4 and json.loads(listed["play"])["decisions"]["7"]["facts"]["Cost"] == f"{cost:.2f} bb"
+
+
 def test_an_agents_range_narrows_as_ranges_says():
     state = hand([1000, 1000], "raise 25", "call", "check", "raise 30", "call")
     data = data_in(poker_env.view(state, "trained").html)
@@ -107,7 +121,7 @@ def test_bad_hands_are_counted_and_the_rest_are_shown(poker, history, tmp_path):
 
 def test_bad_input_gets_a_clear_error_and_no_page(poker, history, leduc, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("poker_env.browser.replayer.MOST_HANDS", 20)
+    monkeypatch.setattr("poker_env.browser.choosing.MOST_HANDS", 20)
     leduc.save("leduc.safetensors")
     (tmp_path / "cut.safetensors").write_bytes((tmp_path / "leduc.safetensors").read_bytes()[:-9])
     (tmp_path / "empty.txt").write_text("nothing")

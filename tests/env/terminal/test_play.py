@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import time
 
 import numba
 import numpy as np
@@ -14,6 +15,7 @@ import poker_env
 from poker_env.cli import main
 from poker_env.sitting.advice import Adviser
 from poker_env.sitting.ledger import FinishedHand, Ledger
+from poker_env.sitting.verdicts import Turn, judging_ahead
 from poker_env.terminal.warm_up import SecondCore, warm_up
 from support import hand, run_python, stacked_deck
 
@@ -47,9 +49,10 @@ def test_play_explains_mistakes_and_asks_again(poker):
 
 
 def test_play_shows_opponents_cards_only_at_a_showdown(poker, tmp_path):
-    out = poker("play", "--seed", 1, "--hands", 12, "--history", tmp_path / "h.phhs", typed="\n" * 200)
+    flags = "play", "--opponents", "trained", "--seed", 1, "--hands", 12
+    out = poker(*flags, "--history", tmp_path / "h.phhs", typed="\n" * 200)
     hands = list(poker_env.read_hands(tmp_path / "h.phhs"))
-    assert len(hands) == 12 and out == poker("play", "--seed", 1, "--hands", 12, typed="\n" * 200)
+    assert len(hands) == 12 and out == poker(*flags, typed="\n" * 200)
     for told, read in zip(out.split("\nHand ")[1:], hands, strict=True):
         state = read.state
         shown = [state.outcome is pe.Outcome.SHOWDOWN and not folded for folded in state.folded]
@@ -232,17 +235,19 @@ def test_an_opponents_error_still_leaves_the_totals(tmp_path, monkeypatch, capsy
     assert "Totals after 0 finished hands" in capsys.readouterr().out
 
 
-def test_a_hint_is_the_trained_agents_choice_whatever_the_tables_menu_and_the_hidden_cards():
+def test_a_hint_among_three_is_the_trained_agents_choice_whatever_the_tables_menu_and_the_hidden_cards():
     state = hand([300, 1000, 2000], "raise 25", "call", "call", "check", "raise 40")
     adviser = Adviser(pe.TableOptions(3, bet_sizes=[5.0]), [])
     mask = np.isin(np.arange(9), list(pe.menu(state))).astype(np.int8)
     shares = poker_agents.TrainedAgent().action_probabilities(pe.observe(state)[None], mask[None])[0]
     expected = {action: shares[index] for index, action in pe.menu(state).items()}
     assert adviser.choices(state) == pytest.approx(expected)
-    assert adviser.hint(state) == adviser.hint(pe.resample(state, state.to_act, seed=5))
-    assert f"({max(shares):.0%})" in adviser.hint(state).split(",")[0]
+    hint = adviser.hint(Turn(state, False))
+    assert hint == adviser.hint(Turn(pe.resample(state, state.to_act, seed=5), False))
+    assert f"({max(shares):.0%})" in hint.split(",")[0] and "Not graded: three or more" in hint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags", ["--game --add-blind 5", "--push-fold", "--stack-range 200 900 --ante 2", "--session"]
 )
@@ -250,8 +255,28 @@ def test_hints_change_nothing_and_last_repeats_them(poker, flags):
     table = "play", "--players", 2, "--opponents", "trained", "--seed", 2, "--hands", 6, *flags.split()
     out = poker(*table, typed="last\nhint\nf\n" * 6)
     assert out.partition("Totals")[2] == poker(*table, typed="f\n" * 6).partition("Totals")[2]
-    hints, reviews = re.findall(r"> hint\n(trained would: .*)", out), re.findall(r"You fold\n {6}(.*)", out)
+    hints, reviews = re.findall(r"> hint\n(solver would: .*)", out), re.findall(r"You fold\n {6}(.*)", out)
     assert reviews and set(reviews) <= set(hints)
+
+
+def test_last_and_stats_give_what_grade_says_each_choice_cost(poker):
+    spot = "--board", "Ks9d5c2h7s", "--pot", 200, "--stack", 300, "--ranges", "AA", "AA"
+    out = poker(*HEADS_UP, *spot, typed="hint\nf\nlast\nstats\n")
+    best = max(map(float, re.findall(r"%, (\S+) bb\)", out)))
+    cost = f"{best + 10:.2f} bb"  # both hold aces, so a fold gives up half of the pot
+    assert abs(best) < 0.5 and f"Your choice cost {cost}." in out and f"cost {cost} in 1 decision." in out
+
+
+def test_turns_are_judged_on_another_thread_as_they_would_be_on_request():
+    state, fold = pe.TableOptions(variant="kuhn").new_hand(), pe.Action(pe.Kind.FOLD)
+    ahead, asked = Turn(state, False), Turn(state, False)
+    assert ahead.verdict().cost is None
+    ahead.played = asked.played = fold
+    with judging_ahead(lambda: None) as judge_ahead:
+        judge_ahead(ahead)
+        for _ in range(3000):
+            time.sleep(0.01 * (ahead.judged.cost is None))
+    assert ahead.judged == asked.verdict() and ahead.judged.cost == poker_env.grade(state).cost(fold)
 
 
 @pytest.mark.parametrize(
@@ -281,7 +306,7 @@ def test_a_session_or_a_game_with_rebuys_lasts_its_hands_and_has_no_places(poker
     ("flags", "opponent"),
     [
         ("--players 2", "trained+search"),
-        ("--players 3", "trained"),
+        ("--players 3", "trained+search"),
         ("--push-fold", "trained"),
         ("--tournament spin --players 2", "trained"),
         ("--variant limit", "equity"),
@@ -294,10 +319,10 @@ def test_the_default_opponent_suits_the_table(poker, flags, opponent):
 
 def test_in_kuhn_the_hint_is_the_equilibrium():
     options = pe.TableOptions(variant="kuhn")
-    for card, best in (("Js", "fold"), ("Ks", "call")):
+    for card, best in (("Js", "fold (100%, -1.00 antes)"), ("Ks", "call (100%, +2.00 antes)")):
         state = options.new_hand(0, pe.make_deck([card, "Qs"], variant="kuhn", seed=1))
         pe.apply(state, pe.Action(pe.Kind.RAISE, 1))
-        assert Adviser(options, []).hint(state) == f"solver would: {best} (100%)"
+        assert Adviser(options, []).hint(Turn(state, False)).startswith(f"solver would: {best}")
 
 
 @pytest.mark.slow
@@ -325,7 +350,7 @@ def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(ca
 @pytest.mark.slow
 def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr("poker_env.terminal.warm_up.thread_count", lambda _: 2)
-    finished, stopped = SecondCore(["network", "search", "odds"]), SecondCore(["network"])
+    finished, stopped = SecondCore(["network", "search", "grade", "odds"]), SecondCore(["network"])
     finished.start()
     stopped.start()
     stopped.close()
@@ -361,6 +386,7 @@ import numba.core.event, poker_engine as pe
 from poker_agents import Human
 from poker_agents.loading import seat
 from poker_env.sitting.table import LiveTable
+from poker_env.sitting.verdicts import Turn, judging_ahead
 from poker_env.terminal.warm_up import warm_up
 
 options, searched = pe.TableOptions(stack=100), 0
