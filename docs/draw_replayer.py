@@ -15,10 +15,11 @@ from browsing import chromium
 with tempfile.TemporaryDirectory() as folder, chromium() as browser:
     hands, file = Path(folder, "hands.phhs"), Path(folder, "page.html")
     poker_env.simulate(["trained"] * 6, 300, seed=3, history=hands)
-    poker_env.view(hands, "trained", worst=40).save(file)
-    page = browser.new_page(viewport={"width": 1280, "height": 756}, color_scheme="dark")
+    pots = sorted(poker_env.read_hands(hands), key=lambda hand: min(hand.net))[:12]
+    poker_env.view(pots, "trained", worst=12).save(file)
+    page = browser.new_page(viewport={"width": 1440, "height": 860}, color_scheme="dark")
     page.goto(file.as_uri())
-    for row in page.locator(".row").all()[2:]:  # the first in which the loser faces a bet on the flop
+    for row in page.locator(".row").all():  # the first in which the seat faces a bet on the flop
         row.click()
         for _ in range(6):
             if found := page.locator(".slot").count() == 2 and page.locator(".bet").count():

@@ -11,7 +11,6 @@ from poker_env.browser.hands import SceneData, hand_data, last_action, log_data
 from poker_env.browser.page import Data, Route, page_html
 from poker_env.display.scene import closing_scenes
 from poker_env.sitting.sitting import Phase, Sitting
-from poker_env.sitting.verdicts import total_cost
 
 _BET_SIZES, _RAISE_SIZES = ("min", "1/3", "1/2", "3/4", "pot"), ("min", "2.5x", "3x", "pot")
 _POINTS_OF_THE_CURVE = 500
@@ -88,14 +87,13 @@ class BrowserTable:
     def _results(self) -> Data:
         ledger = self._sitting.ledger
         totals = {"player": ledger.names} | ledger.totals()
-        cost = {"Your choices cost": total_cost(ledger.turns, ledger.unit)} if ledger.turns else {}
         stride = -(-len(ledger.curve) // _POINTS_OF_THE_CURVE)
         return {
             "hands": len(ledger.hands),
             "unit": ledger.unit,
             "totals": list(zip(*totals.values(), strict=True)),
             "headings": list(totals),
-            "figures": list((ledger.figures() | cost).items()),
+            "figures": list(ledger.figures(with_cost=True).items()),
             "curve": [round(total, 2) for total in ledger.curve[::-stride][::-1]],
         }
 

@@ -9,7 +9,7 @@ from poker_env.display.scene import all_in_luck
 from poker_env.display.screen import REPORT_WIDTH, line_graph
 from poker_env.display.text import counted
 from poker_env.running.style import Style
-from poker_env.sitting.verdicts import Turn
+from poker_env.sitting.verdicts import Turn, total_cost
 
 _GRAPH_ROWS = 7
 
@@ -66,8 +66,8 @@ class Ledger:
         if hand.luck is not None:
             self._lucks.append((hand.luck, hand.luck / big_blind))
 
-    def figures(self) -> dict[str, str]:
-        """The person's results and style, by label."""
+    def figures(self, with_cost: bool = False) -> dict[str, str]:
+        """The person's results and style, by label. The cost is of the turns that have been judged so far."""
         if not self.hands:
             return {}
 
@@ -83,6 +83,7 @@ class Ledger:
             "Without all-in luck": result(chips - lucky_chips, big_blinds - lucky_big_blinds),
             "All-ins with cards to come": f"{len(self._lucks):,}",
             "Your style": ", ".join(habits),
+            "Your choices cost": total_cost(self.turns, self.unit) if with_cost and self.turns else "",
             "Rake from the table": f"{self._rake:,} chips" * bool(self._rake),
         }
         return {label: text for label, text in figures.items() if text}
@@ -98,7 +99,7 @@ class Ledger:
             columns["place"] = [ordinal(place) if place else "" for place in last.places]
         return columns
 
-    def report(self) -> list[str]:
+    def report(self, with_cost: bool = False) -> list[str]:
         width, totals = max(map(len, self.names)), self.totals()
         lines = [f"Totals after {counted(len(self.hands), 'finished hand')}:"]
         for seat, name in enumerate(self.names):
@@ -107,7 +108,7 @@ class Ledger:
             won = f"{row['chips']:>9} chips {row[self.unit]:>9} {self.unit}"
             lines.append(f"  {name:{width}} {won}{prize} {row.get('place', '')}".rstrip())
         if self.hands:
-            lines += ["", *(f"{label}: {text}" for label, text in self.figures().items())]
+            lines += ["", *(f"{label}: {text}" for label, text in self.figures(with_cost).items())]
         if len(self.hands) > 1:
             graph = line_graph(self.curve, REPORT_WIDTH - 12, _GRAPH_ROWS)
             lines += ["", f"Your total in {self.unit}, hand by hand:", *(f"  {row}" for row in graph)]

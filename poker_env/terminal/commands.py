@@ -8,7 +8,7 @@ from poker_env.display.scene import closing_scenes
 from poker_env.display.text import counted, printable
 from poker_env.histories.writer import HistoryWriter
 from poker_env.sitting.sitting import Phase, Sitting
-from poker_env.sitting.verdicts import Verdict, total_cost
+from poker_env.sitting.verdicts import Verdict
 
 HELP = f"""\
 {human.HELP}
@@ -49,8 +49,7 @@ class Commands:
         ledger = self._sitting.ledger
         for turn in ledger.turns:
             turn.verdict()
-        cost = ["", f"Your choices cost {total_cost(ledger.turns, ledger.unit)}."] if ledger.turns else []
-        return "\n".join([*ledger.report(), *cost])
+        return "\n".join(ledger.report(with_cost=True))
 
     def _last(self) -> str:
         hands, adviser = self._sitting.ledger.hands, self._sitting.adviser

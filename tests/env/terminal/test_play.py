@@ -264,7 +264,7 @@ def test_last_and_stats_give_what_grade_says_each_choice_cost(poker):
     out = poker(*HEADS_UP, *spot, typed="hint\nf\nlast\nstats\n")
     best = max(map(float, re.findall(r"%, (\S+) bb\)", out)))
     cost = f"{best + 10:.2f} bb"  # both hold aces, so a fold gives up half of the pot
-    assert abs(best) < 0.5 and f"Your choice cost {cost}." in out and f"cost {cost} in 1 decision." in out
+    assert abs(best) < 0.5 and f"Your choice cost {cost}." in out and f"cost: {cost} in 1 decision\n" in out
 
 
 def test_turns_are_judged_on_another_thread_as_they_would_be_on_request():
