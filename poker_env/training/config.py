@@ -22,8 +22,8 @@ class TrainConfig:
     algorithm: str | type = setting("ppo", "ppo, nfsp, deep-cfr, range-gradient, or your own as MODULE:CLASS")
     network: Any = setting(
         None,
-        "mlp, sequence, towers, or MODULE:FACTORY, where FACTORY(observation_space, outputs) is a torch "
-        "module; by default mlp, or towers in range-gradient",
+        "mlp, sequence, towers, recurrent, or MODULE:FACTORY, where FACTORY(observation_space, outputs) is "
+        "a torch module; by default mlp, or towers in range-gradient",
     )
     observation: Any = setting(
         None, "what the network reads: features, flat or tokens; by default features, or tokens for sequence"

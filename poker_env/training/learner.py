@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -40,6 +41,8 @@ class Abilities:
     any_start: bool = True  #: can `start_from` any policy, and not only from a whole run of its own
     draw_tables: bool = False  #: plays at tables from `Setup.draw_table`
     torchrun: bool = False  #: shares out its work, and averages its gradients, through `Setup.processes`
+    #: Trains the network `recurrent`, whose module has `memories()` to play and `with_memories` to learn.
+    memory: bool = False
     network: str | None = None  #: the only one that it trains
 
 
@@ -96,6 +99,7 @@ class Setup:
         self.processes = processes or Processes()
         self.device = self.processes.device(config.device)  #: where the networks are
         self.started_from = False  #: whether the run has a `start_from`
+        self.remembers = inputs.remembers  #: whether the network has a memory
         self.width = inputs.width  #: the values in one observation
         self._inputs, self._factory, self._cleanup = inputs, factory, ExitStack()
         self._modules: weakref.WeakSet[nn.Module] = weakref.WeakSet()
@@ -183,10 +187,16 @@ class Setup:
         return [self._inputs.arrays(np.ascontiguousarray(rows[:, : self.width])), rows[:, self.width :]]
 
     def log_policy(
-        self, module: nn.Module, observations: Array, masks: Array, *, bfloat16: bool = False
+        self, module: nn.Module, observations: Any, masks: Array, *, bfloat16: bool = False
     ) -> Tensor:
-        """The logarithm of each action's probability, `[n, actions]`, by `forward`. A masked one has -1e9."""
-        logits = self.forward(module, observations, bfloat16=bfloat16)
+        """The logarithm of each action's probability, `[n, actions]`, by `forward`. A masked one has -1e9.
+
+        A tensor goes to the module as it is, and keeps its gradients.
+        """
+        forward = (
+            module if isinstance(observations, Tensor) else partial(self.forward, module, bfloat16=bfloat16)
+        )
+        logits: Tensor = forward(observations)
         return logits.masked_fill(as_tensors(masks == 0, self.device), _MASKED_LOGIT).log_softmax(dim=1)
 
     @torch.no_grad()

@@ -95,11 +95,14 @@ def _check_asked(config: TrainConfig, inputs: Inputs, opponents: Opponents, proc
         (opponents.others is not None, can.opponents, "learns only by self-play, so it takes no against"),
         (options.episode != "hand", can.long_episodes, "learns from single hands, and not games or sessions"),
         (config.draw_tables, can.draw_tables, "learns at one kind of table, so it takes no draw_tables"),
+        (inputs.remembers, can.memory, "cannot train a network with a memory"),
         (processes.count > 1, can.torchrun, "trains in one process, and not under torchrun"),
     ):
         if asked and not able:
             raise ValueError(f"{algorithm_name(config.algorithm)} {refusal}")
     inputs.check()
+    if inputs.remembers and options.episode == "hand":
+        raise ValueError(f"the network {inputs.network} learns across hands, so it needs games or sessions")
     if config.draw_tables and (is_small(options) or options.episode != "hand"):
         raise ValueError("draw_tables is for single hands of no-limit and limit, without a spot or push_fold")
     if config.draw_tables and options.num_players > 2 and not inputs.fits_any_seats:

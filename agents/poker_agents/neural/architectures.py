@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.neural import sequence
+from poker_agents.neural import recurrent, sequence
 from poker_agents.neural.features import LATEST_FEATURES, PLAIN_FEATURES
 from poker_agents.neural.network import check_layers, mlp_outputs, stored_layers
 from poker_agents.neural.towers import TowersNetwork
 from poker_engine.observations.observers import Tokens
 from poker_engine.rules.records import Array
+from poker_engine.tables.tables import Tables
 
 FEATURES = "features"
 Arrays = Mapping[str, Array]
@@ -33,6 +34,9 @@ class Architecture:
     #: From tokens to what it takes. Without an encoder it takes one vector, with tokens as one-hots.
     encode: Callable[[Arrays], Arrays] | None = None
     any_table: bool = False  #: whether it reads only the hand's own tokens, and of any number of seats
+    #: For a network with a memory, what it is told of the hand before. That follows the features in a row.
+    summaries: Callable[[Tables, Array], Array] | None = None
+    summary_width: int = 0
 
     def in_torch(self, widths: Sequence[int]) -> Any:
         """A new module, with these widths of its input, hidden layers and output."""
@@ -74,5 +78,12 @@ ARCHITECTURES = {
         sequence.SequenceNetwork, "SequenceModule", Tokens.name, encode=sequence.encode, any_table=True
     ),
     "towers": Architecture(TowersNetwork, "TowersModule", FEATURES, LATEST_FEATURES),
+    "recurrent": Architecture(
+        recurrent.RecurrentNetwork,
+        "RecurrentModule",
+        FEATURES,
+        summaries=recurrent.summaries,
+        summary_width=recurrent.SUMMARY + 1,
+    ),
 }
 DEFAULT_NETWORK = "mlp"

@@ -45,6 +45,11 @@ class Inputs:
         """Whether the network takes the rows as they are."""
         return self.name != Tokens.name or bool(self.architecture and not self.architecture.encode)
 
+    @property
+    def remembers(self) -> bool:
+        """Whether the network carries a memory from hand to hand."""
+        return bool(self.architecture and self.architecture.summaries)
+
     def check(self) -> None:
         """Raise a `ValueError` if the network cannot read this observation."""
         name, ours = self.name, self.architecture
@@ -108,7 +113,8 @@ class Inputs:
         layout = self.options.layout
         if self.name == "tokens":
             return int(self._packed(self.observer.empty(layout, 0)).shape[1])
-        return num_features(layout, self.features_version) if self.name == FEATURES else layout.size
+        summary = self.architecture.summary_width if self.architecture else 0
+        return num_features(layout, self.features_version) + summary if self.name == FEATURES else layout.size
 
     def space(self) -> "spaces.Space[Any]":
         """One observation, as a user's factory is told of it."""
@@ -125,7 +131,6 @@ class Inputs:
             missing = [name for name in own.fields if name not in layout.fields]
         else:
             missing = ["prizes"] * (own.tournament and not layout.tournament)
-            missing += ["last hand"] * ("last_cards" in self._fields and not (layout.game or layout.session))
         if missing:
             raise ValueError(
                 f"this network reads the {self.name} observation of a {self.options.episode}, so it cannot "
@@ -153,7 +158,10 @@ class Inputs:
     def rows_at(self, tables: Tables, rows: Array) -> Array:
         """float32 `[rows, width]`, for the seats to act."""
         if self.name == FEATURES:
-            return table_features(tables, rows, self.features_version)
+            features, ours = table_features(tables, rows, self.features_version), self.architecture
+            return (
+                np.hstack([features, ours.summaries(tables, rows)]) if ours and ours.summaries else features
+            )
         self.check_episode(tables.options.layout)
         return self._packed(tables.observations(rows, observation=self.observer))
 
@@ -164,11 +172,9 @@ class Inputs:
             return self._packed(tokens), tokens["stacks"].shape[1], self.options.variant
         flat, layout = checked_observations(observations)
         if self.name == FEATURES:
-            return (
-                features_of_checked(flat, layout, self.features_version),
-                layout.num_players,
-                layout.variant,
-            )
+            rows = features_of_checked(flat, layout, self.features_version)
+            rows = np.pad(rows, ((0, 0), (0, self.width - rows.shape[1]))) if self.remembers else rows
+            return rows, layout.num_players, layout.variant
         self.check_episode(layout)
         return self._packed(flat), layout.num_players, layout.variant
 

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents.neural import sequence, towers
+from poker_agents.neural import recurrent, sequence, towers
+from poker_agents.neural.betting_features import NUM_FEATURES
+from poker_engine.rules.records import Array
 
 
 class MLP(nn.ModuleList):
@@ -64,3 +67,54 @@ class SequenceModule(nn.Module):
         line = events.new_zeros(len(direct), events.shape[1]).index_add_(0, encoded["owners"], events)
         outputs: Tensor = self.head(torch.hstack([ranks.sum(dim=1), suits.sum(dim=1), line, direct]))
         return outputs
+
+
+class RecurrentModule(nn.Module):
+    """The network `recurrent`. `recurrent.py` describes it, and plays it without torch."""
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__()
+        size = recurrent.MEMORY
+        self.gru, self.head = (
+            nn.GRU(recurrent.SUMMARY, size, batch_first=True),
+            MLP([NUM_FEATURES + size, *widths[1:]]),
+        )
+        # The memory begins as averages over 3 to 50 hands, which is what reading an opponent needs.
+        weights = self.gru.state_dict()
+        weights["bias_hh_l0"][size : 2 * size] = torch.linspace(1, 4, size)
+        weights["weight_ih_l0"][2 * size :] *= 4
+
+    def forward(self, rows: Tensor) -> Tensor:
+        has_memory = rows.shape[1] > recurrent.WIDTH
+        memories = rows[:, recurrent.WIDTH :] if has_memory else rows.new_zeros(len(rows), recurrent.MEMORY)
+        outputs: Tensor = self.head(torch.hstack([rows[:, :NUM_FEATURES], memories]))
+        return outputs
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+    def memories(self) -> recurrent.Memories:
+        """Blank memories to play with: give the module `memories.added_to(observations, slots)`."""
+
+        @torch.no_grad()
+        def step(summaries: Array, memories: Array) -> Array:
+            new: Array = (
+                self.gru(self._tensor(summaries)[:, None], self._tensor(memories)[None])[1][0].cpu().numpy()
+            )
+            return new
+
+        return recurrent.Memories(step)
+
+    def with_memories(self, rows: Array, slots: Array) -> Tensor:
+        """The same, with gradients, from all of some slots' decisions in the order of play."""
+        order = slots.argsort(kind="stable")
+        slots, hands = slots[order], rows[order, recurrent.HANDS_COLUMN]
+        firsts = np.r_[True, slots[1:] != slots[:-1]]
+        moves_on = hands != np.where(firsts, 0, np.roll(hands, 1))
+        sequence, steps = firsts.cumsum() - 1, moves_on.cumsum()
+        steps -= (steps - moves_on)[firsts][sequence]  # now counted within each slot
+        summaries = np.zeros((firsts.sum(), max(steps.max(), 1), recurrent.SUMMARY), np.float32)
+        summaries[sequence[moves_on], steps[moves_on] - 1] = rows[order[moves_on], recurrent.SUMMARY_COLUMNS]
+        states = nn.functional.pad(self.gru(self._tensor(summaries))[0], (0, 0, 1, 0))
+        places = (sequence * states.shape[1] + steps)[order.argsort()]
+        return torch.hstack([self._tensor(rows), states.flatten(0, 1).index_select(0, self._tensor(places))])

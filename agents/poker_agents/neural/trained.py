@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, built_in
+from poker_agents.adapter import Adapter, Memory, built_in
 from poker_agents.adapter.base import declared_sizes
 from poker_agents.menu_agent import MenuPolicy, RecordAdapter, sample_rows
 from poker_agents.neural.checkpoint import Checkpoint, importable, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
+from poker_agents.neural.recurrent import Memories
 from poker_engine.observations.observers import Observation
 from poker_engine.rules.records import Array
 from poker_engine.tables.options import TableOptions
@@ -35,6 +36,9 @@ class TrainedAgent(MenuPolicy):
     It plays its variant at any stakes and stacks, and keeps its own bet sizes. On features, or with the
     network `sequence`, it also plays any number of seats. A checkpoint of your own network needs its factory
     as `network`, because a file alone never makes us import anything.
+
+    The network `recurrent` remembers the hands of a game or a session at which it is seated. Asked in any
+    other way, it plays as in a first hand.
 
     An action whose chance is below `trim` is never played, and one below twice that is played less often.
     The default is 0 for a checkpoint, and 0.025 for the shipped policy.
@@ -70,6 +74,8 @@ class TrainedAgent(MenuPolicy):
         self.observation = self._inputs.observer if self._inputs.name == "tokens" else "flat"
         self._network = self._network_of(policy, network)
         self._checkpoint = policy
+        if self._inputs.remembers:
+            self.stateless = False
 
     def __fingerprint__(self) -> dict[str, object]:
         policy = self._checkpoint
@@ -129,7 +135,8 @@ class TrainedAgent(MenuPolicy):
         return self._policy(inputs, action_masks)
 
     def _adapter(self, table: TableOptions, samples: int) -> Adapter:
-        return _NetworkAdapter(self, table)
+        remembers = self._inputs.remembers and table.episode != "hand"
+        return (_RecurrentAdapter if remembers else _NetworkAdapter)(self, table)
 
     def _probabilities_at(self, tables: Tables, rows: Array) -> Array:
         self._require_table(tables.options.num_players, tables.options.variant)
@@ -168,4 +175,22 @@ class _NetworkAdapter(RecordAdapter):
         with np.errstate(all="ignore"):  # the softmax reports an overflow
             logits = np.concatenate([peer._call("_logits", inputs[part]) for peer, part in peers])
         chances = self.agent._chances(logits, own.masks(places) != 0)
+        return own.actions_of(places, sample_rows(chances, tables.uniforms(rows)))
+
+
+class _RecurrentAdapter(RecordAdapter):
+    """Its play depends on the earlier hands, so no answer about one hand is its strategy."""
+
+    states_strategy = False
+
+    def __init__(self, agent: TrainedAgent, table: TableOptions) -> None:
+        super().__init__(agent, table, declared_sizes(agent))
+        network: Any = agent._network
+        self._memories = Memories(network.step)
+
+    def choose(self, tables: Tables, rows: Array, memory: Memory | None = None) -> Array:
+        own, places = self.with_own_menu(tables, rows)
+        inputs = self.agent._inputs.rows_at(own, places)
+        inputs = self._memories.added_to(inputs, *memory()) if memory else inputs
+        chances = self._call("_policy", inputs, own.masks(places))
         return own.actions_of(places, sample_rows(chances, tables.uniforms(rows)))

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from poker_agents import critic_features
+from poker_agents.neural.recurrent import MEMORY
 from poker_engine import Hands, ObservationLayout
 from poker_engine.rules.records import Array
 from poker_env import Rollouts
@@ -38,6 +39,7 @@ class Samples(NamedTuple):
     observations: Array
     critic_inputs: Array  # what the critic sees besides: how the seat stands against the hidden cards
     masks: Array
+    slots: Array  # a number for each player of each episode
     scales: Array  # `[n, forecasts]`: what each of the critic's outputs is worth, in pots
     actions: Array
     log_probabilities: Array  # of the action, when it was taken
@@ -66,7 +68,7 @@ class PPO:
     """The policy and its critic, a moving average of the policy, and snapshots of it to play against."""
 
     Settings = Settings
-    abilities = Abilities(draw_tables=True, torchrun=True)
+    abilities = Abilities(draw_tables=True, torchrun=True, memory=True)
 
     def __init__(self, setup: Setup) -> None:
         self.setup, settings, processes = setup, setup.settings, setup.processes
@@ -88,11 +90,12 @@ class PPO:
         self._rngs = setup.rng.spawn(len(self.shares))
 
         self._log_policy = partial(setup.log_policy, bfloat16=settings.bfloat16)
-        self.actor = setup.network(setup.options.num_actions)
+        self.actor: Any = setup.network(setup.options.num_actions)
         example = _extras(Hands.deal(8, 0, **setup.options.as_dict()))
         #: The critic forecasts this hand's result in pots, and that of any later hands in this unit.
         self._later_unit = [_LATER_POTS * example[:, 0].mean()] * (setup.options.episode != "hand")
-        self.critic = setup.critic(settings.critic_hidden, example.shape[1] - 2, 1 + len(self._later_unit))
+        extras = example.shape[1] - 2 + MEMORY * setup.remembers
+        self.critic = setup.critic(settings.critic_hidden, extras, 1 + len(self._later_unit))
         self.optimiser = Optimiser(self.actor, self.critic, soap=settings.optimiser == "soap")
         #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
         self.average = copy.deepcopy(self.actor)
@@ -147,20 +150,33 @@ class PPO:
         self, tables: Rollouts, snapshot: nn.Module | None, rng: np.random.Generator
     ) -> tuple[int, Samples]:
         settings = self.settings
-        chances_of = partial(self.setup.probabilities, bfloat16=settings.bfloat16)
+        seats, first_slot = tables.options.num_players, int(rng.integers(2**62))
+        networks: list[Any] = [self.actor, snapshot]
+        memories = {each: each.memories() for each in networks if each and self.setup.remembers}
+
+        def chances_of(network: nn.Module, observations: Array, masks: Array, slots: Array) -> Array:
+            given = memories[network].added_to(observations, slots) if memories else observations
+            return self.setup.probabilities(network, given, masks, bfloat16=settings.bfloat16)
+
         # By episode: whether the snapshot plays all but player 0.
         faces_snapshot = rng.random(settings.rollout * tables.num_tables) < settings.snapshot_share * bool(
             snapshot
         )
 
         def policy(observations: Array, masks: Array, episodes: Array, players: Array) -> Array:
-            chances = chances_of(self.actor, observations, masks)
+            slots = episodes * seats + players
+            chances = chances_of(self.actor, observations, masks, slots)
             if snapshot and (theirs := faces_snapshot[episodes] & (players != 0)).any():
-                chances[theirs] = chances_of(snapshot, observations[theirs], masks[theirs])
+                chances[theirs] = chances_of(snapshot, observations[theirs], masks[theirs], slots[theirs])
             return chances
 
         batch = tables.collect(policy, settings.rollout, extras=_extras, identify=True)
         (pots, invested), hidden = batch.extras[:, :2].T, batch.extras[:, 2:]
+        slots = first_slot + batch.episodes * seats + batch.players
+        if memories:  # the critic has the policy's memory too
+            hidden = np.hstack(
+                [hidden, self.actor.with_memories(batch.observations, slots)[:, -MEMORY:].cpu()]
+            )
         parts = [slice(first, first + _FORECAST_ROWS) for first in range(0, len(batch), _FORECAST_ROWS)]
         forecasts = torch.cat([self._forecasts(batch.observations[part], hidden[part]) for part in parts])
         scales = np.column_stack([np.ones_like(pots), *(unit / pots for unit in self._later_unit)])
@@ -170,6 +186,7 @@ class PPO:
             observations=batch.observations,
             critic_inputs=hidden,
             masks=batch.action_masks,
+            slots=slots,
             scales=scales,
             actions=batch.actions,
             log_probabilities=np.log(batch.probabilities[np.arange(len(batch)), batch.actions]),
@@ -192,12 +209,19 @@ class PPO:
             loss, losses = self._loss(rows_of(batch, rows), bonus)
             return losses, *self.optimiser.gradients(loss)
 
-        smallest = processes.least(len(batch.actions))  # every process must take the same number of steps
-        minibatches = min(max(round(smallest * processes.count / settings.minibatch), 1), smallest)
+        # A memory is learned from whole episodes, so there the decisions of a slot stay together.
+        remembers = self.setup.remembers
+        units = np.unique(batch.slots, return_inverse=True)[1] if remembers else np.arange(len(batch.slots))
+        count = int(units.max(initial=-1)) + 1
+        wanted = max(round(len(units) * processes.count / settings.minibatch), 1)
+        minibatches = processes.least(min(wanted, count))  # every process must take the same number of steps
         history = []
         for _ in range(settings.epochs if minibatches else 0):
-            for rows in np.array_split(self.setup.rng.permutation(len(batch.actions)), minibatches):
-                parts = threads.map(gradients_of, np.array_split(rows, min(threads.count, len(rows))))
+            for rows in np.array_split(self.setup.rng.permutation(count), minibatches):
+                shares = np.array_split(rows, min(threads.count, len(rows)))
+                parts = threads.map(
+                    gradients_of, [np.flatnonzero(np.isin(units, x)) for x in shares] if remembers else shares
+                )
                 losses, *gradients = map(_mean, zip(*parts, strict=True))
                 norm = self.optimiser.step(processes.mean(gradients), rate, _CRITIC_PACE * rate)
                 history.append(torch.cat([losses, norm[None]]))
@@ -206,10 +230,10 @@ class PPO:
     def _loss(self, batch: Samples, bonus: float) -> tuple[Tensor, Tensor]:
         """What to minimise, and all of `_LOSSES` but the gradient's norm."""
         settings, tensor = self.settings, self.setup.tensor
-        logs, advantages = (
-            self._log_policy(self.actor, batch.observations, batch.masks),
-            tensor(batch.advantages),
-        )
+        seen: Any = batch.observations
+        if self.setup.remembers:
+            seen = self.actor.with_memories(seen, batch.slots)
+        logs, advantages = self._log_policy(self.actor, seen, batch.masks), tensor(batch.advantages)
         probabilities = logs.exp()
         log_ratios = logs.gather(1, tensor(batch.actions)[:, None])[:, 0] - tensor(batch.log_probabilities)
         ratios = log_ratios.exp()
@@ -225,7 +249,7 @@ class PPO:
             loss -= settings.barrier * (logs * tensor(batch.masks)).sum() / len(logs)
         if settings.magnet:
             with torch.no_grad():
-                magnet = self._log_policy(self.average, batch.observations, batch.masks)
+                magnet = self._log_policy(self.average, seen, batch.masks)
             loss += settings.magnet * (probabilities * (logs - magnet)).sum() / len(logs)
         with torch.no_grad():
             kl = (ratios - 1 - log_ratios).mean()  # unbiased, and never negative

@@ -43,7 +43,9 @@ def test_returns_run_over_the_whole_tournament_whichever_the_reward():
         (GAME | {"add_blind": 5}, {}, None),
         (TOURNAMENT, {"network": "sequence"}, None),
         (TOURNAMENT, {"observation": "tokens"}, "prizes"),
-        (SESSION, {"observation": pe.Tokens(last_hand=True)}, "last hand"),
+        (SESSION, {"observation": pe.Tokens(last_hand=True)}, None),
+        (SESSION, {"network": "recurrent"}, None),
+        (TOURNAMENT, {"network": "recurrent"}, None),
     ],
 )
 def test_ppo_trains_and_resumes_and_its_policy_plays_where_it_has_its_inputs(
@@ -80,6 +82,8 @@ def test_a_run_of_sessions_starts_from_a_run_of_hands(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "table", "cause"),
     [
+        ({"network": "recurrent"}, {}, "needs games or sessions"),
+        ({"algorithm": "nfsp", "network": "recurrent"}, {}, "cannot train a network with a memory"),
         ({"algorithm": "nfsp"}, SESSION, "nfsp learns from single hands"),
         ({"observation": pe.Tokens(last_hand=True)}, {}, "the last hand needs"),
         (
