@@ -26,7 +26,7 @@ _FLOPS, _HANDS_A_GAME = 170, 20
 def is_measurable(options: TableOptions) -> bool:
     """Whether a run measures exploitability, and not matches. From a spot on the flop, it takes too long."""
     slow = options.spot and len(options.spot.board) == 3
-    return is_small(options) and options.episode == "hand" and not (options.push_fold or slow)
+    return is_small(options) and options.episode == "hand" and not (options.push_fold or options.rake or slow)
 
 
 def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConfig) -> float:

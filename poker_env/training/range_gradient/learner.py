@@ -38,6 +38,7 @@ class RangeGradient:
     )
 
     def __init__(self, setup: Setup) -> None:
+        setup.options.require_zero_sum("range-gradient")  # it shares out the pots itself
         if setup.options.spot:
             raise ValueError("range-gradient plays whole hands: `poker solve` solves a spot")
         self.setup, self.actions = setup, setup.options.num_actions

@@ -212,6 +212,7 @@ def test_soap_finds_its_axes_in_float64(monkeypatch):
         ("--observation tokens", "needs the observation 'features'"),
         ("--variant leduc", "towers is for hold'em"),
         ("--against tight", "only by self-play"),
+        ("--rake 5%", "does not take rake"),
         ("--tables 64", "range-gradient has no setting 'tables'"),
         ("--traversals 1e9", "traversals=1000000000"),
     ],

@@ -291,6 +291,7 @@ def test_the_command_prints_and_plots_the_curve_which_survives_a_resume(tmp_path
     [
         {"variant": "limit", "num_players": 3},
         {"variant": "flop"},
+        {"spot": RIVER, "rake": 0.05},
         {"spot": pe.Spot("Ks9d5c", RIVER.ranges, 100, 100)},
     ],
 )
