@@ -65,6 +65,12 @@ job(
     measure("round_robin", ["tight", "call", "fold", "maniac", "random"], 20_000, units=200_000, **one),
     alone,
 )
+SPIN = {"stack": 500, "prizes": (3,), "levels": [(10, 20), (25, 50), (100, 200)], "level_hands": 6}
+job(
+    "match, tournaments of bots, games",
+    measure("match", ["tight"] * 3, games=3000, units=3000, **SPIN, **one),
+)
+job("adaptation, bots, hands", measure("adaptation", "tight", bots(), 2000, units=200_000, **one), alone)
 job("local_best_response, trained, hands", measure("local_best_response", "trained", 16, units=16, **one))
 job("exploitability, Leduc, calls", measure("exploitability", "random", variant="leduc"))
 job("exploitability, trained on a river, calls", measure("exploitability", "trained", spot=RIVER, tree=TREE))

@@ -53,6 +53,13 @@ def test_no_game_is_dropped_for_being_long():
     assert (endless.decisions, endless.wins, endless.ci95) == (70_000, [0, 0], [])
 
 
+def test_games_of_very_unequal_lengths_give_one_result_however_many_tables_play_ahead():
+    settings = {"hands": 90_000, "seed": 2, "episode": "game"}  # these take 10,000 hands on average
+    one, many = (poker_env.simulate(["call", "call"], threads=threads, **settings) for threads in (1, 3))
+    assert one == many and one.decisions <= 8 * 90_000 and sum(one.wins) > 4
+    assert abs(one.winnings[0] - 1000 * (one.wins[0] - one.wins[1])) < 1000  # only the last is unfinished
+
+
 def test_it_reports_the_rake_and_the_prizes(poker):
     assert poker_env.simulate(["call", "call"], 50, seed=1, rake=0.1).rake == 50 * 2
     settings = {"seed": 1, "episode": "game", "stack": 100, "prizes": (0.7, 0.3)}
