@@ -193,7 +193,7 @@ class _Batch:
         match, in_a_row, players = self._match, self._in_a_row, self._match.options.num_players
         if not len(places := np.flatnonzero(over & ~self._reported)):
             return
-        results, styles, dealt_in = 0, 0, 0
+        results, styles, dealt_in = 0, 0, np.zeros(players, np.int64)
 
         def by_agent(rotations: range, values: Array, axis: int) -> Any:
             """Sums over the rotations, in each of which agent `(player + rotation) % players` is `player`."""
@@ -206,15 +206,18 @@ class _Batch:
 
         hands: list[list[bytes]] = [[] for _ in places] if match.records else []
         for rotations, tables, chips, their_styles, texts, first_hands in self._turns:
-            rows = np.add.outer(places * len(rotations), range(len(rotations)))
+            rows = np.arange(len(tables)).reshape(len(over), -1)[places]
             chosen = slice(None) if len(places) == len(over) else rows.ravel()
-            dealt = (tables.records["hand_number"] - first_hands)[chosen]
             if match.whole_games:
+                dealt = (tables.records["hand_number"] - first_hands)[chosen]
                 results += by_agent(rotations, games.outcomes(tables, rows.ravel(), chips[chosen], dealt), 1)
+                dealt_in += dealt.sum()
             else:
                 results += by_agent(rotations, chips[chosen].reshape(-1, in_a_row, players), 2)
+                dealt_in += rows.size * in_a_row * match.hands_a_deal
+            if match.options.episode == "game":
+                dealt_in -= by_agent(rotations, tables.tally("hands_missed")[chosen], 1).sum(axis=0)
             styles += by_agent(rotations, their_styles[chosen], 1).sum(axis=0)[:, :NUM_COUNTS]
-            dealt_in += dealt.sum() - by_agent(rotations, tables.tally("hands_missed")[chosen], 1).sum(axis=0)
             for turn in rows.T.tolist() if hands else ():
                 for deal, row in zip(hands, turn, strict=True):
                     deal += texts[row]
@@ -222,4 +225,4 @@ class _Batch:
         unit = 1 if match.whole_games else match.rotations * match.hands_a_deal * match.options.big_blind
         self._reported[places] = True
         by_deal = np.divide(results, unit).reshape(len(deals), -1)
-        self._report(Played(deals, by_deal, np.asarray(styles), np.asarray(dealt_in), hands))
+        self._report(Played(deals, by_deal, np.asarray(styles), dealt_in, hands))

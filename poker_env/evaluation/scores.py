@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from itertools import count as count_from
 from itertools import pairwise, takewhile
 from typing import Any, Self
@@ -57,6 +58,7 @@ class Score:
 
     def _count_entry(self, entry: dict[str, Any]) -> None:
         fields: dict[str, Any] = {name: np.array(entry[name]) for name in _IN_A_JOURNAL}
+        fields["results"] = fields["results"].reshape(len(entry["deals"]), self.player.columns)
         self._count(Played(**fields))
         self._earlier_failures[:] = entry["failures"]
 
@@ -68,7 +70,7 @@ class Score:
         return self
 
     def __exit__(self, stopped: type[BaseException] | None, *_: object) -> None:
-        with uninterrupted(), self._lock:
+        with self._lock:
             self._closed = True
             if self._history:
                 self._history.close(stopped)
@@ -88,11 +90,12 @@ class Score:
         return counts
 
     def add(self, played: Played) -> None:
-        with uninterrupted(), self._lock:
+        with uninterrupted() if self.has_files else nullcontext(), self._lock:
             if self._closed:  # a thread that was left behind; the journal will have its deals played again
                 raise CancelledError
             if self._journal:
-                entry = {name: getattr(played, name).tolist() for name in _IN_A_JOURNAL}
+                flat = played._replace(results=played.results.ravel())  # a list for each deal is slow to make
+                entry = {name: getattr(flat, name).tolist() for name in _IN_A_JOURNAL}
                 hands = {"phh": packed(played.hands)} if played.hands else {}
                 self._journal.add(entry | {"failures": self.failures} | hands)
             self._count(played)
@@ -101,8 +104,6 @@ class Score:
 
     def _count(self, played: Played) -> None:
         deals, results, counted = played.deals, played.results, self._moments.count
-        if results.shape != (len(deals), self.player.columns):
-            raise ValueError("its results do not fit its deals")
         if deals[0] < counted or (self.early and not self.early.keys().isdisjoint(deals.tolist())):
             raise ValueError("a deal is there twice")
         if self.early or deals[-1] != counted + len(deals) - 1:
@@ -122,7 +123,7 @@ class Score:
 
     def totals(self) -> tuple[Moments, Array | None]:
         """The moments of all its deals, and each one's results if those are kept."""
-        moments = copy.deepcopy(self._moments)
+        moments = copy.deepcopy(self._moments) if self.early else self._moments
         early = [np.array([self.early[deal] for deal in sorted(self.early)])] if self.early else []
         for results in early:
             moments.add(results)

@@ -120,8 +120,8 @@ class MatchHistory:
 
         The arguments are those of `__exit__`: a failure here must not hide what stopped the match.
         """
-        self._unwritten += [text for deal in sorted(self._waiting) for text in self._waiting.pop(deal)]
-        with suppress(OSError, ValueError) if stopped else nullcontext():
+        with uninterrupted(), suppress(OSError, ValueError) if stopped else nullcontext():
+            self._unwritten += [text for deal in sorted(self._waiting) for text in self._waiting.pop(deal)]
             self._flush()
 
 
