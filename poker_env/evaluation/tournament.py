@@ -81,13 +81,15 @@ class RoundRobin:
     #: others, 2018). It is empty, as `ratings` is, until every pair has played.
     nash_weights: list[float] = field(init=False)
     #: Each agent's bb/100 against that mixture: 0 for its members, and less for the others. Unlike a mean
-    #: over the opponents, it does not change when weak agents or copies are added.
+    #: over the opponents, it does not change when weak agents or copies are added. Under a rake, both take
+    #: what a pair loses to the house as shared equally, and leave it out.
     ratings: list[float] = field(init=False)
 
     def __post_init__(self) -> None:
         rates = np.array(self.bb_per_100, float, ndmin=2)
+        rates = (rates - rates.T) / 2
         complete = rates.size > 0 and np.isfinite(rates).all()
-        weights = max_entropy_nash((rates - rates.T) / 2) if complete else np.zeros(0)
+        weights = max_entropy_nash(rates) if complete else np.zeros(0)
         object.__setattr__(self, "nash_weights", weights.tolist())
         object.__setattr__(self, "ratings", (rates @ weights).tolist() if complete else [])
 

@@ -66,3 +66,11 @@ def test_a_plot_draws_names_as_they_were_typed(tmp_path):
     with pytest.importorskip("matplotlib").rc_context({"svg.fonttype": "none"}):
         result.plot(tmp_path / "a.svg")
     assert all(f">{name}</text>" in (tmp_path / "a.svg").read_text() for name in names)
+
+
+def test_under_a_rake_both_may_lose_and_the_mixtures_members_are_still_rated_zero():
+    result = poker_env.round_robin(["call", "call"], 20, seed=1, rake=0.1)
+    assert result.bb_per_100[0][1] == result.bb_per_100[1][0] == pytest.approx(-10) and result.ratings == [
+        0,
+        0,
+    ]
