@@ -8,7 +8,7 @@ __version__ = "0.4.0"
 
 # Each name is imported on first use, so that `poker --help` loads neither numba nor PettingZoo.
 _export, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_extra = lazy_loader.attach(__name__, ["jax", "openspiel", "rllib", "sb3", "training"])[
+_extra = lazy_loader.attach(__name__, ["jax", "openenv", "openspiel", "rllib", "sb3", "training"])[
     0
 ]  # `import *` must not need these
 
