@@ -13,10 +13,11 @@ NEEDS_tianshou = tianshou==2.1.0
 # AgileRL 2.58 imports peft without asking for it.
 NEEDS_agilerl = agilerl==2.58.0 peft
 NEEDS_flan_t5 = transformers==5.27.1 sentencepiece
+NEEDS_trl = trl==1.21.0 transformers==5.27.1 pytest pytest-socket hypothesis
 NEEDS_openenv = openenv==0.10.0 pytest pytest-socket hypothesis
 THEN_rllib = $(OFFLINE) $(VENVS)/.venv-rllib/bin/python -m pytest -q tests/env/test_rllib.py
 
-.PHONY: libraries $(LIBRARIES) flan_t5 openenv
+.PHONY: libraries $(LIBRARIES) flan_t5 openenv trl
 
 libraries: $(LIBRARIES)
 
@@ -27,6 +28,11 @@ $(LIBRARIES): %: $(VENVS)/.venv-%/installed
 # A small language model as a TextAgent. It downloads about 300 MB from Hugging Face.
 flan_t5: $(VENVS)/.venv-flan_t5/installed
 	$(OFFLINE) $(VENVS)/.venv-flan_t5/bin/python integrations/play_flan_t5.py
+
+# GRPO on graded decisions. It downloads about 270 MB from Hugging Face.
+trl: $(VENVS)/.venv-trl/installed
+	$(OFFLINE) $(VENVS)/.venv-trl/bin/python -m pytest -q tests/env/test_trl.py
+	$(OFFLINE) $(VENVS)/.venv-trl/bin/python integrations/train_trl.py
 
 # OpenEnv's clients against `poker openenv`, on loopback.
 openenv: TORCH =
