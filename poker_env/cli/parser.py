@@ -10,6 +10,7 @@ from poker_env.cli.flags import (
     chart,
     grades,
     match,
+    openenv,
     play,
     remote,
     replay,
@@ -45,6 +46,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"poker-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     measures = match, adaptation, grades, remote
-    for flags in (play, view, *measures, train, solve, chart, sim, cards, replay, review):
+    for flags in (play, view, *measures, train, openenv, solve, chart, sim, cards, replay, review):
         flags.add_commands(commands)
     return parser
