@@ -6,6 +6,7 @@ only the top layers learn. With a GPU, use `GRPOTrainer` and the rows' own promp
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -40,10 +41,16 @@ def short_prompt(row):
     return {"prompt": f"Poker hand: {row['cards']}\nDo you fold or {way_to_play(row)}?\nAction:"}
 
 
-def next_token(model, tokenizer, prompt_ids) -> torch.Tensor:
-    """The log-probabilities `[prompts, vocabulary]` of a reply's first token."""
+def next_token(model, tokenizer, prompt_ids, any_word: bool) -> torch.Tensor:
+    """The log-probabilities `[prompts, vocabulary]` of a reply: any word, or one that the prompt offers."""
     padded = tokenizer.pad({"input_ids": prompt_ids}, padding_side="left", return_tensors="pt")
-    return model(**padded.to(model.device), logits_to_keep=1, use_cache=False).logits[:, -1].log_softmax(-1)
+    logits = model(**padded.to(model.device), logits_to_keep=1, use_cache=False).logits[:, -1]
+    if not any_word:
+        barred, actions = torch.full_like(logits, -1e9), set(tokenizer.encode(" fold call raise"))
+        for row, prompt in zip(barred, prompt_ids, strict=True):
+            row[list(actions.intersection(prompt))] = 0
+        logits = logits + barred
+    return logits.log_softmax(-1)
 
 
 class OneWordTrainer(GRPOTrainer):
@@ -52,11 +59,15 @@ class OneWordTrainer(GRPOTrainer):
     The pass that samples also gives the gradient, so each batch must be used for just one update.
     """
 
+    def __init__(self, *arguments, any_word: bool = True, **keywords):
+        super().__init__(*arguments, **keywords)
+        self.any_word = any_word
+
     def _generate_single_turn(self, prompt_ids, images, num_generations):
         prompts = prompt_ids[::num_generations]
         self.places = {tuple(prompt): place for place, prompt in enumerate(prompts)}
         with torch.enable_grad():
-            self.logps = next_token(self.model, self.processing_class, prompts)
+            self.logps = next_token(self.model, self.processing_class, prompts, self.any_word)
         words = torch.multinomial(self.logps.detach().exp(), num_generations, replacement=True)
         return words.reshape(-1, 1).tolist(), None, None
 
@@ -68,13 +79,16 @@ class OneWordTrainer(GRPOTrainer):
 
 
 @torch.no_grad()
-def sampled_replies(model, tokenizer, rows) -> list[list[str]]:
-    replies, generator = [], torch.Generator().manual_seed(1)
+def measure(name: str, model, tokenizer, rows, any_word: bool) -> np.ndarray:
+    """Prints what the likeliest replies cost, and what sampled ones do. Returns the latter, for each row."""
+    likeliest, sampled, generator = [], [], torch.Generator().manual_seed(1)
     for batch in rows.iter(PROMPTS):
-        chances = next_token(model, tokenizer, tokenizer(batch["prompt"]).input_ids).exp().cpu()
+        chances = next_token(model, tokenizer, tokenizer(batch["prompt"]).input_ids, any_word).exp().cpu()
         words = torch.multinomial(chances, GROUP, replacement=True, generator=generator)
-        replies += [tokenizer.batch_decode(group[:, None]) for group in words]
-    return replies
+        likeliest += [[tokenizer.decode(word)] for word in chances.argmax(-1)]
+        sampled += [tokenizer.batch_decode(group[:, None]) for group in words]
+    score(f"{name}, likeliest", rows, likeliest)
+    return score(f"{name}, sampled", rows, sampled)
 
 
 def score(name: str, rows, replies: list[list[str]]) -> np.ndarray:
@@ -91,9 +105,7 @@ def score(name: str, rows, replies: list[list[str]]) -> np.ndarray:
 
 def with_interval(rows, costs: np.ndarray) -> str:
     """Rows that differ only in their suits are not independent, so the 95% interval counts them as one."""
-    kinds = [
-        way_to_play(row) + "".join(sorted(filter(lambda c: c not in "cdhs ", row["cards"]))) for row in rows
-    ]
+    kinds = [way_to_play(row) + "".join(sorted(re.sub("[cdhs ]", "", row["cards"]))) for row in rows]
     kind = np.unique(kinds, return_inverse=True)[1]
     half_width = ratio_half_width(np.bincount(kind, costs), np.bincount(kind))
     return f"{costs.mean():.3f} ± {half_width:.3f} big blinds over {kind.max() + 1} kinds of decision"
@@ -102,8 +114,9 @@ def with_interval(rows, costs: np.ndarray) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=150)
+    parser.add_argument("--steps", type=int, default=120)
     parser.add_argument("--layers", type=int, default=8, help="how many of the top layers learn")
+    parser.add_argument("--any-word", action="store_true", help="do not hold replies to the two on offer")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", type=Path, default=Path("runs/trl"))
     args = parser.parse_args()
@@ -114,8 +127,8 @@ def main() -> None:
     model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32).requires_grad_(False)
     model.model.layers[-args.layers :].requires_grad_(True)
     score("always fold", test, [["fold"]] * len(test))
-    never = score("never fold", test, [[way_to_play(row)] for row in test])
-    before = score("before", test, sampled_replies(model, tokenizer, test))
+    score("never fold", test, [[way_to_play(row)] for row in test])
+    before = measure("before", model, tokenizer, test, args.any_word)
 
     config = GRPOConfig(
         args.out,
@@ -124,9 +137,9 @@ def main() -> None:
         per_device_train_batch_size=PROMPTS * GROUP,
         max_completion_length=1,
         max_steps=args.steps,
-        learning_rate=3e-4,
+        learning_rate=1e-4,
         warmup_steps=5,
-        entropy_coef=0.1,  # or the first legal word that it finds becomes its only one
+        entropy_coef=0.15,  # or it settles on one action before it has looked at its cards
         gradient_checkpointing=False,
         bf16=False,
         use_cpu=not torch.cuda.is_available(),
@@ -135,10 +148,11 @@ def main() -> None:
         save_total_limit=1,
         report_to="none",
     )
-    OneWordTrainer(model, poker_env.reply_rewards, config, train, processing_class=tokenizer).train()
-    after = score("after", test, sampled_replies(model.eval(), tokenizer, test))
-    print(f"after, less before: {with_interval(test, after - before)}")
-    print(f"after, less never folding: {with_interval(test, after - never)}")
+    OneWordTrainer(
+        model, poker_env.reply_rewards, config, train, processing_class=tokenizer, any_word=args.any_word
+    ).train()
+    after = measure("after", model.eval(), tokenizer, test, args.any_word)
+    print(f"sampled, after less before: {with_interval(test, after - before)}")
 
 
 if __name__ == "__main__":
