@@ -257,7 +257,7 @@ def grade(
 
     >>> import poker_engine as pe
     >>> table = pe.TableOptions(variant="kuhn")
-    >>> hand = table.new_hand(0, pe.make_deck(["Kc", "Jc"], variant="kuhn"))
+    >>> hand = table.new_hand(0, pe.make_deck(["Ks", "Js"], variant="kuhn"))
     >>> facing_a_bet = hand.child(pe.menu(hand)[2])
     >>> round(grade(facing_a_bet).cost(pe.Action(pe.Kind.FOLD)), 2)
     3.0

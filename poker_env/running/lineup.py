@@ -115,7 +115,7 @@ class Lineup:
             heads.setdefault(agent.family, i) if agent.family and not agent.has_hooks else i
             for i, agent in enumerate(self._agents)
         ]
-        self._head = np.array([*together, LEARNER])
+        self._head, self._has_families = np.array([*together, LEARNER]), len(set(together)) < len(together)
 
         self._copies = {first[id(a.agent)]: _one_a_table(a, len(tables)) for a in playing if a.has_hooks}
         self._sessions: dict[tuple[int, int], tuple[int, int]] = {}  # the one that each copy was last told of
@@ -181,54 +181,63 @@ class Lineup:
             or has_learner
         )
 
-        def play_on(rows: Array, only_episode: Array | None = None) -> None:
-            while len(rows):
-                stop_if_abandoned()
-                if self._any_bots:
-                    play_bots(tables, rows, self._playing, self._bots, chips, styles, all_in_ev, watched)
-                if len(over := rows[tables.records["unsettled"][rows]]):
-                    tables.settle(over, chips, all_in_ev=all_in_ev)
-                    if after_settling:
-                        after_settling(over)
-                rows = rows[tables.status[rows] == PLAYING]
-                self._draw_for_new_episodes(rows)
-                if only_episode is not None and (tables.episodes(rows) != only_episode).any():
+        def let_bots_play(rows: Array) -> None:
+            stop_if_abandoned()
+            if self._any_bots:
+                play_bots(tables, rows, self._playing, self._bots, chips, styles, all_in_ev, watched)
+            if len(over := rows[tables.records["unsettled"][rows]]):
+                tables.settle(over, chips, all_in_ev=all_in_ev)
+                if after_settling:
+                    after_settling(over)
+
+        def play(rows: Array, actions: Array) -> None:
+            tables.play_actions(rows, actions)
+            if styles is not None:
+                tables.call(count_actions, rows, styles)
+
+        def play_alone(rows: Array, episode: int | None = None) -> None:
+            """One table, with plain numbers in place of arrays. It stops at the end of any `episode`."""
+            row = int(rows[0])
+            while True:
+                let_bots_play(rows)
+                if tables.status[row] != PLAYING:
                     return
-                who = self._to_act(rows)
-                rows, who = rows[who != LEARNER], who[who != LEARNER]
-                for index, places in self._to_ask(who):
-                    asked = rows[places]
-                    if (
-                        len(rows) > 1
-                        and self._pools
-                        and not has_learner
-                        and _follows_one_hand(self._agents[index])
-                    ):
-                        for row in asked[:, None]:
-                            play_on(row, tables.episodes(row))
-                        continue
-                    tables.play_actions(asked, self._actions_of(who[places], asked))
-                    if styles is not None:
-                        tables.call(count_actions, asked, styles)
+                self._draw_for_new_episodes(rows)
+                index = int(self._same_as[self._playing[row, tables.players[row, tables.to_act[row]]]])
+                if index == LEARNER or (episode is not None and episode != tables.episodes(rows)[0]):
+                    return
+                if self._agents[index].bot == NOT_COMPILED:
+                    play(rows, self._actions(index, rows))
 
         self._draw_for_new_episodes(rows)
-        play_on(rows)
+        while len(rows) > 1:
+            let_bots_play(rows)
+            rows = rows[tables.status[rows] == PLAYING]
+            self._draw_for_new_episodes(rows)
+            who = self._to_act(rows)
+            rows, who = rows[who != LEARNER], who[who != LEARNER]
+            for index, places in self._to_ask(who):
+                if self._pools and not has_learner and _follows_one_hand(self._agents[index]):
+                    for row in rows[places, None]:
+                        play_alone(row, tables.episodes(row)[0])
+                else:
+                    play(rows[places], self._actions_of(who[places], rows[places]))
+        if len(rows):
+            play_alone(rows)
 
     def _to_ask(self, who: Array) -> list[tuple[int, Array]]:
         """The agents among these that are not compiled, or the heads of their families, with their places."""
         if self._only_bots:
             return []
         heads = self._head[who]
-        present = np.flatnonzero(np.bincount(heads)).tolist()
+        present = np.bincount(heads).nonzero()[0].tolist()
         return [
-            (head, np.flatnonzero(heads == head))
-            for head in present
-            if self._agents[head].bot == NOT_COMPILED
+            (head, (heads == head).nonzero()[0]) for head in present if self._agents[head].bot == NOT_COMPILED
         ]
 
     def _actions_of(self, who: Array, rows: Array) -> Array:
         """`_actions`, for one agent or several of one family."""
-        if len(who) == 1 or who.min() == who.max():
+        if not self._has_families or who.min() == who.max():
             return self._actions(int(who[0]), rows)
         order, counts = np.argsort(who), np.bincount(who)
         indices = np.flatnonzero(counts)

@@ -139,7 +139,9 @@ def public_view(state: State, table: Surroundings) -> SimulationData:
     payouts = tuple(state._by_seat("payout"))
     chips = tuple([stack + paid for stack, paid in zip(state.stacks, payouts, strict=True)])
     out = flags(~seated, n) if outcome is Outcome.CONTINUES else tuple(stack == 0 for stack in chips)
-    shown = flags(live if outcome is Outcome.SHOWDOWN else 0, n)
+    shown: tuple[tuple[int, ...], ...] = ((),) * n
+    if outcome is Outcome.SHOWDOWN:
+        shown = tuple([tuple(state.hole(seat)) if live >> seat & 1 else () for seat in range(n)])
     game_data = GameData(
         chips=chips,
         non_out_players=n - sum(out),
@@ -170,7 +172,7 @@ def public_view(state: State, table: Surroundings) -> SimulationData:
         bet_round=state.street,
         total_bets=tuple(state.committed),
         history=state.history,
-        shown_cards=tuple([tuple(state.hole(seat)) if shown[seat] else () for seat in range(n)]),
+        shown_cards=shown,
         payouts=payouts,
         straddle=config.straddle,
         first_street=config.first_street,
