@@ -172,8 +172,7 @@ class _NetworkAdapter(RecordAdapter):
     def choose_together(self, peers: Sequence[tuple[Adapter, slice]], tables: Tables, rows: Array) -> Array:
         own, places = self.with_own_menu(tables, rows)
         inputs = self.agent._inputs.rows_at(own, places)
-        with np.errstate(all="ignore"):  # the softmax reports an overflow
-            logits = np.concatenate([peer._call("_logits", inputs[part]) for peer, part in peers])
+        logits = np.concatenate([once_each(peer.agent._logits, inputs[part]) for peer, part in peers])
         chances = self.agent._chances(logits, own.masks(places) != 0)
         return own.actions_of(places, sample_rows(chances, tables.uniforms(rows)))
 
