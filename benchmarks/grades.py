@@ -1,13 +1,11 @@
 """How close grades come to a whole solve's action values, and how `leaks` compares with a match."""
 
 import argparse
-import time
 
 import numpy as np
 
 import poker_engine as pe
 import poker_env
-from poker_agents import make_agent
 from poker_agents.search.agent import FLOP_TREE, TURN_TREE
 from poker_env.evaluation.spots import reach_a_spot
 from poker_env.grading.grades import Grader
@@ -49,27 +47,19 @@ def errors(street: pe.Street, spots: int) -> None:
 
 
 def ranking(spots: int) -> None:
-    """The match gets as many hands as make it ask the agent as often as `leaks` did."""
-    print(
-        f"{'agent':16} {'leaks: cost':>16} {'questions':>10} {'a match that short':>19} {'a long match':>16}"
-    )
+    """The short match has as many hands as ask the agent as often as `leaks` did."""
+    print(f"{'agent':16} {'cost':>16} {'questions':>10} {'a short match':>14} {'loses in a long one':>20}")
     for name in AGENTS:
-        start = time.process_time()
-        report = poker_env.leaks(name, spots, seed=SEED, deals=1, exploitability=False, threads=1)
-        seconds, asked = time.process_time() - start, sum(leak.decisions for leak in report.values())
-        policy = "trained" if name.endswith("search") else name
-        each_hand = np.mean(poker_env.collect([policy, "trained"], 2000, seed=SEED).players == 0)
-        a_hand = each_hand * len(poker_env.collect([policy, "trained"], 2000, seed=SEED)) / 2000
-        with quiet_intervals():
-            short = poker_env.match(
-                [make_agent(policy), "trained"], round(asked / a_hand), seed=SEED, duplicate=False
-            )
-            long = poker_env.match([policy, "trained"], 200_000, seed=SEED)
-        played = f"{-long.bb_per_100[0]:.1f} ± {long.ci95[0]:.1f}" if policy == name else "-"
-        print(
-            f"{name:16} {report.cost!s:>16} {asked:10,} {f'± {short.ci95[0]:.0f}':>19} {played:>16}  ({seconds:.0f} s)",
-            flush=True,
-        )
+        report = poker_env.leaks(name, spots, seed=SEED, deals=1, exploitability=False)
+        asked, short, long = sum(leak.decisions for leak in report.values()), "-", "-"
+        if not name.endswith("search"):  # whose long match takes hours
+            agents = [name, "trained"]
+            hands = round(2000 * asked / np.sum(poker_env.collect(agents, 2000, seed=SEED).players == 0))
+            with quiet_intervals():
+                short = f"± {poker_env.match(agents, hands, seed=SEED, duplicate=False).ci95[0]:.0f}"
+            played = poker_env.match(agents, 200_000, seed=SEED)
+            long = f"{-played.bb_per_100[0]:z.0f} ± {played.ci95[0]:.0f}"
+        print(f"{name:16} {report.cost!s:>16} {asked:10,} {short:>14} {long:>20}", flush=True)
 
 
 if __name__ == "__main__":
