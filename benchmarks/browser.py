@@ -14,6 +14,7 @@ from pathlib import Path
 import poker_engine as pe
 import poker_env
 from poker_env.browser.explorer import Explorer
+from poker_env.sitting.verdicts import judging_ahead
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browsing import chromium, serving, table_against
@@ -24,9 +25,10 @@ CLICK = """(target, watched) => new Promise((done) => {
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
   });
-  observer.observe(document.querySelector(watched), { childList: true, subtree: true });
+  observer.observe(document.querySelector(watched), { childList: true, subtree: watched !== "body" });
   target.click();
 })"""
+ANSWERS = {"Hint": "aside", "Last hand": "body"}
 RANGES = (
     "22+, A2s+, K9s+, QTs+, JTs, T9s, 98s, 87s, 76s, ATo+, KJo+",
     "QQ-22, AQs-A2s, K5s+, Q8s+, J8s+, T8s+, 97s+, 86s+, 65s, AQo-A8o, KTo+, QTo+, JTo",
@@ -41,18 +43,19 @@ def replayer(page) -> None:
     with tempfile.TemporaryDirectory() as folder:
         hands, file = Path(folder, "hands.phhs"), Path(folder, "page.html")
         poker_env.simulate(["trained"] * 6, 1000, seed=1, history=hands)
-        for agent in (None, "trained"):
-            poker_env.view(hands, agent, worst=2)  # which compiles
+        read = list(poker_env.read_hands(hands))
+        for agent, some in ((None, read), ("trained", read[:100])):
+            poker_env.view(read[:3], agent)  # which compiles
             start = time.process_time()
-            poker_env.view(hands, agent).save(file)
+            poker_env.view(some, agent).save(file)
             seconds, times = time.process_time() - start, []
             for _ in range(3):
                 page.goto("about:blank")
                 page.goto(file.as_uri())
                 page.locator(".felt").wait_for()
                 times.append(page.evaluate("performance.now()"))
-            made = f"{file.stat().st_size / 1e6:.2f} MB, made in {seconds:.1f} s"
-            report(f"1,000 hands of six seats, agent {agent}: {made}; opening", times)
+            made = f"{file.stat().st_size / 1e6:.2f} MB, made in {seconds:.1f} CPU s"
+            report(f"{len(some):,} hands of six seats, agent {agent}: {made}; opening", times)
 
 
 def explorer(page) -> None:
@@ -77,7 +80,11 @@ def explorer(page) -> None:
 
 
 def table(page) -> None:
-    _, served = table_against(*["trained"] * 5)
+    with judging_ahead(lambda: None) as judge_ahead:
+        time_the_table(page, table_against(*["trained"] * 5, judge_ahead=judge_ahead)[1])
+
+
+def time_the_table(page, served) -> None:
     times = {"#stay": [], "#next": [], "Hint": [], "Last hand": []}
     with serving(served.html, served.routes) as address:
         page.goto(address)
@@ -85,7 +92,7 @@ def table(page) -> None:
             page.locator("#stay, #next").wait_for()
             page.wait_for_timeout(350)
             move, tool = ("#stay", "Hint") if page.locator("#stay").count() else ("#next", "Last hand")
-            times[tool].append(page.get_by_role("button", name=tool).evaluate(CLICK, "body"))
+            times[tool].append(page.get_by_role("button", name=tool).evaluate(CLICK, ANSWERS[tool]))
             page.keyboard.press("Escape")
             times[move].append(page.locator(move).evaluate(CLICK, ".controls"))
     for name, each in zip(("check or call", "next hand", "hint", "last hand"), times.values(), strict=True):

@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as folder, chromium() as browser:
     poker_env.simulate(["trained"] * 6, 300, seed=3, history=hands)
     pots = sorted(poker_env.read_hands(hands), key=lambda hand: min(hand.net))[:12]
     poker_env.view(pots, "trained", worst=12).save(file)
-    page = browser.new_page(viewport={"width": 1440, "height": 860}, color_scheme="dark")
+    page = browser.new_page(viewport={"width": 1440, "height": 862}, color_scheme="dark")
     page.goto(file.as_uri())
     for row in page.locator(".row").all():  # the first in which the seat faces a bet on the flop
         row.click()

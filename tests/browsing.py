@@ -43,11 +43,11 @@ def serving(page, routes):
             thread.join()
 
 
-def table_against(*opponents, names=None, seed=1, history=None, hands=None, **options):
+def table_against(*opponents, names=None, seed=1, history=None, hands=None, judge_ahead=None, **options):
     """A sitting, and its table with no pauses."""
     table = pe.TableOptions(len(opponents) + 1, **options)
     names = ["You", *(names or (f"{name} {seat}" for seat, name in enumerate(opponents, 1)))]
-    sitting = Sitting(table, seat_all(opponents, table), names, seed, history, hands)
+    sitting = Sitting(table, seat_all(opponents, table), names, seed, history, hands, judge_ahead)
     return sitting, BrowserTable(sitting, 0, lambda: None)
 
 

@@ -53,7 +53,7 @@ def _default_opponent(options: TableOptions) -> AgentSpec:
         return "equity"
     try:
         seat("trained+search", options)
-    except ValueError:  # it plays for chips, and not for prizes
+    except ValueError:  # it takes no rake or prizes
         return "trained"
     return "trained" if options.push_fold else "trained+search"
 

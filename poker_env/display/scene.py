@@ -100,14 +100,13 @@ def unit_of(config: pe.TableConfig) -> str:
 
 
 def stakes_of(config: pe.TableConfig, money: Callable[[int], str] = "{:,}".format) -> str:
-    if config.first_street > pe.Street.PREFLOP:
-        return f"a {config.first_street.name.lower()} spot"
-    blinds = f"blinds {money(config.small_blind)}/{money(config.big_blind)}"
+    is_spot, ante = config.first_street > pe.Street.PREFLOP, config.ante or config.big_blind_ante
     cap = "" if config.rake_cap is None else f" up to {money(config.rake_cap)}"
     parts = {
         config.variant: config.variant != "no-limit",
-        blinds: config.rules.blinds,
-        f"ante {money(config.ante or config.big_blind_ante)}": config.ante or config.big_blind_ante,
+        f"a {config.first_street.name.lower()} spot": is_spot,
+        f"blinds {money(config.small_blind)}/{money(config.big_blind)}": config.rules.blinds and not is_spot,
+        f"ante {money(ante)}": ante and not is_spot,
         f"straddle {money(config.straddle)}": config.straddle,
         f"rake {100 * config.rake:g}%{cap}": config.rake,
     }

@@ -50,8 +50,10 @@ class Turn:
 def total_cost(turns: Sequence[Turn], unit: str) -> str:
     """Of those that have been judged so far."""
     costs = [t.judged.cost for t in turns if isinstance(t.judged, Verdict) and t.judged.cost is not None]
-    others = f"; {len(turns) - len(costs):,} not graded" * (len(costs) < len(turns))
-    return f"{sum(costs):,.2f} {unit} in {counted(len(costs), 'decision')}{others}"
+    refused = sum(isinstance(turn.judged, str) for turn in turns)
+    others = {"not graded": refused, "to come": len(turns) - len(costs) - refused}
+    parts = [f"{sum(costs):,.2f} {unit} in {counted(len(costs), 'decision')}"] * bool(costs)
+    return "; ".join(parts + [f"{count:,} {words}" for words, count in others.items() if count])
 
 
 @contextmanager

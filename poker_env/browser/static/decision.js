@@ -4,10 +4,13 @@ import { smallCards } from "poker/cards.js";
 import { button, figures, h, redraw } from "poker/dom.js";
 import { actionBars, grid, strategyLook } from "poker/grid.js";
 
+export const gradeBars = ({ grade }) =>
+  grade && [actionBars("solver", grade.actions, grade.played), h("p.cost", {}, grade.cost)];
+
 /** `seat` is the one that decides. While it is face down, only its range is shown. */
-export function decisionPanel(decision, labels, seat, faceUp) {
+export function decisionPanel(decision, labels, seat, { faceUp, withGrade }) {
   const [own, range] = [faceUp ? decision.own : undefined, h("div")];
-  const { agent, grade } = decision;
+  const { agent } = decision;
   const lookOf = (cell) => strategyLook(decision.range, decision.cells[cell]);
 
   function choose(cell) {
@@ -22,7 +25,7 @@ export function decisionPanel(decision, labels, seat, faceUp) {
     "div.decision",
     {},
     h("div.heading", {}, title, own && smallCards(seat.cards)),
-    faceUp && grade && [actionBars("solver", grade.actions, grade.played), h("p.cost", {}, grade.cost)],
+    faceUp && withGrade && gradeBars(decision),
     actions && actionBars(own ? agent : `${agent}, with its range`, actions, decision.played),
     decision.notes.map((note) => h("p.note", {}, note)),
     decision.cells && [h("h3", {}, `The range of ${agent}`), range],

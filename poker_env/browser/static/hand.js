@@ -1,6 +1,6 @@
 // Stepping through one hand: in the replayer, and as the last hand at the table.
 
-import { decisionList, decisionPanel } from "poker/decision.js";
+import { decisionList, decisionPanel, gradeBars } from "poker/decision.js";
 import { button, h, redraw } from "poker/dom.js";
 import { felt, log } from "poker/felt.js";
 
@@ -18,7 +18,7 @@ function wholeScenes([first, ...later]) {
 
 /** `onStep` is told each step that is shown. `beside` adds controls to those for stepping. */
 export function handViewer({ onStep = () => {}, beside = [] } = {}) {
-  const [table, story, side] = [h("div"), h("div.panel.story"), h("aside.panel")];
+  const [table, story, graded, side] = [h("div"), h("div.panel.story"), h("div.panel"), h("aside.panel")];
   const slider = h("input", {
     type: "range",
     min: 0,
@@ -35,8 +35,9 @@ export function handViewer({ onStep = () => {}, beside = [] } = {}) {
     redraw(story, log(hand.play.log.slice(0, scene.told)));
     side.hidden = !hand.labels;
     const faceUp = hand.reveal || decision?.seat === hand.own;
-    const panel = decision && decisionPanel(decision, hand.labels, scene.seats[decision.seat], faceUp);
+    const panel = decision && decisionPanel(decision, hand.labels, scene.seats[decision.seat], { faceUp });
     redraw(side, panel ?? decisionList(hand.play.decisions, hand.own, scene.seats[hand.own].name, jump));
+    redraw(graded, decision && faceUp && gradeBars(decision));
     onStep(step);
   }
 
@@ -80,7 +81,7 @@ export function handViewer({ onStep = () => {}, beside = [] } = {}) {
     beside,
   );
   return {
-    element: h("div.hand", {}, h("div.middle", {}, table, transport, story), side),
+    element: h("div.hand", {}, h("div.middle", {}, table, transport, story, graded), side),
     keys: [
       [["ArrowLeft", "ArrowRight"], "A step back or forward", (forward) => jump(step + (forward ? 1 : -1))],
       [["Home", "End"], "The start or the end of the hand", (end) => jump(end ? Infinity : 0)],

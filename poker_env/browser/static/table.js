@@ -78,7 +78,10 @@ export function start(first) {
     const [asked, reply] = [now, await ask("hint")];
     tell(reply.problem);
     if (reply.problem || asked !== now) return;
-    redraw(hintPanel, decisionPanel(reply.decision, reply.labels, now.scene.seats[0], true));
+    redraw(
+      hintPanel,
+      decisionPanel(reply.decision, reply.labels, now.scene.seats[0], { faceUp: true, withGrade: true }),
+    );
     hintPanel.hidden = false;
     hintPanel.querySelector(".actions").scrollIntoView({ block: "nearest" });
   }
