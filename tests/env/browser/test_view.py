@@ -174,6 +174,23 @@ def test_a_depth_limit_ends_the_line():
     assert "depth limit" in Explorer(limited.at(), "").node({"path": "check/check/3d"})["notes"][0]
 
 
+def test_a_solve_from_mid_street_to_before_the_deal_is_explored():
+    state = hand([300] * 3, "call", "fold", "check", "check", "raise 10")
+    ranges = np.ones((3, 1326))
+    solution = poker_env.solve(
+        state=state,
+        ranges=ranges,
+        tree=pe.BetTree(),
+        until="turn",
+        deal=False,
+        leaf_values="trained",
+        iterations=3,
+    )
+    nodes = data_in(poker_env.view(solution).html)["nodes"]
+    assert nodes[""]["pot"] == "35" and len(nodes["call"]["board"]) == 3
+    assert "depth limit" in nodes["call"]["notes"][0]
+
+
 @pytest.mark.slow
 def test_the_wheel_carries_the_pages_files(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
