@@ -25,3 +25,9 @@ def stakes(hands: Hands) -> Array:
     elif options.episode == "game":  # its blinds may have risen
         amounts *= tables_of(hands).hands["big_blind"][:, None] / options.big_blind
     return amounts
+
+
+def hand_numbers(hands: Hands) -> Array:
+    """`[n, 1]`: which hand of its episode each is."""
+    numbers: Array = tables_of(hands).records["episode_hands"][:, None].astype(np.float32)
+    return numbers

@@ -5,6 +5,7 @@ docs/algorithms.md lists what is added to the paper, and why.
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from math import isqrt
@@ -18,12 +19,12 @@ from poker_agents import critic_features
 from poker_agents.neural.recurrent import MEMORY
 from poker_engine import Hands, ObservationLayout
 from poker_engine.rules.records import Array
-from poker_env import Rollouts
+from poker_env import RolloutBatch, Rollouts
 from poker_env.training.buffers import rows_of
 from poker_env.training.learner import Abilities, Losses, Setup
 from poker_env.training.networks import Optimiser, mean_losses, update_average
 from poker_env.training.ppo.settings import Settings, entropy_at
-from poker_env.training.stakes import stakes
+from poker_env.training.stakes import hand_numbers, stakes
 
 _CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
 _FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL
@@ -40,16 +41,15 @@ class Samples(NamedTuple):
     critic_inputs: Array  # what the critic sees besides: how the seat stands against the hidden cards
     masks: Array
     slots: Array  # a number for each player of each episode
-    scales: Array  # `[n, forecasts]`: what each of the critic's outputs is worth, in pots
     actions: Array
     log_probabilities: Array  # of the action, when it was taken
     advantages: Array  # in pots
-    returns: Array  # what the seat went on to win or lose from here, in pots
+    returns: Array  # the critic's targets: what the seat won from here in this hand, and in any later ones
 
 
 def _extras(hands: Hands) -> Array:
-    """The stakes, and what only the critic sees: the hidden cards, and how a game or a session stands."""
-    parts, options = [stakes(hands), critic_features(hands)], hands.options
+    """The stakes, the hand's number, and for the critic the hidden cards and how the episode stands."""
+    parts, options = [stakes(hands), hand_numbers(hands), critic_features(hands)], hands.options
     if options.episode != "hand":
         one_hand = ObservationLayout(options.num_players, variant=options.variant)
         parts.append(np.log1p(hands.observation("flat")[:, one_hand.size :]))
@@ -93,9 +93,9 @@ class PPO:
         self.actor: Any = setup.network(setup.options.num_actions)
         example = _extras(Hands.deal(8, 0, **setup.options.as_dict()))
         #: The critic forecasts this hand's result in pots, and that of any later hands in this unit.
-        self._later_unit = [_LATER_POTS * example[:, 0].mean()] * (setup.options.episode != "hand")
-        extras = example.shape[1] - 2 + MEMORY * setup.remembers
-        self.critic = setup.critic(settings.critic_hidden, extras, 1 + len(self._later_unit))
+        self._later_unit = _LATER_POTS * float(example[:, 0].mean())
+        extras = example.shape[1] - 3 + MEMORY * setup.remembers
+        self.critic = setup.critic(settings.critic_hidden, extras, 1 + (setup.options.episode != "hand"))
         self.optimiser = Optimiser(self.actor, self.critic, soap=settings.optimiser == "soap")
         #: The actor's recent weights, averaged. It is the magnet, and the agent that a run delivers.
         self.average = copy.deepcopy(self.actor)
@@ -171,7 +171,7 @@ class PPO:
             return chances
 
         batch = tables.collect(policy, settings.rollout, extras=_extras, identify=True)
-        (pots, invested), hidden = batch.extras[:, :2].T, batch.extras[:, 2:]
+        hidden = batch.extras[:, 3:]
         slots = first_slot + batch.episodes * seats + batch.players
         if memories:  # the critic has the policy's memory too
             hidden = np.hstack(
@@ -179,22 +179,38 @@ class PPO:
             )
         parts = [slice(first, first + _FORECAST_ROWS) for first in range(0, len(batch), _FORECAST_ROWS)]
         forecasts = torch.cat([self._forecasts(batch.observations[part], hidden[part]) for part in parts])
-        scales = np.column_stack([np.ones_like(pots), *(unit / pots for unit in self._later_unit)])
-        values = (forecasts.cpu().numpy() * scales).sum(axis=1) * pots - invested
-        advantages = batch.advantages(values, settings.gae_lambda)
+        advantages, returns = self._advantages(batch, forecasts.cpu().numpy())
         samples = Samples(
             observations=batch.observations,
             critic_inputs=hidden,
             masks=batch.action_masks,
             slots=slots,
-            scales=scales,
             actions=batch.actions,
             log_probabilities=np.log(batch.probabilities[np.arange(len(batch)), batch.actions]),
-            advantages=advantages / pots,
-            returns=(advantages + values + invested) / pots,
+            advantages=advantages,
+            returns=returns,
         )
         own = ~faces_snapshot[batch.episodes] | (batch.players == 0)
         return len(batch), rows_of(samples, np.flatnonzero(own))
+
+    def _advantages(self, batch: RolloutBatch, forecasts: Array) -> tuple[Array, Array]:
+        """The advantages in pots, and the critic's targets.
+
+        The later hands count through the critic's forecast at the next one's first decision. Their real
+        results would be nearly all luck, and drown what this hand has to teach.
+        """
+        (pots, invested, numbers), lam = batch.extras[:, :3].T, self.settings.gae_lambda
+        hand_ends = (batch.next >= 0) & (numbers[batch.next] != numbers)
+        by_hand = replace(batch, next=np.where(hand_ends, -1, batch.next))
+        values = forecasts[:, 0] * pots - invested
+        advantages = by_hand.advantages(values, lam)
+        returns = [(advantages + values + invested) / pots]
+        if forecasts.shape[1] > 1:
+            later = forecasts[:, 1] * self._later_unit
+            gains = replace(by_hand, rewards=(values + later)[batch.next] * hand_ends).advantages(later, lam)
+            advantages += gains
+            returns.append((later + gains) / self._later_unit)
+        return advantages / pots, np.column_stack(returns)
 
     def _forecasts(self, observations: Array, critic_inputs: Array) -> Tensor:
         return self.setup.forward(self.critic, observations, critic_inputs, bfloat16=self.settings.bfloat16)
@@ -240,9 +256,7 @@ class PPO:
         clipped = ratios.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -torch.min(ratios * advantages, clipped * advantages).mean()
         entropy = -(probabilities * logs).sum() / len(logs)
-        forecasts = (self._forecasts(batch.observations, batch.critic_inputs) * tensor(batch.scales)).sum(
-            dim=1
-        )
+        forecasts = self._forecasts(batch.observations, batch.critic_inputs)
         value_loss = (forecasts - tensor(batch.returns)).square().mean()
         loss = policy_loss - bonus * entropy + value_loss
         if settings.barrier:  # unlike the entropy's, its gradient does not vanish as an action dies out

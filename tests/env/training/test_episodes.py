@@ -28,20 +28,23 @@ def test_the_stakes_are_in_the_unit_of_the_rewards(table, chip):
     assert stakes(batch.hands())[:, 0] == pytest.approx(pots)
 
 
-def test_returns_run_over_the_whole_tournament_whichever_the_reward():
-    for reward in ("icm", "prize"):
-        learner = small_learner(small_config(gae_lambda=1, rollout=1), **TOURNAMENT, reward=reward)
-        # The first to act has put nothing in, and the pot with a big blind is 25 of the 180 chips.
-        first = learner.play()[1].returns[:32] * 100 * 25 / 180 + 100 / 3
-        assert first.std() > 10 and np.abs(first).max() < 100
-    assert set(np.abs(first).astype(float).round(2).tolist()) <= {0, 17.5, 35, 65}
+def test_the_later_hands_count_in_a_decisions_advantage_until_the_episodes_last():
+    table = {"variant": "kuhn", "episode": "session", "max_hands": 2}
+    learner = small_learner(small_config(gae_lambda=1, rollout=1), "call", **table)
+    learner.critic[-1].weight.data[:] = 0
+    learner.critic[-1].bias.data[1] = 1  # so the later hands seem worth 4 pots of 3 antes
+    samples = learner.play()[1]
+    # Against a caller it decides once a hand. The unit is 3, and the hand's forecast is to lose the ante.
+    this_hand, later = samples.returns.T
+    assert later == pytest.approx([(12 - 1) / 12] * 32 + [0] * 32)
+    assert samples.advantages - this_hand == pytest.approx([-1 / 3] * 32 + [-12 / 3] * 32)
 
 
 @pytest.mark.parametrize(
     ("table", "settings", "needs"),
     [
         (GAME | {"add_blind": 5}, {}, None),
-        (TOURNAMENT, {"network": "sequence"}, None),
+        (TOURNAMENT | {"reward": "prize"}, {"network": "sequence"}, None),
         (TOURNAMENT, {"observation": "tokens"}, "prizes"),
         (SESSION, {"observation": pe.Tokens(last_hand=True)}, None),
         (SESSION, {"network": "recurrent"}, None),

@@ -14,7 +14,7 @@ def test_self_in_a_pool_is_the_policy_as_it_is():
     config = training.TrainConfig(**SMALL | {"tables": 4000}, gae_lambda=1)
     ppo = small_learner(config, Pool(["fold", "self"], [3, 1]), variant="kuhn")
     samples = ppo.play()[1]
-    uncalled = np.isclose(samples.returns[samples.actions == 2], 2 / 3)
+    uncalled = np.isclose(samples.returns[samples.actions == 2, 0], 2 / 3)
     # A new policy calls half of the time. It leaves a chance to bet in three hands of four; `fold` in all.
     assert 1 - uncalled.mean() == pytest.approx((1 / 2 * 3 / 4) / (3 + 3 / 4), abs=0.02)
 

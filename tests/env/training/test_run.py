@@ -25,7 +25,9 @@ def make_learner(table=None, **settings):
 
 def test_values_are_learned_in_pots_from_the_decision_on():
     _, samples = make_learner({"variant": "kuhn"}, gae_lambda=1.0).play()
-    found = set(zip(samples.actions.tolist(), samples.returns.astype(float).round(3).tolist(), strict=True))
+    found = set(
+        zip(samples.actions.tolist(), samples.returns[:, 0].astype(float).round(3).tolist(), strict=True)
+    )
     # The unit is the pot plus 1: 3 at first, and 4 when facing a bet. The ante is lost already.
     bets, calls = {(2, 0.667), (2, 1), (2, -0.333)}, {(1, 0.75), (1, -0.25)}
     assert found == {(0, 0), (1, 0), (1, 0.667), (1, 1), (1, -0.333)} | bets | calls
