@@ -166,6 +166,14 @@ kinds = {
 for name, options in kinds.items():
     plain = "single hands", lambda: batch_loop(6, **TOKENS)
     job(f"BatchEnv loop, {name}, decisions", functools.partial(batch_loop, 6, **TOKENS, **options), plain)
+game = functools.partial(batch_step, 6, **TOKENS, episode="game")
+levels = [(1, 2, 0), (2, 4, 0), (5, 10, 1)]
+job("BatchEnv.step, a plain game, decisions", game, rules(6))
+job(
+    "BatchEnv.step, a tournament with icm, decisions",
+    functools.partial(game, prizes=(65, 35), levels=levels),
+    ("a plain game", game),
+)
 job(
     "BatchEnv loop, the last hand's tokens, decisions",
     lambda: batch_loop(6, episode="session", observation=pe.Tokens(last_hand=True)),
