@@ -130,7 +130,7 @@ class Env:
         def run(*arguments: Any) -> tuple[EnvState, Step]:
             tables, *arrays = _on_host(fill, results, *arguments, in_place=in_place)
             arrays[_FLAGS] = arrays[_FLAGS].T
-            return EnvState(tables, self.options), self._steps.step_of(arrays)
+            return EnvState(tables, self.options), self._steps.step_of(arrays, jnp.asarray)
 
         return jax.jit(run)
 

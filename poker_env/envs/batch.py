@@ -192,7 +192,8 @@ class BatchEnv:
             step = self._settle_in_stages(tables.play_indices(self._rows, indices), [])
             any_masked = step.masked.any()
         else:
-            tables.refuse_masked(self._rows, indices)
+            if self._options.strict:
+                tables.refuse_masked(self._rows, indices)
             arrays, step = self._outputs.next()
             with tables.lock:
                 tables.make_room()

@@ -74,12 +74,15 @@ class StepFormat:
             dict(zip(self._names, arrays[OBSERVATION:], strict=True)) if self._names else arrays[OBSERVATION]
         )
 
-    def step_of(self, arrays: Sequence[Any]) -> Step:
-        masks, seats, rewards, flags, stacks, places = arrays[:OBSERVATION]
-        happened = flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED]
-        if self._games:
-            return GameStep(self.observation_in(arrays), masks, seats, rewards, *happened, stacks, places)
-        return Step(self.observation_in(arrays), masks, seats, rewards, *happened)
+    def step_of(self, arrays: Sequence[Any], view: Callable[[Any], Any]) -> Step:
+        """The step has a `view` of each array, so that reshaping one cannot change what a kernel trusts."""
+        masks, seats, rewards, flags, stacks, places, *seen = arrays
+        observation = dict(zip(self._names, map(view, seen))) if self._names else view(seen[0])  # noqa: B905
+        values = (
+            observation, view(masks), view(seats), view(rewards),
+            flags[DONE], flags[HAND_DONE], flags[IS_TRUNCATED], flags[MASKED],
+        )  # fmt: skip
+        return GameStep(*values, view(stacks), view(places)) if self._games else Step(*values)
 
 
 class Outputs(StepFormat):
@@ -112,5 +115,4 @@ class Outputs(StepFormat):
         if self._only:
             return self._only
         arrays = next(self._sources)()
-        # Users get views, so that reshaping one cannot change a shape that the kernels trust.
-        return arrays, self.step_of(tuple(map(self._view, arrays)))
+        return arrays, self.step_of(arrays, self._view)

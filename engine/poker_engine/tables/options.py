@@ -222,7 +222,7 @@ class TableOptions:
         if name := "rake" if self.rake else "prizes" if self.prizes else None:
             raise ValueError(f"{what} needs a game that is zero-sum in chips, so it does not take {name}")
 
-    @property
+    @cached_property
     def reward_unit(self) -> int:
         """What a reward of 1 is: a big blind of chips, or one unit of the prizes."""
         return 1 if self.reward in ("icm", "prize") else self.big_blind

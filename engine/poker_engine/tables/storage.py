@@ -14,6 +14,7 @@ from poker_engine.tables.rows import FIRST_SLOTS, RowFormat
 
 T = TypeVar("T")
 _VIEWS = ("records", "hands", "status", "to_act", "players")
+_NOT_COPIED = ("lock", *_VIEWS)
 
 
 class TableStorage:
@@ -33,7 +34,10 @@ class TableStorage:
         self._verified: Array | None = None  # in checked mode, `data` after the last verified change
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("lock", *_VIEWS)}
+        state = vars(self).copy()
+        for name in _NOT_COPIED:
+            state.pop(name, None)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, lock=threading.RLock())

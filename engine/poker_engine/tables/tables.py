@@ -90,7 +90,8 @@ class Tables(TableReader):
     def _around(self, data: Array, parents: Array) -> "Tables":
         """Tables like these, without the listeners, around rows that were copied from the rows `parents`."""
         copies = object.__new__(Tables)
-        copies.__setstate__({**self.__getstate__(), "data": data, "_posts": {}, "_verified": None})
+        copies.__setstate__(self.__getstate__())
+        copies.data, copies._posts = data, {}
         if self._posts:
             for child in np.flatnonzero(np.isin(parents, list(self._posts))).tolist():
                 copies._posts[child] = self._posts[int(parents[child])]
@@ -98,7 +99,9 @@ class Tables(TableReader):
         return copies
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"listeners": []}
+        state = super().__getstate__()
+        state["listeners"] = []
+        return state
 
     def __deepcopy__(self, memo: Any) -> "Tables":
         return self.take(self.all_rows())
