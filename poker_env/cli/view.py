@@ -7,7 +7,7 @@ import webbrowser
 from argparse import Namespace
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from itertools import starmap
+from itertools import chain, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,13 +45,13 @@ def serve(server: "Server", args: Namespace, page: Callable[[], str], routes: Ma
 
 
 def _page(args: Namespace, solution: Solution | None) -> Page:
-    """Half of the bar is for reading the hands, and half for drawing them."""
     if solution:
         return view(solution)
     size = sum(total_size(Path(file)) for file in args.files)
-    with progress_bar(2, "making the page") as advance:
-        texts = (text for file in args.files for text in unparsed_hands(file, lambda n: advance(n / size)))
-        hands = starmap(replay_text, texts)
+    reading = 10 if args.worst else 0.1  # as a multiple of the drawing: the worst are found while reading
+    with progress_bar(reading + 1, "making the page") as advance:
+        texts = (unparsed_hands(file, lambda read: advance(reading * read / size)) for file in args.files)
+        hands = starmap(replay_text, chain.from_iterable(texts))
         page = view(hands, args.agent, player=args.player, worst=args.worst, progress=advance)
     for note in page.notes:
         print(printable(note))
