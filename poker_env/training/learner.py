@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -30,6 +30,7 @@ from poker_env.training.settings import values_of
 Losses = dict[str, float]
 _MASKED_LOGIT = -1e9
 _BFLOAT16_ROWS = 64
+_WORTH_MERGING = 0.95  # the share of the rows that are distinct
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,7 +166,7 @@ class Setup:
     def forward(
         self, module: nn.Module, observations: Array, extras: Array | None = None, *, bfloat16: bool = False
     ) -> Tensor:
-        """A module's float32 outputs. Equal rows go through it once, so Leduc costs about as much as a table.
+        """A module's float32 outputs. Equal rows are merged, so Leduc costs about as much as a table.
 
         The module is in training mode exactly when gradients are taken. `extras` are for a `critic`.
         """
@@ -175,13 +176,14 @@ class Setup:
             observations if extras is None else np.hstack([observations, extras]), np.float32
         )
         firsts, places = distinct_rows(rows)
+        merges = bfloat16 or len(firsts) < _WORTH_MERGING * len(rows)
         if bfloat16:  # torch prepares each new shape at great cost, so keep to a few
             firsts = np.resize(firsts, len(firsts) + -len(firsts) % _BFLOAT16_ROWS)
-        rows = rows if len(firsts) == len(rows) and not bfloat16 else rows.take(firsts, axis=0)
+        rows = rows.take(firsts, axis=0) if merges else rows
         given = self._apart(rows) if isinstance(module, Critic) else [self._inputs.arrays(rows)]
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=bfloat16):
-            outputs: Tensor = module(*(as_tensors(each, self.device) for each in given))
-        return outputs.float().index_select(0, as_tensors(places, self.device))
+        with torch.autocast(self.device.type, torch.bfloat16) if bfloat16 else nullcontext():
+            outputs: Tensor = module(*(as_tensors(each, self.device) for each in given)).float()
+        return outputs.index_select(0, as_tensors(places, self.device)) if merges else outputs
 
     def _apart(self, rows: Array) -> list[Any]:
         return [self._inputs.arrays(np.ascontiguousarray(rows[:, : self.width])), rows[:, self.width :]]

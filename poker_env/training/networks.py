@@ -40,9 +40,9 @@ class Optimiser:
     """Adam or SOAP for some modules, each with a step size and a limit on its gradient of its own."""
 
     def __init__(self, *modules: nn.Module, soap: bool = False) -> None:
-        self._groups = [[each for each in module.parameters() if each.requires_grad] for module in modules]
-        self.parameters = [parameter for group in self._groups for parameter in group]
-        groups = [{"params": group} for group in self._groups]
+        learning = [[each for each in module.parameters() if each.requires_grad] for module in modules]
+        self.parameters = [parameter for group in learning for parameter in group]
+        groups = [{"params": group} for group in learning]
         self._method = Soap(groups) if soap else torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
         #: Its part of a learner's `state`.
         self.state = {"soap" if soap else "adam": self._method}
@@ -53,11 +53,14 @@ class Optimiser:
 
     def step(self, gradients: Sequence[Tensor], *learning_rates: float) -> Tensor:
         """Clip each module's gradient to a norm of 1, and descend. Returns the whole norm before that."""
-        for parameter, gradient in zip(self.parameters, gradients, strict=True):
-            parameter.grad = gradient.contiguous()
-        norms = [nn.utils.clip_grad_norm_(group, 1.0, foreach=True) for group in self._groups]
+        norms, remaining = [], iter(gradients)
         for group, rate in zip(self._method.param_groups, learning_rates, strict=True):
-            group["lr"] = rate
+            own = [next(remaining).contiguous() for _ in group["params"]]
+            norms.append(torch.linalg.vector_norm(torch.cat([gradient.view(-1) for gradient in own])))
+            # `clip_grad_norm_` takes several times as long on networks so small.
+            group["lr"], divisor = rate, norms[-1].clamp(min=1)
+            for parameter, gradient in zip(group["params"], own, strict=True):
+                parameter.grad = gradient / divisor
         self._method.step()
         norm: Tensor = torch.linalg.vector_norm(torch.stack(norms))
         return norm

@@ -1,6 +1,7 @@
 """Our networks in torch, for training. Each takes the widths of its input, hidden layers and output."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import pairwise
 
 import numpy as np
@@ -29,7 +30,8 @@ class MLP(nn.ModuleList):
 
     def forward(self, values: Tensor) -> Tensor:
         values = self.below_the_last(values)
-        with torch.autocast(values.device.type, enabled=False):
+        mixed = torch.is_autocast_enabled(values.device.type)
+        with torch.autocast(values.device.type, enabled=False) if mixed else nullcontext():
             outputs: Tensor = self[-1](values.float())
         return outputs
 

@@ -51,8 +51,10 @@ def _add_training(command: argparse.ArgumentParser) -> None:
     for name, helps in algorithm_settings().items():
         if (title := f"for {', '.join(helps)}") not in groups:
             groups[title] = command.add_argument_group(title)
-        texts = {*helps.values()}
-        text = texts.pop() if len(texts) == 1 else ". ".join(f"In {each}, {helps[each]}" for each in helps)
+        owners = {text: ", ".join(each for each in helps if helps[each] == text) for text in helps.values()}
+        text = (
+            ". ".join(f"In {owners[text]}: {text}" for text in owners) if len(owners) > 1 else "".join(owners)
+        )
         _add_flag(groups[title], settings_class(next(iter(helps))), name, text)
 
 

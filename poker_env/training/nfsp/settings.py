@@ -28,7 +28,7 @@ class ReservoirSettings(BatchSettings):
 
 @dataclass(frozen=True)
 class Settings(ReservoirSettings):
-    rollout: int = setting(16, "steps of all tables between updates; the hands are then played out", 1)
+    rollout: int = setting(16, "steps of all tables between updates; the episodes are then played out", 1)
     gradient_steps: int = setting(16, "for each network in an update", 1, 10**9)
     anticipatory: float = setting(0.2, "the chance that a seat plays the best response in a hand", 1e-6, 1)
     exploring_share: float = setting(0.8, "the share of hands in which one seat explores", 1e-6, 1)

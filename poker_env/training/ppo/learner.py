@@ -28,7 +28,7 @@ from poker_env.training.stakes import hand_numbers, stakes
 
 _CRITIC_PACE = 3  # times the policy's step size: the critic has to keep up with a policy that moves
 _FEWEST_ROWS = 512  # for one thread; with fewer, the threads mostly wait for the GIL
-_FORECAST_ROWS = 4096  # at a time, so that the hidden layers stay in the cache
+_FORECAST_ROWS = 2048  # at a time, so that the hidden layers stay in the cache
 _LATER_POTS = 4  # of the size that an episode begins with
 _DRAWN_KINDS = 4  # of table in one update
 _LOSSES = ("policy_loss", "value_loss", "entropy", "kl", "clipped_share", "ratio_change", "gradient_norm")
@@ -191,7 +191,7 @@ class PPO:
             returns=returns,
         )
         own = ~faces_snapshot[batch.episodes] | (batch.players == 0)
-        return len(batch), rows_of(samples, np.flatnonzero(own))
+        return len(batch), samples if own.all() else rows_of(samples, np.flatnonzero(own))
 
     def _advantages(self, batch: RolloutBatch, forecasts: Array) -> tuple[Array, Array]:
         """The advantages in pots, and the critic's targets.

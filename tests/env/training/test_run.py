@@ -314,3 +314,21 @@ def test_the_example_runs_unchanged_on_leduc_and_no_limit(tmp_path, monkeypatch,
     monkeypatch.setattr("sys.argv", ["leduc.py", "--variant", variant, "--minutes", "0.001"])
     runpy.run_path(str(ROOT / "examples/leduc.py"), run_name="__main__")
     assert f"{measure} after" in capsys.readouterr().out and list(tmp_path.glob("runs/*/curve.png"))
+
+
+def test_bfloat16_gives_nearly_the_outputs_of_float32():
+    learner = make_learner(network="sequence", bfloat16=True)
+    rows = learner.play()[1].observations
+    rough, exact = (learner.setup.forward(learner.actor, rows, bfloat16=each) for each in (True, False))
+    assert rough.dtype == torch.float32 and 0 < (rough - exact).abs().max() < 0.05 * exact.abs().max()
+
+
+def test_each_networks_gradient_is_clipped_to_a_norm_of_1_by_itself():
+    from poker_env.training.networks import Optimiser
+
+    optimiser = Optimiser(*(torch.nn.Linear(1, 1) for _ in range(2)))
+    gradients = [
+        torch.full_like(each, x) for each, x in zip(optimiser.parameters, (3, 4, 0.5, 0), strict=True)
+    ]
+    assert optimiser.step(gradients, 0.1, 0.1) == pytest.approx(25.25**0.5)
+    assert [each.grad.item() for each in optimiser.parameters] == pytest.approx([0.6, 0.8, 0.5, 0])
