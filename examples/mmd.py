@@ -1,6 +1,6 @@
 """Magnetic mirror descent (Sokota and others, 2023), as an algorithm of your own. From this folder:
 
-    poker train --algorithm mmd:MMD --variant leduc --cpu-minutes 1 --set magnet=0.15 --out runs/mmd
+    poker train --algorithm mmd:MMD --variant leduc --cpu-minutes 3 --set magnet=0.15 --out runs/mmd
     poker train --resume runs/mmd --algorithm mmd:MMD
 
 Each update maximises the advantage, less the divergences from the policy that played and from a magnet. The

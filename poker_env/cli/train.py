@@ -50,9 +50,19 @@ def _measurements(report: "training.Report", options: TableOptions) -> str | Non
 
 
 def _play_flags(options: TableOptions) -> str:
-    if options.variant != "no-limit":
-        return f" --variant {options.variant} --bots {options.num_players - 1}"
-    return " --push-fold" if options.push_fold else f" --bots {options.num_players - 1}"
+    """A table that has all that the policy reads."""
+    flags = f" --variant {options.variant}" * (options.variant != "no-limit")
+    flags += " --push-fold" if options.push_fold else f" --bots {options.num_players - 1}"
+    if options.episode != "hand":
+        flags += f" --{options.episode}"
+    if options.prizes:
+        flags += " --prizes " + " ".join(f"{prize:g}" for prize in options.prizes)
+    if options.levels:
+        levels = " ".join("/".join(map(str, level)) for level in options.levels)
+        flags += (
+            f" --stack {options.smallest_stacks[0]} --levels {levels} --level-hands {options.level_hands}"
+        )
+    return flags
 
 
 def _opponent(args: Namespace) -> str | Pool | None:

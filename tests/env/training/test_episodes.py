@@ -1,5 +1,7 @@
 """Training on games, tournaments and sessions."""
 
+import shlex
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,8 @@ import poker_env
 from poker_agents import Checkpoint, TrainedAgent
 from poker_agents.neural.trained import SHIPPED_FILE
 from poker_env import training
+from poker_env.cli.common import table_options
+from poker_env.cli.parser import build_parser
 from small_runs import small_config, small_learner
 
 pytest.importorskip("torch")
@@ -70,7 +74,10 @@ def test_ppo_trains_and_resumes_and_its_policy_plays_where_it_has_its_inputs(
 
 def test_a_tournament_starts_from_the_shipped_policy_and_stays_near_it(poker, tmp_path):
     flags = "--tournament spin --start-from trained --steps 1 --tables 8 --eval-hands 100 --threads 1"
-    assert "ROI in % against random" in poker("train", "--out", tmp_path, *flags.split())
+    printed = poker("train", "--out", tmp_path, *flags.split())
+    to_play = table_options(build_parser().parse_args(shlex.split(printed.partition(": poker ")[2])))
+    assert pe.TableOptions(num_players=3, **to_play) == TrainedAgent(tmp_path / "policy.safetensors").options
+    assert "ROI in % against random" in printed
     new, shipped = (Checkpoint.load(path).tensors for path in (tmp_path / "policy.safetensors", SHIPPED_FILE))
     assert 0 < max(np.abs(new[name] - shipped[name]).max() for name in shipped) < 2e-4
 
