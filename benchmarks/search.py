@@ -21,7 +21,7 @@ ALL_IN = "all-in"
 TREES = {
     "flop": pe.BetTree({"flop": [0.33, 0.75], "turn": [0.75], "river": [0.75]}, {"flop": [0.75]}, cap=2),
     "turn": pe.BetTree({"turn": [0.5, 1], "river": [0.5, 1.25]}, [[0.75], [ALL_IN]], cap={"river": 2}),
-    "river": pe.BetTree([0.33, 0.5, 0.75, 1, 1.5, 2, ALL_IN], [[0.75, ALL_IN], [ALL_IN]]),
+    "river": pe.BetTree([0.33, 0.5, 0.75, 1, 1.5, 2, ALL_IN], [[0.75, ALL_IN], [1, ALL_IN], [ALL_IN]]),
 }
 
 

@@ -22,14 +22,14 @@ from poker_agents.solving.games import (
 from poker_agents.solving.solution import Solution
 from poker_agents.solving.value_networks import ValueNetworks, ValuesSpec, value_model
 from poker_engine.branching import menu
-from poker_engine.hand.state import State, turn
+from poker_engine.hand.state import State, legal_actions
 from poker_engine.rules.records import MAX_BET_SIZES
 from poker_engine.solver.bet_tree import BetTree
 from poker_engine.solver.cfr import MOST_ITERATIONS, Solver
 from poker_engine.solver.game import Game
 from poker_engine.solver.leaves import LeafModel
 from poker_engine.tables.options import TableOptions
-from poker_engine.terms import Kind, Street
+from poker_engine.terms import Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import whole
 from poker_env.solving.locks import apply_locks
@@ -93,25 +93,16 @@ def leaf_model(
 
 
 def _announce(game: Game, goal: Goal, threads: int) -> None:
-    width = sum(held.width for held in game.ranges)
-    rounds = zip(game.boards, game.rounds, strict=True)
-    each = sum(
-        len(boards) * (2 * _SECONDS_A_VISIT + _SECONDS_A_VALUE * width * betting.num_rows)
-        for boards, betting in rounds
-    )
+    """The estimate is from the tree alone, and leaves out a model's time."""
+    width, iteration = sum(held.width for held in game.ranges), 0.0
+    for boards, betting in zip(game.boards, game.rounds, strict=True):
+        iteration += len(boards) * (2 * _SECONDS_A_VISIT + _SECONDS_A_VALUE * width * betting.num_rows)
     share = goal.chips(game) / game.state.pot
     iterations = min(goal.most, _USUAL_ITERATIONS * (_SHARE_OF_THE_POT / share) ** 0.6 if share else math.inf)
-    if (seconds := each * iterations / min(threads, len(game.boards[-1]))) >= _LONG:
-        amount, unit = next(
-            (seconds / size, name)
-            for size, name in ((3600, "hours"), (60, "minutes"), (1, "seconds"))
-            if seconds >= 2 * size
-        )
-        boards = sum(map(len, game.boards))
-        LOG.info(
-            f"the tree has {game.num_decisions:,} decisions, on {boards:,} distinct boards: "
-            f"expect roughly {amount:,.0f} {unit}"
-        )
+    if (seconds := iteration * iterations / min(threads, len(game.boards[-1]))) >= _LONG:
+        time = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        size = f"{game.num_decisions:,} decisions, on {sum(map(len, game.boards)):,} distinct boards"
+        LOG.info(f"the tree has {size}: expect roughly {time}")
 
 
 def _with_every_size(table: TableOptions, game: Game) -> TableOptions:
@@ -120,14 +111,11 @@ def _with_every_size(table: TableOptions, game: Game) -> TableOptions:
     for decision in (decision for betting in game.rounds for decision in betting.decisions):
         state = decision.state
         for action in decision.menu.values():
-            if (
-                action.kind is Kind.RAISE
-                and len(sizes) < MAX_BET_SIZES
-                and action not in menu(state, sizes).values()
-            ):
-                share = (action.amount - state.current_bet + 0.5) / (
-                    state.pot + turn(state)[2]
-                )  # rounded down
+            if len(sizes) < MAX_BET_SIZES and action not in menu(state, sizes).values():
+                # A menu rounds its amounts down, so the share is half a chip more.
+                share = (action.amount + 0.5 - state.current_bet) / (
+                    state.pot + legal_actions(state).call_cost
+                )
                 sizes = tuple(sorted((*sizes, share)))
     return replace(table, bet_sizes=sizes)
 

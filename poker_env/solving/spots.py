@@ -98,7 +98,7 @@ class SpotSolver:
             raise ValueError("the spots come as the first argument, and their variant is no-limit or leduc")
         with_tree({**options, "spot": table.variant == "no-limit" or None}, tree)
         self.table, self._goal, self._tree, self._rough = table, goal, tree, rough
-        self._model, _ = leaf_model(table, leaf_values and "next", leaf_values, None)
+        self._model, _ = leaf_model(table, None if leaf_values is None else "next", leaf_values, None)
         self.threads, self.stopped = 1, Event()
 
     def _game(self, spot: Situation) -> Game:
@@ -112,7 +112,7 @@ class SpotSolver:
             raise ValueError(f"a spot's board has 3, 4 or 5 cards, got {len(board)}")
         if self._tree:
             self._tree.require_bets(STREETS[len(board) - 2])
-        if len(board) < 5 and not self._model:
+        if len(board) < 5 and self._model is None:
             return Game(
                 street_start(board, pot, stack, self.table.config),
                 spot.ranges,

@@ -61,7 +61,7 @@ class _Point(NamedTuple):
 def _random_hand(generator: np.random.Generator) -> State:
     """Half of them are heads-up. Stacks are 100 big blinds, or anything from 2 to 500."""
     seats = int(generator.choice([2, 2, 2, 3, 6, 9]))
-    stack = 1000 if generator.random() < 0.4 else round(20 * 250 ** generator.random() ** 0.7)
+    stack = 1000 if generator.random() < 0.4 else round(20 * 250 ** generator.random() ** 0.5)
     table = TableOptions(seats, stack, ante=int(generator.choice([0, 0, 0, 1, 2, 5])))
     return table.new_hand(0, shuffled_deck(int(generator.integers(2**63))))
 
@@ -147,10 +147,12 @@ def _leaves_of_a_line(
     seats = list(Players(end).seats)
     own = Situation(board, ranges[seats], end.pot, min(end.stacks[seat] for seat in seats))
     asked = _asked_about(points[0], networks, generator) if len(points) > 1 else []
-    leaves = [asked[row] for row in generator.permutation(len(asked))[: count * 2 // 3]]
+    # Most leaves of a tree follow raises, but with few chips behind there is little to learn.
+    turns = generator.exponential(size=len(asked)) / [min(leaf.stack / leaf.pot, 2) for leaf in asked]
+    leaves = [asked[row] for row in turns.argsort()[: count * 2 // 3]]
     while len(leaves) < count - 1:
         bent = _bent(own.ranges, networks.buckets(board), generator.uniform(0.5, 2.5), generator)
-        leaves.append(own._replace(ranges=bent, stack=round(own.stack * 2 ** generator.uniform(-2, 1)) + 1))
+        leaves.append(own._replace(ranges=bent, stack=round(own.stack * 2 ** generator.uniform(-1, 1.5)) + 1))
     return [leaf._replace(ranges=_floored(leaf.ranges, board)) for leaf in (own, *leaves)]
 
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from poker_agents.files import check_output, locked_folder
 from poker_agents.neural.tensor_files import reading_tensors, write_tensors
 from poker_agents.solving.value_networks import (
-    LAYERS,
+    SHAPES,
     STREET_ENDS,
     ValueNetworks,
     corrections,
@@ -26,11 +26,12 @@ from poker_engine.validation import PathLike, ordered, seed_value, whole
 from poker_env.running.jobs import one_blas_thread, run_jobs
 from poker_env.solving.value_data import Examples, make_examples
 
-#: The boards that taught the shipped networks, for the ends of the turn, the flop and preflop.
-BOARDS = (8000, 3000, 1000)
-EPOCHS = 30
+#: As many boards as taught the shipped networks, for the ends of the turn, the flop and preflop.
+BOARDS = (3800, 700, 300)
+EPOCHS = 16
 _BOARDS_A_FILE, _BOARDS_A_STEP = 50, 16
 _LEARNING_RATE, _DECAY = 3e-3, 0.1
+_SHALLOW = 0.7  # errors count in pots where the `scale` is less than this, and in its units where it is more
 _OUTSIDE = 0.3  # of the loss is spread over all hands: one that a range lacks may be in the next iteration's
 
 
@@ -40,62 +41,73 @@ def _read(path: Path) -> Examples:
     return examples
 
 
-def inputs_and_targets(examples: Examples, margins: Array | None) -> list[Array]:
-    """`features`, `ranges`, `equities`, `depths`, the corrections to learn, and their weights."""
+class Lesson(NamedTuple):
+    """`Examples` as a network takes them. Each has a row for each board, and zeros after its buckets."""
+
+    features: Any  #: `[board, bucket, feature]`
+    depths: Any  #: `[board, leaf]`
+    roots: Any  #: `[board, leaf, 2, bucket]`, like the rest
+    equities: Any
+    targets: Any  #: the corrections to learn
+    shares: Any  #: of the loss
+
+
+def lesson_of(examples: Examples, margins: Array | None) -> Lesson:
     features = np.zeros((len(examples.boards), MOST_BUCKETS, FEATURES), np.float16)
-    ranges = np.square(examples.roots, dtype=np.float32)
-    equities, weights = np.zeros((2, *ranges.shape), np.float16)
+    ranges, units = np.square(examples.roots, dtype=np.float32), scale(examples.depths)[..., None, None]
+    equities, shares = np.zeros((2, *ranges.shape), np.float16)
     for row, board in enumerate(examples.boards.tolist()):
         buckets = Buckets(board, None if board else margins)
         held, size = ranges[row, ..., : len(buckets)], len(buckets)
         features[row, :size], equities[row, ..., :size] = buckets.features, buckets.equities(held)
         mixed = (1 - _OUTSIDE) * held + _OUTSIDE * buckets.sizes / buckets.sizes.sum()
-        weights[row, ..., :size] = size * mixed * examples.coverage[row, ..., :size]
-        weights[row] /= size / MOST_BUCKETS
-    targets = examples.gains / scale(examples.depths)[..., None, None]
-    return [features, examples.roots, equities, examples.depths, targets.astype(np.float16), weights]
+        shares[row, ..., :size] = MOST_BUCKETS * mixed * examples.coverage[row, ..., :size]  # near 1
+    targets = (examples.gains / units).astype(np.float16)
+    return Lesson(features, examples.depths, examples.roots, equities, targets, shares)
+
+
+def _loss(weights: dict[str, Any], batch: Lesson, xp: Any) -> Any:
+    """Least squares, as the targets are noisy and only their mean is right."""
+    size = int((batch.features.sum(2) != 0).sum(1).max())
+    roots, equities, targets, shares = (each[..., :size].float() for each in batch[2:])
+    vectors = hand_vectors(weights, batch.features[:, :size].float(), xp)
+    errors = corrections(weights, vectors, roots * roots, equities, batch.depths, xp) - targets
+    errors = errors / (1 + _SHALLOW / scale(batch.depths, xp))[..., None, None]
+    return (errors * errors * shares).sum() / (MOST_BUCKETS * batch.depths.numel())
 
 
 def fit(
-    parts: Sequence[list[Array]], epochs: int, seed: int, progress: Callable[[float], object]
+    lessons: Sequence[Lesson],
+    start: dict[str, Array],
+    epochs: int,
+    seed: int,
+    progress: Callable[[int], object],
 ) -> dict[str, Array]:
-    """One network's weights, by least squares: its targets are noisy, and only their mean is right."""
+    """One network's weights, from those in `start` if it has any. `progress` is given the epochs done."""
     import torch
 
     generator, weights = torch.Generator().manual_seed(seed), {}
-    for name, (inputs, outputs) in LAYERS.items():
-        spread = 0 if name == "leaf.2" else inputs**-0.5
-        weights[f"{name}.weight"] = spread * torch.randn(inputs, outputs, generator=generator)
-        weights[f"{name}.bias"] = torch.zeros(outputs)
-    data = [torch.from_numpy(np.concatenate(each)) for each in zip(*parts, strict=True)]
-    sizes = (data[0].sum(2) != 0).sum(1)
-    optimiser = torch.optim.AdamW(
-        [each.requires_grad_() for each in weights.values()], weight_decay=_DECAY, fused=True
-    )
-    steps = epochs * math.ceil(len(sizes) / _BOARDS_A_STEP)
+    for name, shape in SHAPES.items():  # it starts with no correction
+        spread = 0 if name.startswith("leaf.2") or len(shape) == 1 else shape[0] ** -0.5
+        weights[name] = spread * torch.randn(shape, generator=generator)
+    weights |= {name: torch.tensor(each) for name, each in start.items()}
+    parameters = [each.requires_grad_() for each in weights.values()]
+    optimiser = torch.optim.AdamW(parameters, weight_decay=_DECAY, fused=True)
+    data = Lesson(*(torch.from_numpy(np.concatenate(each)) for each in zip(*lessons, strict=True)))
+    sizes = (data.features.sum(2) != 0).sum(1)
+    step, steps = 0, epochs * math.ceil(len(sizes) / _BOARDS_A_STEP)
     for epoch in range(epochs):
         # Boards with about as many buckets go together, so that little of a step is padding.
         order = (sizes + 40 * torch.rand(len(sizes), generator=generator)).argsort()
         batches = torch.split(order, _BOARDS_A_STEP)
-        for step, number in enumerate(
-            torch.randperm(len(batches), generator=generator).tolist(), epoch * len(batches)
-        ):
-            rows = batches[number]
-            size, (features, roots, equities, depths, targets, shares) = (
-                int(sizes[rows].max()),
-                (each[rows] for each in data),
-            )
-            roots, equities, targets, shares = (
-                each[..., :size].float() for each in (roots, equities, targets, shares)
-            )
-            vectors = hand_vectors(weights, features[:, :size].float(), torch)
-            errors = corrections(weights, vectors, roots * roots, equities, depths, torch) - targets
+        for number in torch.randperm(len(batches), generator=generator).tolist():
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(30 * (step + 1) / steps, 1 - step / steps)
             optimiser.zero_grad()
-            (errors * errors * shares).sum().div(MOST_BUCKETS * depths.numel()).backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1)
+            _loss(weights, Lesson(*(each[batches[number]] for each in data)), torch).backward()
+            torch.nn.utils.clip_grad_norm_(parameters, 1)
             optimiser.step()
-        progress(1)
+            step += 1
+        progress(epoch + 1)
     return {name: each.detach().numpy() for name, each in weights.items()}
 
 
@@ -162,27 +174,20 @@ class _Stage:
                 self._progress(f"solving the ends of the {self._name}", done, files)
 
     def train(self, networks: ValueNetworks, count: int, epochs: int) -> ValueNetworks:
-        tensors, record = networks.tensors, f"{self._name}.fitted"
+        tensors, files = networks.tensors, math.ceil(count / _BOARDS_A_FILE)
         if self._street is Street.PREFLOP and "margins" not in tensors:
             networks = ValueNetworks.of(tensors := tensors | {"margins": Buckets(()).margins})
         self._solve(networks, count)
-        files = math.ceil(count / _BOARDS_A_FILE)
-        if np.array_equal(
-            tensors.get(record, ()), fitted := np.array([files, epochs, self._seed % 2**24], np.float32)
-        ):
+        record, fitted = f"{self._name}.fitted", np.array([files, epochs, self._seed % 2**24], np.float32)
+        if np.array_equal(tensors.get(record, ()), fitted):
             return networks
-        parts = [
-            inputs_and_targets(_read(self._file(number)), tensors.get("margins")) for number in range(files)
-        ]
-        done = iter(range(1, epochs + 1))
-        weights = fit(
-            parts,
-            epochs,
-            self._seed,
-            lambda _: self._progress(f"fitting the {self._name}'s network", next(done), epochs),
-        )
+
+        def report(done: int) -> None:
+            self._progress(f"fitting the end of the {self._name}", done, epochs)
+
+        lessons = [lesson_of(_read(self._file(number)), tensors.get("margins")) for number in range(files)]
+        # An earlier street has less data, and much in common with the one after it.
+        weights = fit(lessons, networks.weights(Street(self._street + 1)), epochs, self._seed, report)
         tensors |= {f"{self._name}.{name}": each for name, each in weights.items()} | {record: fitted}
         ValueNetworks.of(tensors).save(self._path)
-        return ValueNetworks.of(
-            ValueNetworks(self._path).tensors
-        )  # as rounded, which is how a resumed run has them
+        return ValueNetworks.of(ValueNetworks(self._path).tensors)  # rounded, as a resumed run has them

@@ -46,7 +46,7 @@ def test_a_built_in_agent_is_known_by_its_arguments_and_members():
     pools = [make_agent(Pool(["maniac", "fold"], weights)) for weights in ([1, 0], [0, 1])]
     assert differs(*pools) == "agent.weights[0] was 1.0, and is now 0.0"
     assert differs(TrainedAgent(trim=0.4), TrainedAgent(trim=0)) == "agent.trim was 0.4, and is now 0.0"
-    assert differs(Search(), Search(river_iterations=7)) == "agent.river_iterations was 64, and is now 7"
+    assert differs(Search(), Search(river_iterations=7)) == "agent.river_iterations was 200, and is now 7"
     assert differs(Search(), Search(seed=3)) is None
     assert unknown_part(fingerprint(Search())) is None
 

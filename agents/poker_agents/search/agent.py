@@ -20,20 +20,14 @@ from poker_engine.tables.tables import Tables
 from poker_engine.terms import STREETS, Street
 from poker_engine.validation import choice, instance, ordered, whole
 
-PREFLOP_TREE = BetTree(
-    raises={"preflop": [[0.75], [1.5], [0.75, ALL_IN], [ALL_IN]], "river": [1]},
-    cap={"flop": 1, "turn": 1, "river": 1},
-)
+PREFLOP_TREE = BetTree(raises={"preflop": [[0.75], [1.5], [0.75, ALL_IN], [ALL_IN]]})
 #: The later streets of these two count only where the solve goes to the end of the hand.
 FLOP_TREE = BetTree(
     bets={"flop": [0.33, 0.75], "turn": [0.75], "river": [0.75]}, raises={"flop": [[0.75], [0.75], [ALL_IN]]}
 )
-TURN_TREE = BetTree(
-    bets={"turn": [0.5, 1], "river": [0.75]},
-    raises={"turn": [[0.75], [ALL_IN]], "river": [1]},
-    cap={"river": 2},
-)
-RIVER_TREE = BetTree(bets=[0.33, 0.75, 1.5], raises=[[0.75], [ALL_IN]])
+TURN_TREE = BetTree(bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [0.75], "river": [1]}, cap=2)
+#: On a menu, five pots is all-in unless the stacks are deep. There a shove is rare, and slow to converge.
+RIVER_TREE = BetTree(bets=[0.33, 0.75, 2, 5], raises=[[0.75], [1], [ALL_IN]])
 _TARGET = 0.003  # of the pot
 _MOST_ITERATIONS = 100_000  # a decision would take minutes
 _TABLES_KEPT = 8
@@ -45,14 +39,14 @@ class Search(RangePolicy):
     - `policy`: it must state its probabilities, as the ranges are worked out from them.
     - `values`: what the hands are worth where a street ends. `"trained"` is the shipped `ValueNetworks`, a
       path is your own, and a function is asked about `Leaves` before the deal. With None, every solve goes to
-      the end of the hand, which takes a third of a second on the turn and far longer on the flop.
+      the end of the hand, which is slow on the turn and far slower on the flop.
     - `STREET_tree`: the `BetTree` of that street. For each size, it takes the nearest on the policy's menu.
     - `STREET_iterations`: the most for one solve, which also stops at an exploitability of 0.3% of the pot.
       The budget is not in time, so a seed repeats the play.
     - `seed`: drives `act`. A table supplies its own randomness.
 
-    The shipped networks know only no-limit. In limit hold'em it solves the turn and the river to the end of
-    the hand, and plays the policy before them.
+    With the shipped networks it also solves for the answer to an all-in of over 40 pots before the flop. They
+    know only no-limit, so in limit it solves the turn and the river whole, and plays the policy before them.
     """
 
     stateless = False
@@ -64,9 +58,9 @@ class Search(RangePolicy):
         *,
         values: ValuesSpec | None = "trained",
         preflop_iterations: int = 100,
-        flop_iterations: int = 32,
-        turn_iterations: int = 32,
-        river_iterations: int = 64,
+        flop_iterations: int = 48,
+        turn_iterations: int = 48,
+        river_iterations: int = 200,
         preflop_tree: BetTree = PREFLOP_TREE,
         flop_tree: BetTree = FLOP_TREE,
         turn_tree: BetTree = TURN_TREE,
@@ -91,14 +85,14 @@ class Search(RangePolicy):
         for street, name, tree, most in zip(STREETS, names, trees, iterations, strict=True):
             instance(f"{name}_tree", tree, BetTree)
             tree.require_bets(street)
-            budget = tree, whole(f"{name}_iterations", most, 1, _MOST_ITERATIONS)
-            if name in self.streets:
-                self._budgets[street] = budget
+            self._budgets[street] = tree, whole(f"{name}_iterations", most, 1, _MOST_ITERATIONS)
+        self._streets = {street for street, name in zip(STREETS, names, strict=True) if name in self.streets}
         if values is None and "preflop" in self.streets:
             raise ValueError("there are too many flops to solve, so searching preflop needs values")
         self._values = None if values is None else value_model("values", values)
+        self._shipped = isinstance(values, str) and values == "trained"
         if isinstance(self._values, ValueNetworks):
-            for street in self._budgets:
+            for street in self._streets:
                 self._values.require(street)
         #: The policy's own menu, or None if it uses the table's.
         self.bet_sizes = adapter.own_sizes
@@ -109,10 +103,14 @@ class Search(RangePolicy):
         self.tracker = functools.lru_cache(_TABLES_KEPT)(self._new_tracker)
 
     def __fingerprint__(self) -> dict[str, object]:
-        parts: dict[str, object] = {"policy": self.policy, "values": self._values}
+        parts: dict[str, object] = {
+            "policy": self.policy,
+            "values": self._values,
+            "streets": sorted(self.streets),
+        }
         for street, (tree, iterations) in self._budgets.items():
-            name = street.name.lower()
-            parts |= {f"{name}_tree": tree.as_dict(), f"{name}_iterations": iterations}
+            if (name := street.name.lower()) in self.streets or not street:
+                parts |= {f"{name}_tree": tree.as_dict(), f"{name}_iterations": iterations}
         return parts
 
     def __getstate__(self) -> dict[str, Any]:
@@ -134,12 +132,14 @@ class Search(RangePolicy):
         policy, values, first = adapt(self.policy, table), self._values, Street.PREFLOP
         if isinstance(values, ValueNetworks) and table.variant != "no-limit":
             values, first = None, Street.TURN
+        elif Street.PREFLOP not in self._streets and not self._shipped:
+            first = Street.FLOP  # other values may not know the end of preflop, which a huge all-in needs
         methods = {
             street: Method(nearest_menu(tree, policy.menu), iterations, _TARGET, values)
             for street, (tree, iterations) in self._budgets.items()
             if street >= first
         }
-        return Tracker(policy, methods)
+        return Tracker(policy, methods, self._streets)
 
     def _strategy_at(self, state: State, table: TableOptions) -> Array:
         if not (tracker := self.tracker(table)).searches(state):

@@ -24,7 +24,7 @@ from poker_engine.terms import STREETS, Action, Kind, Street
 _FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
 #: Of each holding, and of those that make the nearest bet in the tree, these shares are taken to make a
 #: surprising bet whatever it is worth. The answer then also suits an opponent who does not bet well.
-_ANY_BETS, _NEAREST_BETS = 0.02, 0.1
+_ANY_BETS, _NEAREST_BETS = 0.01, 0.05
 _RARE = 0.01  # a bet that less of the range makes has hardly been answered
 
 
@@ -37,7 +37,7 @@ class Method(NamedTuple):
     values: LeafModel | None  #: at the end of the street, or None to solve to the end of the hand
 
     def limit(self, root: State) -> Limit | None:
-        if not self.values or root.street is Street.RIVER:
+        if self.values is None or root.street is Street.RIVER:
             return None
         return Limit(STREETS[root.street + 1], False, isinstance(self.values, ValueNetworks))
 
@@ -140,14 +140,16 @@ class SolvedStreet:
         menu = self.menu(state)
         return list(menu).index(nearest(action, menu))
 
-    def after(self, state: State, action: Action, ranges: Array) -> tuple["SolvedStreet", Array]:
+    def after(
+        self, state: State, action: Action, ranges: Array, own: bool = False
+    ) -> tuple["SolvedStreet", Array]:
         """The solve that goes on after any legal action, and each holding's chance of taking that action.
 
-        After a bet that the tree lacks, or that hardly any holding makes, that is a new and safe one. Both
-        players' `ranges` are those from before the action.
+        After a bet that the tree lacks, or that hardly any holding makes, that is a new and safe one. A rare
+        bet of one's `own` is no surprise. Both players' `ranges` are those from before the action.
         """
         chances, held = self.strategy(state)[:, self._nearest(state, action)], ranges[state.to_act]
-        expected = action in self.menu(state).values() and held @ chances >= _RARE * held.sum()
+        expected = action in self.menu(state).values() and (own or held @ chances >= _RARE * held.sum())
         if expected or action.kind is not Kind.RAISE:
             return self, chances
         declining = self.action_values(state).max(axis=1)

@@ -1,7 +1,7 @@
 """`Tracker`: both ranges along a hand, and the solve that holds each of its decisions."""
 
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +13,16 @@ from poker_agents.search.street import Method, SolvedStreet, solved_after_a_bet
 from poker_agents.solving.nodes import Node
 from poker_agents.solving.solution import Solution
 from poker_engine.hand.line import public_key
-from poker_engine.hand.state import State
+from poker_engine.hand.state import State, turn
 from poker_engine.rules.records import Array
 from poker_engine.solver.tree import live_seats
-from poker_engine.terms import Action, Kind, Street
+from poker_engine.terms import STREETS, Action, Kind, Street
 
-# The opponent need not play as expected. So no action rules a holding out, and a share of its range is any
-# two cards: a solve has no good answer to a holding that it thinks impossible.
-_SURPRISE, _ANY_TWO = 0.02, 0.03
+# The opponent need not play as expected, and a solve has no good answer to a holding that it thinks
+# impossible. So a share of those who take an action hold whatever they could before, and a share any cards.
+_SURPRISE, _ANY_TWO = 0.01, 0.005
 _GOOD_ENOUGH = 0.005  # of the pot: a solution that gives away no more cannot be bettered by a quick solve
+_HUGE = 40  # pots
 _KEPT_PREFLOP, _KEPT_LATER = 512, 48
 
 
@@ -40,39 +41,45 @@ class _Latest(threading.local):
 
 
 class Tracker:
-    """Follows hands from their public actions alone, for a `policy` and the streets that have a method.
+    """Follows hands from their public actions alone, for a `policy` and the `streets` to search.
 
+    If `methods` has one for preflop, that also answers a huge all-in, which self-play does not teach.
     It keeps what it has worked out, but only to save time. Hands repeat before the flop, so there all threads
     share that.
     """
 
-    def __init__(self, policy: Adapter, methods: Mapping[Street, Method]) -> None:
+    def __init__(
+        self, policy: Adapter, methods: Mapping[Street, Method], streets: Collection[Street] = STREETS
+    ) -> None:
+        self._streets = methods.keys() & streets
         self.policy, self._methods, self._strategy = policy, methods, StateCache(policy.strategy)
         self._preflop: LRUCache[Hashable, _Belief] = LRUCache(_KEPT_PREFLOP)
         self._later, self._lock = _Latest(), threading.Lock()
-        agent = policy.agent
-        sound = isinstance(agent, Solution) and not agent.locked
-        self._solution = (
-            agent
-            if sound and agent.exploitability * agent.options.big_blind <= _GOOD_ENOUGH * agent.at().pot
-            else None
-        )
+        self._solution: Node | None = None
+        if isinstance(agent := policy.agent, Solution) and not agent.locked:
+            good = agent.exploitability * agent.options.big_blind <= _GOOD_ENOUGH * agent.at().pot
+            self._solution = agent.at() if good else None
 
     def _solved_already(self, state: State) -> Node | None:
         """The decision in the policy's own tree, if the policy is a good solution."""
-        if self._solution is None:
+        if (root := self._solution) is None:
             return None
-        root = self._solution.at()
         try:
             node = root.at([acted.action for acted in state.history], state.board[len(root.board) :])
         except ValueError:
             return None
         return None if node.player is None else node
 
+    def _faces_a_huge_shove(self, state: State) -> bool:
+        _, street, cost, _, most = turn(state)
+        if street or most or Street.PREFLOP not in self._methods or not state.history:
+            return False
+        shove = state.history[-1]
+        return shove.kind is Kind.RAISE and cost > _HUGE * (state.pot - shove.amount)
+
     def searches(self, state: State) -> bool:
-        return (
-            state.street in self._methods and len(live_seats(state)) == 2 and not self._solved_already(state)
-        )
+        wanted = state.street in self._streets or self._faces_a_huge_shove(state)
+        return wanted and len(live_seats(state)) == 2 and not self._solved_already(state)
 
     def solved(self, state: State, seat: int | None = None) -> SolvedStreet:
         """The solve of a seat, by default the one to act, in a state that it `searches`."""
@@ -126,8 +133,14 @@ class Tracker:
         (ranges, street), actor = belief, state.to_act
         if actor not in seats:
             return belief
+        if street is None and self._faces_a_huge_shove(child) and self.searches(child):
+            street = SolvedStreet(
+                state, self._with_doubt(ranges, seats[1], state), self._methods[state.street]
+            )
         if street:
-            street, chances = street.after(state, action, self._with_doubt(ranges, seats[1], state))
+            street, chances = street.after(
+                state, action, self._with_doubt(ranges, seats[1], state), actor == seats[0]
+            )
         else:
             chances = action_chances(self.policy, state, action, self._strategy)
             if action.kind is Kind.RAISE and self.searches(child) and (node := self._solved_already(state)):
@@ -135,6 +148,9 @@ class Tracker:
                 declining = node.action_values.max(axis=1) * state.config.big_blind
                 street, chances = solved_after_a_bet(state, action, before, method, declining, chances)
         ranges = ranges.copy()
-        if (narrower := ranges[actor] * (chances + _SURPRISE * (actor == seats[1]))).any():
+        if actor == seats[1]:
+            held = ranges[actor] * self.policy.possible(state.board)
+            chances = chances + _SURPRISE * max(held @ chances / max(held.sum(), 1e-300), _SURPRISE)
+        if (narrower := ranges[actor] * chances).any():
             ranges[actor] = narrower
         return _Belief(ranges, street if child.street is state.street else None)

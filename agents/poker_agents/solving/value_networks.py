@@ -18,7 +18,8 @@ from poker_agents.neural.tensor_files import reading_tensors, require_version, w
 from poker_engine.rules.records import Array
 from poker_engine.solver.buckets import BINS, FEATURES, Buckets
 from poker_engine.solver.leaves import LeafModel, Leaves
-from poker_engine.terms import Street, TableConfig
+from poker_engine.tables.options import TableOptions
+from poker_engine.terms import Street
 
 FORMAT, FORMAT_VERSION = "poker-env-values", 1
 #: By the size of the board, the street at whose end a network gives the values.
@@ -26,12 +27,17 @@ STREET_ENDS = {4: Street.TURN, 3: Street.FLOP, 0: Street.PREFLOP}
 _LEARNED, _POWERS, _HIDDEN = 32, 7, 256
 _VECTOR = BINS + _LEARNED
 #: The inputs and the outputs of each layer.
-LAYERS = {
+_LAYERS = {
     "hand.0": (FEATURES, 64),
     "hand.1": (64, _LEARNED),
     "leaf.0": (2 * (_VECTOR + BINS + _POWERS) + 4, _HIDDEN),
     "leaf.1": (_HIDDEN, _HIDDEN),
     "leaf.2": (_HIDDEN, 2 * (2 * _VECTOR + _POWERS)),
+}
+SHAPES: dict[str, tuple[int, ...]] = {
+    f"{name}.{part}": shape[start:]
+    for name, shape in _LAYERS.items()
+    for start, part in enumerate(("weight", "bias"))
 }
 _DEEPEST = 20  # pots; more chips behind change little
 _BOARDS_KEPT = 64
@@ -46,7 +52,7 @@ def _layer(weights: Mapping[str, Any], name: str, inputs: Any) -> Any:
 
 def hand_vectors(weights: Mapping[str, Any], features: Any, xp: Any = np) -> Any:
     """`[..., buckets, vector]`. `xp` is numpy, or torch for training."""
-    learned = _layer(weights, "hand.1", _layer(weights, "hand.0", features).clip(min=0)).clip(min=0)
+    learned = abs(_layer(weights, "hand.1", _layer(weights, "hand.0", features).clip(min=0)))
     return xp.concatenate([features[..., :BINS], learned], -1)
 
 
@@ -101,19 +107,13 @@ class ValueNetworks:
         self._file = file
         #: As in the file: `STREET.LAYER.weight` and `.bias`, and the `margins` of the starting hands.
         self.tensors = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
-        shapes: dict[str, tuple[int, ...]] = {f"{name}.weight": shape for name, shape in LAYERS.items()}
-        shapes |= {f"{name}.bias": shape[1:] for name, shape in LAYERS.items()}
-        self._weights: dict[int, dict[str, Array]] = {}
-        for size, street in STREET_ENDS.items():
+        self._weights: dict[Street, dict[str, Array]] = {}
+        for street in STREET_ENDS.values():
             if any(name.startswith(prefix := f"{street.name.lower()}.") for name in tensors):
-                self._weights[size] = weights = {name: self.tensors[prefix + name] for name in shapes}
-                if any(
-                    weights[name].shape != shapes[name] or not np.isfinite(weights[name]).all()
-                    for name in shapes
-                ):
-                    raise ValueError(
-                        f"its {prefix[:-1]} network has the wrong shape, or numbers that are not finite"
-                    )
+                self._weights[street] = {name: self.tensors[prefix + name] for name in SHAPES}
+                for name, tensor in self._weights[street].items():
+                    if tensor.shape != SHAPES[name] or not np.isfinite(tensor).all():
+                        raise ValueError(f"{prefix}{name} must be finite numbers of shape {SHAPES[name]}")
         self._on_board = functools.lru_cache(_BOARDS_KEPT)(self._first_on_board)
 
     @classmethod
@@ -129,12 +129,14 @@ class ValueNetworks:
     def __setstate__(self, state: tuple[dict[str, Array], str | None]) -> None:
         self._use(*state)
 
+    def weights(self, street: Street) -> dict[str, Array]:
+        """Those of the network for the end of a street, if there is one."""
+        return self._weights.get(street, {})
+
     def require(self, street: Street) -> None:
         """Raise if the file lacks the network for the end of a street."""
-        if self._file and street < Street.RIVER and street not in map(STREET_ENDS.get, self._weights):
-            raise ValueError(
-                f"{self._file} has no network for the end of the {street.name.lower()}: train on"
-            )
+        if self._file and street < Street.RIVER and not self.weights(street):
+            raise ValueError(f"{self._file} has no network for the end of the {street.name.lower()}")
 
     def __fingerprint__(self) -> dict[str, Any]:
         return {"weights": self.tensors}
@@ -148,44 +150,39 @@ class ValueNetworks:
         write_tensors(Path(path), halves, {"format": FORMAT, "format_version": str(FORMAT_VERSION)})
 
     def _first_on_board(self, board: tuple[int, ...]) -> tuple[Buckets, Array | None]:
-        buckets, weights = (
-            Buckets(board, None if board else self.tensors.get("margins")),
-            self._weights.get(len(board)),
-        )
+        buckets = Buckets(board, None if board else self.tensors.get("margins"))
+        weights = self.weights(STREET_ENDS[len(board)])
         return buckets, hand_vectors(weights, buckets.features) if weights else None
 
     def buckets(self, board: tuple[int, ...]) -> Buckets:
         return self._on_board(tuple(sorted(board)))[0]
 
+    def _in_pots(self, board: tuple[int, ...], ranges: Array, depths: Array) -> Array:
+        """The values of some leaves on one board."""
+        buckets, vectors = self._on_board(board)
+        ranges = buckets.sums(ranges)
+        ranges /= ranges.sum(axis=2, keepdims=True)
+        equities, deep = buckets.equities(ranges), depths[:, None, None]
+        values = equities - 0.5
+        if vectors is not None:
+            weights = self.weights(STREET_ENDS[len(board)])
+            values += scale(deep) * corrections(weights, vectors, ranges, equities, depths)
+        by_hand: Array = values.clip(-0.5 - deep, 0.5 + deep).take(buckets.of, axis=2)
+        return by_hand
+
     def __call__(self, leaves: Leaves) -> Array:
         """`[m, 2, 1326]`, in big blinds. A hand that the board blocks has some other hand's value."""
-        if (
-            leaves.deal
-            or leaves.ranges.shape[1:] != (2, 1326)
-            or np.shape(leaves.boards)[1] not in STREET_ENDS
-        ):
-            raise ValueError(
-                "value networks are for hold'em leaves before a flop, turn or river: pass deal=False"
-            )
-        self.require(STREET_ENDS[np.shape(leaves.boards)[1]])
-        pots, parts, start = np.asarray(leaves.pots, np.float32), [], 0
+        boards, ranges = np.sort(leaves.boards), np.asarray(leaves.ranges)
+        if leaves.deal or ranges.shape[1:] != (2, 1326) or boards.shape[1] not in STREET_ENDS:
+            raise ValueError("value networks are for hold'em leaves before the deal: pass deal=False")
+        self.require(STREET_ENDS[boards.shape[1]])
+        pots, values, start = np.asarray(leaves.pots, np.float32), np.empty(ranges.shape), 0
         depths = np.asarray(leaves.stacks, np.float32) / pots
-        for board, same in groupby(np.sort(leaves.boards).tolist()):
+        units = pots[:, None, None] / (leaves.big_blind or TableOptions.big_blind)
+        for board, same in groupby(boards.tolist()):
             rows = slice(start, start := start + len(list(same)))
-            buckets, vectors = self._on_board(tuple(board))
-            ranges = buckets.sums(leaves.ranges[rows])
-            ranges /= ranges.sum(axis=2, keepdims=True)
-            equities = buckets.equities(ranges)
-            shares, deep = equities - 0.5, depths[rows, None, None]
-            if vectors is not None:
-                shares += scale(deep) * corrections(
-                    self._weights[len(board)], vectors, ranges, equities, depths[rows]
-                )
-            shares = shares.clip(-0.5 - deep, 0.5 + deep) * (
-                pots[rows, None, None] / (leaves.big_blind or TableConfig().big_blind)
-            )
-            parts.append(shares.astype(np.float64).take(buckets.of, axis=2))
-        return parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, 2, 1326)), *parts])
+            values[rows] = self._in_pots(tuple(board), ranges[rows], depths[rows]) * units[rows]
+        return values
 
 
 shipped_networks = functools.cache(ValueNetworks)

@@ -58,7 +58,7 @@ class Solver:
         self.walker = Walker(game, game.precision, threads)
         self._regrets, self._sums = _Weights(game), _Weights(game)
         # Where every line ends before the limit, there is nothing to ask.
-        self._limit = DepthLimit(self.walker, model) if model and game.leaf_shape else None
+        self._limit = DepthLimit(self.walker, model) if model is not None and game.leaf_shape else None
 
     def lock(self, board: Board, decision: Decision, chances: Array) -> None:
         """Fix a decision on one board at `chances[action, column]`. A column of NaN stays free.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,9 +61,9 @@ class _OnBoard(NamedTuple):
 
 
 @cache
-def _learning_visit(dtype: type, storage: type) -> DirectKernel:
-    """A solver makes every array that it learns in, so their types need not be looked at in each call."""
-    return DirectKernel(visit)
+def _direct(kernel: Any, *dtypes: Any) -> DirectKernel:
+    """For C-ordered arrays of these types. Working out a `Visit`'s types takes as long as a short one."""
+    return DirectKernel(kernel)
 
 
 class Walker:
@@ -81,7 +81,7 @@ class Walker:
             ]
             for each in game.rounds
         ]
-        self._learning = [_learning_visit(dtype, game.storage(depth)) for depth in range(len(game.rounds))]
+        self._learning = [_direct(visit, dtype, game.storage(depth)) for depth in range(len(game.rounds))]
         self._twins = [game.ranges[1 - player].columns[game.ranges[player].places] for player in (0, 1)]
         self._on_board: list[dict[Board, _OnBoard]] = [{}, {}]
         self._spare_rows: list[list[list[Rows]]] = [[[], []] for _ in game.rounds]
@@ -123,7 +123,7 @@ class Walker:
             self._visit_to(task._replace(player=player), self.game.root, self.ranges[1 - player])
             for player in (0, 1)
         )
-        learn((first, second), rates)
+        _direct(learn, self.dtype).call((first, second), rates)
         for on in (first, second):
             self._spare_rows[0][on.player].append(on.rows)
 
@@ -185,13 +185,19 @@ class Walker:
         return Visit(player, mode, rates, betting, cards, weights, rows)
 
     def _take_steps(self, on: Visit, depth: int, steps: int, parts: int) -> None:
+        if on.mode == LEARN:  # a solver has made every array
+            visit_part = self._learning[depth].call
+        elif all(each.flags.carray and each.ndim == 2 for each in on.weights):
+            visit_part = _direct(visit, self.dtype, *(each.dtype for each in on.weights)).call
+        else:
+            visit_part = visit
         if parts < 2:
-            (self._learning[depth].call if on.mode == LEARN else visit)(on, steps, 0, 1)
+            visit_part(on, steps, 0, 1)
             return
 
         def take(step: int, start: int, stop: int) -> None:
             for part in range(start, stop):
-                visit(on, step, part, parts)
+                visit_part(on, step, part, parts)
 
         for step in (DOWN, ENDINGS, UP):
             if steps & step:

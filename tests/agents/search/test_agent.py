@@ -257,9 +257,10 @@ def test_hands_share_their_solves_before_the_flop_and_a_street_is_solved_once(mo
     assert solved == [pe.Street.PREFLOP, pe.Street.FLOP, pe.Street.FLOP]
 
 
-def test_before_the_flop_it_calls_a_first_shove_of_500_big_blinds_only_with_the_best_hands():
+@pytest.mark.parametrize("streets", [["preflop"], ["river"]])
+def test_it_calls_a_first_shove_of_500_big_blinds_only_with_the_best_hands(streets):
     table = pe.TableOptions(stack=5000)
-    calls = strategy(quick(streets=["preflop"]), state_after("raise 5000", stacks=(5000, 5000)), table)[:, 1]
+    calls = strategy(quick(streets=streets), state_after("raise 5000", stacks=(5000, 5000)), table)[:, 1]
     aces, tens, junk = (calls[range_weights(cards) > 0].mean() for cards in ("AA", "TT", "KJo"))
     assert aces > 0.99 and tens < 0.2 and junk < 0.01
 
