@@ -25,6 +25,7 @@ _FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
 #: Of each holding, and of those that make the nearest bet in the tree, these shares are taken to make a
 #: surprising bet whatever it is worth. The answer then also suits an opponent who does not bet well.
 _ANY_BETS, _NEAREST_BETS = 0.01, 0.05
+_HUGE, _BEST, _BEST_BETS = 20, 0.996, 0.1  # in pots; a quantile of the holdings; the share of those that bets
 _RARE = 0.01  # a bet that less of the range makes has hardly been answered
 
 
@@ -166,7 +167,12 @@ def solved_after_a_bet(
     """`SolvedStreet.after` for a surprising bet, given the chips that each holding expected without it."""
     # Trusting those shares gives chips away in proportion to the bet, so they shrink beyond the pot.
     trust = min(state.pot / (bet.amount - state.current_bet), 1)
-    choice = Choice(state.to_act, declining, trust * (_ANY_BETS + _NEAREST_BETS * nearest_chances))
-    street = SolvedStreet(state.child(bet), ranges, method, choice)
+    forced = trust * (_ANY_BETS + _NEAREST_BETS * nearest_chances)
+    if trust < 1 / _HUGE:
+        # Many answers to a huge bet are safe. Expecting the best hands picks one that calls no more than it
+        # must. The game that is left is small, and errors in it are dear, so it gets more iterations.
+        best = declining >= np.quantile(declining[ranges[state.to_act] > 0], _BEST)
+        forced, method = forced + _BEST_BETS * best, method._replace(iterations=3 * method.iterations)
+    street = SolvedStreet(state.child(bet), ranges, method, Choice(state.to_act, declining, forced))
     assert street.entering is not None
     return street, street.entering

@@ -164,7 +164,7 @@ class ValueNetworks:
         ranges /= ranges.sum(axis=2, keepdims=True)
         equities, deep = buckets.equities(ranges), depths[:, None, None]
         values = equities - 0.5
-        if vectors is not None:
+        if vectors is not None and depths.any():
             weights = self.weights(STREET_ENDS[len(board)])
             values += scale(deep) * corrections(weights, vectors, ranges, equities, depths)
         by_hand: Array = values.clip(-0.5 - deep, 0.5 + deep).take(buckets.of, axis=2)
