@@ -114,7 +114,7 @@ def with_interval(rows, costs: np.ndarray) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=120)
+    parser.add_argument("--steps", type=int, default=80)
     parser.add_argument("--layers", type=int, default=8, help="how many of the top layers learn")
     parser.add_argument("--any-word", action="store_true", help="do not hold replies to the two on offer")
     parser.add_argument("--seed", type=int, default=1)
@@ -137,14 +137,14 @@ def main() -> None:
         per_device_train_batch_size=PROMPTS * GROUP,
         max_completion_length=1,
         max_steps=args.steps,
-        learning_rate=1e-4,
+        learning_rate=2e-5,
         warmup_steps=5,
-        entropy_coef=0.15,  # or it settles on one action before it has looked at its cards
+        entropy_coef=0.3,  # or it settles on one action before it has looked at its cards
         gradient_checkpointing=False,
         bf16=False,
         use_cpu=not torch.cuda.is_available(),
         seed=args.seed,
-        save_steps=50,
+        save_steps=40,
         save_total_limit=1,
         report_to="none",
     )
