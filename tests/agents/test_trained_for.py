@@ -7,6 +7,7 @@ from poker_agents import CallBot, Pool
 from poker_agents.loading import seat
 from poker_agents.trained_for import TrainedFor
 from poker_env.sitting.advice import Adviser
+from poker_env.sitting.verdicts import Turn
 
 WIDE = TrainedFor(players=(3, 6), stacks=(20, 200), ante=(0, 0.2))
 
@@ -57,5 +58,8 @@ def test_a_hint_says_when_its_policy_is_outside_its_training():
             return masks
 
     tables = (pe.TableOptions(seats, variant="limit") for seats in (3, 7))
-    inside, outside = (Adviser(table, [Even()]).hint(table.new_hand()) for table in tables)
-    assert outside == f"{inside}. It was not trained for more than 6 players."
+    inside, outside = (Adviser(table, [Even()]).hint(Turn(table.new_hand(), False)) for table in tables)
+    assert outside == inside.replace(
+        ". Not graded", ". It was not trained for more than 6 players. Not graded"
+    )
+    assert outside != inside

@@ -223,7 +223,7 @@ def test_a_multi_input_policy_trains_on_tokens_and_its_file_is_an_agent(tmp_path
     expected = theirs.distribution.probs.detach().numpy()
     assert agent.action_probabilities(step.observation, step.action_mask) == pytest.approx(expected, abs=1e-5)
     assert poker_env.match([agent, "trained"], 20, seed=1).hands == 20
-    with pytest.raises(ValueError, match=r"needs the observation Tokens\(length=12\) of 2 players"):
+    with pytest.raises(ValueError, match=r"needs the observation Tokens\(length=12, .*\) of 2 players"):
         agent.action_probabilities(np.zeros((32, 189)), step.action_mask)
     trained(lambda env: VecNormalize(env, norm_obs_keys=["amounts"]))
     with pytest.raises(ValueError, match="VecNormalize"):

@@ -102,6 +102,9 @@ def distance(kind: int, raise_to: int, other_kind: int, other_raise_to: int) -> 
     return (kinds << 60) + abs(raise_to - other_raise_to)
 
 
+_distance = rule(distance)
+
+
 @rule
 def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to: int) -> int:
     """The unmasked action closest to any action. With no raise on offer, a raise is a call."""
@@ -110,7 +113,7 @@ def nearest_index(hand: Hand, settings: Settings, menu: int, kind: int, raise_to
     best, best_gap = MENU_CALL if has(menu, MENU_CALL) else all_in_index(settings), 1 << 62
     if kind == RAISE:
         for index in each(menu & ~first(FIRST_RAISE)):
-            gap = abs(menu_action(hand, settings, index)[1] - raise_to)
+            gap = _distance(RAISE, raise_to, RAISE, menu_action(hand, settings, index)[1])
             if gap < best_gap:
                 best, best_gap = index, gap
     return best
