@@ -1,4 +1,4 @@
-"""The features of hold'em's betting: the money, the seat's position, and each street's story.
+"""The features of hold'em's betting: the money, the seat's position, and each street's actions.
 
 A *place* counts seats to the left of the seat to act.
 """
@@ -25,7 +25,7 @@ from poker_engine.rules.records import (
     table_at,
 )
 
-_MONEY, _POSITION, _STORY, NUM_FEATURES = NUM_CARD_FEATURES, 84, 95, 128
+_MONEY, _POSITION, _STREET_ACTIONS, NUM_FEATURES = NUM_CARD_FEATURES, 84, 95, 128
 
 _DEEPEST = 250.0  # in big blinds; a deeper stack looks like this one
 
@@ -85,7 +85,7 @@ def _describe_position(hand: Hand, button: int, out: Any) -> None:
 
 
 @rule
-def _describe_story(hand: Hand, button: int, places: int, out: Any) -> None:
+def _write_street_actions(hand: Hand, button: int, places: int, out: Any) -> None:
     """Eight values a street: who raised, called and checked, and the last raise. Then the opener's seat.
 
     Only the `places` given count as seats.
@@ -141,4 +141,4 @@ def write_betting_features(tables: Array, settings: Array, rows: Array, version:
             _describe_money(hand, row[_MONEY:])
             _describe_position(hand, button, row[_POSITION:])
             places = _places(hand, i64(hand.seated)) if version > 1 else first(hand.num_seats)
-            _describe_story(hand, button, places, row[_STORY:])
+            _write_street_actions(hand, button, places, row[_STREET_ACTIONS:])
