@@ -6,19 +6,10 @@ import warnings
 import pytest
 
 import poker_engine as pe
+from beside_pokerkit import AUTOMATIC, catch_up, text
 from support import final_stacks, random_action
 
 pokerkit = pytest.importorskip("pokerkit")
-MANUAL = {
-    pokerkit.Automation.HOLE_DEALING,
-    pokerkit.Automation.BOARD_DEALING,
-    pokerkit.Automation.CARD_BURNING,
-}
-AUTOMATIC = tuple(set(pokerkit.Automation) - MANUAL)
-
-
-def text(cards):
-    return "".join(map(pe.card_str, cards))
 
 
 def five_percent(amount, state):
@@ -38,17 +29,6 @@ def compare(seed, rake=0):
     )
     for seat in range(seats):
         theirs.deal_hole(text(ours.hole(seat)))
-
-    def catch_up():
-        while theirs.status:
-            dealt = len(theirs.board_cards)
-            if theirs.can_burn_card("??"):
-                theirs.burn_card("??")
-                theirs.deal_board(text(ours.board[dealt : max(dealt + 1, 3)]))
-            elif pe.is_terminal(ours) and theirs.checking_or_calling_amount == 0:
-                theirs.check_or_call()  # it asks a lone player to check
-            else:
-                return
 
     short_all_in_on = None
     while not pe.is_terminal(ours):
@@ -75,7 +55,7 @@ def compare(seed, rake=0):
             action = pe.Action(pe.Kind.CALL if legal.can_call else pe.Kind.CHECK)
             theirs.check_or_call()
         pe.apply(ours, action)
-        catch_up()
+        catch_up(theirs, ours)
 
     on_last_street = [acted for acted in ours.history if acted.street == ours.street and acted.amount]
     if ours.rake and ours.outcome is pe.Outcome.UNCONTESTED and len(on_last_street) > 1:

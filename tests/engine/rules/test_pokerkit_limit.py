@@ -7,19 +7,10 @@ from collections import Counter
 import pytest
 
 import poker_engine as pe
+from beside_pokerkit import AUTOMATIC, catch_up, text
 from support import CALL, CHECK, FOLD, final_stacks, raise_to
 
 pokerkit = pytest.importorskip("pokerkit")
-MANUAL = {
-    pokerkit.Automation.HOLE_DEALING,
-    pokerkit.Automation.BOARD_DEALING,
-    pokerkit.Automation.CARD_BURNING,
-}
-AUTOMATIC = tuple(set(pokerkit.Automation) - MANUAL)
-
-
-def text(cards):
-    return "".join(map(pe.card_str, cards))
 
 
 def lifts(state):
@@ -58,18 +49,7 @@ def compare(seed, differences):
     for seat in range(seats):
         theirs.deal_hole(text(ours.hole(seat)))
 
-    def catch_up():
-        while theirs.status:
-            dealt = len(theirs.board_cards)
-            if theirs.can_burn_card("??"):
-                theirs.burn_card("??")
-                theirs.deal_board(text(ours.board[dealt : max(dealt + 1, 3)]))
-            elif pe.is_terminal(ours) and theirs.checking_or_calling_amount == 0:
-                theirs.check_or_call()  # it asks a lone player to check
-            else:
-                return
-
-    catch_up()
+    catch_up(theirs, ours)
     while not pe.is_terminal(ours):
         legal = pe.legal_actions(ours)
         if not ours.street and ours.current_bet > max(ours.bets):
@@ -92,7 +72,7 @@ def compare(seed, differences):
         else:
             theirs.check_or_call()
             pe.apply(ours, CALL if legal.can_call else CHECK)
-        catch_up()
+        catch_up(theirs, ours)
 
     odd_chips = sum(pot.amount % len(pot.winners) for pot in pe.pots(ours))
     assert not theirs.status
