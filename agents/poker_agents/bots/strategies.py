@@ -168,11 +168,9 @@ def _equity(table: Table, settings: Settings) -> int:
     raised = hand.current_bet > (hand.big_blind if hand.street == PREFLOP else 0)
     if edge >= (0.55 if raised else 0.2):
         return raising_index(table, settings, 1.0 if edge >= 0.55 else 0.75, edge >= 0.55)
-    return (
-        calling_index(table, settings)
-        if call_cost(hand) and equity >= _pot_odds(hand)
-        else stand_in(table.menu)
-    )
+    if call_cost(hand) and equity >= _pot_odds(hand):
+        return calling_index(table, settings)
+    return stand_in(table.menu)
 
 
 @rule

@@ -132,11 +132,9 @@ def _split_wide(sweep: _Sweep, work: _Work, deal: Array, best: int, top: int) ->
         for earlier in range(i):  # a hand of two dealt cards has been taken out twice
             both = sweep.wide_at[card, dealt[earlier]]
             level, units = i64(work.levels[both]), sweep.units[both]
-            below, up_to, total = (
-                below + units * (level < best),
-                up_to + units * (level <= best),
-                total + units,
-            )
+            below += units * (level < best)
+            up_to += units * (level <= best)
+            total += units
     return below * _UNIT, (up_to - below) * _UNIT, (total - up_to) * _UNIT
 
 

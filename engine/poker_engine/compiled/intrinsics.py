@@ -10,42 +10,55 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.extending import intrinsic, models
+from numba.extending import models
 
 R = TypeVar("R")
 _NEVER_ZERO = ir.Constant(ir.IntType(1), 1)
+#: Decorates a function from the types of a call to its signature and the builder of its code.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
-def _popcount(typing: Any, value: Any) -> Any:
+@intrinsic
+def popcount(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-def _leading_zeros(typing: Any, value: Any) -> Any:
+@intrinsic
+def leading_zeros(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, args: builder.ctlz(args[0], _NEVER_ZERO)
 
 
-def _trailing_zeros(typing: Any, value: Any) -> Any:
+@intrinsic
+def trailing_zeros(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, signature, args: builder.cttz(args[0], _NEVER_ZERO)
 
 
-def _float_bits(typing: Any, value: Any) -> Any:
+@intrinsic
+def float_bits(typing: Any, value: Any) -> Any:
+    """The bits of the float32 that equals a small whole number."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.bitcast(builder.sitofp(args[0], ir.FloatType()), ir.IntType(32))
 
     return types.uint32(types.uint32), build
 
 
-def _load_word(typing: Any, array: Any, index: Any) -> Any:
+@intrinsic
+def load_word(typing: Any, array: Any, index: Any) -> Any:
+    """The eight bytes of a uint8 array from `index` on, as one uint64."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
-        return builder.load(
-            builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer()), align=1
-        )
+        word = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer())
+        return builder.load(word, align=1)
 
     return types.uint64(array, types.intp), build
 
 
-def _store_word(typing: Any, array: Any, start: Any, word: Any) -> Any:
+@intrinsic
+def store_word(typing: Any, array: Any, start: Any, word: Any) -> Any:
+    """Write the bytes of a uint16, uint32 or uint64 from `start` on, the lowest first."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row, (start, value) = context.make_array(array)(context, builder, args[0]), args[1:]
         size = word.bitwidth // 8
@@ -60,7 +73,10 @@ def _store_word(typing: Any, array: Any, start: Any, word: Any) -> Any:
     return types.none(array, types.intp, word), build
 
 
-def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
+@intrinsic
+def multiply_high(typing: Any, left: Any, right: Any) -> Any:
+    """The upper half of a 128-bit product."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wide = ir.IntType(128)
         product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
@@ -69,7 +85,10 @@ def _multiply_high(typing: Any, left: Any, right: Any) -> Any:
     return types.int64(types.uint64, types.uint64), build
 
 
-def _pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+@intrinsic
+def pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false` with no branch, for conditions that are coin flips."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         choice = builder.select(*args)
         choice.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -83,14 +102,17 @@ def scratch_values(dtype: str, count: int) -> Callable[[], Any]:
     """A compiled function that gives room for values on its caller's stack, valid until that returns."""
     kind = numba.from_dtype(np.dtype(dtype))
 
+    @intrinsic
     def make(typing: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return cgutils.alloca_once(builder, context.get_data_type(kind), size=count)
 
         return types.CPointer(kind)(), build
 
-    maker: Callable[[], Any] = intrinsic(make)
-    return maker
+    return make
+
+
+scratch_cards = scratch_values("u1", 64)
 
 
 def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
@@ -98,6 +120,7 @@ def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
     kind = types.Array(numba.from_dtype(np.dtype(dtype)), len(shape), "C")
     strides = np.empty(shape, dtype).strides
 
+    @intrinsic
     def make(typing: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             array = context.make_array(kind)(context, builder)
@@ -110,11 +133,13 @@ def scratch_array(dtype: str, *shape: int) -> Callable[[], Any]:
 
         return kind(), build
 
-    maker: Callable[[], Any] = intrinsic(make)
-    return maker
+    return make
 
 
-def _copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
+@intrinsic
+def copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
+    """Copy from the start of one record to the start of another."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         cgutils.raw_memcpy(builder, args[0], args[1], args[2], 1)
         return context.get_dummy_value()
@@ -122,7 +147,10 @@ def _copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
     return types.none(target, source, types.intp), build
 
 
-def _prefetch(typing: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
+@intrinsic
+def prefetch(typing: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
+    """Bring those bytes of a row, which need not exist, nearer. CPU only."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         rows = context.make_array(array)(context, builder, args[0])
@@ -141,6 +169,7 @@ def record_reader(record: type[R], dtype: Any) -> Callable[[Any, int], R]:
     """A compiled `read(holder, offset)`: the record that starts so many bytes into a buffer or a record."""
     kind = numba.from_dtype(dtype)
 
+    @intrinsic
     def read(typing: Any, holder: Any, offset: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             start = args[0]
@@ -151,8 +180,7 @@ def record_reader(record: type[R], dtype: Any) -> Callable[[Any, int], R]:
 
         return kind(holder, types.intp), build
 
-    reader: Callable[[Any, int], R] = intrinsic(read)
-    return reader
+    return read
 
 
 class _Members(types.SimpleIteratorType):  # type: ignore[misc]
@@ -174,10 +202,18 @@ def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: 
     builder.store(builder.and_(left, builder.sub(left, left.type(1))), args[0])
 
 
-def _each(typing: Any, mask: Any) -> Any:
-    return _MEMBERS(types.int64), lambda context, builder, _, args: cgutils.alloca_once_value(
-        builder, args[0]
-    )
+@intrinsic
+def each(typing: Any, mask: Any) -> Any:
+    """`for seat in each(seats)` visits the set bits, lowest first.
+
+    LLVM leaves such a loop as it is. It would unroll and vectorise a `range`, into code that is far slower
+    for a handful of seats.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once_value(builder, args[0])
+
+    return _MEMBERS(types.int64), build
 
 
 def register_each(target: Any) -> None:
@@ -187,25 +223,3 @@ def register_each(target: Any) -> None:
 
 
 register_each(extending)
-
-popcount = intrinsic(_popcount)
-leading_zeros = intrinsic(_leading_zeros)
-trailing_zeros = intrinsic(_trailing_zeros)
-#: The bits of the float32 that equals a small whole number.
-float_bits = intrinsic(_float_bits)
-#: `load_word(array, i)` is the eight bytes of a uint8 array from `i` on, as one uint64.
-load_word = intrinsic(_load_word)
-#: `store_word(array, i, word)` writes the bytes of a uint16, uint32 or uint64 from `i` on, the lowest first.
-store_word = intrinsic(_store_word)
-#: The upper half of a 128-bit product.
-multiply_high = intrinsic(_multiply_high)
-#: `pick(condition, a, b)` is `a if condition else b` with no branch, for conditions that are coin flips.
-pick = intrinsic(_pick)
-#: `copy_bytes(target, source, count)`, from the start of one record to the start of another.
-copy_bytes = intrinsic(_copy_bytes)
-#: `prefetch(array, row, start, stop)` brings those bytes of a row, which need not exist, nearer. CPU only.
-prefetch = intrinsic(_prefetch)
-scratch_cards = scratch_values("u1", 64)
-#: `for seat in each(seats)` visits the set bits, lowest first. LLVM leaves such a loop as it is, where
-#: it would unroll and vectorise a `range` into code that is far slower for a handful of seats.
-each = intrinsic(_each)

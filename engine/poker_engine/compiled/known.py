@@ -14,8 +14,10 @@ from typing import Any, TypeAlias
 import numba
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_getattr
+from numba.extending import lower_getattr
 from numba.np.arrayobj import record_getattr
+
+from poker_engine.compiled.intrinsics import intrinsic
 
 #: Values by name.
 Known: TypeAlias = tuple[tuple[str, int], ...]
@@ -51,11 +53,11 @@ def fixable_fields(dtype: Any, *fields: str) -> None:
 def fixable(name: str) -> Callable[[int], int]:
     """A compiled function that returns its argument, unless a kernel has fixed `name`."""
 
+    @intrinsic
     def same(typing: Any, value: Any) -> Any:
         return types.int64(types.int64), lambda context, builder, _, args: _unless_fixed(builder, name, *args)
 
-    compiled: Callable[[int], int] = intrinsic(same)
-    return compiled
+    return same
 
 
 #: The length of the one array of an observation that the table does not decide.
@@ -65,6 +67,7 @@ fixed_width = fixable("width")
 def fixing(known: Known) -> Callable[[], None]:
     """A compiled function for a kernel to call first. Every record that it meets must have these values."""
 
+    @intrinsic
     def fix(typing: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             for name, value in known:
@@ -73,5 +76,4 @@ def fixing(known: Known) -> Callable[[], None]:
 
         return types.none(), build
 
-    compiled: Callable[[], None] = intrinsic(fix)
-    return compiled
+    return fix

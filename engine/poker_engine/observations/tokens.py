@@ -9,10 +9,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from poker_engine.compiled.bits import first, has, i64, place_from, u32, u64
-from poker_engine.compiled.intrinsics import each, pick, popcount, store_word
+from poker_engine.compiled.intrinsics import each, intrinsic, pick, popcount, store_word
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.compiled.known import fixed_width
 from poker_engine.observations.extras import write_level, write_prizes
@@ -86,9 +85,8 @@ def _write_cards(hand: Hand, observer: int, cards: Any) -> None:
     board, shown = hand.board, cards_on_board(hand)
     a, b, c, turn, river = i64(board[0]), i64(board[1]), i64(board[2]), i64(board[3]), i64(board[4])
     low, high = min(a, min(b, c)), max(a, max(b, c))  # in Leduc the other two are NO_CARD, which sorts last
-    board_bytes = (low | (a + b + c - low - high) << 8 | high << 16 | turn << 24 | river << 32) & first(
-        8 * shown
-    )
+    five = low | (a + b + c - low - high) << 8 | high << 16 | turn << 24 | river << 32
+    board_bytes = five & first(8 * shown)
     hole_bytes = pick(has(hand.seated, observer), _hole_bytes(hand, observer), 0)
     seven = hole_bytes | board_bytes + (0x01_0101_0101 & first(8 * shown)) << 16
     store_word(cards, 0, u32(seven))
@@ -97,7 +95,8 @@ def _write_cards(hand: Hand, observer: int, cards: Any) -> None:
         _sort_first_board(hand, cards)
 
 
-def _eight_actions(typing: Any, slot: Any, count: Any, table: Any, outputs: Any, at: Any) -> Any:
+@intrinsic
+def _write_eight_actions(typing: Any, slot: Any, count: Any, table: Any, outputs: Any, at: Any) -> Any:
     """`_write_actions`'s last loop, on vectors of eight. It has no branch to guess, however many are used."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -119,25 +118,20 @@ def _eight_actions(typing: Any, slot: Any, count: Any, table: Any, outputs: Any,
         moves = builder.and_(builder.lshr(low, lanes(4, _I32)), lanes(15, _I32))
         around = builder.select(builder.icmp_signed("<", seats, button), lanes(players, _I32), low.type(None))
         positions = builder.add(builder.sub(seats, button), around)
-        tokens = builder.add(
-            builder.mul(moves, lanes(MAX_SEATS, _I32)), builder.add(positions, lanes(1, _I32))
-        )
+        first_tokens = builder.mul(moves, lanes(MAX_SEATS, _I32))
+        tokens = builder.add(first_tokens, builder.add(positions, lanes(1, _I32)))
         tokens = builder.trunc(builder.select(used, tokens, low.type(None)), ir.VectorType(_I8, 8))
         # AVX2 cannot turn int64 into doubles. So the chips become the fraction of 2**52, which is taken off.
         bits = builder.or_(builder.lshr(entries, lanes(8, _I64)), lanes(0x433 << 52, _I64))
         chips = builder.fsub(builder.bitcast(bits, lanes(unit).type), lanes(ir.DoubleType()(2.0**52)))
         amounts = builder.fptrunc(builder.fmul(chips, lanes(unit)), ir.VectorType(ir.FloatType(), 8))
         amounts = builder.select(used, amounts, amounts.type(None))
-        for array, kind, values in zip(
-            cgutils.unpack_tuple(builder, args[3]), outputs, (tokens, amounts), strict=True
-        ):
-            store(array, kind, values)
+        token_array, amount_array = cgutils.unpack_tuple(builder, args[3])
+        store(token_array, outputs[0], tokens)
+        store(amount_array, outputs[1], amounts)
         return context.get_dummy_value()
 
     return types.none(slot, types.int64, table, outputs, types.intp), build
-
-
-_write_eight_actions = intrinsic(_eight_actions)
 
 
 @rule
@@ -205,15 +199,11 @@ def _write_last_hand(table: Table, settings: Settings, observer: int, arrays: An
     _write_hand(last, observer, 1 / last.big_blind, arrays[:_HAND_ARRAYS], row)
     for seat in each(first(settings.num_players)):
         theirs, place = seat_of(last, seat), place_from(last.button, seat, settings.num_players)
-        total_bets[row, place], payouts[row, place] = (
-            theirs.committed / last.big_blind,
-            theirs.payout / last.big_blind,
-        )
+        total_bets[row, place] = theirs.committed / last.big_blind
+        payouts[row, place] = theirs.payout / last.big_blind
         if has(shown_down(last), seat):
-            shown[row, place, 0], shown[row, place, 1] = (
-                _hole_bytes(last, seat) & 255,
-                _hole_bytes(last, seat) >> 8,
-            )
+            hole = _hole_bytes(last, seat)
+            shown[row, place, 0], shown[row, place, 1] = hole & 255, hole >> 8
 
 
 @functools.cache

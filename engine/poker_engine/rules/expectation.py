@@ -139,12 +139,9 @@ def sum_runouts(hand: Hand, state: Any, totals: Array) -> int:
 @routine
 def mean_equities(hand: Hand, settings: Settings, state: Any, means: Any) -> None:
     """Fill `means` with what `equities_after` gives each seat, on average over the runouts."""
-    ranks, counts, equities, copy = (
-        _numbers_by_seat(),
-        _numbers(),
-        values_by_seat(),
-        hand_in(_room_for_hand()),
-    )
+    ranks, counts = _numbers_by_seat(), _numbers()
+    equities = values_by_seat()
+    copy = hand_in(_room_for_hand())
     runouts = _rank_runouts(hand, state, ranks, counts)
     copy_bytes(copy, hand, HAND_BYTES + SEAT_BYTES * i64(hand.num_seats))
     for seat in each(hand.seated):

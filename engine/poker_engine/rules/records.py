@@ -107,7 +107,7 @@ class Hand:
 class Slot:
     """One action of a hand's history."""
 
-    entry: I64  # see `join_action`
+    entry: I64  # see `pack_action`
 
 
 class Table:
@@ -219,7 +219,6 @@ def hand_dtype(seats: int, slots: int) -> np.dtype[Any]:
     return np.dtype([*HAND.descr, ("seats", SEAT, (seats,)), ("history", "i8", (slots,))])
 
 
-@functools.cache
 def table_dtype(seats: int, slots: int, has_episode: bool) -> np.dtype[Any]:
     """A table's whole row, for Python's side. It fills whole cache lines."""
     fields = [*TABLE.descr[:-1], ("hand", hand_dtype(seats, slots)), ("tally", TALLY, (seats,))]
@@ -292,7 +291,8 @@ def bytes_in_use(hand: Hand) -> Any:
     return i64(_slot_offset(hand, min(i64(hand.actions_played), i64(hand.last_slot) + 1)))
 
 
-def join_action(seat: int, kind: int, street: int, amount: int) -> int:
+@rule
+def pack_action(seat: int, kind: int, street: int, amount: int) -> int:
     return amount << 8 | street << 6 | kind << 4 | seat
 
 
@@ -301,13 +301,13 @@ def split_action(entry: Any) -> tuple[Any, Any, Any, Any]:
     return entry & 15, entry >> 4 & 3, entry >> 6 & 3, entry >> 8
 
 
-pack_action, unpack_action = rule(join_action), rule(split_action)
+_split_action = rule(split_action)
 
 
 @rule
 def history_entry(hand: Hand, number: int) -> tuple[int, int, int, int]:
     """The seat, kind, street and amount of the hand's action of that number."""
-    return unpack_action(history_slot(hand, number).entry)
+    return _split_action(history_slot(hand, number).entry)
 
 
 @rule
