@@ -44,6 +44,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
         for arguments in commands(block) if language == "sh" else ():
             monkeypatch.setattr("sys.stdin", io.StringIO("\n" * 5))
             assert build_parser().parse_args(arguments).command if not_run else main(arguments) == 0
+    if page.name == "tutorial.md":
+        check_that_every_run_learns(names)
+
+
+def check_that_every_run_learns(tutorial):
+    """Each draws a curve, which ends well below the 2.37 of random play."""
+    for folders in tutorial["runs"].values():
+        curves = [tutorial["read_curves"](folder)["exploitability"] for folder in folders]
+        assert all(len(curve) > 2 and curve[-1][1] < 2 for curve in curves), curves
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

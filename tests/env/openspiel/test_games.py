@@ -8,6 +8,7 @@ import pytest
 
 import poker_engine as pe
 import poker_env
+from support import ROOT
 
 pyspiel = pytest.importorskip("pyspiel")
 from open_spiel.python import policy, rl_environment  # noqa: E402
@@ -120,6 +121,10 @@ def test_resampling_changes_only_what_a_player_cannot_see(name):
         assert other.observation_tensor() == state.observation_tensor()
         changed += str(other) != str(state)
     assert changed
+
+
+def test_the_manual_names_the_is_mcts_that_runs():
+    assert f"`{ismcts.__name__}`" in (ROOT / "docs/openspiel.md").read_text("utf-8")
 
 
 def test_is_mcts_in_python_calls_with_a_king_and_folds_a_jack():

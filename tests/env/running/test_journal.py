@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from poker_env.running.journal import Journal
@@ -54,5 +56,13 @@ def test_any_other_file_is_refused_and_left_as_it_is(path, change, match, cause)
 
 
 def test_two_matches_cannot_share_a_journal(path):
+    with Journal(path, MATCH), pytest.raises(ValueError, match="still running"):
+        Journal(path, MATCH)
+
+
+def test_a_journal_is_locked_on_windows_too(path, monkeypatch):
+    """The lock library has chosen this system's own way by now. Our code must ask it on any system."""
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setitem(sys.modules, "fcntl", None)
     with Journal(path, MATCH), pytest.raises(ValueError, match="still running"):
         Journal(path, MATCH)
