@@ -4,7 +4,10 @@ import importlib
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from poker_env.cli.parser import build_parser, one_line
 from poker_env.display.text import printable
@@ -29,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from poker_engine import InvariantError
 
     try:
-        status: int | None = getattr(importlib.import_module(f"poker_env.cli.{module}"), function)(args)
+        with _plain_encoding_warnings(args.command):
+            status: int | None = getattr(importlib.import_module(f"poker_env.cli.{module}"), function)(args)
         sys.stdout.flush()
         return status or 0
     except KeyboardInterrupt:
@@ -53,6 +57,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         print(f"poker {args.command}: {one_line(cause)}", file=sys.stderr)
         return 1 if isinstance(error, InvariantError) else 2
+
+
+@contextmanager
+def _plain_encoding_warnings(command: str) -> Iterator[None]:
+    """A warning about a file's encoding is one line, as an error is. Others keep their place in the code."""
+    as_usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **keywords: Any) -> None:
+        if category is UnicodeWarning:
+            print(f"poker {command}: {one_line(str(message))}", file=sys.stderr)
+        else:
+            as_usual(message, category, *place, **keywords)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 def _comes_from_an_agent(error: Exception) -> bool:

@@ -1,6 +1,7 @@
 """From a file or a folder to replayed hands. A file's content tells its format."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -30,11 +31,16 @@ HandText: TypeAlias = Document | SiteText | LogLine
 _LONGEST_PREAMBLE = 2**16
 _PHH_FIELD = re.compile(r"\W*(variant|antes|blinds_or_straddles|starting_stacks|actions)\W*=")
 _ANY_FIELD = re.compile(r"\s*[\w-]+\s*=")
+_NOT_UTF_8 = (
+    "{} is not UTF-8, so it is read as cp1252 (Western European): if names look wrong, save it as UTF-8"
+)
 
 
 def _hand_texts(path: Path) -> Iterator[HandText]:
     """The hands of one file: none if it is in no known format, unless its name says that it is PHH."""
     with open_text(path) as file:
+        if file.encoding == "cp1252":  # which nearly any bytes fit
+            warnings.warn(_NOT_UTF_8.format(path), UnicodeWarning, stacklevel=1)
         lines, head, size = read_lines(file), [], 0
         is_phh, in_string = path.suffix.lower() in PHH_SUFFIXES, False
         for line in lines:
@@ -114,6 +120,7 @@ def read_hands(path: PathLike) -> Iterator[ReplayedHand]:
     """Replay each hand of a file, or of a folder's files, in turn.
 
     A file may be PHH, an ACPC dealer's log, or the text of PokerStars or GGPoker. A bad hand has `error`
-    set, and the rest go on. Hands are read one at a time, so a file may be any size.
+    set, and the rest go on. Hands are read one at a time, so a file may be any size. A file that is not
+    Unicode is read as cp1252, with a `UnicodeWarning`.
     """
     return (replay_text(file, text) for file, text in unparsed_hands(path))

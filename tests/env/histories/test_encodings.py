@@ -1,10 +1,12 @@
 """However a file of hands was saved, it reads the same or gets a message that names the cause."""
 
 import random
+import warnings
 
 import pytest
 
 import poker_env
+from poker_env.cli import main
 from site_hands import CASH
 
 PHH = """[1]
@@ -45,9 +47,33 @@ def test_other_encodings_line_ends_and_accented_names_read_the_same(read, file):
         text = FILES[file].replace("player_a", names["player_a"]).replace("player_b", names["player_b"])
         text = text.removesuffix(rng.choice(["", "\n"])).replace("\n", rng.choice(["\n", "\r\n", "\r"]))
         players = [names.get(name, name) for name in clean.players]
-        assert results(read((mark + text).encode(encoding), file)) == [
-            (None, players, clean.finishing_stacks, clean.as_recorded)
-        ], encoding
+        with warnings.catch_warnings(record=True, action="always", category=UnicodeWarning) as told:
+            hands = read((mark + text).encode(encoding), file)
+        assert results(hands) == [(None, players, clean.finishing_stacks, clean.as_recorded)], encoding
+        assert len(told) == (encoding == "cp1252"), encoding
+
+
+@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize(
+    "parts",
+    [[("Жора", "cp1251")] * 2, [("Michał", "cp1250")] * 2, [("José", "utf-8"), ("José", "cp1252")]],
+    ids=["cp1251", "cp1250", "joined"],
+)
+def test_a_file_whose_names_may_be_garbled_gives_one_warning(read, file, parts):
+    content = b"\n".join(FILES[file].replace("player_a", name).encode(encoding) for name, encoding in parts)
+    with pytest.warns(UnicodeWarning, match=f"{file} is not UTF-8.* as cp1252.* save it as UTF-8") as told:
+        assert [hand.error for hand in read(content, file)] == [None, None]
+    assert len(told) == 1
+
+
+@pytest.mark.parametrize("command", ["replay", "review --no-grades", "view --out page.html"])
+def test_the_commands_give_that_warning_as_one_line(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "h.txt").write_bytes(CASH.replace("player_a", "Жора").encode("cp1251"))
+    name, *flags = command.split()
+    assert main([name, "h.txt", *flags]) == 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"poker {name}: h.txt is not UTF-8, so it is read as cp1252")
 
 
 @pytest.mark.parametrize("file", FILES)
