@@ -14,6 +14,8 @@ from poker_env.display.text import printable
 
 __all__ = ["main"]
 
+_BAD_INPUT = ValueError | TypeError | OSError | ImportError | MemoryError
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command.
@@ -47,14 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             for line in "".join(traceback.format_exception(error)).split("\n")[:-1]:
                 print(printable(line), file=sys.stderr)
             return 1
-        if not isinstance(
-            error, ValueError | TypeError | OSError | ImportError | MemoryError | InvariantError
-        ):
+        if not isinstance(error, _BAD_INPUT | InvariantError):
             raise
-        named_file = isinstance(error, OSError) and error.filename
-        cause = (
-            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and named_file else str(error)
-        )
+        cause = str(error)
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
         print(f"poker {args.command}: {one_line(cause)}", file=sys.stderr)
         return 1 if isinstance(error, InvariantError) else 2
 

@@ -11,10 +11,8 @@ def run_eval(args: Namespace) -> None:
     strength, five = pe.evaluate_reference(cards), pe.best_five(cards)  # one hand is not worth a compile
     category, description = pe.category_name(strength), pe.describe_strength(strength)
     if args.json:
-        best = list(map(pe.card_str, five))
-        print_json(
-            {"category": category, "description": description, "best_five": best, "strength": strength}
-        )
+        names = {"category": category, "description": description}
+        print_json(names, best_five=list(map(pe.card_str, five)), strength=strength)
     else:
         detail = "" if category in description else f"{category}, "
         print(f"{detail}{description}: {pe.cards_str(five)}")
@@ -22,29 +20,17 @@ def run_eval(args: Namespace) -> None:
 
 def run_equity(args: Namespace) -> None:
     board, dead = " ".join(args.board), " ".join(args.dead)
+    settings = {"exact": args.exact, "samples": args.samples, "seed": args.seed or 0}
     with progress_bar(1, "equity") as advance:
-        result = pe.equity(
-            args.hands,
-            board,
-            dead,
-            exact=args.exact,
-            samples=args.samples,
-            seed=args.seed or 0,
-            progress=advance,
-        )
+        result = pe.equity(args.hands, board, dead, progress=advance, **settings)
     if args.json:
         print_json(result, hands=args.hands)
         return
-    rows = [
-        [
-            hand,
-            f"{share:.2%}" + ("" if result.exact else f" ± {error:.2%}"),
-            *(f"{n / result.trials:.2%}" for n in counts),
-        ]
-        for hand, share, error, *counts in zip(
-            args.hands, result.equity, result.ci95, result.wins, result.ties, strict=True
-        )
-    ]
+    rows = []
+    for i, hand in enumerate(args.hands):
+        share = f"{result.equity[i]:.2%}" + ("" if result.exact else f" ± {result.ci95[i]:.2%}")
+        wins, ties = result.wins[i] / result.trials, result.ties[i] / result.trials
+        rows.append([hand, share, f"{wins:.2%}", f"{ties:.2%}"])
     print_table(["hand", "equity", "win", "tie"], rows)
     if isinstance(result.trials, float):
         print("exact, with each deal counted by its weight")

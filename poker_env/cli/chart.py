@@ -4,7 +4,6 @@ import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -19,10 +18,10 @@ from poker_engine.rules.records import Array
 from poker_engine.solver.boards import deck_of
 from poker_engine.solver.showdowns import unblocked
 from poker_engine.tables.tables import require_a_decision
-from poker_env.cli.common import print_json, print_table, seat_count, table_options
+from poker_env.cli.common import print_json, print_table, seated_table
 from poker_env.display.grid import WIDTH, Grid, Heatmap, range_text
 from poker_env.display.plots import check_plot_path
-from poker_env.display.text import printable
+from poker_env.display.text import printable, unit_in_words
 from poker_env.evaluation.strategy import solved_table
 
 _SHORT_NAMES = {
@@ -40,7 +39,7 @@ _SHORT_NAMES = {
 def _table(args: Namespace, agent: object) -> pe.TableOptions:
     """Here `--board` makes a spot only with `--pot`. A solution brings its own table."""
     flags = Namespace(**vars(args) | {"board": args.board if args.pot or args.ranges else None})
-    given = table_options(flags) | {"num_players": seat_count(args, 2)}
+    given = seated_table(flags)
     if (own := solved_table(agent)) and args.stack is None:
         given.pop("stack", None)  # a default, which the solution's own replaces
     table = pe.TableOptions.from_keywords(own | given)
@@ -150,9 +149,8 @@ class _Decision:
             lines.append(f"The line {_said(self.typed)} is not in its tree. Shown is the nearest that is:")
         if state.history:
             share = self.reach.sum() / (starting_range(self.agent.table, state, state.to_act) @ self.possible)
-            lines.append(
-                f"After {_said(self.line)}" + f" ({100 * share:.3g}% of its hands)" * bool(0 < share < 1)
-            )
+            part = f" ({100 * share:.3g}% of its hands)" if 0 < share < 1 else ""
+            lines.append(f"After {_said(self.line)}{part}")
         if not self.reach.any():
             lines.append("It never plays this line, so every hand is shown")
         if misses := self.agent.untrained(state):
@@ -168,7 +166,7 @@ class _Decision:
             if self.node is None or self.node.player is None:
                 raise ValueError("--show ev needs a solution: save one with poker solve --out FILE")
             values = self.node.values[self.node.player]
-            unit = "big blinds" if state.config.rules.blinds else "antes"
+            unit = unit_in_words(state.config.variant)
             return values, f"Values in {unit}, with a mean of {self.weights @ values:+.2f}"
         live = np.flatnonzero(~np.logical_or(state.folded, state.out))
         if len(live) != 2:
@@ -228,7 +226,7 @@ def run_chart(args: Namespace) -> None:
         flag = "--plot draws the grid of" if args.plot else "--range writes"
         raise ValueError(f"{flag} hold'em hands, which {table.variant} does not have")
     if args.plot:
-        check_plot_path(Path(args.plot))
+        check_plot_path(args.plot)
     decision = _Decision(seat(agent, table), _line(args, table))
     if args.range and not decision.reach.any():
         raise ValueError("it never plays this line, so its range is empty")

@@ -5,28 +5,23 @@ from argparse import Namespace
 from contextlib import closing
 from dataclasses import asdict
 from itertools import chain
-from typing import Any
 
 from poker_agents.files import check_output
 from poker_engine.validation import seed_or_entropy
-from poker_env.cli.common import print_json, print_table, progress_bar, seat_count, table_options
+from poker_env.cli.common import given, print_json, print_table, progress_bar, seated_table
 from poker_env.display.plots import check_plot_path
 from poker_env.display.text import counted, printable
 from poker_env.grading.decisions import each_decision
 from poker_env.grading.leaks import leaks
 
 
-def _table(args: Namespace) -> dict[str, Any]:
-    return table_options(args) | {"num_players": seat_count(args, 2)}
-
-
 def run_leaks(args: Namespace) -> None:
     if args.plot:
         check_plot_path(args.plot)
-    settings = {name: getattr(args, name) for name in ("seed", "streets", "deals", "policy", "threads")}
+    settings = seated_table(args) | given(args, "seed", "streets", "deals", "policy", "threads")
     settings["exploitability"] = not args.no_exploitability
     with progress_bar(1, "grading") as advance:
-        report = leaks(args.agent, args.spots, progress=advance, **settings, **_table(args))
+        report = leaks(args.agent, args.spots, progress=advance, **settings)
     if args.json:
         print_json(report, cost=asdict(report.cost))
     else:
@@ -42,10 +37,8 @@ def run_decisions(args: Namespace) -> None:
     check_output(args.out, "data set")
     seed, written = seed_or_entropy(args.seed), 0
     arguments = args.count, seed, args.street, args.split, args.per_solve, args.policy, args.threads
-    with (
-        closing(each_decision(*arguments, _table(args))) as rows,
-        progress_bar(args.count, "grading") as advance,
-    ):
+    rows = each_decision(*arguments, seated_table(args))
+    with closing(rows), progress_bar(args.count, "grading") as advance:
         first = next(rows)  # bad input must not empty the file
         try:
             with open(args.out, "w", encoding="utf-8", newline="\n") as file:

@@ -1,31 +1,31 @@
 """`poker match`: its flags' choice of a measure, a match at one table, and a round robin."""
 
 from argparse import Namespace
-from functools import partial
 from math import comb, isnan
 from shlex import quote
 from typing import Any
 
-from poker_engine.validation import whole
 from poker_env.cli.common import (
+    count_flag,
     fill_seats,
     is_heads_up,
     print_json,
     print_table,
-    progress_bar,
+    rate_cells,
     seat_count,
     table_options,
 )
+from poker_env.cli.flags.common import flag_of
 from poker_env.cli.measures import run_exploitability, run_lbr, run_rivers, run_search_gains
-from poker_env.cli.results import labels, print_doubts, print_if_dealt_anew, showing_partial
+from poker_env.cli.results import labels, playing, print_doubts, print_if_dealt_anew
 from poker_env.display.plots import check_plot_path
-from poker_env.display.text import printable
+from poker_env.display.text import ordinal, printable
 from poker_env.evaluation.matches import GAMES, HANDS, MatchResult, match
 from poker_env.evaluation.tournament import RoundRobin, round_robin
-from poker_env.running.intervals import quiet_intervals
 
 _STYLE = ["played", "raised preflop", "aggression"]
 _PLAYING = ("match", "round_robin", "lbr")
+_WITHOUT_PLAY = {"river": run_rivers, "search_gain": run_search_gains, "exploitability": run_exploitability}
 #: The flags that only some measures take.
 _TAKEN_BY = {
     "lbr_from": ("lbr",),
@@ -39,7 +39,7 @@ _TAKEN_BY = {
     "aivat": _PLAYING,
     "history": _PLAYING,
     **dict.fromkeys(("hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")),
-    "threads": (*_PLAYING, "exploitability", "river", "search_gain"),
+    "threads": (*_PLAYING, *_WITHOUT_PLAY),
 }
 
 
@@ -48,13 +48,10 @@ def _style(result: MatchResult | RoundRobin, agent: int) -> list[str]:
 
 
 def _show_games(result: MatchResult, names: list[str]) -> None:
-    rows = [
-        [name, *(f"{share:.1%}" for share in shares)]
-        for name, shares in zip(names, result.places, strict=True)
-    ]
+    rows = [[name, *(f"{share:.1%}" for share in result.places[i])] for i, name in enumerate(names)]
     for row, prize, roi, ci95 in zip(rows, result.prizes, result.roi, result.roi_ci95, strict=False):
         row[1:1] = f"{prize:,.3f}", f"{roi:+z.1%}", f"± {ci95:.1%}"
-    places = ["1st", "2nd", "3rd", *(f"{place}th" for place in range(4, len(names) + 1))][: len(names)]
+    places = map(ordinal, range(1, len(names) + 1))
     print()
     print_table(["agent", *(["mean prize", "ROI", "95%"] if result.prizes else []), *places], rows)
 
@@ -65,7 +62,7 @@ def _show_match(args: Namespace, result: MatchResult, **more: bool) -> None:
         return
     names = labels(result.agents)
     rows = [
-        [name, f"{result.bb_per_100[i]:+z,.1f}", f"± {result.ci95[i]:,.1f}", *_style(result, i)]
+        [name, *rate_cells(result.bb_per_100[i], result.ci95[i]), *_style(result, i)]
         for i, name in enumerate(names)
     ]
     print_table(["agent", "bb/100", "95%", *_STYLE], rows)
@@ -84,21 +81,14 @@ def _one_table(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
     agents = fill_seats(args.agents, seat_count(args, max(len(args.agents), 2 * is_heads_up(args))))
     games = GAMES if args.prizes and args.games is None and args.hands is None else args.games
     length: dict[str, Any] = {"hands": hands} if games is None else {"games": games, "hands": args.hands}
-    with (
-        showing_partial(args, partial(_show_match, args)),
-        progress_bar(games or hands, "playing") as advance,
-    ):
+    with playing(args, _show_match, games or hands) as advance:
         result = match(agents, progress=advance, journal=args.journal, **length, **settings)
     _show_match(args, result)
 
 
 def _show_round_robin(args: Namespace, result: RoundRobin, **more: bool) -> None:
-    if args.json:  # which has no NaN, for a pair that has not played
-        tables = {
-            name: [[None if isnan(value) else value for value in row] for row in getattr(result, name)]
-            for name in ("bb_per_100", "ci95")
-        }
-        print_json(result, **tables, **more)
+    if args.json:
+        print_json(result, **more)
         return
 
     def cell(a: int, b: int) -> str:
@@ -128,49 +118,37 @@ def _round_robin(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
     if args.plot:
         check_plot_path(args.plot)
     total = hands * max(comb(len(args.agents), 2), 1)
-    with showing_partial(args, partial(_show_round_robin, args)), progress_bar(total, "playing") as advance:
+    with playing(args, _show_round_robin, total) as advance:
         result = round_robin(args.agents, hands, progress=advance, journal=args.journal, **settings)
     _show_round_robin(args, result)
     if args.plot:
         result.plot(args.plot)
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _chosen_measure(args: Namespace) -> str:
     """What is to be measured, once the flags are known to make sense for it."""
-    modes = [
-        mode
-        for mode in ("round_robin", "lbr", "river", "search_gain", "exploitability")
-        if getattr(args, mode)
-    ]
+    modes = [mode for mode in ("round_robin", "lbr", *_WITHOUT_PLAY) if getattr(args, mode)]
     if modes and seat_count(args, 2) != 2:
-        raise ValueError(f"{_flag(modes[0])} is heads-up, so --players must be 2")
+        raise ValueError(f"{flag_of(modes[0])} is heads-up, so --players must be 2")
     alone = args.push_fold and len(args.agents) == 1 and not args.players
     mode = modes[0] if modes else "exploitability" if alone else "match"
     for name, takers in _TAKEN_BY.items():
         if mode not in takers and getattr(args, name) is not None and getattr(args, name) is not False:
-            flags = " or ".join(map(_flag, takers))
-            cause = f"does not apply to {_flag(mode)}" if "match" in takers else f"needs {flags}"
-            raise ValueError(f"{_flag(name)} {cause}")
+            flags = " or ".join(map(flag_of, takers))
+            cause = f"does not apply to {flag_of(mode)}" if "match" in takers else f"needs {flags}"
+            raise ValueError(f"{flag_of(name)} {cause}")
     return mode
 
 
 def run_match(args: Namespace) -> None:
     mode = _chosen_measure(args)
-    if mode not in _PLAYING:
-        {"river": run_rivers, "search_gain": run_search_gains, "exploitability": run_exploitability}[mode](
-            args
-        )
+    if mode in _WITHOUT_PLAY:
+        _WITHOUT_PLAY[mode](args)
         return
-    default = 2000 if args.lbr or args.aivat else HANDS
-    hands = default if args.hands is None else whole("--hands", args.hands, 1)
+    hands = count_flag(args, "hands", 2000 if args.lbr or args.aivat else HANDS)
     args.game = args.game or args.games is not None
     settings = table_options(args) | {"all_in_ev": not args.no_all_in_ev}
     if args.duplicate or args.no_duplicate:
         settings["duplicate"] = args.duplicate
     settings |= {name: getattr(args, name) for name in ("seed", "ray", "threads", "history", "aivat")}
-    with quiet_intervals():
-        {"match": _one_table, "round_robin": _round_robin, "lbr": run_lbr}[mode](args, hands, settings)
+    {"match": _one_table, "round_robin": _round_robin, "lbr": run_lbr}[mode](args, hands, settings)

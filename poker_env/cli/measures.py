@@ -8,14 +8,9 @@ from typing import Any, TypeVar
 
 from poker_agents.loading import make_agent
 from poker_agents.search.agent import Search
-from poker_engine.validation import seed_or_entropy, whole
-from poker_env.cli.common import (
-    print_json,
-    print_table,
-    progress_bar,
-    table_options,
-)
-from poker_env.cli.results import labels, print_doubts, print_if_dealt_anew, showing_partial
+from poker_engine.validation import seed_or_entropy
+from poker_env.cli.common import count_flag, print_json, print_table, rate_cells, table_options
+from poker_env.cli.results import labels, playing, print_doubts, print_if_dealt_anew
 from poker_env.evaluation.exploitability import (
     Exploitability,
     PushFoldResult,
@@ -40,7 +35,7 @@ def _each_agent(
 ) -> None:
     """Measure the agents one by one. `work` is what the progress of each adds up to."""
 
-    def report(results: list[Any], **more: bool) -> None:
+    def report(args: Namespace, results: list[Any], **more: bool) -> None:
         if args.json:
             print_json({"results": [asdict(result) for result in results]}, **more)
         else:
@@ -50,18 +45,17 @@ def _each_agent(
         make_agent(agent)
     results: list[Result] = []
     with (
-        showing_partial(args, report),
+        playing(args, report, work * len(args.agents), "responding") as advance,
         attaching_partial_result(lambda last: [*results, *filter(None, [last])] or None),
-        progress_bar(work * len(args.agents), "responding") as advance,
     ):
         for agent in args.agents:
             results.append(measure(agent, advance))
-    report(results)
+    report(args, results)
 
 
 def _show_lbr(args: Namespace, results: list[LBRResult], names: list[str]) -> None:
     rows = [
-        [name, f"{result.bb_per_100:+z,.1f}", f"± {result.ci95:,.1f}", f"{result.hands:,}", str(result.seed)]
+        [name, *rate_cells(result.bb_per_100, result.ci95), f"{result.hands:,}", str(result.seed)]
         for name, result in zip(names, results, strict=True)
     ]
     print_table(["agent", "LBR wins, bb/100", "95%", "hands", "seed"], rows)
@@ -90,14 +84,7 @@ def _estimate(result: Exploitability | PushFoldResult, digits: int) -> str:
 
 def _print_spots(heading: str, results: Sequence[RiverResult | GainResult], names: list[str]) -> None:
     rows = [
-        [
-            name,
-            f"{r.bb_per_100:+z,.1f}",
-            f"± {r.ci95:,.1f}",
-            f"{r.share_of_pot:z.1%}",
-            f"{r.hands:,}",
-            str(r.seed),
-        ]
+        [name, *rate_cells(r.bb_per_100, r.ci95), f"{r.share_of_pot:z.1%}", f"{r.hands:,}", str(r.seed)]
         for name, r in zip(names, results, strict=True)
     ]
     print_table(["agent", heading, "95%", "share of the pot", "hands", "seed"], rows)
@@ -111,18 +98,17 @@ def _show_rivers(results: list[RiverResult], names: list[str]) -> None:
 
 
 def run_rivers(args: Namespace) -> None:
-    spots, options = 200 if args.spots is None else whole("--spots", args.spots, 2), table_options(args)
+    spots = count_flag(args, "spots", 200, low=2)
+    settings = table_options(args) | {"seed": args.seed, "threads": args.threads}
 
     def measure(agent: str, advance: Callable[[float], None]) -> RiverResult:
-        return river_exploitability(
-            agent, spots, seed=args.seed, threads=args.threads, progress=advance, **options
-        )
+        return river_exploitability(agent, spots, progress=advance, **settings)
 
     _each_agent(args, spots, measure, _show_rivers)
 
 
 def run_search_gains(args: Namespace) -> None:
-    spots, options = 100 if args.spots is None else whole("--spots", args.spots, 2), table_options(args)
+    spots, options = count_flag(args, "spots", 100, low=2), table_options(args)
     seed = seed_or_entropy(args.seed)  # one for all, so that searches on one policy get the same spots
 
     def measure(agent: str, advance: Callable[[float], None]) -> GainResult:
@@ -168,11 +154,7 @@ def run_exploitability(args: Namespace) -> None:
 
     def show(results: list[Exploitability], names: list[str]) -> None:
         rows = [
-            [
-                name,
-                _estimate(r, 6),
-                *[f"{value:+z.6f}" for value in r.best_response],
-            ]
+            [name, _estimate(r, 6), *(f"{value:+z.6f}" for value in r.best_response)]
             for name, r in zip(names, results, strict=True)
         ]
         print_table(["agent", "exploitability", "a best response wins, first to act", "and second"], rows)

@@ -19,7 +19,7 @@ from poker_engine.rules.records import MAX_SEATS
 from poker_engine.tables.options import TableOptions
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.browser.table import BrowserTable
-from poker_env.cli.common import fill_seats, is_heads_up, seat_count, table_options
+from poker_env.cli.common import count_flag, fill_seats, is_heads_up, seat_count, table_options
 from poker_env.cli.view import open_server, serve
 from poker_env.display.narration import YOU
 from poker_env.display.text import printable
@@ -76,16 +76,14 @@ def _names(specs: Sequence[AgentSpec]) -> list[str]:
     """They are kept to ASCII, so that each letter takes one column."""
     names = [re.sub(r"(?<=\w)\(.*\)", "", agent_name(spec)) for spec in specs]  # without their arguments
     stems = [printable(Path(name).stem.rpartition(":")[2]) for name in names]
-    return [
-        YOU,
-        *(f"{stem.encode('ascii', 'replace').decode()} {number}" for number, stem in enumerate(stems, 1)),
-    ]
+    stems = [stem.encode("ascii", "replace").decode() for stem in stems]
+    return [YOU, *(f"{stem} {number}" for number, stem in enumerate(stems, 1))]
 
 
 @contextlib.contextmanager
 def _sitting(args: Namespace) -> Iterator[Sitting]:
     specs, options = _table(args)
-    hands = None if args.hands is None else whole("--hands", args.hands, 1)
+    hands = count_flag(args, "hands", None)
     if not 0 <= args.delay <= 60:
         raise ValueError(f"--delay must be from 0 to 60 seconds, got {args.delay}")
     seed, opponents = seed_or_entropy(args.seed), seat_all(specs, options)
@@ -93,9 +91,8 @@ def _sitting(args: Namespace) -> Iterator[Sitting]:
     own_file = _new_history(options) if args.browser and args.history is None else None
     in_person = args.browser or sys.stdin.isatty()  # a script has no time between its turns
     with working_meanwhile(options) if in_person else contextlib.nullcontext(None) as judge_ahead:
-        sitting = Sitting(
-            options, opponents, _names(specs), seed, own_file or args.history, hands, judge_ahead
-        )
+        history = own_file or args.history
+        sitting = Sitting(options, opponents, _names(specs), seed, history, hands, judge_ahead)
         with _telling_results(sitting, own_file), contextlib.suppress(EOFError, KeyboardInterrupt):
             yield sitting
 

@@ -4,9 +4,14 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from poker_env.cli.common import progress_bar
 from poker_env.display.text import printable
 from poker_env.evaluation.deals import told_apart
+from poker_env.running.intervals import quiet_intervals
 from poker_env.running.stopping import partial_result
+
+#: `show(args, result)` prints a result. An unfinished one adds `partial=True`, a field for its JSON.
+Show = Callable[..., None]
 
 
 def labels(names: Sequence[str]) -> list[str]:
@@ -28,18 +33,20 @@ def print_if_dealt_anew(args: Namespace, duplicate: bool) -> None:
         )
 
 
-def show_partial(args: Namespace, show: Callable[..., None], result: object) -> None:
-    """Call `show(result, partial=True)`, whose keyword is a field for its JSON."""
+def show_partial(args: Namespace, show: Show, result: object) -> None:
     if not args.json:
         print("Stopped early. These are the results so far.\n")
-    show(result, partial=True)
+    show(args, result, partial=True)
 
 
 @contextmanager
-def showing_partial(args: Namespace, show: Callable[..., None]) -> Iterator[None]:
-    """After Ctrl-C or an error, show what was finished before the usual exit."""
+def playing(
+    args: Namespace, show: Show, total: float | None, label: str = "playing"
+) -> Iterator[Callable[[float], None]]:
+    """A `progress_bar`. After Ctrl-C or an error, what was finished is shown before the usual exit."""
     try:
-        yield
+        with quiet_intervals(), progress_bar(total, label) as advance:
+            yield advance
     except BaseException as error:
         if (so_far := partial_result(error)) is not None:
             show_partial(args, show, so_far)

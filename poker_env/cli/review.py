@@ -4,6 +4,7 @@ import hashlib
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import platformdirs
@@ -21,7 +22,7 @@ from poker_env.grading.reviewing import Review, graders_of, review
 from poker_env.grading.situations import Situation
 from poker_env.histories.files import total_size
 
-_WIDTH = 80
+_fill = partial(textwrap.fill, width=80, break_long_words=False, break_on_hyphens=False)
 _FEW_HANDS = 1000
 NO_ORACLE = (
     "The agent is no oracle. It makes mistakes of its own, and knows nothing of these opponents, the rake or"
@@ -36,11 +37,7 @@ _ASSUMED = (
 def _say(lines: Iterable[str]) -> None:
     for line in map(printable, lines):
         indent = " " * (len(line) - len(line.lstrip()) + 2) if line.startswith(" ") else ""
-        print(
-            textwrap.fill(
-                line, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-            )
-        )
+        print(_fill(line, subsequent_indent=indent))
 
 
 def _left_out(result: Review) -> Iterator[str]:
@@ -57,9 +54,7 @@ def _results(result: Review, name_kind: bool) -> Iterator[str]:
     yield f"{result.player}: {result.hands:,} {f'{result.kind} ' * name_kind}hand{'s' * (result.hands != 1)}"
     interval = "" if result.ci95 is None else f" ± {result.ci95:,.1f} (95%)"
     rate = f"{result.bb_per_100:+z,.1f} bb/100{interval}"
-    money = "".join(
-        f", {'-' if won < 0 else '+'}{symbol}{abs(won):,.2f}" for symbol, won in result.money.items()
-    )
+    money = "".join(f", {'-' if won < 0 else '+'}{unit}{abs(won):,.2f}" for unit, won in result.money.items())
     if money or result.paid_bb_per_100 != result.bb_per_100:
         yield f"  Result before rake: {rate}"
         yield f"  Result as paid: {result.paid_bb_per_100:+z,.1f} bb/100{money}"
@@ -91,21 +86,15 @@ def _difference(number: int, spot: Difference, name_file: bool) -> Iterator[str]
 
 def _tell_costs(costs: Costs, name_file: bool) -> None:
     for heading, groups in (("street", costs.by_street), ("position", costs.by_position)):
-        if rows := [
-            [g.name, f"{g.decisions:,}", f"{g.big_blinds:,.1f}", f"{g.bb_per_100:,.1f}"] for g in groups
-        ]:
+        rows = [[g.name, f"{g.decisions:,}", f"{g.big_blinds:,.1f}", f"{g.bb_per_100:,.1f}"] for g in groups]
+        if rows:
             print_table([heading, "graded", "cost, bb", "bb/100"], rows)
             print()
     _say(f"Not graded: {number:,}, because {reason}." for reason, number in costs.not_graded.items())
     _say([_ASSUMED] if costs.by_street else [])
     for number, spot in enumerate(costs.mistakes, 1):
-        _say(
-            [
-                "",
-                *_situation(number, spot, name_file),
-                f"   That cost {spot.cost:,.2f} bb. Better: {spot.better}",
-            ]
-        )
+        cost = f"   That cost {spot.cost:,.2f} bb. Better: {spot.better}"
+        _say(["", *_situation(number, spot, name_file), cost])
     print()
 
 
@@ -137,21 +126,16 @@ def _tell(result: Review, name_kind: bool, count: int, name_file: bool) -> None:
     _say([*_results(result, name_kind), ""])
     if result.costs:
         _tell_costs(result.costs, name_file)
-    _say(
-        f"Decisions not compared: {number:,}, because {reason}" for reason, number in result.refusals.items()
-    )
+    for reason, number in result.refusals.items():
+        _say([f"Decisions not compared: {number:,}, because {reason}"])
     if not result.streets:
         _say([] if result.refusals else ["No decision was made with known cards and stacks."])
         return
     _say([f"Choices, with those of {result.agent} in the same spots in brackets:", ""])
-    rows = [
-        [
-            row.street,
-            f"{row.decisions:,}",
-            *(f"{a:.0%} ({b:.0%})" for a, b in zip(row.player, row.agent, strict=True)),
-        ]
-        for row in result.streets
-    ]
+    rows = []
+    for row in result.streets:
+        shares = (f"{own:.0%} ({agents:.0%})" for own, agents in zip(row.player, row.agent, strict=True))
+        rows.append([row.street, f"{row.decisions:,}", *shares])
     print_table(["street", "decisions", "fold", "check or call", "bet or raise"], rows)
     _say(["", NO_ORACLE])
     if result.untrained:

@@ -21,22 +21,18 @@ from poker_env.running.simulation import load_kernels, simulate
 def run_sim(args: Namespace) -> None:
     seats = seat_count(args, len(args.agents) if len(args.agents) > 1 else 2 if is_heads_up(args) else 6)
     agents, hands = fill_seats(args.agents or ["random"], seats), whole("--hands", args.hands, 1)
-    options = table_options(args) | {
-        "device": args.device,
-        "threads": args.threads,
-        "check_invariants": args.check,
-    }
-    table = table_for(["call"] * seats, table_options(args))[1]
+    options = table_options(args)
+    table = table_for(["call"] * seats, options)[1]
+    options["check_invariants"] = args.check
     if BOTS.keys() >= set(agents) and not (args.history or args.ray):  # so that the rate leaves out compiling
         if args.device == "cpu":
-            load_kernels(agents, hands, table_options(args) | {"check_invariants": args.check})
+            load_kernels(agents, hands, options)
         else:
             simulate(["fold"] * seats, 1, device=args.device, check_invariants=args.check)
+    options |= {name: getattr(args, name) for name in ("seed", "history", "ray", "device", "threads")}
     started = time.perf_counter()
     with progress_bar(hands, "simulating") as advance:
-        result = simulate(
-            agents, hands, seed=args.seed, history=args.history, ray=args.ray, progress=advance, **options
-        )
+        result = simulate(agents, hands, progress=advance, **options)
     seconds = time.perf_counter() - started
     if args.json:
         print_json(result, agents=agents, seconds=seconds, hands_per_second=hands / seconds)
@@ -54,14 +50,11 @@ def run_sim(args: Namespace) -> None:
         ]
         for seat, (agent, chips) in enumerate(zip(agents, result.winnings, strict=True))
     ]
-    print_table(
-        ["agent", "chips", "bb/100", "95%", *["games won"] * args.game, *["prizes"] * bool(result.prizes)],
-        rows,
-    )
+    extras = ["games won"] * args.game + ["prizes"] * bool(result.prizes)
+    print_table(["agent", "chips", "bb/100", "95%", *extras], rows)
     if result.warning:
         print(f"\nWarning: {result.warning}")
     checked = "; the invariants held after every action" if args.check else ""
-    rake = (
-        f", as the rake took {100 * result.rake / table.big_blind / hands:,.1f} bb/100" if table.rake else ""
-    )
+    rake_rate = 100 * result.rake / table.big_blind / hands
+    rake = f", as the rake took {rake_rate:,.1f} bb/100" if table.rake else ""
     print(f"\nThe winnings sum to {sum(result.winnings):,}{rake}{checked}.")

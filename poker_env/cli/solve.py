@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -21,13 +20,19 @@ from poker_engine.cards.text import card_str, cards_str
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.solver.bet_tree import BetTree, checked_sizes
 from poker_engine.tables.options import TableOptions
-from poker_env.cli.common import print_json, print_table, progress_bar, table_options
+from poker_env.cli.common import (
+    given,
+    occasional_printer,
+    print_json,
+    print_table,
+    progress_bar,
+    table_options,
+)
 from poker_env.display.grid import Grid
 from poker_env.display.plots import check_plot_path
-from poker_env.display.text import printable
+from poker_env.display.text import printable, unit_in_words
 from poker_env.solving.solve import LOG, solve
 
-_SECONDS_BETWEEN_LINES = 5
 _INTERRUPTED = 130
 
 
@@ -41,16 +46,9 @@ def _progress() -> Iterator[Callable[[int, float | None], None]]:
     if sys.stderr.isatty():
         with Console(stderr=True).status("solving") as status:
             yield lambda iterations, gap: status.update(describe(iterations, gap))
-        return
-    printed = time.monotonic()
-
-    def report(iterations: int, gap: float | None) -> None:
-        nonlocal printed
-        if time.monotonic() - printed >= _SECONDS_BETWEEN_LINES:
-            printed = time.monotonic()
-            print(describe(iterations, gap), file=sys.stderr, flush=True)
-
-    yield report
+    else:
+        tell = occasional_printer()
+        yield lambda iterations, gap: tell(describe(iterations, gap))
 
 
 @contextmanager
@@ -81,8 +79,9 @@ def _cap(words: list[str]) -> int:
     return int(word)
 
 
-def _by_street(flag: str, values: list[str], read: Callable[[list[str]], Any]) -> Any:
+def _by_street(flag: str, values: list[str]) -> Any:
     """From values such as `0.5 river=1,2 turn:1=` to a setting of a `BetTree`."""
+    read = _cap if flag == "cap" else _sizes
     words: dict[str, list[str]] = {}
     for value in values:
         place, _, text = value.lower().rpartition("=")
@@ -102,20 +101,12 @@ def _by_street(flag: str, values: list[str], read: Callable[[list[str]], Any]) -
 
 
 def _tree(args: Namespace) -> BetTree | None:
-    readers: dict[str, Callable[[list[str]], Any]] = {
-        "bets": _sizes,
-        "raises": _sizes,
-        "donks": _sizes,
-        "cap": _cap,
-    }
-    given = {flag: values for flag in readers if (values := getattr(args, flag)) is not None}
-    if given and args.bet_sizes is not None:
+    flags = given(args, "bets", "raises", "donks", "cap")
+    if flags and args.bet_sizes is not None:
         raise ValueError("give --bet-sizes, or --bets, --raises, --donks and --cap, not both")
     if args.bet_sizes:
         checked_sizes("--bet-sizes", args.bet_sizes)
-    return (
-        BetTree(**{flag: _by_street(flag, given[flag], readers[flag]) for flag in given}) if given else None
-    )
+    return BetTree(**{flag: _by_street(flag, values) for flag, values in flags.items()}) if flags else None
 
 
 def _check_files(args: Namespace) -> None:
@@ -123,16 +114,14 @@ def _check_files(args: Namespace) -> None:
     if args.plot:
         if VARIANTS[args.variant or "no-limit"].hole_cards != 2:
             raise ValueError(f"--plot draws the grid of two-card hands, which {args.variant} does not have")
-        check_plot_path(Path(args.plot))
+        check_plot_path(args.plot)
     if args.out:
         check_output(args.out, "solution")
 
 
 def _title(table: TableOptions) -> str:
-    if table.spot:
-        return (
-            f"First to act on {cards_str(table.spot.board)}, pot {table.spot.pot}, {table.spot.stack} behind"
-        )
+    if spot := table.spot:
+        return f"First to act on {cards_str(spot.board)}, pot {spot.pot}, {spot.stack} behind"
     if table.push_fold:
         return f"The small blind, with {table.smallest_stacks[0] / table.big_blind:g} big blinds"
     return f"The first decision of {table.variant}"
@@ -140,14 +129,10 @@ def _title(table: TableOptions) -> str:
 
 def _summary(solution: Solution) -> str:
     table, (first, second) = solution.options, solution.values
-    unit = "big blinds" if table.config.rules.blinds else "antes"
-    of_pot = (
-        f" ({solution.exploitability * table.big_blind / table.spot.pot:.2%} of the pot)"
-        if table.spot
-        else ""
-    )
+    gap = solution.exploitability
+    of_pot = f" ({gap * table.big_blind / table.spot.pot:.2%} of the pot)" if table.spot else ""
     return (
-        f"exploitability  {solution.exploitability:.4g} {unit} a hand{of_pot}\n"
+        f"exploitability  {gap:.4g} {unit_in_words(table.variant)} a hand{of_pot}\n"
         f"values          {first:+.4f} to the first to act, {second:+.4f} to the other\n"
         f"iterations      {solution.iterations:,}, over {solution.decision_nodes:,} decision nodes"
     )
@@ -203,9 +188,7 @@ def run_solve(args: Namespace) -> int:
 def run_train_values(args: Namespace) -> None:
     from poker_env.solving.value_training import train_values
 
-    settings = {
-        name: value for name in ("boards", "epochs", "seed") if (value := getattr(args, name)) is not None
-    }
+    settings = given(args, "boards", "epochs", "seed", "threads")
     with ExitStack() as bar:
         shown: dict[str, Any] = {}
 
@@ -216,5 +199,5 @@ def run_train_values(args: Namespace) -> None:
             shown["advance"](done - shown["done"])
             shown["done"] = done
 
-        train_values(args.out, threads=args.threads, progress=progress, **settings)
+        train_values(args.out, progress=progress, **settings)
     print(f"Saved {printable(str(Path(args.out, 'values.safetensors')))}")

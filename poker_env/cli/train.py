@@ -18,33 +18,24 @@ from poker_agents import Checkpoint
 from poker_agents.neural.architectures import ARCHITECTURES
 from poker_engine import TableOptions
 from poker_env import Pool, training
-from poker_env.cli.common import print_json, progress_bar, seat_count, table_options
-from poker_env.cli.flags.common import whole_number
+from poker_env.cli.common import given, print_json, progress_bar, seated_table
+from poker_env.cli.flags.common import flag_of, whole_number
 from poker_env.cli.flags.train import algorithm_settings
 from poker_env.display.plots import check_plot_path
-from poker_env.display.text import printable
+from poker_env.display.text import printable, unit_in_words
 from poker_env.training.algorithms import settings_class
 from poker_env.training.config import RUN_SETTINGS
-from poker_env.training.curves import methods_of, unit_of
+from poker_env.training.curves import methods_of
 from poker_env.training.settings import type_of
 from poker_env.training.stored import POLICY_FILE, RESUME_FILE
 
 _PASSED_TO_RESUME = ("algorithm", "network", "device", "threads")
-_ALLOWED_WITH_RESUME = {
-    "command",
-    "run",
-    "resume",
-    "json",
-    "plot",
-    "against",
-    "against_weights",
-    *_PASSED_TO_RESUME,
-}
+_ALLOWED_WITH_RESUME = ("command", "run", "resume", "json", "plot", "against", "against_weights")
 
 
 def _measurements(report: "training.Report", options: TableOptions) -> str | None:
     if report.exploitability is not None:
-        return f"exploitable for {report.exploitability:.4f} {unit_of(options.variant)} a hand"
+        return f"exploitable for {report.exploitability:.4f} {unit_in_words(options.variant)} a hand"
     rates = [f"{name} {rate:+.0f}±{error:.0f}" for name, (rate, error) in report.matches.items()]
     return ("ROI in % against " if options.prizes else "bb/100 from ") + ", ".join(rates) if rates else None
 
@@ -59,18 +50,18 @@ def _play_flags(options: TableOptions) -> str:
         flags += " --prizes " + " ".join(f"{prize:g}" for prize in options.prizes)
     if options.levels:
         levels = " ".join("/".join(map(str, level)) for level in options.levels)
-        flags += (
-            f" --stack {options.smallest_stacks[0]} --levels {levels} --level-hands {options.level_hands}"
-        )
+        flags += f" --stack {options.smallest_stacks[0]} --levels {levels}"
+        flags += f" --level-hands {options.level_hands}"
     return flags
 
 
 def _opponent(args: Namespace) -> str | Pool | None:
-    if args.against is None and args.against_weights is not None:
-        raise ValueError("--against-weights needs --against")
-    if args.against is None or (len(args.against) == 1 and args.against_weights is None):
-        return None if args.against is None else str(args.against[0])
-    return Pool(args.against, args.against_weights)
+    if args.against is None:
+        if args.against_weights is not None:
+            raise ValueError("--against-weights needs --against")
+        return None
+    is_one = len(args.against) == 1 and args.against_weights is None
+    return str(args.against[0]) if is_one else Pool(args.against, args.against_weights)
 
 
 def _resume_command(args: Namespace, folder: Path) -> str:
@@ -90,9 +81,8 @@ def _read_setting(owner: type, text: str) -> tuple[str, Any]:
     if not equals:
         raise ValueError(f"--set takes NAME=VALUE, got {text!r}")
     name = name.replace("-", "_")
-    kind, many, _ = (
-        type_of(owner, name) if name in [each.name for each in fields(owner)] else (None, False, True)
-    )
+    is_known = any(each.name == name for each in fields(owner))
+    kind, many, _ = type_of(owner, name) if is_known else (None, False, True)
     if kind is int and not many:
         with suppress(ArgumentTypeError):
             return name, whole_number(value)
@@ -107,25 +97,18 @@ def _trainer(args: Namespace, folder: Path) -> Callable[..., Path]:
     """`train` or `resume`, with all that the flags give."""
     flags = {name: value for name, value in vars(args).items() if value is not None and value is not False}
     if args.resume:
-        if others := sorted(flags.keys() - _ALLOWED_WITH_RESUME):
-            flag = "--" + others[0].replace("_", "-")
+        if others := flags.keys() - {*_ALLOWED_WITH_RESUME, *_PASSED_TO_RESUME}:
+            flag = flag_of(min(others))
             raise ValueError(f"--resume keeps the run's own settings, so {flag} cannot be given")
-        return partial(
-            training.resume,
-            folder,
-            against=_opponent(args),
-            **{name: flags.get(name) for name in _PASSED_TO_RESUME},
-        )
+        return partial(training.resume, folder, against=_opponent(args), **given(args, *_PASSED_TO_RESUME))
     owner = settings_class(args.algorithm or training.TrainConfig.algorithm)
     settings = dict(_read_setting(owner, text) for text in args.set or ())
     names = [*(each.name for each in RUN_SETTINGS), *algorithm_settings()]
     if twice := settings.keys() & flags.keys() & algorithm_settings().keys():
         raise ValueError(f"{twice.pop()} was given both as a flag and with --set")
     config = training.TrainConfig(settings=settings, **{name: flags[name] for name in names if name in flags})
-    options: dict[str, Any] = table_options(args) | {"num_players": seat_count(args, 2)}
-    return partial(
-        training.train, folder, config, start_from=args.start_from, against=_opponent(args), **options
-    )
+    options = seated_table(args) | {"start_from": args.start_from, "against": _opponent(args)}
+    return partial(training.train, folder, config, **options)
 
 
 def run_train(args: Namespace) -> int | None:
@@ -170,11 +153,8 @@ def run_train(args: Namespace) -> int | None:
     else:
         print(printable(f"Saved {policy}"))
         if table().spot is None:
-            print(
-                printable(
-                    f"Play against it: poker play{_play_flags(table())} --opponents {shlex.quote(agent)}"
-                )
-            )
+            command = f"poker play{_play_flags(table())} --opponents {shlex.quote(agent)}"
+            print(printable(f"Play against it: {command}"))
     if args.plot:
         training.plot_curves(policy, args.plot)
     return None

@@ -10,3 +10,13 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def ordinal(place: int) -> str:
+    """A place at a table, so at most the tenth."""
+    return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
+
+
+def unit_in_words(variant: str) -> str:
+    """What rewards are counted in."""
+    return "antes" if variant in ("kuhn", "leduc") else "big blinds"

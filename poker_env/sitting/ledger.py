@@ -7,15 +7,11 @@ from functools import cached_property
 import poker_engine as pe
 from poker_env.display.scene import all_in_luck
 from poker_env.display.screen import REPORT_WIDTH, line_graph
-from poker_env.display.text import counted
+from poker_env.display.text import counted, ordinal
 from poker_env.running.style import Style
 from poker_env.sitting.verdicts import Turn, total_cost
 
 _GRAPH_ROWS = 7
-
-
-def ordinal(place: int) -> str:
-    return f"{place}{({1: 'st', 2: 'nd', 3: 'rd'}).get(place, 'th')}"
 
 
 @dataclass

@@ -7,9 +7,9 @@ import poker_engine as pe
 from poker_agents.adapter import Adapter
 from poker_env.display.narration import Narrator
 from poker_env.display.scene import Scene, closing_scenes, scene_of, stakes_of, unit_of
-from poker_env.display.text import counted
+from poker_env.display.text import counted, ordinal
 from poker_env.sitting.advice import Adviser
-from poker_env.sitting.ledger import FinishedHand, Ledger, ordinal
+from poker_env.sitting.ledger import FinishedHand, Ledger
 from poker_env.sitting.table import LiveTable, is_cash_game
 from poker_env.sitting.verdicts import Turn
 

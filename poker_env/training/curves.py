@@ -12,6 +12,7 @@ import numpy as np
 from poker_agents.fingerprints import unknown_part
 from poker_engine.validation import PathLike
 from poker_env.display.plots import plotting
+from poker_env.display.text import unit_in_words
 from poker_env.training.stored import Curves, config_in, curves_in, policy_of
 
 EXPLOITABILITY, WIN_RATE, ROI = "exploitability", "bb_per_100/", "roi_percent/"
@@ -190,7 +191,8 @@ def plot_curves(
             lines = [each.draw(axes, label) for label, each in by_label.items()]
             if name == EXPLOITABILITY:
                 axes.set(
-                    yscale="log", ylabel=name + "".join(f", {unit_of(each)} a hand" for each in variants)
+                    yscale="log",
+                    ylabel=name + "".join(f", {unit_in_words(each)} a hand" for each in variants),
                 )
             else:
                 axes.set(
@@ -200,8 +202,3 @@ def plot_curves(
         panels[0].set(title="".join(variants))
         panels[0].legend(lines, list(methods))
         panels[-1].set(xlabel=_AXES[x])
-
-
-def unit_of(variant: str) -> str:
-    """What rewards are counted in."""
-    return "antes" if variant in ("kuhn", "leduc") else "big blinds"

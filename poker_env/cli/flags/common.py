@@ -11,23 +11,32 @@ AGENTS = (
     "random, call, fold, maniac, tight, equity, trained, a checkpoint's path, module:factory@PATH, "
     "module:Class with any (LITERAL, ARGUMENTS), or NAME+search"
 )
+STREETS = ("preflop", "flop", "turn", "river")
+
+
+def whole_number(text: str) -> int:
+    """A whole number as people write them: 100000, 100,000, 100_000 or 1e5."""
+    if re.fullmatch(r"-?(\d{1,30}|\d{1,3}([,_]\d{3})+|\d+(\.\d+)?e\d\d?)", text.lower()):
+        number = Decimal(text.replace(",", ""))
+        if number == int(number):
+            return int(number)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+
+
+# The keywords of flags that several commands have.
+COUNT: dict[str, Any] = {"type": whole_number, "metavar": "N"}
+THREADS = COUNT | {"help": "default: every core"}
+HISTORY: dict[str, Any] = {"metavar": "FILE.phhs", "help": "append every finished hand to this file"}
 RAY: dict[str, Any] = {
     "nargs": "?",
     "const": True,
     "metavar": "ADDRESS",
     "help": "run on the Ray cluster at ADDRESS, or on a new local one",
 }
-HISTORY: dict[str, Any] = {"metavar": "FILE.phhs", "help": "append every finished hand to this file"}
 
 
-def whole_number(text: str) -> int:
-    """A whole number as people write them: 100000, 100,000, 100_000 or 1e5."""
-    if not re.fullmatch(r"-?(\d{1,30}|\d{1,3}([,_]\d{3})+|\d+(\.\d+)?e\d\d?)", text.lower()):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    number = Decimal(text.replace(",", ""))
-    if number != int(number):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(number)
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def add_command(

@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from poker_env.cli.flags.common import AGENTS, HISTORY, Commands, add_command, whole_number
+from poker_env.cli.flags.common import AGENTS, COUNT, HISTORY, Commands, add_command
 
 
 def _address(text: str) -> tuple[str, int]:
@@ -18,7 +18,7 @@ def add_commands(commands: Commands) -> None:
     add("agent", metavar="AGENT", help=AGENTS)
     where("--acpc", type=_address, metavar="HOST:PORT", help="the dealer's port for the agent's seat")
     where("--slumbot", metavar="URL", help="the base of Slumbot's API")
-    add("--hands", type=whole_number, metavar="N", help="default: 1,000, or all that an ACPC dealer deals")
+    add("--hands", **COUNT, help="default: 1,000, or all that an ACPC dealer deals")
     add("--aivat", action="store_true", help="heads-up, also give the result with luck taken out")
     add("--history", **HISTORY)
     add(
@@ -28,12 +28,8 @@ def add_commands(commands: Commands) -> None:
         "(default: a new one beside the history, or else in this folder until the match is over)",
     )
     add("--bet-sizes", type=float, nargs="*", metavar="F", help="the menu's raises, as shares of the pot")
-    add(
-        "--timeout",
-        type=float,
-        metavar="SECONDS",
-        help="the longest silence (default: 60, or 660 for --acpc)",
-    )
+    silence = "the longest silence (default: 60, or 660 for --acpc)"
+    add("--timeout", type=float, metavar="SECONDS", help=silence)
 
     add = sub.add_argument_group("with --acpc").add_argument
     add(

@@ -4,8 +4,9 @@ import argparse
 import re
 from typing import Any
 
-from poker_env.cli.flags.common import whole_number
+from poker_env.cli.flags.common import COUNT, whole_number
 
+_CHIPS: dict[str, Any] = {"type": whole_number, "metavar": "CHIPS"}
 _TURBO = (10, 20, 0), (15, 30, 0), (25, 50, 0), (50, 100, 10), (75, 150, 15), (100, 200, 20), (200, 400, 40)
 #: The flags that each preset stands for. The prizes are in buy-ins.
 TOURNAMENTS: dict[str, dict[str, Any]] = {
@@ -46,31 +47,24 @@ def _share(text: str) -> float:
 def add_table(command: argparse.ArgumentParser, players: str | None, games: bool = True) -> None:
     add = command.add_argument_group("table").add_argument
     if players:
-        add("--players", type=whole_number, metavar="N", help=f"seats, 2 to 10 (default: {players})")
+        add("--players", **COUNT, help=f"seats, 2 to 10 (default: {players})")
     add("--variant", choices=("no-limit", "limit", "flop", "leduc", "kuhn"), help="default: no-limit")
     add("--stakes", type=_stakes, metavar="SB/BB", help="the blinds (default: 5/10)")
-    add("--stack", type=whole_number, metavar="CHIPS", help="default: 100 big blinds, or 10 with --push-fold")
+    add("--stack", **_CHIPS, help="default: 100 big blinds, or 10 with --push-fold")
     add(
         "--stack-range", type=whole_number, nargs=2, metavar=("LOW", "HIGH"), help="draw each stack at random"
     )
-    add("--ante", type=whole_number, metavar="CHIPS", help="paid by every seat")
-    add("--big-blind-ante", type=whole_number, metavar="CHIPS", help="paid by the big blind alone")
-    add("--straddle", type=whole_number, metavar="CHIPS", help="posted by the seat after the big blind")
-    add(
-        "--rake",
-        type=_share,
-        metavar="SHARE",
-        help="the house's share of a pot that sees a flop, such as 5%%",
-    )
-    add("--rake-cap", type=whole_number, metavar="CHIPS", help="the most rake that a hand pays")
+    add("--ante", **_CHIPS, help="paid by every seat")
+    add("--big-blind-ante", **_CHIPS, help="paid by the big blind alone")
+    add("--straddle", **_CHIPS, help="posted by the seat after the big blind")
+    rake = "the house's share of a pot that sees a flop, such as 5%%"
+    add("--rake", type=_share, metavar="SHARE", help=rake)
+    add("--rake-cap", **_CHIPS, help="the most rake that a hand pays")
     add("--bet-sizes", type=float, nargs="*", metavar="F", help="the menu's raises, as shares of the pot")
     add("--push-fold", action="store_true", help="heads-up, where the small blind must jam or fold")
-    add(
-        "--board",
-        metavar="CARDS",
-        help="a spot: heads-up from this flop, turn or river, with --pot and --stack behind",
-    )
-    add("--pot", type=whole_number, metavar="CHIPS", help="in a spot, the pot so far")
+    spot = "a spot: heads-up from this flop, turn or river, with --pot and --stack behind"
+    add("--board", metavar="CARDS", help=spot)
+    add("--pot", **_CHIPS, help="in a spot, the pot so far")
     add(
         "--ranges",
         nargs=2,
@@ -87,18 +81,8 @@ def add_table(command: argparse.ArgumentParser, players: str | None, games: bool
             "--rebuy", action="store_true", help="cash play: stacks carry over, and a short one buys in again"
         )
         add("--game", action="store_true", help="freezeout games: stacks carry over and players bust")
-        add(
-            "--add-blind",
-            type=whole_number,
-            metavar="CHIPS",
-            help="in a game, the small blind's rise each orbit",
-        )
-        add(
-            "--max-hands",
-            type=whole_number,
-            metavar="N",
-            help="end a game or a session after this many hands",
-        )
+        add("--add-blind", **_CHIPS, help="in a game, the small blind's rise each orbit")
+        add("--max-hands", **COUNT, help="end a game or a session after this many hands")
         _add_tournament(command)
 
 
@@ -108,9 +92,6 @@ def _add_tournament(command: argparse.ArgumentParser) -> None:
     add("--tournament", choices=TOURNAMENTS, action=_Tournament, help=presets)
     add("--prizes", type=float, nargs="+", metavar="PRIZE", help="with --game: from first place down")
     add("--levels", type=_level, nargs="+", metavar="SB/BB[/ANTE]", help="with --game: the rising stakes")
-    add("--level-hands", type=whole_number, metavar="N", help="the hands at each level (default: 10)")
-    add(
-        "--reward",
-        choices=("icm", "prize", "chips"),
-        help="what a learner is paid (default with prizes: icm)",
-    )
+    add("--level-hands", **COUNT, help="the hands at each level (default: 10)")
+    reward = "what a learner is paid (default with prizes: icm)"
+    add("--reward", choices=("icm", "prize", "chips"), help=reward)

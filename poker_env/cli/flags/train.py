@@ -4,7 +4,7 @@ import argparse
 from dataclasses import Field, fields
 from typing import Any
 
-from poker_env.cli.flags.common import Commands, add_command, whole_number
+from poker_env.cli.flags.common import Commands, add_command, flag_of, whole_number
 from poker_env.cli.flags.table import add_table
 from poker_env.training.algorithms import BUILT_IN, settings_class
 from poker_env.training.config import RUN_SETTINGS, TrainConfig
@@ -14,18 +14,17 @@ from poker_env.training.settings import type_of
 def _help(setting: "Field[Any]") -> str:
     default = setting.default
     shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
-    return str(setting.metadata["help"]) + (
-        "" if default is None or default is False else f" (default: {shown})"
-    )
+    text: str = setting.metadata["help"]
+    return text if default is None or default is False else f"{text} (default: {shown})"
 
 
 def _add_flag(group: Any, owner: type, name: str, text: str) -> None:
-    (kind, many, _), flag = type_of(owner, name), "--" + name.replace("_", "-")
+    kind, many, _ = type_of(owner, name)
     if kind is bool:
-        group.add_argument(flag, action="store_true", default=None, help=text)
+        group.add_argument(flag_of(name), action="store_true", default=None, help=text)
     else:
         reader = whole_number if kind is int else kind or str
-        group.add_argument(flag, type=reader, nargs="+" if many else None, metavar="X", help=text)
+        group.add_argument(flag_of(name), type=reader, nargs="+" if many else None, metavar="X", help=text)
 
 
 def algorithm_settings() -> dict[str, dict[str, str]]:
@@ -41,56 +40,32 @@ def _add_training(command: argparse.ArgumentParser) -> None:
     groups = {"training": command.add_argument_group("training")}
     for setting in RUN_SETTINGS:
         _add_flag(groups["training"], TrainConfig, setting.name, _help(setting))
-    groups["training"].add_argument(
-        "--set",
-        action="extend",
-        nargs="+",
-        metavar="NAME=VALUE",
-        help="a setting of the algorithm, such as your own",
-    )
+    own = "a setting of the algorithm, such as your own"
+    groups["training"].add_argument("--set", action="extend", nargs="+", metavar="NAME=VALUE", help=own)
     for name, helps in algorithm_settings().items():
         if (title := f"for {', '.join(helps)}") not in groups:
             groups[title] = command.add_argument_group(title)
         owners = {text: ", ".join(each for each in helps if helps[each] == text) for text in helps.values()}
-        text = (
-            ". ".join(f"In {owners[text]}: {text}" for text in owners) if len(owners) > 1 else "".join(owners)
-        )
-        _add_flag(groups[title], settings_class(next(iter(helps))), name, text)
+        texts = [f"In {owners[text]}: {text}" for text in owners] if len(owners) > 1 else list(owners)
+        _add_flag(groups[title], settings_class(next(iter(helps))), name, ". ".join(texts))
 
 
 def add_commands(commands: Commands) -> None:
     sub = add_command(commands, "train", "train", "train an agent, by one of our algorithms or yours")
-    sub.add_argument(
-        "--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)"
-    )
-    sub.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
-    sub.add_argument(
-        "--start-from", metavar="PATH", help="begin with the networks of this run or policy, or of trained"
-    )
-    sub.add_argument(
-        "--against",
-        nargs="+",
-        metavar="AGENT",
-        help="learn a best response to this agent, or to a pool of several, among which may be self",
-    )
-    sub.add_argument(
-        "--against-weights", type=float, nargs="+", metavar="W", help="that pool's weights (default: equal)"
-    )
-    sub.add_argument("--plot", metavar="FILE", help="at the end, save a picture of what the run measured")
+    add = sub.add_argument
+    add("--out", metavar="FOLDER", help="for checkpoints and logs (default: a new folder in runs/)")
+    add("--resume", metavar="FOLDER", help="go on with the run in this folder, as it was set up")
+    add("--start-from", metavar="PATH", help="begin with the networks of this run or policy, or of trained")
+    against = "learn a best response to this agent, or to a pool of several, among which may be self"
+    add("--against", nargs="+", metavar="AGENT", help=against)
+    add("--against-weights", type=float, nargs="+", metavar="W", help="that pool's weights (default: equal)")
+    add("--plot", metavar="FILE", help="at the end, save a picture of what the run measured")
     add_table(sub, "2")
     _add_training(sub)
 
-    sub = add_command(commands, "plot", "train", "plot the curves of training runs", json=False)
-    sub.add_argument(
-        "runs",
-        nargs="+",
-        metavar="RUN",
-        help="a run's folder, or LABEL=FOLDER; runs that differ only in their seeds are drawn as one method",
-    )
-    sub.add_argument(
-        "--out", default="curves.png", metavar="FILE", help=".png, .pdf or .svg (default: curves.png)"
-    )
-    sub.add_argument(
-        "--x", choices=("steps", "cpu"), default="steps", help="decisions (default), or CPU time"
-    )
-    sub.add_argument("--measure", metavar="NAME", help="exploitability, or bb_per_100/BOT (default: all)")
+    add = add_command(commands, "plot", "train", "plot the curves of training runs", json=False).add_argument
+    runs = "a run's folder, or LABEL=FOLDER; runs that differ only in their seeds are drawn as one method"
+    add("runs", nargs="+", metavar="RUN", help=runs)
+    add("--out", default="curves.png", metavar="FILE", help=".png, .pdf or .svg (default: curves.png)")
+    add("--x", choices=("steps", "cpu"), default="steps", help="decisions (default), or CPU time")
+    add("--measure", metavar="NAME", help="exploitability, or bb_per_100/BOT (default: all)")
