@@ -8,7 +8,7 @@ import time
 import numpy as np
 
 import poker_env
-from poker_agents.menu_agent import sample_rows
+from poker_agents.adapter import sample_rows
 from timing import Work, rate, report, summarise
 
 STEPS = 32

@@ -112,9 +112,8 @@ def _refusing_web_pages(app: Any) -> Any:
 
     async def guarded(scope: Any, receive: Any, send: Any) -> None:
         from_a_page = b"origin" in dict(scope.get("headers", ()))
-        await (PlainTextResponse("Web pages may not play.", 403) if from_a_page else app)(
-            scope, receive, send
-        )
+        answer = PlainTextResponse("Web pages may not play.", 403) if from_a_page else app
+        await answer(scope, receive, send)
 
     return guarded
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import cast
 
 from poker_agents.adapter import Adapter, adapt
-from poker_agents.adapter import agent_name as agent_name
 from poker_agents.names import BUILT_IN_AGENTS as BUILT_IN_AGENTS
 from poker_agents.names import AgentSpec as AgentSpec
 from poker_agents.names import agent_or_pool, split_search

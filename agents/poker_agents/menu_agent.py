@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, BuiltInAgent, built_in, is_overridden
+from poker_agents.adapter import Adapter, BuiltInAgent, built_in, is_overridden, sample_rows
 from poker_agents.adapter.base import declared_sizes
-from poker_agents.adapter.base import sample_rows as sample_rows
 from poker_engine.hand.line import public_key
 from poker_engine.hand.state import State
 from poker_engine.observations.observers import Observation, ObserverSpec

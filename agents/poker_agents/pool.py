@@ -88,13 +88,9 @@ class Mixture(Adapter):
     def __init__(self, pool: Pool, table: TableOptions, samples: int) -> None:
         inner = [adapt(agent, table, samples) for agent in pool.agents]
         members = [member for each in inner for member in each.members]
+        shares = [each.weights if isinstance(each, Mixture) else np.ones(1) for each in inner]
         #: Each member's chance, and its place and name in the pool. A pool inside it gives all its members.
-        self.weights: Array = np.concatenate(
-            [
-                weight * (each.weights if isinstance(each, Mixture) else np.ones(1))
-                for weight, each in zip(pool.weights, inner, strict=True)
-            ]
-        )
+        self.weights: Array = np.concatenate([w * each for w, each in zip(pool.weights, shares, strict=True)])
         self.places = np.repeat(np.arange(len(inner)), [len(each.members) for each in inner])
         self.names = np.array(pool.names, object)[self.places]
         self._take_members(members)

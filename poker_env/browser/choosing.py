@@ -89,9 +89,8 @@ class Choice:
         for hand in hands:
             if hand.error or hand.state is None:
                 self._bad += 1
-                self._first_fault = (
-                    self._first_fault or f"The first is hand {hand.name}: {hand.error or hand.incomplete}"
-                )
+                if self._bad == 1:
+                    self._first_fault = f"The first is hand {hand.name}: {hand.error or hand.incomplete}"
             elif player is None or player in hand.players:
                 seats = own_seats(hand, player) or range(len(hand.players))
                 yield Entry(hand, hand.state, seats, bool(grades and grades(hand)))

@@ -46,10 +46,9 @@ def with_grade(
     else:
         cost = "" if verdict.cost is None else f"{verdict.cost:,.2f} {unit_of(state.config)}"
         names = [narrator.choice(action, state) for action in verdict.actions]
+        columns = {"chance": verdict.chances, "value": verdict.values}
         grade = {
-            "actions": action_rows(
-                verdict.actions, names, {"chance": verdict.chances, "value": verdict.values}
-            ),
+            "actions": action_rows(verdict.actions, names, columns),
             "played": verdict.actions.index(played) if played in verdict.actions else None,
             "cost": f"{narrator.choice(played, state).capitalize()} cost {cost}." if played else "",
         }
@@ -106,9 +105,8 @@ class AgentView:
         actions = [menu[index] for index in kept]
         names = [narrator.choice(action, state) for action in actions]
         decision: Data = {"agent": agent.name, "seat": state.to_act, "street": state.street.name.title()}
-        decision |= {
-            key: action_rows(actions, names, {"chance": each[kept]}) for key, each in chances.items()
-        }
+        for key, each in chances.items():
+            decision[key] = action_rows(actions, names, {"chance": each[kept]})
         if held is not None:
             possible = agent.possible(state.board)
             decision["cells"] = grid_cells(held, possible, held, self._strategy(state)[:, kept])

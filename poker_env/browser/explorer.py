@@ -126,6 +126,8 @@ class Explorer:
         values, equities, acts = node.values[player], node.equities[player], player == node.player
         strategy, action_values = (node.strategy, node.action_values) if acts else np.zeros((2, len(held), 0))
         places = np.flatnonzero(held)[::-1]
+        cells = cells_of(len(held))[places].tolist()
+        cards = [self._hands[place] for place in places.tolist()]
         columns = held / (held.max() or 1), values, equities, strategy, action_values
         return {
             "name": f"Player {player}",
@@ -136,23 +138,13 @@ class Explorer:
             "values": _rounded(cell_means(values, weights)),
             "equities": _rounded(cell_means(equities, weights)),
             # Each is its cell, its cards, its weight, value and equity, and its actions' chances and values.
-            "hands": list(
-                zip(
-                    cells_of(len(held))[places].tolist(),
-                    [self._hands[place] for place in places.tolist()],
-                    *(_rounded(column[places]) for column in columns),
-                    strict=True,
-                )
-            ),
+            "hands": list(zip(cells, cards, *(_rounded(column[places]) for column in columns), strict=True)),
         }
 
     def _ribbon(self, stop: _Stop, is_last: bool) -> Data:
         if stop.closing:
-            return {
-                "path": stop.path,
-                "heading": stop.state.street.name.title(),
-                "cards": list(stop.branches),
-            }
+            street = stop.state.street.name.title()
+            return {"path": stop.path, "heading": street, "cards": list(stop.branches)}
         heading = "End" if stop.node.player is None else f"Player {stop.node.player}"
         return {"path": stop.path, "heading": heading, "actions": self._actions(stop, valued=is_last)}
 
@@ -167,18 +159,15 @@ class Explorer:
         }
         if stop.closing:
             return data
-        ending = (
-            "The betting is over."
-            if stop.state.to_act < 0
-            else "The solution stops here, at its depth limit."
-        )
-        notes = [ending] * (node.player is None)
-        notes += [] if node.weights.any() else ["The solution never plays this line."]
-        return data | {
-            "player": node.player,
-            "players": [self._player(node, p) for p in (0, 1)],
-            "notes": notes,
-        }
+        notes = []
+        if stop.state.to_act < 0:
+            notes.append("The betting is over.")
+        elif node.player is None:
+            notes.append("The solution stops here, at its depth limit.")
+        if not node.weights.any():
+            notes.append("The solution never plays this line.")
+        players = [self._player(node, player) for player in (0, 1)]
+        return data | {"player": node.player, "players": players, "notes": notes}
 
     def node(self, form: Mapping[str, str]) -> Data:
         try:

@@ -68,13 +68,8 @@ def _list_rows(entry: Entry, result: Scene, decisions: Iterable[Data]) -> Iterat
         own = [d["own"][d["played"]]["chance"] for d in decisions if d["seat"] == number and "own" in d]
         ranks = won, -won, -result.pot / entry.state.config.big_blind, -(cost or 0), min(own, default=1)
         shown = round(won, 2) if entry.hand.net else None, None if cost is None else round(cost, 2)
-        yield [
-            entry.hand.players[number],
-            each.position,
-            hole_names(each.cards),
-            *shown,
-            *(round(r, 4) for r in ranks),
-        ]
+        who = entry.hand.players[number], each.position, hole_names(each.cards)
+        yield [*who, *shown, *(round(rank, 4) for rank in ranks)]
 
 
 def _listing(entry: Entry, agent: _Agent | None, grids: dict[str, int]) -> Data:

@@ -41,11 +41,8 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, whole("the port", port, 0, 65_535)))
     except OSError as error:
-        cause = (
-            "is in use"
-            if error.errno == errno.EADDRINUSE
-            else f"is refused ({os.strerror(error.errno or 0)})"
-        )
+        in_use = error.errno == errno.EADDRINUSE
+        cause = "is in use" if in_use else f"is refused ({os.strerror(error.errno or 0)})"
         raise OSError(f"port {port} {cause}: give another --port, or none for a free one") from None
 
 

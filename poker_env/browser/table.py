@@ -58,10 +58,10 @@ class BrowserTable:
         return ""
 
     def _advance(self) -> str:
-        if self._sitting.phase in (Phase.YOUR_TURN, Phase.OVER):
-            return (
-                "It is your turn." if self._sitting.phase is Phase.YOUR_TURN else "There are no more hands."
-            )
+        if self._sitting.phase is Phase.YOUR_TURN:
+            return "It is your turn."
+        if self._sitting.phase is Phase.OVER:
+            return "There are no more hands."
         self._sitting.advance()
         return ""
 

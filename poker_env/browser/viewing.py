@@ -23,9 +23,8 @@ _Hands: TypeAlias = PathLike | ReplayedHand | pe.State
 def _as_played(state: pe.State, name: str) -> ReplayedHand:
     names = [f"player_{seat}" for seat in range(state.num_seats)]
     hand = ReplayedHand(name, players=names, state=state, known_cards=ALL_CARDS, board_size=len(state.board))
-    hand.opening = pe.replay(
-        [e for e in pe.events(state) if isinstance(e, pe.Started | pe.Posted | pe.Dealt)]
-    )
+    opening = [event for event in pe.events(state) if isinstance(event, pe.Started | pe.Posted | pe.Dealt)]
+    hand.opening = pe.replay(opening)
     if pe.is_terminal(state):
         hand.net = [paid - put for paid, put in zip(pe.payouts(state), state.committed, strict=True)]
     return hand

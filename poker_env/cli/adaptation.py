@@ -21,10 +21,9 @@ def _show(args: Namespace, result: Adaptation, **more: bool) -> None:
         summary = {name: x for name, x in asdict(result).items() if name not in ("results", "weights")}
         print_json(summary, **more)
         return
-    stretches = result.stretches(_ROWS).items()
-    rows = [
-        _row(f"{start} to {end}" if end > start else str(start), rate) for (start, end), rate in stretches
-    ]
+    rows = []
+    for (first, last), rate in result.stretches(_ROWS).items():
+        rows.append(_row(f"{first} to {last}" if last > first else str(first), rate))
     print_table(["hands", "bb/100", "95%"], [*rows, _row("all", result.overall)])
     print()
     print_table(["opponent", "bb/100", "95%"], [_row(*each) for each in result.by_opponent.items()])
@@ -44,10 +43,9 @@ def run_adaptation(args: Namespace) -> None:
     size = 20 if args.population is None else args.population
     opponents = args.opponents or population(size, seed=args.population_seed or 0, split=args.split or "test")
     settings = seated_table(args) | given(args, "sessions", "seed", "threads")
+    settings["all_in_ev"] = not args.no_all_in_ev
     with playing(args, _show, max(args.sessions, 2 * len(opponents)) * args.max_hands) as advance:
-        result = adaptation(
-            args.agent, opponents, all_in_ev=not args.no_all_in_ev, progress=advance, **settings
-        )
+        result = adaptation(args.agent, opponents, progress=advance, **settings)
     _show(args, result)
     if args.plot:
         result.plot(args.plot)

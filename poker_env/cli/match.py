@@ -1,6 +1,7 @@
 """`poker match`: its flags' choice of a measure, a match at one table, and a round robin."""
 
 from argparse import Namespace
+from collections.abc import Collection
 from math import comb, isnan
 from shlex import quote
 from typing import Any
@@ -24,23 +25,6 @@ from poker_env.evaluation.matches import GAMES, HANDS, MatchResult, match
 from poker_env.evaluation.tournament import RoundRobin, round_robin
 
 _STYLE = ["played", "raised preflop", "aggression"]
-_PLAYING = ("match", "round_robin", "lbr")
-_WITHOUT_PLAY = {"river": run_rivers, "search_gain": run_search_gains, "exploitability": run_exploitability}
-#: The flags that only some measures take.
-_TAKEN_BY = {
-    "lbr_from": ("lbr",),
-    "lbr_sizes": ("lbr",),
-    "games": ("match",),
-    "plot": ("round_robin",),
-    "spots": ("river", "search_gain"),
-    "flops": ("exploitability",),
-    "journal": ("match", "round_robin"),
-    "duplicate": _PLAYING,
-    "aivat": _PLAYING,
-    "history": _PLAYING,
-    **dict.fromkeys(("hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")),
-    "threads": (*_PLAYING, *_WITHOUT_PLAY),
-}
 
 
 def _style(result: MatchResult | RoundRobin, agent: int) -> list[str]:
@@ -125,6 +109,25 @@ def _round_robin(args: Namespace, hands: int, settings: dict[str, Any]) -> None:
         result.plot(args.plot)
 
 
+_PLAYING = {"match": _one_table, "round_robin": _round_robin, "lbr": run_lbr}
+_WITHOUT_PLAY = {"river": run_rivers, "search_gain": run_search_gains, "exploitability": run_exploitability}
+#: The flags that only some measures take.
+_TAKEN_BY: dict[str, Collection[str]] = {
+    "lbr_from": ("lbr",),
+    "lbr_sizes": ("lbr",),
+    "games": ("match",),
+    "plot": ("round_robin",),
+    "spots": ("river", "search_gain"),
+    "flops": ("exploitability",),
+    "journal": ("match", "round_robin"),
+    "duplicate": _PLAYING,
+    "aivat": _PLAYING,
+    "history": _PLAYING,
+    **dict.fromkeys(("hands", "ray", "no_duplicate", "no_all_in_ev"), (*_PLAYING, "exploitability")),
+    "threads": (*_PLAYING, *_WITHOUT_PLAY),
+}
+
+
 def _chosen_measure(args: Namespace) -> str:
     """What is to be measured, once the flags are known to make sense for it."""
     modes = [mode for mode in ("round_robin", "lbr", *_WITHOUT_PLAY) if getattr(args, mode)]
@@ -151,4 +154,4 @@ def run_match(args: Namespace) -> None:
     if args.duplicate or args.no_duplicate:
         settings["duplicate"] = args.duplicate
     settings |= {name: getattr(args, name) for name in ("seed", "ray", "threads", "history", "aivat")}
-    {"match": _one_table, "round_robin": _round_robin, "lbr": run_lbr}[mode](args, hands, settings)
+    _PLAYING[mode](args, hands, settings)

@@ -76,7 +76,7 @@ def _play(hand: ReplayedHand, state: pe.State) -> Iterator[str]:
     if hand.added:  # the engine knows it only as the first post
         yield f"  The site adds {narrator.money(int(hand.added * hand.scale))} to the pot"
         del told[0]
-    yield from (line.text if line.heading else f"  {line.text}" for line in told)
+    yield from (line.indented for line in told)
 
 
 def _story(hand: ReplayedHand, name_file: bool) -> list[str]:

@@ -202,9 +202,8 @@ def draw_felt(scene: Scene, width: int, size: Size) -> list[Row]:
     # A name shares its place with the button's mark, and a row with as many as three other names.
     _, ends, top, _ = _PLACES[len(scene.seats)]
     room = min(inner // top, size.margin - 1 if ends else inner) - 3
-    for seat, (y, x, bet_y, bet_x) in zip(
-        scene.seats, _positions(len(scene.seats), width, size), strict=True
-    ):
+    places = _positions(len(scene.seats), width, size)
+    for seat, (y, x, bet_y, bet_x) in zip(scene.seats, places, strict=True):
         for place, row in enumerate(_seat_rows(seat, size, room)):
             canvas.centre(y + place, x, row)
         if seat.position:  # on the table's rim, or over a seat at either end

@@ -104,9 +104,7 @@ class Grid(_Chart):
         #: Each action's share of the whole range.
         self.shares = held @ strategy / (held.sum() or 1)
         taken = np.flatnonzero(self.shares).tolist()
-        kinds = [
-            Kind.RAISE if action >= FIRST_RAISE else Kind.CALL if action else Kind.FOLD for action in taken
-        ]
+        kinds = [Kind.RAISE if each >= FIRST_RAISE else Kind.CALL if each else Kind.FOLD for each in taken]
         self._colours = dict(zip(taken, action_colours(kinds), strict=True))
 
     def _coloured_cell(self, row: int, column: int) -> Text:
@@ -150,10 +148,8 @@ class Grid(_Chart):
     def _draw(self, axes: Any) -> None:
         starts = np.zeros(SIDE * SIDE)
         for action, shade in self._colours.items():
-            widths, label = (
-                self.cells[:, :, action].ravel(),
-                f"{self.names[action]}  {self.shares[action]:.1%}",
-            )
+            widths = self.cells[:, :, action].ravel()
+            label = f"{self.names[action]}  {self.shares[action]:.1%}"
             self._bars(axes, starts, widths, color=shade, label=label)
             starts = starts + widths
         for row, column in np.ndindex(SIDE, SIDE):

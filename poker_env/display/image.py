@@ -65,9 +65,8 @@ def draw_table(state: pe.State, names: Sequence[str]) -> Array:
         angle = math.pi / 2 + 2 * math.pi * seat / state.num_seats
         x, y = x0 + 335 * math.cos(angle), y0 + 200 * math.sin(angle)
         away = state.folded[seat] or state.out[seat]
-        _draw_cards(
-            pen, x, y - 22, state.hole(seat), state.config.rules.hole_cards, "#6b7280" if away else "white"
-        )
+        face = "#6b7280" if away else "white"
+        _draw_cards(pen, x, y - 22, state.hole(seat), state.config.rules.hole_cards, face)
         border = _GOLD if seat == state.to_act else "#4b5563"
         pen.rounded_rectangle((x - 52, y + 5, x + 52, y + 45), 6, "#1f2937", border, 2)
         _write(pen, x, y + 16, name, 13, "#9ca3af" if away else "white")

@@ -25,6 +25,11 @@ class Line(NamedTuple):
     stage: str = ""
     is_action: bool = False
 
+    @property
+    def indented(self) -> str:
+        """As a transcript has it."""
+        return self.text if self.heading else f"  {self.text}"
+
 
 def contested_pots(state: pe.State) -> list[pe.Pot]:
     """The pots of a finished hand, without the bet that nobody called."""

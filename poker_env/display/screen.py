@@ -83,9 +83,8 @@ def draw_screen(
 
     `earlier` has the last frames of earlier hands. Returns how far the log could be scrolled.
     """
-    size = next(
-        (s for s in (LARGE, SMALL) if width >= s.least_width and height >= s.height + _ROWS_BELOW[s]), None
-    )
+    fitting = (s for s in (LARGE, SMALL) if width >= s.least_width and height >= s.height + _ROWS_BELOW[s])
+    size = next(fitting, None)
     beside = size is not None and width >= size.least_width + REPORT_WIDTH + 3
     left = width - REPORT_WIDTH - 3 if beside else width
     canvas, room = Canvas(width, height), max(height - (len(prompt) or 2), 0)

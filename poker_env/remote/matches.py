@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 import poker_engine as pe
+from poker_agents.adapter import agent_name
 from poker_agents.fingerprints import fingerprint, unknown_part
-from poker_agents.loading import AgentSpec, agent_name
+from poker_agents.loading import AgentSpec
 from poker_engine.validation import PathLike, flag, seed_or_entropy
 from poker_env.display.text import printable
 from poker_env.evaluation.aivat import check_aivat

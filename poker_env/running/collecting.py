@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter
+from poker_agents.adapter import Adapter, sample_rows
 from poker_agents.loading import AgentSpec
-from poker_agents.menu_agent import sample_rows
 from poker_agents.text.agent import reply_for
 from poker_engine.memory import require_memory
 from poker_engine.observations.observers import Tokens, observer_of

@@ -8,7 +8,6 @@ from poker_agents import TrainedAgent
 from poker_agents.adapter import Adapter, adapt, built_in
 from poker_agents.bots.agents import NOT_COMPILED
 from poker_agents.menu_agent import MenuPolicy
-from poker_agents.protocol import Agent
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_env.display.narration import Narrator
@@ -38,7 +37,7 @@ class Equilibrium(MenuPolicy):
 
 
 class Adviser:
-    def __init__(self, options: pe.TableOptions, opponents: Sequence[Adapter | Agent]) -> None:
+    def __init__(self, options: pe.TableOptions, opponents: Sequence[Adapter]) -> None:
         self._options, self._opponents = options, opponents
         self.caveat = "The solver plays for chips, and ignores the prizes." * bool(options.prizes)
 
@@ -49,11 +48,10 @@ class Adviser:
             return adapt(TrainedAgent(), self._options)
         if self._options.variant in SOLVED_VARIANTS:
             return adapt(Equilibrium(self._options.variant), self._options)
-        opponents = (adapt(opponent, self._options) for opponent in self._opponents)
-        policies = (
-            each for each in opponents if each.states_strategy and each.batched and each.bot == NOT_COMPILED
-        )
-        return next((policy for policy in policies if policy.stateless), None)
+        for each in self._opponents:
+            if each.stateless and each.states_strategy and each.batched and each.bot == NOT_COMPILED:
+                return each
+        return None
 
     def choices(self, state: pe.State) -> dict[pe.Action, float]:
         assert self.policy is not None
@@ -65,12 +63,10 @@ class Adviser:
         state, said, verdict = turn.state, Narrator([]).choice, turn.verdict()
         if isinstance(verdict, Verdict):
             unit = unit_of(state.config)
-            rows = sorted(
-                zip(verdict.chances, verdict.values, verdict.actions, strict=True), key=lambda row: -row[0]
-            )
+            rows = zip(verdict.chances, verdict.values, verdict.actions, strict=True)
             parts = [
                 f"{said(action, state)} ({chance:.0%}, {value:+z,.2f} {unit})"
-                for chance, value, action in rows
+                for chance, value, action in sorted(rows, key=lambda row: -row[0])
             ]
             return f"solver would: {', '.join(parts)}. {self.caveat}".rstrip()
         if self.policy is None:

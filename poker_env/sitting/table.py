@@ -32,9 +32,8 @@ class LiveTable:
         history: str | None = None,
         names: Sequence[str] = (),
     ) -> None:
-        self._tables = Tables(
-            1, replace(options, rebuy=is_cash_game(options)), one_episode=options.episode != "hand"
-        )
+        table = replace(options, rebuy=is_cash_game(options))
+        self._tables = Tables(1, table, one_episode=options.episode != "hand")
         record_hands(self._tables, open_history(history, options), names)
         self._lineup = Lineup(self._tables, opponents)
         self._lineup.seating[:] = [LEARNER, *range(len(opponents))]

@@ -52,21 +52,20 @@ class Commands:
         return "\n".join(ledger.report(with_cost=True))
 
     def _last(self) -> str:
-        hands, adviser = self._sitting.ledger.hands, self._sitting.adviser
+        ledger, adviser = self._sitting.ledger, self._sitting.adviser
+        hands = ledger.hands
         if not hands:
             return "No hand has finished yet."
         hand, actions = hands[-1], 0
         turns = {len(turn.state.history): turn for turn in hand.turns}
         lines = [f"Review of hand {len(hands):,}: you held {pe.cards_str(hand.state.hole(0))}"]
         for line in closing_scenes(hand.state, self._sitting.narrator)[-1].lines:
-            lines.append(line.text if line.heading else f"  {line.text}")
+            lines.append(line.indented)
             if line.is_action:
                 if actions in turns and adviser.policy:
                     lines.append(f"      {printable(adviser.hint(turns[actions]))}")
                     if isinstance(verdict := turns[actions].verdict(), Verdict):
-                        lines.append(
-                            f"      Your choice cost {verdict.cost:,.2f} {self._sitting.ledger.unit}."
-                        )
+                        lines.append(f"      Your choice cost {verdict.cost:,.2f} {ledger.unit}.")
                 actions += 1
         lines.append(f"Your net: {hand.net[0]:+,}")
         if hand.luck is not None:

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 from poker_engine.compiled.jit import on_compile
@@ -85,7 +86,7 @@ class Transcript:
 
     def show(self, frame: Frame, pause: float = 0) -> None:
         for line in frame.scene.lines[self._told :]:
-            print(line.text if line.heading else f"  {line.text}")
+            print(line.indented)
         self._told = len(frame.scene.lines)
 
     def thinking(self, name: str, seconds: int) -> None:
@@ -129,9 +130,7 @@ class DrawnTable:
     def _read(self, prompt: list[tuple[str, str]], tip: str, answer: str) -> str:
         """An answer of several lines takes the table's place, and there Enter only brings the table back."""
         if "\n" in answer:
-            line = self._window.read_line(
-                lambda *room: draw_page(answer, *room), "Enter returns to the table."
-            )
+            line = self._window.read_line(partial(draw_page, answer), "Enter returns to the table.")
             if line.strip():
                 return line
         elif answer:

@@ -132,9 +132,8 @@ def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_
         ("the betting", fold_round),
         ("the next hand", settle),
     ]
-    return table_steps, [
-        (f"the opponent {printable(Path(agent_name(s)).stem)}", partial(ask, s)) for s in ours
-    ]
+    labels = [f"the opponent {printable(Path(agent_name(spec)).stem)}" for spec in ours]
+    return table_steps, [(label, partial(ask, spec)) for label, spec in zip(labels, ours, strict=True)]
 
 
 class _Report:
@@ -142,12 +141,8 @@ class _Report:
 
     def __init__(self, steps: int) -> None:
         self._steps, self._done, self._step, self._told = steps, -1, "", ""
-        columns = (
-            BarColumn(20),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            TextColumn("{task.description}", markup=False),
-        )
+        description = TextColumn("{task.description}", markup=False)
+        columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), description
         self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=2)
         self._task = self._bar.add_task("", total=steps)
 
@@ -158,9 +153,8 @@ class _Report:
         if not self._told:
             print(_NOTICE, file=sys.stderr)
         if self._bar.console.is_interactive:
-            self._bar.update(
-                self._task, completed=self._done, description=f"{self._step}: {in_words(function)}"
-            )
+            description = f"{self._step}: {in_words(function)}"
+            self._bar.update(self._task, completed=self._done, description=description)
             self._bar.start()
         elif self._told != self._step:
             print(f"  {self._done + 1}/{self._steps}: {self._step}", file=sys.stderr, flush=True)

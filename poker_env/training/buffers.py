@@ -68,9 +68,9 @@ class ReplayBuffer(Generic[Samples]):
     def load_state_dict(self, arrays: dict[str, Array]) -> None:
         self.seen = int(arrays["seen"])
         for field, column in zip(self._kind._fields, self.contents(), strict=True):
-            stored = (
-                arrays[field][arrays[f"{field}.places"]] if field.endswith("observations") else arrays[field]
-            )
+            stored = arrays[field]
+            if field.endswith("observations"):
+                stored = stored[arrays[f"{field}.places"]]
             if stored.shape != column.shape or self.seen < 0:
                 raise ValueError(f"it is no buffer of {self.size:,} samples")
             column[:] = stored

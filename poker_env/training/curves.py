@@ -20,16 +20,8 @@ Points = Sequence[tuple[float, float]]
 Runs = PathLike | Points | Sequence[PathLike | Points]
 _AXES = {"steps": "millions of decisions", "cpu": "CPU minutes"}
 # Runs that differ in these settings alone are of one method.
-_INCIDENTAL = (
-    "seed",
-    "threads",
-    "device",
-    "save_seconds",
-    "keep_every",
-    "eval_seconds",
-    "eval_hands",
-    "exact_points",
-)
+_INCIDENTAL = {"seed", "threads", "device", "save_seconds", "keep_every"}
+_INCIDENTAL |= {"eval_seconds", "eval_hands", "exact_points"}
 
 
 def read_curves(run: PathLike) -> Curves:
@@ -107,10 +99,9 @@ def _listed(runs: Any) -> list[Any]:
     if _is_path(runs):
         return [runs]
     runs = list(runs)
-    one_curve = (
-        runs and not _is_path(runs[0]) and all(np.ndim(value) == 0 for value in np.atleast_1d(runs[0]))
-    )
-    return [runs] if one_curve else runs
+    if runs and not _is_path(runs[0]) and all(np.ndim(value) == 0 for value in np.atleast_1d(runs[0])):
+        return [runs]
+    return runs
 
 
 def _given_points(points: Any, x: str) -> Points:
@@ -137,9 +128,9 @@ def _stored_points(run: PathLike, x: str) -> tuple[str, dict[str, Points]]:
 
 
 def _measures(curves: Sequence[Mapping[str, Points]], measure: str | None) -> list[str]:
-    shared = (
-        [name for name in curves[0] if all(name in each for each in curves)] if curves else [measure or ""]
-    )
+    if not curves:
+        return [measure or ""]
+    shared = [name for name in curves[0] if all(name in each for each in curves)]
     if not (measures := [name for name in shared if measure in (None, name)]):
         raise ValueError(
             f"the runs do not share the measure {measure}: they share {', '.join(shared) or 'none'}"
@@ -179,9 +170,8 @@ def plot_curves(
         raise ValueError(f"say which measure the points are of: the folders have {', '.join(measures)}")
 
     def band(runs: list[Any], name: str) -> Band:
-        return Band.of(
-            [folders[each][1][name] if _is_path(each) else _given_points(each, x) for each in runs]
-        )
+        curves = [folders[each][1][name] if _is_path(each) else _given_points(each, x) for each in runs]
+        return Band.of(curves)
 
     bands = [{label: band(runs, name) for label, runs in methods.items()} for name in measures]
     Path(picture).parent.mkdir(parents=True, exist_ok=True)
@@ -189,15 +179,10 @@ def plot_curves(
         panels = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
         for axes, name, by_label in zip(panels, measures, bands, strict=True):
             lines = [each.draw(axes, label) for label, each in by_label.items()]
+            axes.set(ylabel=name.replace(WIN_RATE, "bb/100 from ", 1).replace(ROI, "ROI in % against ", 1))
             if name == EXPLOITABILITY:
-                axes.set(
-                    yscale="log",
-                    ylabel=name + "".join(f", {unit_in_words(each)} a hand" for each in variants),
-                )
-            else:
-                axes.set(
-                    ylabel=name.replace(WIN_RATE, "bb/100 from ", 1).replace(ROI, "ROI in % against ", 1)
-                )
+                unit = "".join(f", {unit_in_words(each)} a hand" for each in variants)
+                axes.set(yscale="log", ylabel=name + unit)
             axes.grid(alpha=0.3, which="both")
         panels[0].set(title="".join(variants))
         panels[0].legend(lines, list(methods))

@@ -172,9 +172,8 @@ class Setup:
         """
         if module.training != torch.is_grad_enabled():
             module.train(torch.is_grad_enabled())
-        rows = np.ascontiguousarray(
-            observations if extras is None else np.hstack([observations, extras]), np.float32
-        )
+        rows = observations if extras is None else np.hstack([observations, extras])
+        rows = np.ascontiguousarray(rows, np.float32)
         firsts, places = distinct_rows(rows)
         merges = bfloat16 or len(firsts) < _WORTH_MERGING * len(rows)
         if bfloat16:  # torch prepares each new shape at great cost, so keep to a few
@@ -195,10 +194,8 @@ class Setup:
 
         A tensor goes to the module as it is, and keeps its gradients.
         """
-        forward = (
-            module if isinstance(observations, Tensor) else partial(self.forward, module, bfloat16=bfloat16)
-        )
-        logits: Tensor = forward(observations)
+        forward = partial(self.forward, module, bfloat16=bfloat16)
+        logits: Tensor = module(observations) if isinstance(observations, Tensor) else forward(observations)
         return logits.masked_fill(as_tensors(masks == 0, self.device), _MASKED_LOGIT).log_softmax(dim=1)
 
     @torch.no_grad()

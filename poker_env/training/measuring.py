@@ -2,7 +2,6 @@
 
 import logging
 import time
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from poker_agents import TrainedAgent
 from poker_agents.loading import seat
 from poker_agents.solving.games import is_small
 from poker_engine import TableOptions
+from poker_env.running.intervals import quiet_intervals
 from poker_env.training.config import TrainConfig
 from poker_env.training.opponents import Opponents
 
@@ -41,10 +41,8 @@ def exploitability(agent: TrainedAgent, options: TableOptions, config: TrainConf
 
     # The same flops each time, so that a curve shows the policy's changes and not the sample's.
     sample = {"flops": _FLOPS, "seed": config.seed} if options.variant == "flop" else {}
-    keywords: dict[str, Any] = options.as_dict() | sample
-    return poker_env.exploitability(
-        agent, threads=config.threads, progress=advance, **keywords
-    ).exploitability
+    keywords: dict[str, Any] = options.as_dict() | sample | {"threads": config.threads}
+    return poker_env.exploitability(agent, progress=advance, **keywords).exploitability
 
 
 def _plays(bot: str, options: TableOptions) -> bool:
@@ -59,20 +57,17 @@ def win_rates(
     agent: TrainedAgent, opponents: Opponents, options: TableOptions, config: TrainConfig
 ) -> dict[str, tuple[float, float]]:
     """`Report.matches`: against a run's opponent, or else against each bot that plays the game."""
-    rates, rivals = {}, dict[str, Any]({opponents.label: opponents.others})
+    rivals: dict[str, Any] = {opponents.label: opponents.others}
     if opponents.others is None:
         rivals = {bot: bot for bot in _BOTS if _plays(bot, options)}
     size: dict[str, Any] = {"hands": config.eval_hands}
     if options.prizes:
         size = {"games": max(config.eval_hands // _HANDS_A_GAME, 1)}
+    keywords = options.as_dict() | size | {"seed": config.seed, "threads": config.threads}
+    rates = {}
     for label, rival in rivals.items():
-        seats = [agent, *[rival] * (options.num_players - 1)]
-        with warnings.catch_warnings(
-            action="ignore", category=poker_env.FewLargePotsWarning
-        ):  # a rough guide
-            result = poker_env.match(
-                seats, seed=config.seed, threads=config.threads, **size, **options.as_dict()
-            )
+        with quiet_intervals():  # it is a rough guide
+            result = poker_env.match([agent, *[rival] * (options.num_players - 1)], **keywords)
         rates[label] = result.bb_per_100[0], result.ci95[0]
         if options.prizes:
             rates[label] = 100 * result.roi[0], 100 * result.roi_ci95[0]

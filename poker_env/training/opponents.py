@@ -6,8 +6,8 @@ import shlex
 from typing import Any
 
 from poker_agents import Agent, Pool, make_agent
+from poker_agents.adapter import agent_name
 from poker_agents.fingerprints import difference, fingerprint
-from poker_agents.loading import agent_name
 from poker_agents.names import literal_arguments
 from poker_engine.validation import PathLike
 from poker_env.envs.rollouts import without_self
@@ -55,9 +55,9 @@ class Opponents:
     @classmethod
     def resumed(cls, folder: PathLike, stored: dict[str, Any], given: Opponent | None) -> "Opponents":
         """A run's own opponents again: those `given`, or else those that it names."""
-        opponents = cls(
-            _named_in(folder, stored["against"]) if given is None and "against" in stored else given
-        )
+        if given is None and "against" in stored:
+            given = _named_in(folder, stored["against"])
+        opponents = cls(given)
         before, now = (each.get("against", "self") for each in (stored, opponents.stored))
         if "against_fingerprint" in stored and opponents.others is not None:
             before, now = (each["against_fingerprint"] for each in (stored, opponents.stored))

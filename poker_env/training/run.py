@@ -73,17 +73,12 @@ class Run:
         self, folder: Path, setup: Setup, learner: Learner, opponents: Opponents, origin: dict[str, Any]
     ) -> None:
         self.folder, self.setup, self.learner, self.opponents = folder, setup, learner, opponents
-        self.config, self.options, self.name = (
-            setup.config,
-            setup.options,
-            algorithm_name(setup.config.algorithm),
-        )
+        self.config, self.options = setup.config, setup.options
+        self.name = algorithm_name(setup.config.algorithm)
         self.state, self.report, self._origin = State(learner, self.name), Report(), origin
         self.curves: Curves = {}
         self.cpu_times: dict[int, float] = {}  # by the steps of each point of the curves
-        self._exact = (
-            not opponents.others and self.config.exact_points and measuring.is_measurable(self.options)
-        )
+        self._exact = not opponents.others and measuring.is_measurable(self.options)
         self._started = self._save_after = self._matched = self._exact_after = 0.0
         self._log: measuring.Log | None = None
         self._check_policy()
@@ -130,10 +125,8 @@ class Run:
         """The file to resume from goes first: whichever write fails, the folder is unused or can resume."""
         began, policy, state = time.monotonic(), self.policy(), self.state.read()
         arrays = {name: state.pop(name) for name, value in [*state.items()] if isinstance(value, np.ndarray)}
-        whole_run = replace(
-            policy, tensors=policy.tensors | arrays, training=policy.training | {"state": state}
-        )
-        whole_run.save(self.folder / RESUME_FILE)
+        training = policy.training | {"state": state}
+        replace(policy, tensors=policy.tensors | arrays, training=training).save(self.folder / RESUME_FILE)
         policy.save(self.folder / POLICY_FILE)
         # Large buffers are slow to save, and may take a tenth of the time at most.
         interval = self.config.save_seconds
@@ -173,7 +166,7 @@ class Run:
 
     def _measure(self, earlier_progress: float) -> dict[str, float]:
         config, report, last = self.config, self.report, self.report.progress == 1
-        if self._exact:
+        if self._exact and config.exact_points:
             due = int(report.progress * config.exact_points) > int(earlier_progress * config.exact_points)
             if not (last or (due and report.seconds >= self._exact_after)):
                 return {}
@@ -187,10 +180,8 @@ class Run:
         if config.eval_hands and (last or report.seconds - self._matched >= config.eval_seconds):
             report.matches = measuring.win_rates(self._agent(), self.opponents, self.options, config)
             self._matched = time.monotonic() - self._started
-        return {
-            (ROI if self.options.prizes else WIN_RATE) + name: rate
-            for name, (rate, _) in report.matches.items()
-        }
+        prefix = ROI if self.options.prizes else WIN_RATE
+        return {prefix + name: rate for name, (rate, _) in report.matches.items()}
 
     def _keep_books(self, earlier_steps: int, held: ExitStack) -> Report:
         """After an update: read the clock, and save, keep, measure and log what is due."""
@@ -235,10 +226,8 @@ class Run:
         steps, report.losses = self._checked_step()
         report.cpu_seconds += (time.process_time() - began) * self.setup.processes.count
         # Every process has the same gradient, so they all stop together.
-        weights = [each for each in self._delivered.parameters() if each.requires_grad]
-        if not (
-            math.isfinite(report.losses.get("gradient_norm", 0)) and all(x.isfinite().all() for x in weights)
-        ):
+        finite = all(x.isfinite().all() for x in self._delivered.parameters() if x.requires_grad)
+        if not (finite and math.isfinite(report.losses.get("gradient_norm", 0))):
             raise ValueError(
                 f"training diverged after {report.steps:,} steps: lower the learning rate, or a weight "
                 "in the loss" + f". The last good checkpoint is in {self.folder}" * bool(report.updates)

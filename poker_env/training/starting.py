@@ -65,9 +65,8 @@ def _with_network(config: TrainConfig, earlier: _Earlier | None) -> TrainConfig:
     if before.get("network") not in ARCHITECTURES or config.network not in (None, before["network"]):
         return replace(config, hidden=_HIDDEN)
     observation = config.observation or before["observation"]
-    return replace(
-        config, hidden=before["hidden"] or _HIDDEN, network=before["network"], observation=observation
-    )
+    hidden = before["hidden"] or _HIDDEN
+    return replace(config, hidden=hidden, network=before["network"], observation=observation)
 
 
 def _inputs_for(config: TrainConfig, options: TableOptions) -> tuple[Inputs, Factory | None]:
@@ -158,17 +157,16 @@ def make_setup(
 
 def _origin(setup: Setup, earlier: _Earlier | None) -> dict[str, Any]:
     """What tells a run from others with the same settings: the user's code, and its first weights."""
-    algorithm, origin = setup.config.algorithm, {}
-    if code := [learner_class(algorithm)] * (algorithm not in BUILT_IN) + [setup._factory] * bool(
-        setup._factory
-    ):
+    origin: dict[str, Any] = {}
+    code = [] if setup.config.algorithm in BUILT_IN else [learner_class(setup.config.algorithm)]
+    if setup._factory:
+        code.append(setup._factory)
+    if code:
         with suppress(ValueError):  # which a lazy module among its globals raises
             origin["code"] = fingerprint(code)
     if earlier and not earlier.report:
-        weights = fingerprint(
-            np.concatenate([x.ravel() for _, x in sorted(earlier.checkpoint.tensors.items())])
-        )
-        origin["start_from"] = {"path": str(earlier.path), "weights": weights}
+        weights = np.concatenate([x.ravel() for _, x in sorted(earlier.checkpoint.tensors.items())])
+        origin["start_from"] = {"path": str(earlier.path), "weights": fingerprint(weights)}
     elif earlier and "start_from" in earlier.checkpoint.training:
         origin["start_from"] = earlier.checkpoint.training["start_from"]
     return origin
@@ -201,10 +199,8 @@ def _make_run(
                 for module in (learner.policy(), learner.state.get("policy", learner.policy())):
                     load_weights(module, "policy", earlier.checkpoint.tensors)
         if earlier.report:
-            run.report, (run.curves, run.cpu_times) = (
-                earlier.report,
-                stored.curves_in(earlier.checkpoint, earlier.path),
-            )
+            run.report = earlier.report
+            run.curves, run.cpu_times = stored.curves_in(earlier.checkpoint, earlier.path)
         earlier.state = {}  # its buffers may be large
     if processes.count > 1:  # a factory may draw its weights from anywhere
         run.state.restore(processes.from_first(run.state.read))
@@ -268,9 +264,9 @@ def train(
     table, out = TableOptions.from_keywords(options), Path(folder)
     with joined() as processes, ExitStack() as held:
         processes.from_first(lambda: check_unused(out))
-        earlier = processes.from_first(
-            lambda: None if start_from is None else _read_start(start_from, config, table)
-        )
+        earlier = None
+        if start_from is not None:
+            earlier = processes.from_first(lambda: _read_start(start_from, config, table))
         opponents = Opponents(against)
         setup = make_setup(config, table, opponents, processes, earlier)
         return _make_run(out, setup, opponents, earlier, held).finish(False, on_report, held)
@@ -278,26 +274,17 @@ def train(
 
 def _config_to_resume(folder: PathLike, saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The keywords of the run's `TrainConfig`. The user's code is never taken from the file."""
-    own: dict[str, Any] = {
-        "algorithm": (BUILT_IN, "MODULE:CLASS"),
-        "network": (ARCHITECTURES, "MODULE:FACTORY"),
-    }
-    flags = {
-        kind: importable(saved[kind]) or unnamed
-        for kind, (ours, unnamed) in own.items()
-        if saved[kind] not in ours
-    }
+    flags = {}
+    if saved["algorithm"] not in BUILT_IN:
+        flags["algorithm"] = importable(saved["algorithm"]) or "MODULE:CLASS"
+    if saved["network"] not in ARCHITECTURES:
+        flags["network"] = importable(saved["network"]) or "MODULE:FACTORY"
     if missing := " and ".join(kind for kind in flags if given[kind] is None):
-        words = [
-            "poker",
-            "train",
-            "--resume",
-            str(folder),
-            *(x for kind in flags for x in (f"--{kind}", flags[kind])),
-        ]
+        words = [word for kind, name in flags.items() for word in (f"--{kind}", name)]
         raise ValueError(
             f"the run in {folder} has your own {missing}, and a file alone never makes us import anything. "
-            f"Pass it as resume's {missing}, or type: {shlex.join(words)}"
+            f"Pass it as resume's {missing}, "
+            f"or type: poker train --resume {shlex.join([str(folder), *words])}"
         )
     config = saved | {name: value for name, value in given.items() if value is not None}
     learner_class(config["algorithm"])
@@ -322,8 +309,9 @@ def resume(
     `algorithm` or `network` needs it again, and one whose opponent was an object or a `module:Class` needs
     `against` again. Another opponent is refused.
     """
-    path, given = Path(folder) / RESUME_FILE, {"algorithm": algorithm, "network": network}
-    TrainConfig(device=device or "cpu", threads=threads)
+    path = Path(folder) / RESUME_FILE
+    given = {"algorithm": algorithm, "network": network, "device": device, "threads": threads}
+    TrainConfig(device=device or "cpu", threads=threads)  # so that a bad one is not blamed on the file
 
     def read() -> _Earlier:
         if path.is_file():
@@ -333,9 +321,7 @@ def resume(
     with joined() as processes, ExitStack() as held:
         earlier = processes.from_first(read)
         checkpoint = earlier.checkpoint
-        keywords = _config_to_resume(
-            folder, stored.config_in(checkpoint), given | {"device": device, "threads": threads}
-        )
+        keywords = _config_to_resume(folder, stored.config_in(checkpoint), given)
         try:
             instance("its config", checkpoint.training["config"], dict)
             config, earlier.report = TrainConfig(**keywords), Report(**stored.counters_in(checkpoint))

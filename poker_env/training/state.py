@@ -99,17 +99,12 @@ def _restored(value: Any, stored: Any) -> Any:
         value.data = value.data if value.shape == found.shape else value.new_empty(found.shape)
         value.data.copy_(torch.tensor(found))
         return value
-    if isinstance(value, np.ndarray) and (value.shape, value.dtype) == (
-        np.shape(found),
-        np.asarray(found).dtype,
-    ):
-        value[...] = found
+    array = np.asarray(found)
+    if isinstance(value, np.ndarray) and value.shape == array.shape and value.dtype == array.dtype:
+        value[...] = array
         return value
-    return (
-        found.item()
-        if isinstance(value, int | float) and np.ndim(found) == 0 and hasattr(found, "item")
-        else found
-    )
+    is_number = isinstance(value, int | float) and array.ndim == 0
+    return array.item() if is_number else found
 
 
 class State:
@@ -131,9 +126,8 @@ class State:
         flat, name = dict[str, Any](), ""
         try:
             for name, value, container in _entries(self._learner.state):
-                may_be_new = isinstance(value, _SINGLE) or (
-                    isinstance(value, nn.Module) and type(container) is list
-                )
+                is_listed_module = isinstance(value, nn.Module) and type(container) is list
+                may_be_new = isinstance(value, _SINGLE) or is_listed_module
                 if not (may_be_new or self._first_names is None or name in self._first_names):
                     raise TypeError("it was added after __init__, so resuming could not make it")
                 flat |= {f"{name}.{key}".rstrip("."): _storable(x) for key, x in _parts(value).items()}
@@ -176,9 +170,8 @@ class State:
             if "" not in stored:
                 raise ValueError(f"it lacks {name}")
             return _restored(value, stored)
-        elif same_run or any(
-            isinstance(x, np.ndarray) for x in stored.values()
-        ):  # a new run's schedule is new
+        # A learning-rate schedule has no arrays, and in a new run it begins anew.
+        elif same_run or any(isinstance(x, np.ndarray) for x in stored.values()):
             tensors = any(isinstance(x, Tensor) for x in value.state_dict().values())
             try:
                 value.load_state_dict(_as_tensors(stored) if tensors else stored)

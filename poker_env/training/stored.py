@@ -33,9 +33,8 @@ def curves_in(checkpoint: Checkpoint, path: Path) -> tuple[Curves, dict[int, flo
 def counters_in(checkpoint: Checkpoint) -> dict[str, Any]:
     """The fields of a `Report` that a run goes on with."""
     saved = checkpoint.training
-    counters = {name: int(saved[name]) for name in ("steps", "updates")} | {
-        "seconds": float(saved["seconds"])
-    }
+    counters: dict[str, Any] = {name: int(saved[name]) for name in ("steps", "updates")}
+    counters["seconds"] = float(saved["seconds"])
     counters["cpu_seconds"] = float(saved.get("cpu_seconds", saved["seconds"]))
     if not all(0 <= counter < math.inf for counter in counters.values()):
         raise ValueError("its counters are damaged")

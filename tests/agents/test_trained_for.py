@@ -58,7 +58,9 @@ def test_a_hint_says_when_its_policy_is_outside_its_training():
             return masks
 
     tables = (pe.TableOptions(seats, variant="limit") for seats in (3, 7))
-    inside, outside = (Adviser(table, [Even()]).hint(Turn(table.new_hand(), False)) for table in tables)
+    inside, outside = (
+        Adviser(table, [seat(Even(), table)]).hint(Turn(table.new_hand(), False)) for table in tables
+    )
     assert outside == inside.replace(
         ". Not graded", ". It was not trained for more than 6 players. Not graded"
     )

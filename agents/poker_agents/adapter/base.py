@@ -27,7 +27,7 @@ Memory = Callable[[], tuple[Array, Array]]
 DECIDING_METHODS = ("act_tables", "action_probabilities", "act_batch", "act")
 NOT_COMPILED = -1
 _BLAME = "raised by the agent "
-_MOST_REQUESTS = 1024
+MOST_REQUESTS = 1024  #: to one agent at once
 
 
 def agent_name(spec: object) -> str:
@@ -99,14 +99,11 @@ class Adapter(ABC):
         self.has_hooks = bool(self._hooks)
         count = getattr(agent, "concurrency", 1)
         #: How many calls of its `act` may be under way at once.
-        self.concurrency = min(max(count, 1), _MOST_REQUESTS) if type(count) is int else 1
+        self.concurrency = min(max(count, 1), MOST_REQUESTS) if type(count) is int else 1
         declared = getattr(agent, "trained_for", None)
+        declared = declared if type(declared) is tuple else (declared,)
         #: The tables that it learned at: none if it does not say, or several if it is made of several agents.
-        self.trained_for = tuple(
-            each
-            for each in (declared if type(declared) is tuple else [declared])
-            if isinstance(each, TrainedFor)
-        )
+        self.trained_for = tuple(each for each in declared if isinstance(each, TrainedFor))
 
     def __repr__(self) -> str:
         return f"<Adapter of {self.name}>"

@@ -40,9 +40,8 @@ class Architecture:
 
     def in_torch(self, widths: Sequence[int]) -> Any:
         """A new module, with these widths of its input, hidden layers and output."""
-        return getattr(importlib.import_module("poker_agents.neural.torch_networks"), self.torch_class)(
-            widths
-        )
+        module = importlib.import_module("poker_agents.neural.torch_networks")
+        return getattr(module, self.torch_class)(widths)
 
 
 def _perceptron(tensors: Arrays, inputs: int, outputs: int) -> Forward:

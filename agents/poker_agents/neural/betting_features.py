@@ -54,9 +54,7 @@ def _describe_money(hand: Hand, out: Any) -> None:
     for seat in each(opponents_of(hand)):
         theirs = seat_of(hand, seat)
         reach = max(reach, theirs.stack + theirs.bet - mine.bet)
-        winnable -= max(
-            theirs.bet - mine.bet - mine.stack, 0
-        )  # the part of a bet that this seat cannot match
+        winnable -= max(theirs.bet - mine.bet - mine.stack, 0)  # what this seat cannot match
     effective = min(min(mine.stack, reach) * unit, _DEEPEST)
     cost, pot = max(call_cost(hand), 0) * unit, max(winnable * unit, 0.5)
     out[hand.street] = 1
@@ -112,9 +110,8 @@ def _write_street_actions(hand: Hand, button: int, places: int, out: Any) -> Non
 
 @rule
 def _same_betting(hand: Hand, other: Hand) -> bool:
-    differences = (
-        hand.pot ^ other.pot | hand.current_bet ^ other.current_bet | hand.big_blind ^ other.big_blind
-    )
+    differences = hand.pot ^ other.pot | hand.current_bet ^ other.current_bet
+    differences |= hand.big_blind ^ other.big_blind
     differences |= hand.button ^ other.button | hand.to_act ^ other.to_act | hand.street ^ other.street
     differences |= hand.seated ^ other.seated | hand.live ^ other.live | hand.active ^ other.active
     if differences or hand.actions_played != other.actions_played:

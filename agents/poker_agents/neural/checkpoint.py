@@ -11,7 +11,6 @@ import numpy as np
 from poker_agents.neural.architectures import DEFAULT_NETWORK, FEATURES
 from poker_agents.neural.features import LATEST_FEATURES
 from poker_agents.neural.inputs import Inputs
-from poker_agents.neural.network import Layers, stored_layers
 from poker_agents.neural.tensor_files import reading_tensors, require_version, write_tensors
 from poker_agents.trained_for import TrainedFor
 from poker_engine.observations.observers import Observer, Tokens
@@ -59,11 +58,6 @@ class Checkpoint:
     observation: str | Observer = FEATURES  #: `"features"`, `"flat"`, `"tokens"` or a `Tokens`
     features_version: int = field(kw_only=True)  #: the `version` of `features` that it reads
 
-    @property
-    def layers(self) -> Layers:
-        """The weight `[out, in]` and the bias of each layer of our perceptron."""
-        return stored_layers(self.tensors, "policy")
-
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the file whole or not at all. What `load` would refuse is not written."""
         try:
@@ -85,11 +79,8 @@ class Checkpoint:
             if isinstance(tokens := inputs.observer, Tokens):
                 observation |= {"version": tokens.version, "length": tokens.length}
                 observation |= {"last_hand": True} if tokens.last_hand else {}
-            metadata |= {
-                "format_version": "2",
-                "network": self.network,
-                "observation": json.dumps(observation),
-            }
+            metadata["format_version"] = "2"
+            metadata |= {"network": self.network, "observation": json.dumps(observation)}
         write_tensors(Path(path), self.tensors, metadata)
 
     @classmethod
@@ -103,9 +94,8 @@ class Checkpoint:
             options = TableOptions.from_keywords(json.loads(metadata["table_options"]))
             layout_version = json.loads(metadata["observation_layout"])["version"]
             require_version("observation layout", layout_version, options.layout.version)
-            checkpoint = cls(
-                options, tensors, dict(json.loads(metadata["training"])), features_version=features_version
-            )
+            training = dict(json.loads(metadata["training"]))
+            checkpoint = cls(options, tensors, training, features_version=features_version)
             if version == 2:
                 checkpoint.network = metadata["network"]
                 checkpoint.observation = _observation_in(json.loads(metadata["observation"]))

@@ -15,6 +15,7 @@ from poker_engine.compiled.intrinsics import each, pick
 from poker_engine.compiled.jit import kernel, rule
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import card_bit, strength, strengths
+from poker_engine.solver.boards import card_sets
 from poker_engine.tables.hands import Hands
 from poker_engine.validation import instance
 
@@ -25,8 +26,7 @@ _POOL, _RUNOUTS = 1021, 64  # each hand tries a stretch of the pool, less those 
 def _runouts() -> Array:
     """Random card sets, as `[number of cards, set]`."""
     decks = np.random.default_rng(0).random((_POOL + _RUNOUTS, 52)).argsort(axis=1)[:, :5]
-    bits = np.uint64(1) << (16 * (decks & 3) + (decks >> 2)).astype(np.uint64)
-    return np.ascontiguousarray(np.vstack([np.zeros(len(decks), np.uint64), bits.cumsum(axis=1).T]))
+    return np.array([card_sets(decks[:, :count]) for count in range(6)])
 
 
 @rule
@@ -79,9 +79,8 @@ def _write(
         equity = (i64(mine > best) + i64(mine >= best)) / 2
         if shown < full:
             start = i64((hole | board) % u64(_POOL))
-            equity = _equity(
-                holes[row], seat, others, board, pool[full - shown][start : start + _RUNOUTS], room
-            )
+            runouts = pool[full - shown][start : start + _RUNOUTS]
+            equity = _equity(holes[row], seat, others, board, runouts, room)
         improves = i64(best >> 20) - i64(shared >> 20)
         out[row, 0], out[row, 1], out[row, 2] = 4 * equity - 2, mine > best, best_start / 10
         out[row, 3], out[row, 4], out[row, 5] = (best >> 20) / 3, improves > 0, improves > 1
@@ -109,7 +108,6 @@ def critic_features(hands: Hands) -> Array:
     if rules.hole_cards == 1:
         return _one_card_features(hands)
     out, room = np.zeros((len(hands), 8), np.float32), np.empty((3, _RUNOUTS), np.uint32)
-    _write(
-        hands.hole_cards, hands.board, hands.in_hand, hands.seat, rules.board_sizes[-1], _runouts(), room, out
-    )
+    full = rules.board_sizes[-1]
+    _write(hands.hole_cards, hands.board, hands.in_hand, hands.seat, full, _runouts(), room, out)
     return out

@@ -56,9 +56,8 @@ def _describe_stakes(hand: Hand, out: Any) -> None:
     _spread(log2(max(deepest, 1.0)) - 1, 9, out)
     _spread(log2(behind / (pot + cost) + 0.25) / 1.5 + 4 / 3, 7, out[9:])
     out[16] = log1p(shortest) / 2
-    out[17] = log1p(min(max(earlier, 0) * unit, 2 * _DEEPEST)) / (
-        2 if hand.street else 1
-    )  # at first, the antes
+    # Before the flop, what went in earlier is the antes.
+    out[17] = log1p(min(max(earlier, 0) * unit, 2 * _DEEPEST)) / (2 if hand.street else 1)
     out[18] = log1p(min(cost / max(pot - cost, 0.5), 100.0))
     out[19], out[20] = min(4 * mine.bet * unit / pot, 2.0), min(cost, 4.0) / 2
 

@@ -69,6 +69,5 @@ def features(observations: Any, version: int) -> Array:
     A network must always be given the `version` that it was trained on. For a new one use 2, which has 128
     values in hold'em, or 3, which adds 60 finer ones. Version 1 takes every hold'em seat for the button.
     """
-    return features_of_checked(
-        *checked_observations(observations), whole("version", version, 1, LATEST_FEATURES)
-    )
+    flat, layout = checked_observations(observations)
+    return features_of_checked(flat, layout, whole("version", version, 1, LATEST_FEATURES))

@@ -53,26 +53,19 @@ class Inputs:
     def check(self) -> None:
         """Raise a `ValueError` if the network cannot read this observation."""
         name, ours = self.name, self.architecture
+        network = f"the network {self.network}"
         if ours and ours.observation not in (None, name):
-            raise ValueError(
-                f"the network {self.network} needs the observation {ours.observation!r}, got {name!r}"
-            )
+            raise ValueError(f"{network} needs the observation {ours.observation!r}, got {name!r}")
         if isinstance(self.observer, Tokens) and self.observer.last_hand:
             if ours and ours.any_table:
-                raise ValueError(
-                    f"the network {self.network} does not read the last hand: use mlp, or your own"
-                )
+                raise ValueError(f"{network} does not read the last hand: use mlp, or your own")
             if self.options.episode == "hand":
                 raise ValueError('the last hand needs episode="game" or "session"')
         if ours and ours.observation == FEATURES:
             if self.options.config.rules.hole_cards == 1:
-                raise ValueError(
-                    f"the network {self.network} is for hold'em, and cannot play {self.options.variant}"
-                )
+                raise ValueError(f"{network} is for hold'em, and cannot play {self.options.variant}")
             if self.features_version != ours.features_version:
-                raise ValueError(
-                    f"the network {self.network} reads version {ours.features_version} of the features"
-                )
+                raise ValueError(f"{network} reads version {ours.features_version} of the features")
 
     @cached_property
     def observer(self) -> Observer:
@@ -147,21 +140,18 @@ class Inputs:
         return one_hot(self._unpacked(rows)) if self.is_vector else rows
 
     def _unpacked(self, rows: Array) -> dict[str, Array]:
-        types = {name: np.result_type(field.dtype).kind for name, field in self._fields.items()}
-        return {
-            name: rows[:, columns]
-            .astype(np.float32 if types[name] == "f" else np.int64)
-            .reshape(-1, *self._fields[name].shape)
-            for name, columns in self._columns.items()
-        }
+        tokens = {}
+        for name, field in self._fields.items():
+            dtype = np.float32 if np.dtype(field.dtype).kind == "f" else np.int64
+            tokens[name] = rows[:, self._columns[name]].astype(dtype).reshape(-1, *field.shape)
+        return tokens
 
     def rows_at(self, tables: Tables, rows: Array) -> Array:
         """float32 `[rows, width]`, for the seats to act."""
         if self.name == FEATURES:
-            features, ours = table_features(tables, rows, self.features_version), self.architecture
-            return (
-                np.hstack([features, ours.summaries(tables, rows)]) if ours and ours.summaries else features
-            )
+            features = table_features(tables, rows, self.features_version)
+            summaries = self.architecture.summaries if self.architecture else None
+            return np.hstack([features, summaries(tables, rows)]) if summaries else features
         self.check_episode(tables.options.layout)
         return self._packed(tables.observations(rows, observation=self.observer))
 

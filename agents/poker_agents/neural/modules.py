@@ -43,19 +43,13 @@ def as_arrays(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Array]:
     return {f"{prefix}.{key}": as_array(tensor) for key, tensor in tensors.items()}
 
 
-def arrays_under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """The arrays named `prefix.KEY`, by KEY."""
-    return {name[len(prefix) + 1 :]: x for name, x in arrays.items() if name.startswith(f"{prefix}.")}
-
-
 def load_weights(
     module: nn.Module, prefix: str, arrays: Mapping[str, Array], only_check: bool = False
 ) -> None:
     """The reverse of `as_arrays` of a module's `state_dict`."""
-    stored = arrays_under(prefix, arrays)
-    theirs, ours = (
-        {key: tuple(x.shape) for key, x in side.items()} for side in (stored, module.state_dict())
-    )
+    stored = {name[len(prefix) + 1 :]: x for name, x in arrays.items() if name.startswith(f"{prefix}.")}
+    theirs = {key: tuple(x.shape) for key, x in stored.items()}
+    ours = {key: tuple(x.shape) for key, x in module.state_dict().items()}
     for key in (*ours, *theirs):
         if theirs.get(key) != ours.get(key):
             raise ValueError(

@@ -144,8 +144,3 @@ def masked_softmax(logits: Array, legal: Array) -> Array:
     if np.isnan(totals).any():
         raise ValueError("the network's outputs overflow: its weights, or the observations, are too large")
     return np.ascontiguousarray((weights / totals).T)
-
-
-def masked_policy(layers: Layers, inputs: Array, legal: Array, activation: Activation = relu) -> Array:
-    """The softmax of a perceptron's outputs over the legal actions."""
-    return masked_softmax(once_each(lambda rows: mlp_outputs(layers, rows, activation), inputs), legal)

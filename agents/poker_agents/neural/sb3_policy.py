@@ -22,7 +22,9 @@ from poker_agents.neural.network import (
     check_layers,
     checked_masks,
     checked_observations,
-    masked_policy,
+    masked_softmax,
+    mlp_outputs,
+    once_each,
     relu,
 )
 from poker_engine.observations.layout import ObservationLayout
@@ -98,25 +100,12 @@ def _arrays(entry: dict[str, Any], fields: dict[str, Field]) -> dict[str, Array]
     return {name: np.frombuffer(contents[name], f.dtype).reshape(-1, *f.shape) for name, f in fields.items()}
 
 
-def _elu(values: Array) -> Array:
-    return np.where(values > 0, values, np.expm1(np.minimum(values, 0)))
-
-
-def _leaky_relu(values: Array) -> Array:
-    return np.where(values > 0, values, 0.01 * values)
-
-
-def _silu(values: Array) -> Array:
-    gated: Array = values * (1 + np.tanh(values / 2)) / 2
-    return gated
-
-
 _ACTIVATIONS: dict[str, Activation] = {
     "Tanh": np.tanh,
     "ReLU": relu,
-    "ELU": _elu,
-    "LeakyReLU": _leaky_relu,
-    "SiLU": _silu,
+    "ELU": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
+    "LeakyReLU": lambda x: np.where(x > 0, x, 0.01 * x),
+    "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
 }
 
 
@@ -262,9 +251,10 @@ class SB3Agent(MenuPolicy):
         """The chance of each menu action, as float32 `[n, a]`, for observations of the model's own kind."""
         inputs = self._inputs(observations)
         legal = checked_masks(action_masks, len(inputs), self.options.num_actions)
+        logits = once_each(lambda rows: mlp_outputs(self._layers, rows, self._activation), inputs)
         if self._knows_masks:
-            return masked_policy(self._layers, inputs, legal, self._activation)
-        chances = masked_policy(self._layers, inputs, np.ones_like(legal), self._activation)
+            return masked_softmax(logits, legal)
+        chances = masked_softmax(logits, np.ones_like(legal))
         played: Array = chances * legal
         stand_ins = legal.argmax(axis=1)  # the menu offers a fold only where a check is not free
         played[np.arange(len(played)), stand_ins] += (chances - played).sum(axis=1)

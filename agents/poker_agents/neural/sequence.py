@@ -98,9 +98,8 @@ class SequenceNetwork:
 
     def _embedded(self, name: str, items: Array) -> Array:
         ((weight, bias),) = self._embeddings[name]
-        return relu(items.reshape(-1, items.shape[-1]) @ weight.T + bias).reshape(
-            *items.shape[:-1], len(bias)
-        )
+        embedded = relu(items.reshape(-1, items.shape[-1]) @ weight.T + bias)
+        return embedded.reshape(*items.shape[:-1], len(bias))
 
     def __call__(self, encoded: Mapping[str, Array]) -> Array:
         """float32 `[n, outputs]`, for what `encode` gave."""

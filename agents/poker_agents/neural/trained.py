@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from poker_agents.adapter import Adapter, Memory, built_in
+from poker_agents.adapter import Adapter, Memory, built_in, sample_rows
 from poker_agents.adapter.base import declared_sizes
-from poker_agents.menu_agent import MenuPolicy, RecordAdapter, sample_rows
+from poker_agents.menu_agent import MenuPolicy, RecordAdapter
 from poker_agents.neural.checkpoint import Checkpoint, importable, inputs_of, trained_for
 from poker_agents.neural.network import checked_masks, masked_softmax, once_each
 from poker_agents.neural.recurrent import Memories
@@ -144,7 +144,6 @@ class TrainedAgent(MenuPolicy):
 
     def _policy(self, inputs: Array, masks: Array) -> Array:
         legal = checked_masks(masks, len(inputs), self.options.num_actions)
-
         return self._chances(once_each(self._logits, inputs), legal)
 
     def _logits(self, inputs: Array) -> Array:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, Self
 
+from poker_agents.adapter.base import MOST_REQUESTS
 from poker_agents.text.replies import parse_action
 from poker_engine.hand.state import State
 from poker_engine.observations.text import describe
@@ -13,7 +14,6 @@ from poker_engine.terms import Action, Kind, LegalActions
 from poker_engine.validation import whole
 
 _INSTRUCTION = 'Choose one of the legal actions. End your reply with a line that starts with "Action:".'
-_MOST_REQUESTS = 1024
 _QUOTED_CHARACTERS = 200
 
 
@@ -57,7 +57,7 @@ class TextAgent:
             raise TypeError(f"ask must be a function from a prompt to a reply, got {ask!r}")
         self.retries = whole("retries", retries, 0)
         self.ask = ask
-        self._shared = _Shared(whole("concurrency", concurrency, 1, _MOST_REQUESTS))
+        self._shared = _Shared(whole("concurrency", concurrency, 1, MOST_REQUESTS))
 
     def __fingerprint__(self) -> dict[str, object]:
         return {"ask": self.ask, "retries": self.retries}

@@ -6,13 +6,14 @@ their iteration, as in Linear CFR. docs/algorithms.md lists where this differs f
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from poker_agents.menu_agent import sample_rows
+from poker_agents.adapter import sample_rows
 from poker_agents.neural.network import distinct_rows
 from poker_engine import Hands
 from poker_engine.rules.records import Array
@@ -82,42 +83,34 @@ class DeepCFR:
         self.advantages = [setup.network(setup.options.num_actions) for _ in players]
         self.average = setup.network(setup.options.num_actions)
         self.optimiser = Optimiser(self.average)
+        self._forward = partial(setup.forward, bfloat16=settings.bfloat16)
+        self._log_policy = partial(setup.log_policy, bfloat16=settings.bfloat16)
         self.decisions = 0
         self._fitted = 0  # how many of the players have had an advantage network trained
-        self.state: dict[str, Any] = {"policy": self.average, "advantage": self.advantages, "iteration": 0}
-        self.state |= {
-            "strategies": self.strategy_memory,
-            "regrets": self.advantage_memories,
-            **self.optimiser.state,
-        }
-
-    def _deal(self, count: int) -> Hands:
-        return Hands.deal(count, int(self.rng.integers(2**63)), **self.setup.options.as_dict())
+        networks = {"policy": self.average, "advantage": self.advantages}
+        memories = {"strategies": self.strategy_memory, "regrets": self.advantage_memories}
+        self.state: dict[str, Any] = {**networks, "iteration": 0, **memories, **self.optimiser.state}
 
     def step(self, update: int, progress: float) -> tuple[int, Losses]:
         """One iteration."""
         settings, setup = self.settings, self.setup
-        self._fitted, self.decisions = len(self.advantages) if self.state["iteration"] else 0, 0
+        self._fitted = len(self.advantages) if self.state["iteration"] else 0
+        self.decisions = 0
         self.state["iteration"] += 1
         results = []
         for player, memory in enumerate(self.advantage_memories):
-            hands = self._deal(settings.traversals)
+            hands = Hands.deal(settings.traversals, int(self.rng.integers(2**63)), **setup.options.as_dict())
             self.traverse(hands, hands.seat, player)
             self.advantages[player] = network = setup.network(setup.options.num_actions)
             rates = np.linspace(_ADVANTAGE_PACE * settings.learning_rate, 0, settings.gradient_steps, False)
             results.append(self._fit(network, Optimiser(network), memory, self._squared_error, rates))
             self._fitted = max(self._fitted, player + 1)
-        rates = np.full(
-            int(_POLICY_STEPS * settings.gradient_steps) + 1, settings.learning_rate * (1 - progress)
-        )
+        steps = int(_POLICY_STEPS * settings.gradient_steps) + 1
+        rates = np.full(steps, settings.learning_rate * (1 - progress))
         loss, norm = self._fit(self.average, self.optimiser, self.strategy_memory, self._cross_entropy, rates)
         advantage_loss, advantage_norm = np.mean(results, axis=0).tolist()
-        losses = {
-            "advantage_loss": advantage_loss,
-            "policy_loss": loss,
-            "gradient_norm": norm + advantage_norm,
-        }
-        return self.decisions, losses
+        losses = {"advantage_loss": advantage_loss, "policy_loss": loss}
+        return self.decisions, losses | {"gradient_norm": norm + advantage_norm}
 
     def traverse(self, hands: Hands, first_seats: Array, traverser: int) -> Array:
         """What each hand is worth to the traverser, who tries every action where the others sample one.
@@ -162,17 +155,12 @@ class DeepCFR:
                 advantages[rows] = self._forward(network, observations[rows]).cpu().numpy()
         return regret_matching(np.nan_to_num(advantages), masks)
 
-    def _forward(self, network: nn.Module, observations: Array) -> Tensor:
-        return self.setup.forward(network, observations, bfloat16=self.settings.bfloat16)
-
     def _squared_error(self, network: nn.Module, batch: Samples) -> Tensor:
         errors: Tensor = self._forward(network, batch.observations) - self.setup.tensor(batch.targets)
         return errors.masked_fill(self.setup.tensor(~batch.masks), 0).square().sum(dim=1)
 
     def _cross_entropy(self, network: nn.Module, batch: Samples) -> Tensor:
-        logs = self.setup.log_policy(
-            network, batch.observations, batch.masks, bfloat16=self.settings.bfloat16
-        )
+        logs = self._log_policy(network, batch.observations, batch.masks)
         return -logs.mul(self.setup.tensor(batch.targets)).sum(dim=1)
 
     def _fit(

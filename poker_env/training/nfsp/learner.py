@@ -67,11 +67,11 @@ class NFSP:
         transitions, behaviour = _examples(setup)
         buffers = bytes_of(transitions, settings.replay_size) + bytes_of(behaviour, settings.reservoir_size)
         played = bytes_of(transitions, settings.tables * settings.rollout)
-        setup.require_memory(
-            buffers + played + 2 * setup.network_bytes(max(settings.tables, settings.minibatch))
-        )
+        rows = max(settings.tables, settings.minibatch)
+        setup.require_memory(buffers + played + 2 * setup.network_bytes(rows))
         self.rollouts = setup.rollouts(settings.tables, all_in_ev=True)
         self._forward = partial(setup.forward, bfloat16=settings.bfloat16)
+        self._log_policy = partial(setup.log_policy, bfloat16=settings.bfloat16)
         self.q, self.average = setup.network(actions), setup.network(actions)
         self.target = copy.deepcopy(self.q)
         # Q's targets never stop moving. Under Adam most of its ReLUs die, and a long run then gets worse.
@@ -89,9 +89,8 @@ class NFSP:
         history = []
         for _ in range(settings.gradient_steps if len(self.replay) and len(self.reservoir) else 0):
             losses = torch.stack([self._q_loss(), self._policy_loss()])
-            norm = self.optimiser.step(
-                self.optimiser.gradients(losses.sum()), q_rate, q_rate * (1 - progress)
-            )
+            gradients = self.optimiser.gradients(losses.sum())
+            norm = self.optimiser.step(gradients, q_rate, q_rate * (1 - progress))
             history.append(torch.cat([losses.detach(), norm[None]]))
         if update % settings.target_every == 0:
             self.target.load_state_dict(self.q.state_dict())
@@ -117,10 +116,9 @@ class NFSP:
 
         batch = self.rollouts.collect(policy, settings.rollout, extras=stakes, identify=True)
         exploring = explores[batch.episodes, batch.players]
+        responding = np.flatnonzero(responds[batch.episodes, batch.players] & ~exploring)
         behaviour = Behaviour(batch.observations, batch.action_masks, batch.actions)
-        self.reservoir.add(
-            rows_of(behaviour, np.flatnonzero(responds[batch.episodes, batch.players] & ~exploring))
-        )
+        self.reservoir.add(rows_of(behaviour, responding))
 
         # Q-learning is off-policy in a seat's own actions, but not in those of its opponents.
         rows = np.flatnonzero(exploring | ~explores.any(axis=1)[batch.episodes])
@@ -144,17 +142,16 @@ class NFSP:
         batch, tensor = self.replay.sample(self.settings.minibatch), self.setup.tensor
         best_next = self._values(self.target, batch.next_observations, batch.next_masks).amax(dim=1)
         targets = tensor(batch.rewards) + tensor(batch.discounts) * best_next
-        values = self._forward(self.q, batch.observations).gather(1, tensor(batch.actions).long()[:, None])[
-            :, 0
-        ]
+        values = self._taken(self._forward(self.q, batch.observations), batch.actions)
         return nn.functional.mse_loss(values, targets)
 
     def _policy_loss(self) -> Tensor:
         batch = self.reservoir.sample(self.settings.minibatch)
-        logs = self.setup.log_policy(
-            self.average, batch.observations, batch.masks, bfloat16=self.settings.bfloat16
-        )
-        return -logs.gather(1, self.setup.tensor(batch.actions).long()[:, None]).mean()
+        logs = self._log_policy(self.average, batch.observations, batch.masks)
+        return -self._taken(logs, batch.actions).mean()
+
+    def _taken(self, outputs: Tensor, actions: Array) -> Tensor:
+        return outputs.gather(1, self.setup.tensor(actions).long()[:, None])[:, 0]
 
     def policy(self) -> nn.Module:
         return self.average

@@ -11,20 +11,13 @@ from poker_engine.compiled.bits import f32
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import strengths
+from poker_engine.solver.boards import card_sets
 from poker_engine.tables.tables import Tables
 
 DrawTable = Callable[[np.random.Generator], TableOptions]
 HOLDINGS = 96  #: in a deal
 _STRIDES = np.array([0, 1, 3, 7, 12])  # no two differences are equal, so two runouts share one card at most
-
-
-def _bits(cards: Array) -> Array:
-    """Each card as a card set."""
-    bits: Array = np.uint64(1) << (16 * (cards & 3) + (cards >> 2)).astype(np.uint64)
-    return bits
-
-
-_PAIRS = _bits(HOLE_PAIRS).sum(axis=1)
+_PAIRS = card_sets(HOLE_PAIRS)
 _PREFLOP_PLACES = np.mean([range_weights(f"{share}%") == 0 for share in range(1, 100)], axis=0)
 
 
@@ -46,7 +39,7 @@ class Deals(NamedTuple):
         holdings, boards = self.holdings[deal], self.boards[deal]
         matchups = np.empty((HOLDINGS, 1 + len(boards), HOLDINGS), np.float32)
         matchups[:, 0] = holdings[:, None] & holdings == 0
-        deck = _bits(rng.permutation(52))
+        deck = card_sets(rng.permutation(52)[:, None])
         for street, board in enumerate(boards):
             cards, missing = deck[deck & board == 0], np.bitwise_count(boards[-1] ^ board)
             places = np.arange(len(cards) if missing else 1)[:, None] + _STRIDES[:missing]
@@ -125,5 +118,5 @@ def _opened(options: TableOptions, count: int, draw_table: DrawTable, rng: np.ra
 def deal(options: TableOptions, count: int, draw_table: DrawTable, rng: np.random.Generator) -> Deals:
     """Deals, each at a table of its own that has no more seats than `options`."""
     tables, sizes = _opened(options, count, draw_table, rng), options.config.rules.board_sizes
-    boards = np.column_stack([_bits(tables.hands["board"][:, :size]).sum(axis=1) for size in sizes])
+    boards = np.column_stack([card_sets(tables.hands["board"][:, :size]) for size in sizes])
     return Deals(tables, *_sampled_holdings(boards, rng), boards)

@@ -99,11 +99,9 @@ class RangeGradient:
         vectors = np.stack([head.detach().cpu().numpy().reshape(len(below), -1, RANK) for head in heads])
         to_vectors, to_holdings = np.empty_like(vectors), np.empty_like(by_street)
         for number, tree in enumerate(trees):
-            matchups = deals.matchups(number, rng)
             towers = vectors[:, tree.rows], by_street[number]
-            to_vectors[:, tree.rows], to_holdings[number] = _gradients_of(
-                tree, matchups, decisions, *towers, terms
-            )
+            gradients = _gradients_of(tree, deals.matchups(number, rng), decisions, *towers, terms)
+            to_vectors[:, tree.rows], to_holdings[number] = gradients
         ups = [*to_vectors.reshape(2, len(below), -1), to_holdings.swapaxes(2, 3).reshape(-1, RANK)]
         found = torch.autograd.grad([*heads, holdings], self.optimiser.parameters, list(map(tensor, ups)))
         return [below.new_tensor(len(below)), *(-each for each in found)]

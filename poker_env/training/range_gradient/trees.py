@@ -160,10 +160,9 @@ def _by_deal(nodes: Nodes, decisions: Decisions, deals: int) -> Forest:
     counts = counts.reshape(deals, -1)
     starts = np.r_[0, counts.sum(axis=1).cumsum()]
     places = order.argsort() - starts[nodes.deal]
-    nodes = nodes._replace(
-        parent=np.where(nodes.parent < 0, -1, places[nodes.parent]), latest=places[nodes.latest]
-    )
-    nodes, trees, first = rows_of(nodes, order), [], 0
+    parents = np.where(nodes.parent < 0, -1, places[nodes.parent])
+    nodes = rows_of(nodes._replace(parent=parents, latest=places[nodes.latest]), order)
+    trees, first = [], 0
     for deal in range(deals):
         ends = counts[deal, :ENDED].cumsum().tolist()
         tree = Nodes(*(column[starts[deal] : starts[deal + 1]] for column in nodes))
