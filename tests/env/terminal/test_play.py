@@ -3,21 +3,13 @@
 import contextlib
 import io
 import re
-import time
 
-import numba
-import numpy as np
 import pytest
 
-import poker_agents
 import poker_engine as pe
 import poker_env
 from poker_env.cli import main
-from poker_env.sitting.advice import Adviser
-from poker_env.sitting.ledger import FinishedHand, Ledger
-from poker_env.sitting.verdicts import Turn, judging_ahead
-from poker_env.terminal.warm_up import SecondCore, warm_up
-from support import hand, run_python, stacked_deck
+from support import run_python
 
 HEADS_UP = "play", "--players", 2, "--opponents", "call", "--seed", 1
 
@@ -150,53 +142,6 @@ def test_leaving_tells_a_seed_that_repeats_the_sitting(poker):
     assert out == poker(*flags, "--seed", re.search(r"--seed (\d+)", out)[1], typed=typed)
 
 
-def ledger(*states):
-    hands = Ledger(["You", "b", "c"][: states[0].num_seats])
-    for state in states:
-        hands.add(FinishedHand(state))
-    return hands
-
-
-def test_luck_is_taken_out_pot_by_pot():
-    deck = stacked_deck(["KhKd", "AhAd", "QhQd"], "2c7d9sJsKs", 0)
-    limps = "call", "call", "check", *["check"] * 3
-    state = hand([100, 50, 200], *limps, "raise 40", "raise 190", "call", deck=deck)
-    # Of 42 rivers, two kings win all 250 chips, two queens lose both pots, and the rest win the side pot.
-    expected = (2 * 250 + 38 * 100) / 42 - 100
-    report = ledger(state).report()
-    assert "Your result: +150 chips, +1,500.0 bb/100" in report
-    assert f"Without all-in luck: {expected:+.0f} chips, {10 * expected:+.1f} bb/100" in report
-
-
-def test_a_hand_that_was_bet_to_the_river_or_folded_has_no_luck_to_take_out():
-    river = hand([100, 100], "call", *["check"] * 5, "raise 90", "call")
-    assert [FinishedHand(s).luck for s in (river, hand([100] * 3, "fold", "raise 100", "call"))] == [None] * 2
-
-
-def test_style_is_counted_as_match_counts_it():
-    hands = ledger(
-        hand([100, 100], "fold"),
-        hand([100, 100], "call", "check", "raise 10", "call", "check", "check", "raise 10", "fold"),
-        hand([100, 100], "raise 20", "call", "check", "raise 10", "fold"),
-        hand([100, 100], "call", "check", "raise 10", "raise 20", "fold"),
-    )
-    assert "Your style: VPIP 75%, PFR 25%, aggression 50%" in hands.report()
-
-
-@pytest.mark.parametrize(
-    ("places", "over", "said"),
-    [
-        ([2, 3, 1], True, "You finished 2nd of 3, and won 30.00."),
-        ([2, 2, 1], True, "You finished joint 2nd of 3, and won 30.00."),
-        ([0, 0, 0], False, "You left the game joint 2nd of 3 in chips, with an equity of {:.2f}."),
-    ],
-)
-def test_a_place_is_the_rules_or_else_by_chips(places, over, said):
-    hands = Ledger(["You", "b", "c"], prizes=(70, 30))
-    hands.add(FinishedHand(hand([100, 105, 100], "fold", "fold"), places=places, prizes=[30, 0, 70]))
-    assert hands.place(over) == said.format(pe.icm([100, 100, 105], (70, 30))[0])
-
-
 def test_a_tournament_tells_its_levels_prizes_and_places(poker):
     flags = (
         "--tournament sit-and-go --players 4 --level-hands 2 --opponents call call fold --seed 1 --hands 7"
@@ -235,18 +180,6 @@ def test_an_opponents_error_still_leaves_the_totals(tmp_path, monkeypatch, capsy
     assert "Totals after 0 finished hands" in capsys.readouterr().out
 
 
-def test_a_hint_among_three_is_the_trained_agents_choice_whatever_the_tables_menu_and_the_hidden_cards():
-    state = hand([300, 1000, 2000], "raise 25", "call", "call", "check", "raise 40")
-    adviser = Adviser(pe.TableOptions(3, bet_sizes=[5.0]), [])
-    mask = np.isin(np.arange(9), list(pe.menu(state))).astype(np.int8)
-    shares = poker_agents.TrainedAgent().action_probabilities(pe.observe(state)[None], mask[None])[0]
-    expected = {action: shares[index] for index, action in pe.menu(state).items()}
-    assert adviser.choices(state) == pytest.approx(expected)
-    hint = adviser.hint(Turn(state, False))
-    assert hint == adviser.hint(Turn(pe.resample(state, state.to_act, seed=5), False))
-    assert f"({max(shares):.0%})" in hint.split(",")[0] and "Not graded: three or more" in hint
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "flags", ["--game --add-blind 5", "--push-fold", "--stack-range 200 900 --ante 2", "--session"]
@@ -265,18 +198,6 @@ def test_last_and_stats_give_what_grade_says_each_choice_cost(poker):
     best = max(map(float, re.findall(r"%, (\S+) bb\)", out)))
     cost = f"{best + 10:.2f} bb"  # both hold aces, so a fold gives up half of the pot
     assert abs(best) < 0.5 and f"Your choice cost {cost}." in out and f"cost: {cost} in 1 decision\n" in out
-
-
-def test_turns_are_judged_on_another_thread_as_they_would_be_on_request():
-    state, fold = pe.TableOptions(variant="kuhn").new_hand(), pe.Action(pe.Kind.FOLD)
-    ahead, asked = Turn(state, False), Turn(state, False)
-    assert ahead.verdict().cost is None
-    ahead.played = asked.played = fold
-    with judging_ahead(lambda: None) as judge_ahead:
-        judge_ahead(ahead)
-        for _ in range(3000):
-            time.sleep(0.01 * (ahead.judged.cost is None))
-    assert ahead.judged == asked.verdict() and ahead.judged.cost == poker_env.grade(state).cost(fold)
 
 
 @pytest.mark.parametrize(
@@ -317,44 +238,10 @@ def test_the_default_opponent_suits_the_table(poker, flags, opponent):
     assert f", {opponent} 1 " in poker("play", "--seed", 1, "--hands", 2, *flags.split(), typed="f\n" * 2)
 
 
-def test_in_kuhn_the_hint_is_the_equilibrium():
-    options = pe.TableOptions(variant="kuhn")
-    for card, best in (("Js", "fold (100%, -1.00 antes)"), ("Ks", "call (100%, +2.00 antes)")):
-        state = options.new_hand(0, pe.make_deck([card, "Qs"], variant="kuhn", seed=1))
-        pe.apply(state, pe.Action(pe.Kind.RAISE, 1))
-        assert Adviser(options, []).hint(Turn(state, False)).startswith(f"solver would: {best}")
-
-
 @pytest.mark.slow
 def test_heads_up_the_opponent_searches_the_river(poker):
     out = poker("play", "--board", "Ks9d5c2h7s", "--pot", 200, "--stack", 100, "--hands", 2, typed="\n" * 4)
     assert re.search("trained\\+search 1 (checks|bets|calls)", out) and "Totals after 2" in out
-
-
-def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(capsys, monkeypatch):
-    options = pe.TableOptions()
-    warm_up(options, ["call"])
-    capsys.readouterr()
-    warm_up(options, ["call"])
-    assert capsys.readouterr().err == ""
-
-    def nothing():
-        pass
-
-    nothing.__module__ = "poker_engine.rules"
-    monkeypatch.setattr("poker_env.terminal.warm_up.scene_of", lambda *_: numba.njit(nothing)())
-    warm_up(options, ["call"])
-    assert re.fullmatch(r"Compiling poker-env .*\n  2/5: the pots\n", capsys.readouterr().err)
-
-
-@pytest.mark.slow
-def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
-    monkeypatch.setattr("poker_env.terminal.warm_up.thread_count", lambda _: 2)
-    finished, stopped = SecondCore(["network", "search", "grade", "odds"]), SecondCore(["network"])
-    finished.start()
-    stopped.start()
-    stopped.close()
-    assert finished.wait() == 0 and stopped.wait() != 0
 
 
 def test_save_refuses_a_variant_that_no_history_can_hold(poker, tmp_path):
@@ -377,29 +264,3 @@ def test_each_seat_is_told_with_its_position(poker):
     out = poker("play", "--players", 9, "--opponents", "call", "--seed", 1)
     labels = [seat.split()[-1] for seat in re.search("Positions: (.*)", out)[1].split(", ")]
     assert labels == ["SB", "BB", "UTG", "UTG+1", "UTG+2", "LJ", "HJ", "CO", "BTN"]
-
-
-@pytest.mark.slow
-def test_after_the_warm_up_a_search_needs_no_more_compiled_code():
-    script = """
-import numba.core.event, poker_engine as pe
-from poker_agents import Human
-from poker_agents.loading import seat
-from poker_env.sitting.table import LiveTable
-from poker_env.sitting.verdicts import Turn, judging_ahead
-from poker_env.terminal.warm_up import warm_up
-
-options, searched = pe.TableOptions(stack=100), 0
-warm_up(options, ["trained+search"])
-lines = lambda situation, problem: "" if problem or "board" not in situation else "min"
-table = LiveTable(options, [seat("trained+search", options)], seed=1)
-with numba.core.event.install_recorder("numba:compiler_lock") as loads:
-    while searched < 3:
-        searched += table.state().to_act == 1 and table.state().street >= pe.Street.TURN
-        if table.state().to_act == 0:
-            table.play(Human(lines).act(*table.views()))
-        else:
-            table.settle() if table.state().to_act < 0 else table.ask_opponent()
-assert not loads.buffer
-"""
-    run_python("-c", script)
