@@ -24,6 +24,7 @@ from poker_env.display.plots import check_plot_path
 from poker_env.display.text import printable, unit_in_words
 from poker_env.evaluation.strategy import solved_table
 
+_SAMPLES = 16  # for each hand, of an agent that states no strategy
 _SHORT_NAMES = {
     "utg": "under the gun",
     "lj": "lojack",
@@ -227,7 +228,7 @@ def run_chart(args: Namespace) -> None:
         raise ValueError(f"{flag} hold'em hands, which {table.variant} does not have")
     if args.plot:
         check_plot_path(args.plot)
-    decision = _Decision(seat(agent, table), _line(args, table))
+    decision = _Decision(seat(agent, table, _SAMPLES), _line(args, table))
     if args.range and not decision.reach.any():
         raise ValueError("it never plays this line, so its range is empty")
     title, numbers, chart = decision.title(args.agent), None, None
@@ -252,4 +253,4 @@ def run_chart(args: Namespace) -> None:
         else:
             _print_cards(decision, args.show, numbers)
         if decision.agent.mixed:
-            print(f"It mixes without stating how, so each hand was sampled {args.samples} times.")
+            print(f"It mixes without stating how, so each hand was sampled {_SAMPLES} times.")

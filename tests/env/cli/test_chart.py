@@ -148,3 +148,16 @@ def test_spots_small_games_and_pictures(poker, tmp_path):
 def test_bad_input_gets_one_line(poker, flags, cause):
     (message,) = poker("chart", "call", *flags, status=2).splitlines()
     assert cause in message
+
+
+def test_an_agent_that_mixes_without_stating_how_is_said_to_be_sampled(poker, tmp_path, monkeypatch):
+    (tmp_path / "alternating.py").write_text(
+        "from poker_engine import Action, Kind\n"
+        "class Alternating:\n"
+        "    asked = 0\n"
+        "    def act(self, own, public, legal):\n"
+        "        self.asked += 1\n"
+        "        return Action(Kind.CHECK) if self.asked % 2 else Action(Kind.RAISE, legal.min_raise_to)\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert "each hand was sampled 16 times" in poker("chart", "alternating:Alternating", "--variant", "kuhn")
