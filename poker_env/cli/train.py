@@ -107,8 +107,8 @@ def _trainer(args: Namespace, folder: Path) -> Callable[..., Path]:
     if twice := settings.keys() & flags.keys() & algorithm_settings().keys():
         raise ValueError(f"{twice.pop()} was given both as a flag and with --set")
     config = training.TrainConfig(settings=settings, **{name: flags[name] for name in names if name in flags})
-    options = seated_table(args) | {"start_from": args.start_from, "against": _opponent(args)}
-    return partial(training.train, folder, config, **options)
+    options, against = seated_table(args), _opponent(args)
+    return partial(training.train, folder, config, start_from=args.start_from, against=against, **options)
 
 
 def run_train(args: Namespace) -> int | None:

@@ -98,10 +98,10 @@ def _listed(runs: Any) -> list[Any]:
     """One run, or several. A list of points is one."""
     if _is_path(runs):
         return [runs]
-    runs = list(runs)
-    if runs and not _is_path(runs[0]) and all(np.ndim(value) == 0 for value in np.atleast_1d(runs[0])):
-        return [runs]
-    return runs
+    items = list(runs)
+    if items and not _is_path(items[0]) and all(np.ndim(value) == 0 for value in np.atleast_1d(items[0])):
+        return [items]
+    return items
 
 
 def _given_points(points: Any, x: str) -> Points:

@@ -63,7 +63,7 @@ def win_rates(
     size: dict[str, Any] = {"hands": config.eval_hands}
     if options.prizes:
         size = {"games": max(config.eval_hands // _HANDS_A_GAME, 1)}
-    keywords = options.as_dict() | size | {"seed": config.seed, "threads": config.threads}
+    keywords: dict[str, Any] = options.as_dict() | size | {"seed": config.seed, "threads": config.threads}
     rates = {}
     for label, rival in rivals.items():
         with quiet_intervals():  # it is a rough guide

@@ -25,7 +25,7 @@ def whole_number(text: str) -> int:
 
 # The keywords of flags that several commands have.
 COUNT: dict[str, Any] = {"type": whole_number, "metavar": "N"}
-THREADS = COUNT | {"help": "default: every core"}
+THREADS: dict[str, Any] = COUNT | {"help": "default: every core"}
 HISTORY: dict[str, Any] = {"metavar": "FILE.phhs", "help": "append every finished hand to this file"}
 RAY: dict[str, Any] = {
     "nargs": "?",
