@@ -197,7 +197,7 @@ class Tables(TableReader):
         plans[1], plans[2], plans[3] = first_hands, generator_streams, hands
         self.call(kernels.start_tables, rows, self.format.slots, np.full(len(rows), seed, np.uint64), plans)
         self.seeding = next(_SEEDINGS)
-        self._posts.clear()
+        self._posts = {row: posts for row, posts in self._posts.items() if row not in rows}
         self.mark_verified()
 
     def seed_agents(self, seeds: Any) -> None:

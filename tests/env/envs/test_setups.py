@@ -11,6 +11,8 @@ from pettingzoo.test import api_test, seed_test
 
 import poker_engine as pe
 import poker_env
+from poker_engine.tables.setups import restart
+from poker_engine.tables.tables import Tables
 from support import SPOT, every_table, hand
 
 pytestmark = pytest.mark.filterwarnings(
@@ -161,3 +163,14 @@ def test_a_copy_of_the_aec_env_shares_nothing_that_changes():
     assert (env.hand, env.rewards) == before and env.previous_hand is None and twin.previous_hand is not None
     env.step(0)
     assert env.hand == twin.hand and env.rewards == twin.rewards
+
+
+def test_seeding_one_table_leaves_another_its_own_forced_bets():
+    config, stacks = pe.TableConfig(), [1000] * 3
+    posts = [*pe.forced_bets(config, stacks, 0), pe.Posted(0, pe.PostKind.LIVE_POST, 10)]
+    state = pe.new_hand(config, stacks, 0, pe.shuffled_deck(1), posts=posts)
+    tables = Tables(2, pe.TableOptions(3))
+    restart(tables, tables.all_rows(), 1, {0: {"state": state}, 1: {"state": state}})
+    restart(tables, np.array([1]), [None, 1])
+    assert pe.events(tables.state(0)) == pe.events(state)
+    assert tables.simulation_data(1).round_data.posts is None
