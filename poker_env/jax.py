@@ -14,7 +14,6 @@ from poker_engine.tables.actions import as_indices, refuse_masked
 from poker_engine.tables.hands import tables_of
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.rows import FIRST_SLOTS, RowFormat
-from poker_engine.tables.settings import settings_of
 from poker_engine.tables.stepping import NUM_FLAGS, Stepper, output_fields
 from poker_engine.tables.tables import checked_all_in_ev, require_a_decision
 from poker_engine.threads import thread_count
@@ -110,10 +109,8 @@ class Env:
         if options.episode == "game" and most > np.iinfo(jax.dtypes.canonicalize_dtype(np.int64)).max:
             raise ValueError(f"step.stacks cannot hold {most:,} chips in int32: turn jax_enable_x64 on")
         self._format = RowFormat.of(options, _slots_for(options, observer))
-        self._settings, all_in = settings_of(options, rewards=True), checked_all_in_ev(all_in_ev, options)
-        self._stepper = functools.cache(
-            lambda count: Stepper(count, options.layout, self._settings, observer, all_in)
-        )
+        all_in = checked_all_in_ev(all_in_ev, options)
+        self._stepper = functools.cache(lambda count: Stepper(count, options, observer, all_in))
 
         shapes: list[Any] = [((self.num_tables, self._format.dtype.itemsize), np.uint8)]
         shapes += output_fields(options, observer, self.num_tables)

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from poker_engine.observations.observers import Observation, ObserverSpec
+from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
 from poker_engine.rules.records import Array
-from poker_engine.tables.actions import as_indices
 from poker_engine.tables.setups import setup_in
-from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
+from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
 from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
 from poker_env.extras import require
@@ -43,7 +42,8 @@ class HoldemVecEnv(VecEnv):
         self.num_envs = whole("num_envs", num_envs, 1, 2**31 - 1)
         self.render_mode = check_render_mode(render_mode)
         self._next_seed: int | None = seed_or_entropy(seed)
-        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observation)
+        observer = observer_of(observation)  # SB3 takes no text
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observer)
         self.options = self._learner.options
         self._rows = np.arange(self.num_envs)
         self._actions: Array | None = None
@@ -53,17 +53,16 @@ class HoldemVecEnv(VecEnv):
 
     def seed(self, seed: int | None = None) -> Sequence[int]:
         """Set the seed of the next `reset`."""
-        self._next_seed = seed = seed_or_entropy(None) if seed is None else seed_value(seed)
+        self._next_seed = seed = seed_or_entropy(seed)
         return [seed] * self.num_envs
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         """Set up the first hands of the next `reset`: one dict of options for all, or one a table."""
         count = len(self._rows)
-        setups = (
-            [setup_in(options)] * count
-            if options is None or isinstance(options, dict)
-            else [setup_in(one) for one in ordered("options", options)]
-        )
+        if options is None or isinstance(options, dict):
+            setups = [setup_in(options)] * count
+        else:
+            setups = [setup_in(one) for one in ordered("options", options)]
         if len(setups) != count:
             raise ValueError(f"a list of options needs one for each of {count} tables, got {len(setups)}")
         self._setups = dict(enumerate(copy.deepcopy(setups)))
@@ -87,7 +86,7 @@ class HoldemVecEnv(VecEnv):
 
     def step_async(self, actions: Array) -> None:
         self._learner.require_reset()
-        self._actions = as_indices(actions, len(self._rows), self._learner.options.num_actions)
+        self._actions = self._learner.checked_actions(actions)
 
     def step_wait(self) -> tuple[Observation, Array, Array, list[dict[str, Any]]]:
         learner, actions, self._actions = self._learner, self._actions, None

@@ -4,7 +4,7 @@ They are called millions of times, so each is one short kernel and little else.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,32 +21,22 @@ from poker_engine.rules.records import HAND_AT, SLOT_BYTES, Array, hand_in, sett
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.settings import settings_of
 from poker_engine.tables.tables import FIRST_ROW
-from poker_engine.terms import KINDS, Action
+from poker_engine.terms import DEFAULT_BET_SIZES, KINDS, Action
 from poker_engine.validation import instance, ordered, whole
 
-_TO_ACT, _MENUS_KEPT = -1, 2**15
+_TO_ACT = -1
 _NO_PAST = bytearray(HAND_AT)  # the front of a table's row
 _SPARE_SLOTS = bytes(8 * SLOT_BYTES)  # a writer may read a history eight actions at a time
 
 
-class _Table:
-    """What these functions need of a table's options."""
-
-    def __init__(
-        self, variant: str, players: int, bet_sizes: tuple[float, ...] | None, push_fold: bool
-    ) -> None:
-        sizes: dict[str, Any] = {} if bet_sizes is None else {"bet_sizes": bet_sizes}
-        self.options = TableOptions(players, push_fold=push_fold, variant=variant, **sizes)
-        self.settings = bytearray(settings_of(self.options).tobytes())
-
-    def work_out_menu(self, state: State) -> dict[int, Action]:
-        rows = np.empty((self.options.num_actions, 3), np.int64)
-        count = _write_menu(state._record, self.settings, rows)
-        return {index: Action(KINDS[kind], amount) for index, kind, amount in rows[:count].tolist()}
-
-
-_table = functools.lru_cache(maxsize=32)(_Table)
-_menus: dict[tuple[Any, ...], dict[int, Action]] = {}  # those that have come up
+@functools.lru_cache(maxsize=32)
+def _table(
+    variant: str, players: int, bet_sizes: tuple[float, ...] | None = None, push_fold: bool = False
+) -> tuple[TableOptions, bytearray]:
+    """A table's options, and its settings in the form that is quickest to hand to a kernel."""
+    sizes = DEFAULT_BET_SIZES if bet_sizes is None else bet_sizes
+    options = TableOptions(players, bet_sizes=sizes, push_fold=push_fold, variant=variant)
+    return options, bytearray(settings_of(options).tobytes())
 
 
 @quick_kernel
@@ -67,6 +57,12 @@ def _menu_inputs(record: bytearray) -> tuple[int, int, int, int, int]:
     return cost, low, high, hand.pot, hand.current_bet
 
 
+@functools.lru_cache(maxsize=2**15)
+def _kept_menu(*inputs: Hashable) -> list[dict[int, Action]]:
+    """A list that holds the menu for these inputs, once a state that has them has come up."""
+    return []
+
+
 def menu(
     state: State, bet_sizes: Sequence[float] | None = None, *, push_fold: bool = False
 ) -> dict[int, Action]:
@@ -79,12 +75,14 @@ def menu(
         instance("state", state, State)
     if bet_sizes is not None and type(bet_sizes) is not tuple:
         bet_sizes = tuple(ordered("bet_sizes", bet_sizes))
-    key = state._config.variant, bet_sizes, push_fold, _menu_inputs.call(state._record)
-    if (actions := _menus.get(key)) is None:
-        if len(_menus) >= _MENUS_KEPT:
-            _menus.clear()
-        actions = _menus[key] = _table(key[0], 2, bet_sizes, push_fold).work_out_menu(state)
-    return actions.copy()
+    variant = state._config.variant
+    kept = _kept_menu(variant, bet_sizes, push_fold, _menu_inputs.call(state._record))
+    if not kept:
+        options, settings = _table(variant, 2, bet_sizes, push_fold)
+        rows = np.empty((options.num_actions, 3), np.int64)
+        count = _write_menu(state._record, settings, rows)
+        kept.append({index: Action(KINDS[kind], amount) for index, kind, amount in rows[:count].tolist()})
+    return kept[0].copy()
 
 
 def _seat(state: State, seat: int | None) -> int:
@@ -129,12 +127,12 @@ def observe(state: State, seat: int | None = None, observation: ObserverSpec = "
     That is the flat vector, float32 `[d]`, or for `"tokens"` a dict of arrays.
     """
     seat, observer = _seat(state, seat), observer_of(observation)
-    table = _table(state._config.variant, state.num_seats, None, False)
+    options, settings = _table(state._config.variant, state.num_seats)
     record = _NO_PAST + state._record + _SPARE_SLOTS
     if observer is FLAT:  # the usual choice takes a shorter way
-        out = np.empty(table.options.layout.size, np.float32)
-        _observe_flat(record, table.settings, seat, out)
+        out = np.empty(options.layout.size, np.float32)
+        _observe_flat(record, settings, seat, out)
         return out
-    out, data = observer.empty(table.options.layout, 1), np.frombuffer(record, np.uint8)[None]
-    observer.write(data, settings_of(table.options), table.options.layout, FIRST_ROW, np.array([seat]), out)
+    out, data = observer.empty(options.layout, 1), np.frombuffer(record, np.uint8)[None]
+    observer.write(data, settings_of(options), options.layout, FIRST_ROW, np.array([seat]), out)
     return map_arrays(lambda rows: rows[0], out)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import FIFOCache
 
 from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
@@ -39,6 +40,14 @@ if TYPE_CHECKING:
     from poker_env.running.lineup import Lineup
 
 _LINEUPS_KEPT = 16
+
+
+class _Lineups(FIFOCache[tuple[Any, ...], tuple[list[Any], "Lineup"]]):
+    """The latest lineups and their specs, kept so that agents who take turns keep their memories."""
+
+    def __delitem__(self, key: tuple[Any, ...]) -> None:
+        self[key][1].leave()
+        super().__delitem__(key)
 
 
 class BatchEnv:
@@ -77,7 +86,7 @@ class BatchEnv:
         self._seed: int | None = seed_or_entropy(seed)  # None once it has been used
         self._all_in_ev = checked_all_in_ev(all_in_ev, table)
         self._copy = flag("copy", copy)
-        self._lineups: dict[tuple[Any, ...], tuple[list[Any], Lineup]] = {}
+        self._lineups = _Lineups(_LINEUPS_KEPT)
         self._gpu: DeviceBatch | None = None
         if device == "cuda":
             from poker_env.cuda import require_cuda
@@ -98,14 +107,12 @@ class BatchEnv:
     def _bind(self) -> None:
         self._rows = self._tables.all_rows()
         self._outputs = Outputs(self._options, self._observer, self._count, self._copy)
-        self._stepper = Stepper(
-            self._count, self.layout, self._tables.settings, self._observer, self._all_in_ev
-        )
+        self._stepper = Stepper(self._count, self._options, self._observer, self._all_in_ev)
 
     def __getstate__(self) -> dict[str, Any]:
         if self._gpu is not None:
             raise TypeError('a BatchEnv with device="cuda" cannot be copied or pickled')
-        return {**self.__dict__, "_outputs": None, "_stepper": None, "_lineups": {}}
+        return {**self.__dict__, "_outputs": None, "_stepper": None, "_lineups": _Lineups(_LINEUPS_KEPT)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -167,9 +174,8 @@ class BatchEnv:
             tables.call(kernels.write_all_standings, flags[DONE], stacks, places)
         if self._descriptions:
             return with_text(step, self._descriptions.of(self._rows, tables.to_act), reply_errors)
-        tables.call(
-            self._observer.write, self.layout, self._rows, TO_ACT, self._outputs.observation_in(arrays)
-        )
+        observation = self._outputs.observation_in(arrays)
+        tables.call(self._observer.write, self.layout, self._rows, TO_ACT, observation)
         return step
 
     def step(self, actions: Any) -> Step:
@@ -228,21 +234,11 @@ class BatchEnv:
             seated = seat_all(specs, self._options)
             if self._gpu is not None:
                 return self._gpu.bot_actions(seated)
-            self._forget_lineups()
+            for old in list(self._lineups):  # a file may change, so it is read again
+                if any(isinstance(name, str) and os.path.isfile(name) for name in old):
+                    del self._lineups[old]
             self._lineups[key] = specs, Lineup(self._tables, seated)  # holding `specs` keeps their ids in use
         return self._lineups[key][1].choose(self._rows)
-
-    def _forget_lineups(self) -> None:
-        """A few are kept, so that agents who take turns keep their memories.
-
-        A file may change, so it is read again.
-        """
-        for number, (key, (specs, lineup)) in enumerate(reversed([*self._lineups.items()]), 1):
-            if number >= _LINEUPS_KEPT or any(
-                isinstance(spec, str | os.PathLike) and os.path.isfile(spec) for spec in specs
-            ):
-                lineup.leave()
-                del self._lineups[key]
 
     def _require_reset(self) -> None:
         if self._seed is not None:

@@ -8,33 +8,17 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from poker_engine.observations.observers import Observation, ObserverSpec, observer_of
+from poker_engine.observations.observers import Observation, ObserverSpec
 from poker_engine.rules.records import Array
 from poker_engine.tables.setups import setup_in
 from poker_engine.tables.tables import FIRST_ROW
-from poker_engine.validation import PathLike, ordered, seed_or_entropy, seed_value, whole
-from poker_env.envs.learner import LearnerTables, Opponents, TextLearnerTables
+from poker_engine.validation import PathLike, ordered, seed_or_entropy, whole
+from poker_env.envs.learner import LearnerTables, Opponents
 from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
-from poker_env.running.descriptions import is_text
-
-
-def _learner_tables(observation: ObserverSpec, *arguments: Any) -> LearnerTables:
-    if is_text(observation):
-        return TextLearnerTables(*arguments)
-    return LearnerTables(*arguments, observer_of(observation, "text"))  # type: ignore[call-arg]
-
-
-def _reply_errors(learner: LearnerTables, masked: Array) -> dict[str, Array]:
-    """A text env's part of the info."""
-    if not isinstance(learner, TextLearnerTables):
-        return {}
-    return {"reply_error": np.where(masked, learner.reply_errors, "")}
 
 
 def _table_seed(learner: LearnerTables, seed: int | None) -> int | None:
-    if seed is not None:
-        return seed_value(seed)
-    return None if learner.started else seed_or_entropy(None)
+    return None if seed is None and learner.started else seed_or_entropy(seed)
 
 
 class HoldemGymEnv(gymnasium.Env[Observation, Any]):
@@ -62,7 +46,7 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
         **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._learner = _learner_tables(observation, 1, opponents, history, all_in_ev, options)
+        self._learner = LearnerTables(1, opponents, history, all_in_ev, options, observation)
         self.options = self._learner.options
         self.observation_space, self.action_space = self._learner.observation_space, menu_space(self.options)
         self._over = False
@@ -81,7 +65,7 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
         self._learner.require_reset()
         if self._over:
             raise ValueError("the episode is over: call reset()")
-        if isinstance(self._learner, TextLearnerTables):
+        if self._learner.in_text:
             actions = self._learner.checked_actions([action])
         else:
             actions = np.array([whole("action", action, 0, self.options.num_actions - 1)])
@@ -95,7 +79,8 @@ class HoldemGymEnv(gymnasium.Env[Observation, Any]):
             self.render()
         info = {"action_mask": self.action_masks().astype(np.int8), "masked_action": masked}
         info |= {key: tuple(values[0].tolist()) for key, values in self._learner.drawn(FIRST_ROW).items()}
-        info |= {key: values[0] for key, values in _reply_errors(self._learner, np.array([masked])).items()}
+        if self._learner.in_text:
+            info["reply_error"] = self._learner.reply_errors[0] if masked else ""
         return self._learner.each_observation(FIRST_ROW)[0], info
 
     def action_masks(self) -> Array:
@@ -141,12 +126,10 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
             )
         self.autoreset_mode = modes[name]
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._learner = _learner_tables(observation, self.num_envs, opponents, history, all_in_ev, options)
+        self._learner = LearnerTables(self.num_envs, opponents, history, all_in_ev, options, observation)
         self.options = self._learner.options
-        self.single_observation_space, self.single_action_space = (
-            self._learner.observation_space,
-            menu_space(self.options),
-        )
+        self.single_observation_space = self._learner.observation_space
+        self.single_action_space = menu_space(self.options)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._rows = np.arange(self.num_envs)
@@ -202,13 +185,8 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
             final = np.full(count, None, object)
             for row, observation in zip(ended.tolist(), learner.each_observation(ended), strict=True):
                 final[row] = observation
-            final_info = self._info(masked, done)
-            info = {
-                "final_obs": final,
-                "_final_obs": done,
-                "final_info": final_info,
-                "_final_info": done.copy(),
-            }
+            info["final_obs"], info["_final_obs"] = final, done
+            info["final_info"], info["_final_info"] = self._info(masked, done), done.copy()
         if len(ended):
             learner.reset(ended)
         observations, info = self._show(masked, info)
@@ -220,7 +198,9 @@ class HoldemVectorEnv(VectorEnv[Observation, Array, Array]):
             "action_mask": (self.action_masks() & present[:, None]).astype(np.int8),
             "masked_action": masked & present,
         }
-        values |= self._learner.drawn(self._rows) | _reply_errors(self._learner, masked & present)
+        values |= self._learner.drawn(self._rows)
+        if self._learner.in_text:
+            values["reply_error"] = np.where(masked & present, self._learner.reply_errors, "")
         return values | {"_" + key: present.copy() for key in values}
 
     def _show(self, masked: Array, info: dict[str, Any]) -> tuple[Observation, dict[str, Any]]:

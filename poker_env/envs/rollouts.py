@@ -1,6 +1,5 @@
 """`Rollouts`: whole episodes of a policy's play, with each player's decisions linked for learning."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -18,15 +17,15 @@ from poker_engine.observations.observers import TO_ACT, ObserverSpec, map_arrays
 from poker_engine.rules.records import Array
 from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.settings import shape_of
+from poker_engine.tables.stepping import fixed_shape
 from poker_engine.tables.tables import Tables, checked_all_in_ev
 from poker_engine.validation import real, seed_or_entropy, whole
 from poker_env.envs import linking
+from poker_env.envs.learner import one_a_seat
 from poker_env.running.descriptions import Descriptions, is_text
 from poker_env.running.lineup import LEARNER, Lineup
 
 _LONGEST_EPISODE = 100_000  # decisions
-_WORTH_COMPILING = 512  # tables; fewer would not repay a kernel for their shape
 _READ_AS_THEY_ARE = (np.bool_, np.float64)
 _SEEN = "observations."
 
@@ -152,11 +151,11 @@ class Rollouts:
         if table.episode == "game" and table.rebuy and table.max_hands is None:
             raise ValueError("a batch holds whole episodes, and a game with rebuy never ends: give max_hands")
         self._all_in_ev = checked_all_in_ev(all_in_ev, table)
-        others, self._self_shares = zip(*map(without_self, self._one_a_player(opponents)), strict=True)
+        by_seat = one_a_seat(opponents, table.num_players - 1)
+        others, self._self_shares = zip(*map(without_self, by_seat), strict=True)
         self_play = all(other is None for other in others)
-        self._tables = tables = Tables(
-            self.num_tables, table, one_episode=True, learner=not self_play, rewards=True
-        )
+        tables = Tables(self.num_tables, table, one_episode=True, learner=not self_play, rewards=True)
+        self._tables = tables
         tables.seed(seed_or_entropy(seed))
         # A player that is always the policy never asks its stand-in.
         agents = ["call" if other is None else other for other in others]
@@ -168,22 +167,10 @@ class Rollouts:
         self._observer = observer_of(observation, FEATURES, "text") if in_place else None
         self._rows, self._actions, self._usual_size = tables.all_rows(), np.zeros(len(tables), np.int64), 0
         self._whole_step = None  # where nothing has to look at the tables from Python
-        if self._observer and self_play and not table.check_invariants and len(tables) >= _WORTH_COMPILING:
-            shape = (*shape_of(tables.settings), ("width", self._observer.width(table.layout)))
-            self._whole_step = DirectKernel(
-                linking.self_play_kernel(self._observer.writer(table.layout), shape)
-            )
-
-    def _one_a_player(self, opponents: Any) -> list[Any]:
-        others = self.options.num_players - 1
-        if not isinstance(opponents, Sequence) or isinstance(opponents, str | os.PathLike):
-            return [opponents] * others
-        if len(opponents) != others:
-            raise ValueError(
-                f"opponents has {len(opponents)} agents for {others} seats: "
-                "give one agent, one a seat, or a Pool to draw from"
-            )
-        return list(opponents)
+        if self._observer and self_play and not table.check_invariants:
+            writer = self._observer.writer(table.layout)
+            if shape := fixed_shape(len(tables), table.layout, tables.settings, self._observer):
+                self._whole_step = DirectKernel(linking.self_play_kernel(writer, shape))
 
     @property
     def num_actions(self) -> int:
@@ -230,9 +217,8 @@ class Rollouts:
         examples["probabilities"] = np.empty(by_action, np.float32)
         if self._observer:
             seen = self._observer.empty(self.options.layout, 0)
-            examples |= {
-                _SEEN + name: x for name, x in (seen if isinstance(seen, dict) else {"": seen}).items()
-            }
+            named = seen if isinstance(seen, dict) else {"": seen}
+            examples |= {_SEEN + name: array for name, array in named.items()}
         return _Columns(examples, room)
 
     def _links(self, columns: _Columns) -> linking.Links:
@@ -309,8 +295,7 @@ class Rollouts:
     def _batch(self, columns: _Columns) -> RolloutBatch:
         rows, self._usual_size = slice(columns.count), columns.count + columns.count // 16 + self.num_tables
         arrays = {name: x[rows] for name, x in columns.arrays.items() if not name.startswith(_SEEN)}
-        returns = linking.advantages(
-            arrays["rewards"], arrays["next"], np.zeros(columns.count, np.float32), 1, 1
-        )
+        no_values = np.zeros(columns.count, np.float32)
+        returns = linking.advantages(arrays["rewards"], arrays["next"], no_values, 1, 1)
         batch = RolloutBatch(columns.observations(rows), returns=returns, **arrays)
         return _of_player_0(batch) if self._lineup and any(self._self_shares) else batch

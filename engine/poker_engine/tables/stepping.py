@@ -31,7 +31,7 @@ from poker_engine.rules.records import (
 from poker_engine.rules.stages import GROUP, play_together
 from poker_engine.rules.table import next_hand, play_index, settle_all
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.settings import shape_of
+from poker_engine.tables.settings import settings_of, shape_of
 from poker_engine.threads import run_split
 
 #: The rows of a batch's array of flags.
@@ -144,20 +144,18 @@ def _step_kernel(writer: Any, shape: Known) -> Any:
     return kernel(step_tables)
 
 
-class Stepper:
-    """Steps `count` tables with these settings, and writes the arrays of `output_fields`."""
+def fixed_shape(count: int, layout: ObservationLayout, settings: Array, observer: Observer) -> Known:
+    """What a kernel for a batch may take as constants: nothing, if the batch is small."""
+    return (*shape_of(settings), ("width", observer.width(layout))) if count >= _WORTH_FIXING else ()
 
-    def __init__(
-        self,
-        count: int,
-        layout: ObservationLayout,
-        settings: Array,
-        observer: Observer,
-        all_in_ev: bool | None,
-    ) -> None:
-        self._settings, self._all_in_ev = settings, all_in_ev
-        shape = (*shape_of(settings), ("width", observer.width(layout))) if count >= _WORTH_FIXING else ()
-        self._kernel = DirectKernel(_step_kernel(observer.writer(layout), shape))
+
+class Stepper:
+    """Steps `count` tables, and writes the arrays of `output_fields`."""
+
+    def __init__(self, count: int, options: TableOptions, observer: Observer, all_in_ev: bool | None) -> None:
+        self._settings, self._all_in_ev = settings_of(options, rewards=True), all_in_ev
+        shape = fixed_shape(count, options.layout, self._settings, observer)
+        self._kernel = DirectKernel(_step_kernel(observer.writer(options.layout), shape))
 
     def step(self, data: Array, indices: Array, outputs: tuple[Array, ...], threads: int) -> bool:
         """Play what `as_indices` returned at the rows of `data`. Returns whether any action was masked."""

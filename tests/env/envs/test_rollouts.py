@@ -88,7 +88,7 @@ def test_a_batch_equals_a_plain_loop_that_credits_each_player(table, observation
 )
 def test_the_one_kernel_of_many_tables_gives_the_same_batches_as_the_stages(table, monkeypatch):
     fused = Rollouts(520, observation="tokens", seed=1, **table)
-    monkeypatch.setattr("poker_env.envs.rollouts._WORTH_COMPILING", 10**6)
+    monkeypatch.setattr("poker_engine.tables.stepping._WORTH_FIXING", 10**6)
     staged = Rollouts(520, observation="tokens", seed=1, **table)
     for steps in (1, 12):
         np.testing.assert_equal(*(asdict(each.collect(uniform, steps)) for each in (fused, staged)))

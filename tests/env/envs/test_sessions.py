@@ -200,3 +200,14 @@ def test_a_straddle_sets_the_price_and_acts_last():
     assert env.hand.to_act == 3 and env.legal_actions().can_check
     env.reset(options={"button": 0, "stacks": [100, 100, 100, 15]})
     assert env.hand.bets == [0, 5, 10, 0]
+
+
+def test_a_batch_stops_telling_an_agent_of_its_hands_once_many_others_have_been_asked():
+    batch, diarist = poker_env.BatchEnv(1, seed=1), Diarist()
+    batch.reset()
+    batch.actions(diarist)
+    for others in (15, 1):
+        for _ in range(others):
+            batch.actions(Caller())
+        batch.step([0])
+        assert len(diarist.sessions[0]) == 2  # both seats, of the first hand alone
