@@ -24,12 +24,10 @@ def _delete_abandoned(folder: Path) -> None:
 def _replace(temporary: Path, path: Path) -> None:
     """Windows refuses to replace a file for as long as another process has it open."""
     for tries in range(_TRIES - 1):
-        try:
+        with suppress(PermissionError):
             temporary.replace(path)
-        except PermissionError:
-            time.sleep(_FIRST_PAUSE * 2**tries)
-        else:
             return
+        time.sleep(_FIRST_PAUSE * 2**tries)
     temporary.replace(path)
 
 

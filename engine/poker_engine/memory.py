@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 _ALWAYS_FITS = 2**26
 _OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 #: For the controller of each version of Linux's control groups: the file of the limit, and the line of
@@ -30,8 +32,6 @@ def _free_in_groups() -> Iterator[int]:
 
 def free_memory() -> int:
     """The bytes that this process can still take."""
-    import psutil
-
     process, limits = psutil.Process(), [psutil.virtual_memory().available, *_free_in_groups()]
     if hasattr(process, "rlimit") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         limits.append(most - process.memory_info().vms)

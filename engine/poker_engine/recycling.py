@@ -19,6 +19,8 @@ from poker_engine.compiled.structs import Array
 
 SMALLEST, _MOST_KEPT = 2**16, 2**28  # bytes
 _HUGE_PAGE, _CACHE_LINE = 2**21, 64
+#: Free blocks, the latest last. Each use is one whole deque operation, so any thread or finaliser may use it.
+_spares: deque[Array] = deque(maxlen=32)
 
 
 def _new_block(size: int) -> Array:
@@ -29,30 +31,22 @@ def _new_block(size: int) -> Array:
     return room[start : start + size]
 
 
-class _Spares:
-    """Only whole deque operations are used, which are safe from any thread and from a finaliser."""
-
-    def __init__(self) -> None:
-        self.blocks: deque[Array] = deque(maxlen=32)  # the latest last
-
-    def take(self, size: int) -> Array:
-        for _ in range(len(self.blocks)):
-            try:
-                block = self.blocks.pop()
-            except IndexError:
-                break
-            if size <= len(block) <= 2 * size:
-                return block
-            self.blocks.appendleft(block)
-        return _new_block(size + size // 4)
-
-    def give(self, block: Array) -> None:
-        self.blocks.append(block)
-        if sum(map(len, self.blocks.copy())) > _MOST_KEPT:
-            self.blocks.clear()
+def _take_spare(size: int) -> Array:
+    for _ in range(len(_spares)):
+        try:
+            block = _spares.pop()
+        except IndexError:
+            break
+        if size <= len(block) <= 2 * size:
+            return block
+        _spares.appendleft(block)
+    return _new_block(size + size // 4)
 
 
-_SPARES = _Spares()
+def _keep_spare(block: Array) -> None:
+    _spares.append(block)
+    if sum(map(len, _spares.copy())) > _MOST_KEPT:
+        _spares.clear()
 
 
 def empty(shape: tuple[int, ...], dtype: Any) -> Array:
@@ -61,10 +55,10 @@ def empty(shape: tuple[int, ...], dtype: Any) -> Array:
     size = count * np.dtype(dtype).itemsize
     if not SMALLEST <= size <= _MOST_KEPT // 2:
         return np.empty(shape, dtype)
-    block = _SPARES.take(size)
+    block = _take_spare(size)
     # Every view of `owner` keeps it alive, as it lies on a buffer and not on another array.
     owner = np.frombuffer(block.data, dtype, count)
-    weakref.finalize(owner, _SPARES.give, block).atexit = False
+    weakref.finalize(owner, _keep_spare, block).atexit = False
     return owner.reshape(shape)
 
 

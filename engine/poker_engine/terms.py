@@ -168,9 +168,8 @@ class LegalActions:
     def allows(self, action: Action) -> bool:
         """Whether an action is legal, its amount included."""
         offered = (self.can_fold, self.can_check, self.can_call, self.can_raise)[action.kind]
-        return offered and allows(
-            self.call_cost, self.min_raise_to, self.max_raise_to, action.kind, action.amount
-        )
+        prices = self.call_cost, self.min_raise_to, self.max_raise_to
+        return offered and allows(*prices, action.kind, action.amount)
 
     def __str__(self) -> str:
         bounds = sorted({self.min_raise_to, self.max_raise_to})

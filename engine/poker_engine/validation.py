@@ -5,7 +5,8 @@ import numbers
 import operator
 import os
 import secrets
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,12 @@ def flag(name: str, value: Any) -> bool:
 def choice(name: str, value: Any, *allowed: Any) -> None:
     if not any(isinstance(value, type(option)) and value == option for option in allowed):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, got {value!r}")
+
+
+def hint_for(name: object, options: Sequence[str]) -> str:
+    """What to tell someone who gave a name that is none of the options."""
+    close = get_close_matches(str(name), options, 1)
+    return f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(options)}"
 
 
 def instance(name: str, value: Any, kind: type) -> None:

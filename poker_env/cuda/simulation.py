@@ -20,20 +20,15 @@ def play_on_gpu(tables: Tables, bots: Sequence[int], chips: Array) -> None:
         raise ValueError('device="cuda" runs the six named bots, and no StyledBot')
     with Gpu().stream() as stream:
         arrays = tables.data, tables.settings, np.array(bots), chips
-        on_device = [cuda.to_device(array, stream=stream) for array in arrays]
+        data, settings, seated, won = (cuda.to_device(array, stream=stream) for array in arrays)
         unfinished, first = np.ones(1, np.int64), True
         while unfinished[0]:
             report = cuda.to_device(np.zeros(1, np.int64), stream=stream)
-            kernels.launch(
-                kernels.play_rows,
-                len(tables),
-                stream,
-                *on_device[:2],
-                (*on_device[2:], first, _MOVES, report),
-            )
+            arguments = seated, won, first, _MOVES, report
+            kernels.launch(kernels.play_rows, len(tables), stream, data, settings, arguments)
             report.copy_to_host(unfinished, stream=stream)
             stream.synchronize()
             first = False
-        on_device[0].copy_to_host(tables.data, stream=stream)
-        on_device[-1].copy_to_host(chips, stream=stream)
+        data.copy_to_host(tables.data, stream=stream)
+        won.copy_to_host(chips, stream=stream)
         stream.synchronize()

@@ -34,15 +34,8 @@ from poker_env.envs.spaces import RENDER_METADATA, check_render_mode, menu_space
 from poker_env.envs.text import read_reply
 from poker_env.running.recording import open_history, record_hands
 
-_BY_AGENT = (
-    "agents",
-    "possible_agents",
-    "rewards",
-    "_cumulative_rewards",
-    "terminations",
-    "truncations",
-    "_seats",
-)
+_BY_AGENT = ("rewards", "_cumulative_rewards", "terminations", "truncations", "_seats")
+_SHALLOW = ("agents", "possible_agents", "_totals", *_BY_AGENT)  # they hold only plain values
 _SHARED = ("observation_spaces", "state_space", "_lent_spaces")
 
 
@@ -110,7 +103,7 @@ class HoldemEnv(AECEnv):  # type: ignore[misc]
                 agent: (own[agent], rng and rng.bit_generator.state) for agent, rng in generators.items()
             }
         for name, value in values.items():
-            if name in _BY_AGENT or name == "_totals":
+            if name in _SHALLOW:
                 values[name] = value.copy()
             elif name == "infos":
                 values[name] = {agent: info.copy() for agent, info in value.items()}

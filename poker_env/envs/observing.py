@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from poker_agents.spaces import observation_space
 from poker_engine.hand.state import State
 from poker_engine.observations.observers import ObserverSpec
 from poker_engine.observations.views import SimulationData, simulation_data
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import MAX_TABLE_CHIPS
-from poker_env.envs.spaces import mask_space, observation_space
 from poker_env.envs.text import text_space
 from poker_env.running.descriptions import describe_seat
 
@@ -101,9 +101,8 @@ def _arrays(view: Any) -> dict[str, Any]:
         if dataclasses.is_dataclass(value):
             arrays[name] = _arrays(value)
         elif name == "history":
-            rows = [
-                (acted.seat, acted.kind, acted.amount, acted.street) for acted in value[-STRUCTURED_HISTORY:]
-            ]
+            latest = value[-STRUCTURED_HISTORY:]
+            rows = [(acted.seat, acted.kind, acted.amount, acted.street) for acted in latest]
             arrays[name] = _padded(rows, STRUCTURED_HISTORY, 4)
         elif name in ("hole_cards", "community_cards"):
             arrays[name] = _padded(value, 2 if name == "hole_cards" else 5)
@@ -114,24 +113,20 @@ def _arrays(view: Any) -> dict[str, Any]:
 
 def _last_hand(public: SimulationData | None, players: int) -> dict[str, Any]:
     deal, none = public and public.round_data, [0] * players
+    shown = deal.shown_cards if deal else [()] * players
     return {
         "outcome": np.array(deal.outcome if deal else 0, np.int64),
         "total_bets": np.array(deal.total_bets if deal else none, np.int64),
         "payouts": np.array(deal.payouts if deal else none, np.int64),
         "community_cards": _padded(deal.community_cards if deal else (), 5),
-        "shown_cards": np.array(
-            [_padded(deal.shown_cards[seat] if deal else (), 2) for seat in range(players)]
-        ),
+        "shown_cards": np.array([_padded(cards, 2) for cards in shown]),
     }
 
 
 def _tournament(public: SimulationData) -> dict[str, Any]:
     game, deal = public.game_data, public.round_data
-    stakes = (
-        game.levels[game.level + 1]
-        if game.level_hands_left
-        else (deal.small_blind, deal.big_blind, deal.ante)
-    )
+    present = deal.small_blind, deal.big_blind, deal.ante
+    stakes = game.levels[game.level + 1] if game.level_hands_left else present
     return {
         **{name: np.array(getattr(game, name), np.int64) for name in ("places", "level", "level_hands_left")},
         "prizes": np.pad(np.array(game.prizes), (0, public.num_players - len(game.prizes))),
@@ -146,7 +141,7 @@ def agent_space(kind: ObserverSpec, options: TableOptions) -> "spaces.Space[Any]
         inner: Any = text_space()
     else:
         inner = _structured_space(options) if kind == "structured" else observation_space(options, kind)
-    return spaces.Dict(observation=inner, action_mask=mask_space(options))
+    return spaces.Dict(observation=inner, action_mask=spaces.Box(0, 1, (options.num_actions,), np.int8))
 
 
 def readable_observation(kind: str, tables: Tables, seat: int, previous_hand: State | None) -> Any:

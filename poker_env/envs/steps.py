@@ -70,9 +70,8 @@ class StepFormat:
         self._names, self._games = tuple(named) if isinstance(named, dict) else (), options.episode == "game"
 
     def observation_in(self, arrays: Sequence[Any]) -> Observation:
-        return (
-            dict(zip(self._names, arrays[OBSERVATION:], strict=True)) if self._names else arrays[OBSERVATION]
-        )
+        seen = arrays[OBSERVATION:]
+        return dict(zip(self._names, seen, strict=True)) if self._names else seen[0]
 
     def step_of(self, arrays: Sequence[Any], view: Callable[[Any], Any]) -> Step:
         """The step has a `view` of each array, so that reshaping one cannot change what a kernel trusts."""

@@ -59,10 +59,8 @@ def one_a_table(given: Any, count: int) -> Array:
 
 def read_moves(tables: Tables, rows: Array, given: Array) -> Moves:
     """Nothing is played here, so bad input changes nothing. Where the hand is over, a reply is not read."""
-    playing, is_reply = (
-        tables.status[rows] == PLAYING,
-        np.array([isinstance(each, str) for each in given], bool),
-    )
+    playing = tables.status[rows] == PLAYING
+    is_reply = np.array([isinstance(each, str) for each in given], bool)
     indices = np.full(len(rows), MENU_CALL)
     last = tables.options.num_actions - 1
     indices[~is_reply] = [whole("an action that is not a reply", each, 0, last) for each in given[~is_reply]]

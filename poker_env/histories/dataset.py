@@ -14,8 +14,9 @@ from poker_agents.text.agent import reply_for
 from poker_engine.observations.observers import arrays_of, observer_of
 from poker_engine.rules.records import MAX_CHIPS, MAX_SEATS, Array
 from poker_engine.rules.variants import VARIANTS
-from poker_engine.tables.options import DEFAULT_BET_SIZES, TableOptions
+from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
+from poker_engine.terms import DEFAULT_BET_SIZES
 from poker_engine.validation import PathLike, choice, flag, instance, whole
 from poker_env.histories.playing import known_decisions
 from poker_env.histories.replaying import read_hands

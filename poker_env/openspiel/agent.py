@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,23 +23,18 @@ def _game_at(options: pe.TableOptions) -> PokerGame:
 
 def _shape(options: pe.TableOptions) -> dict[str, Any]:
     """What makes two tables the same game, whatever a chip is worth."""
-    shape = {
-        name: getattr(options, name) for name in ("variant", "num_players", "push_fold", "spot", "rebuy")
-    }
-    amounts = {
-        name: [getattr(options, name)] for name in ("small_blind", "ante", "big_blind_ante", "straddle")
-    }
+    names = "variant", "num_players", "push_fold", "spot", "rebuy"
+    shape = {name: getattr(options, name) for name in names}
+    forced = "small_blind", "ante", "big_blind_ante", "straddle"
+    amounts = {name: [getattr(options, name)] for name in forced}
     amounts |= {"stack": options.smallest_stacks, "stack_range": list(options.stack_range or ())}
-    return shape | {
-        f"{name} in big blinds": [chips / options.big_blind for chips in values]
-        for name, values in amounts.items()
-    }
+    for name, values in amounts.items():
+        shape[f"{name} in big blinds"] = [chips / options.big_blind for chips in values]
+    return shape
 
 
-def _like(action: pe.Action, scale: float, menu: Mapping[int, pe.Action]) -> int | None:
-    """The index of the menu's action of the same kind; of its raises, that nearest to `scale` times this."""
-    same = {index: offered for index, offered in menu.items() if offered.kind is action.kind}
-    return nearest(pe.Action(action.kind, round(scale * action.amount)), same) if same else None
+def _scaled(action: pe.Action, scale: float) -> pe.Action:
+    return pe.Action(action.kind, round(scale * action.amount))
 
 
 def _in_the_game(game: PokerGame, hand: pe.State) -> PokerState | None:
@@ -75,7 +69,8 @@ def _in_the_game(game: PokerGame, hand: pe.State) -> PokerState | None:
             return None
         if acted is None:
             return state
-        if (index := _like(acted.action, scale, node.menu)) is None:
+        index = nearest(_scaled(acted.action, scale), node.menu)
+        if node.menu[index].kind is not acted.kind:
             return None
         state.apply_action(index)
     return None
@@ -106,8 +101,8 @@ class PolicyAgent(RecordPolicy):
                 continue
             menu = pe.menu(hand, options.bet_sizes, push_fold=options.push_fold)
             for index, chance in self._ask(state).items():
-                like = _like(state.node.menu[index], options.big_blind / game.options.big_blind, menu)
-                chances[index if index in menu else like or MENU_CALL] += chance
+                action = _scaled(state.node.menu[index], options.big_blind / game.options.big_blind)
+                chances[index if index in menu else nearest(action, menu)] += chance
         return probabilities
 
     def _ask(self, state: PokerState) -> dict[int, float]:

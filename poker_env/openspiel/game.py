@@ -45,9 +45,8 @@ def _game_info(options: pe.TableOptions) -> Any:
         loss = min(stack, options.ante + options.big_blind_ante + bets * options.big_blind)
     hands = 1 if options.episode == "hand" else options.max_hands or _LONGEST
     loss *= hands if options.episode == "session" or options.rebuy else 1
-    moves = seats * (
-        raises + seats + len(rules.board_sizes)
-    )  # each raise, all-in or round has a turn for all
+    # Each raise, all-in or round has a turn for all. OpenSpiel takes this to bound the chance nodes too.
+    moves = max(seats * (raises + seats + len(rules.board_sizes)), 0 if rules.stakes else _MOST_DRAWS)
     return pyspiel.GameInfo(
         num_distinct_actions=options.num_actions,
         max_chance_outcomes=len(rules.deck),
@@ -55,10 +54,7 @@ def _game_info(options: pe.TableOptions) -> Any:
         min_utility=-loss / options.big_blind,
         max_utility=(seats - 1) * loss / options.big_blind,
         utility_sum=0.0,
-        # OpenSpiel takes this to bound the chance nodes too.
-        max_game_length=min(hands * max(moves, 0 if rules.stakes else _MOST_DRAWS), _LONGEST)
-        if stays_level
-        else _LONGEST,
+        max_game_length=min(hands * moves, _LONGEST) if stays_level else _LONGEST,
     )
 
 
@@ -128,9 +124,8 @@ class PokerState(pyspiel.State):  # type: ignore[misc]
 
     def resample_from_infostate(self, player: int, sampler: Any) -> "PokerState":
         """A state that `player` cannot tell from this one. `sampler()` gives a number from 0 to 1."""
-        hidden = self.node.resampled(
-            self.node.players.index(player), np.random.default_rng(int(sampler() * 2**53))
-        )
+        generator = np.random.default_rng(int(sampler() * 2**53))
+        hidden = self.node.resampled(self.node.players.index(player), generator)
         history, state = self.history(), self.get_game().new_initial_state()
         start = len(history) - self.node.moves_since_the_deal
         history[start : start + len(hidden)] = hidden
@@ -153,11 +148,8 @@ class _Observer:
         options, rules = game.options, game.options.config.rules
         self._tokens = game.tokens if kind.perfect_recall else None
         self._private, self._public = kind.private_info, kind.public_info
-        seats, rounds, length = (
-            options.num_players,
-            len(rules.board_sizes),
-            game.tokens.length_at(options.layout),
-        )
+        seats, rounds = options.num_players, len(rules.board_sizes)
+        length = game.tokens.length_at(options.layout)
         shapes: dict[str, tuple[int, ...]] = {"flat": (pe.ObservationLayout(seats, variant=rules.name).size,)}
         if kind.perfect_recall:
             shapes = {

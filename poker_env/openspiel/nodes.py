@@ -115,7 +115,7 @@ class Node:
         """For each card, the weight of the holdings that it would begin or complete."""
         weights, pairs = spot.first_chances, pe.HOLE_PAIRS
         if len(self.cards) >= 2:
-            weights = spot.weights[1] * ~np.isin(pairs, self.cards[:2]).any(axis=1)
+            weights = spot.left_by(1, self.cards[:2])
         if len(self.cards) % 2:
             weights = weights * (pairs == self.cards[-1]).any(axis=1)
         by_card = np.bincount(pairs.ravel(), weights.repeat(2), 52)
@@ -186,9 +186,8 @@ class Node:
         last: Node = replace(self, earlier_hands=(), table=None)
         earlier = (*self.earlier_hands, last)
         to_draw = _stack_draws(self.options) if self.options.episode == "session" else ()
-        return type(self)(
-            self.options, self.players, tuple(won), earlier, to_draw, table=table
-        )._after_a_draw()
+        node = type(self)(self.options, self.players, tuple(won), earlier, to_draw, table=table)
+        return node._after_a_draw()
 
     @property
     def moves_since_the_deal(self) -> int:
@@ -203,8 +202,7 @@ class Node:
         deck, seen = self.options.config.rules.deck, [*self.hole(seat), *self.board]
         unseen = generator.permutation([card for card in deck if card not in seen]).tolist()
         if self.options.spot:
-            weights = self.options.spot.weights[int(seat != self.hand.button)]
-            weights = weights * ~np.isin(pe.HOLE_PAIRS, seen).any(axis=1)
+            weights = self.options.spot.left_by(int(seat != self.hand.button), seen)
             unseen = generator.choice(pe.HOLE_PAIRS, p=weights / weights.sum()).tolist()
         dealt = zip(self.cards, self.holders, strict=False)
         return [deck.index(card if holder == seat else unseen.pop()) for card, holder in dealt]

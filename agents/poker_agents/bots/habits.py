@@ -11,13 +11,12 @@ from poker_engine.compiled.bits import i64
 from poker_engine.compiled.generator import draw_fraction
 from poker_engine.compiled.intrinsics import popcount
 from poker_engine.compiled.jit import routine, rule
-from poker_engine.compiled.structs import Array, dtype_of
+from poker_engine.compiled.structs import F64, Array, dtype_of
 from poker_engine.rules.betting import call_cost
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.menu import stand_in
 from poker_engine.rules.records import PREFLOP, Hand, Settings, Table, seat_of
 
-Real: TypeAlias = Annotated[float, "f8"]
 ByGrade: TypeAlias = Annotated[Array, "f8", MONSTER + 1]
 
 ALL_IN_SIZE = 1e18  # pots
@@ -27,16 +26,16 @@ _LARGE_RAISE = 12  # big blinds, past which a first raise is met as a second one
 class Habits:
     """`StyledBot` says what each field means."""
 
-    opens: Real
-    limps: Real
-    reraises: Real
-    defends: Real
-    jams: Real
-    calls_jams: Real
-    caution: Real
-    preflop_size: Real
-    value_size: Real
-    bluff_size: Real
+    opens: F64
+    limps: F64
+    reraises: F64
+    defends: F64
+    jams: F64
+    calls_jams: F64
+    caution: F64
+    preflop_size: F64
+    value_size: F64
+    bluff_size: F64
     bets: ByGrade
     raises: ByGrade
     calls: ByGrade

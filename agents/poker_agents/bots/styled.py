@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +15,7 @@ from poker_engine.rules.records import Array, settings_in, table_at
 from poker_engine.solver.bet_tree import ALL_IN
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
-from poker_engine.validation import instance, ordered
+from poker_engine.validation import instance, ordered, real
 
 _GRADES = "nothing, a draw, a weak pair, top pair and better"
 
@@ -28,12 +26,6 @@ def _write_chances(tables: Array, settings: Array, rows: Array, habits: Array, o
         indices, chances = styled_choices(table_at(tables, rows[i]), settings_in(settings), habits[0])
         for choice in range(3):
             out[i, indices[choice]] += chances[choice]
-
-
-def _number(name: str, value: Any, most: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
-        raise ValueError(f"{name} must be a number from 0 to {most:g}, got {value!r}")
-    return float(value)
 
 
 @dataclass(eq=False)
@@ -83,11 +75,11 @@ class StyledBot(RecordPolicy):
             if HABITS[name].shape:
                 if len(chances := ordered(name, value)) != HABITS[name].shape[0]:
                     raise ValueError(f"{name} needs a chance for each of {_GRADES}, got {value!r}")
-                habits[name] = [_number(f"a chance in {name}", chance, 1) for chance in chances]
+                habits[name] = [real(f"a chance in {name}", chance, 0, 1) for chance in chances]
             elif name.endswith("_size"):
-                habits[name] = ALL_IN_SIZE if value == ALL_IN else _number(name, value, 1000)
+                habits[name] = ALL_IN_SIZE if value == ALL_IN else real(name, value, 0, 1000)
             else:
-                habits[name] = _number(name, value, 1)
+                habits[name] = real(name, value, 0, 1)
         return habits
 
     def __fingerprint__(self) -> dict[str, object]:

@@ -12,9 +12,8 @@ from poker_engine.rules.records import NO_CARD, Array
 from poker_engine.solver.lanes import unpacked
 from poker_engine.solver.profile import Profile
 from poker_engine.solver.tree import Decision
-from poker_engine.tables.hands import Hands
 from poker_engine.tables.options import TableOptions
-from poker_engine.tables.tables import Tables
+from poker_engine.tables.tables import FIRST_ROW, Tables
 
 _MUST_MATCH = ("bet_round", "dealer")
 _NONE = -1
@@ -36,25 +35,18 @@ class Lookup:
     """
 
     def __init__(self, options: TableOptions, profile: Profile) -> None:
-        game = profile.game
-        self._options, self._game, self._weights, self._layout = (
-            options,
-            game,
-            profile.weights,
-            options.layout,
-        )
+        self._options, self._layout = options, options.layout
+        self._game = game = profile.game
+        self._weights = profile.weights
         self._betting = slice(self._layout["bet_round"].start, self._layout.size)
         depths = [depth for depth, betting in enumerate(game.rounds) for _ in betting.decisions]
         self._decisions = [decision for betting in game.rounds for decision in betting.decisions]
         tables = Tables.holding([decision.state for decision in self._decisions], options)
-        self._by_line: dict[int, int] = {
-            key: number for number, key in enumerate(tables.line_keys(tables.all_rows()).tolist())
-        }
-        observations, masks = tables.observe(tables.all_rows())
-        self._observed, self._situations = (
-            observations[:, self._betting].copy(),
-            self._situation(observations, masks),
-        )
+        rows = tables.all_rows()
+        self._by_line: dict[int, int] = {key: i for i, key in enumerate(tables.line_keys(rows).tolist())}
+        observations, masks = tables.observe(rows)
+        self._observed = observations[:, self._betting].copy()
+        self._situations = self._situation(observations, masks)
         self._by_observation: dict[bytes, list[int]] = {}
         for number, betting in enumerate(self._observed):
             self._by_observation.setdefault(betting.tobytes(), []).append(number)
@@ -84,9 +76,8 @@ class Lookup:
             raise ValueError(
                 f"the solution has a depth limit, so no strategy from the {limit.street.name.lower()} on"
             )
-        alike = np.flatnonzero(
-            (self._situations == self._situation(observation[None], mask[None])).all(axis=1)
-        )
+        situation = self._situation(observation[None], mask[None])
+        alike = np.flatnonzero((self._situations == situation).all(axis=1))
         distances = np.square(self._observed[alike] - observation[self._betting]).sum(axis=1)
         return int(alike[distances.argmin()]) if len(alike) else _NONE
 
@@ -103,8 +94,8 @@ class Lookup:
 
     def decision_for(self, state: State) -> Decision:
         tables = Tables.holding([state], self._options)
-        self._later(tables.seen_cards(tables.all_rows())[1])
-        if (number := int(self._numbers(tables, tables.all_rows())[0])) == _NONE:
+        self._later(tables.boards(FIRST_ROW))  # refuses another board
+        if (number := int(self._numbers(tables, FIRST_ROW)[0])) == _NONE:
             raise ValueError("the solution's tree has no decision like this one, so it just checks or calls")
         return self._decisions[number]
 
@@ -121,8 +112,8 @@ class Lookup:
 
     def at_tables(self, tables: Tables, rows: Array) -> Array:
         holes, boards = tables.seen_cards(rows)
-        masks = Hands(tables).action_mask()[rows]
-        return self._probabilities(self._numbers(tables, rows), holes, self._later(boards), masks)
+        numbers = self._numbers(tables, rows)
+        return self._probabilities(numbers, holes, self._later(boards), tables.masks(rows))
 
     def from_observations(self, observations: Array, masks: Array) -> Array:
         deck, bets = np.array(self._game.deck.cards), np.ascontiguousarray(observations[:, self._betting])

@@ -56,9 +56,8 @@ def _range_of(hand: Range, taken: int) -> tuple[Holdings, bool]:
     cards, left = Holdings(HOLDINGS[rows], weights[rows]).without(taken)
     if not len(cards):
         name = cards_str(HOLDING_CARDS[rows[0]]) if len(rows) == 1 else "every hand of a range"
-        raise ValueError(
-            f"{hand if isinstance(hand, str) else name} needs a card that is on the board or dead"
-        )
+        name = hand if isinstance(hand, str) else name
+        raise ValueError(f"{name} needs a card that is on the board or dead")
     return Holdings(cards, left / left.max()), bool(weights.min() == weights.max())
 
 
@@ -141,9 +140,10 @@ def _exact_job(
     widest = sizes.index(max(sizes))
     others = ranges[:widest] + ranges[widest + 1 :]
     deals = _deals(others, _MOST_WORK / num_boards)
-    sweep = deals is not None and sweep_work(sizes, len(deals)) < min(
-        len(deals) * sizes[widest] * len(ranges), _MOST_WORK / num_boards
-    )
+    sweep = False
+    if deals is not None:
+        work_by_hand = len(deals) * sizes[widest] * len(ranges)
+        sweep = sweep_work(sizes, len(deals)) < min(work_by_hand, _MOST_WORK / num_boards)
     if not sweep:
         deals = _deals(ranges, _MOST_WORK / num_boards / len(ranges))
     if deals is None:

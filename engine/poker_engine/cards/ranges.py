@@ -177,9 +177,8 @@ def _read_numbers(words: list[str]) -> Array:
 
 def _read(text: str) -> Array:
     words = text.replace(",", " ").split()
-    if all(map(_PLAIN_NUMBER.fullmatch, words)) and any(
-        float(word) <= 1 for word in words[2:]
-    ):  # not 22 33 44
+    only_numbers = all(map(_PLAIN_NUMBER.fullmatch, words))
+    if only_numbers and any(float(word) <= 1 for word in words[2:]):  # "22 33 44" is three pairs
         return _read_numbers(words)
     terms: list[Array] = []
     weights: list[float] = []

@@ -36,10 +36,8 @@ def _source(module: str) -> bytes:
 
 def names_in(code: CodeType) -> list[str]:
     """The globals and attributes that some code, or code nested in it, looks up."""
-    inner = (
-        name for constant in code.co_consts if isinstance(constant, CodeType) for name in names_in(constant)
-    )
-    return [*code.co_names, *inner]
+    nested = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [*code.co_names, *(name for inner in nested for name in names_in(inner))]
 
 
 def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
@@ -84,13 +82,8 @@ def _describe(value: Any, names: list[str], seen: set[Any]) -> Iterator[object]:
 
 def fingerprint(function: Callable[..., Any], *context: Any) -> str:
     """A hash of a function, of every function and constant that it reaches, and of the compiler."""
-    compiler = (
-        numba.__version__,
-        llvmlite.__version__,
-        sys.version,
-        numba.config.BOUNDSCHECK,
-        int(numba.config.OPT),
-    )
+    versions = numba.__version__, llvmlite.__version__, sys.version
+    compiler = *versions, numba.config.BOUNDSCHECK, int(numba.config.OPT)
     parts = _describe((function, compiler, context), [], set())
     return hashlib.sha256(repr(list(parts)).encode()).hexdigest()[:24]
 

@@ -33,11 +33,8 @@ class _LinkOnlyLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
-            if (
-                not function.is_declaration
-                and "alwaysinline" not in function.attributes
-                and self.name in function.name
-            ):
+            is_own = not function.is_declaration and self.name in function.name
+            if is_own and "alwaysinline" not in function.attributes:
                 function.attributes.add("noinline")
         super().add_ir_module(module)
 
@@ -73,9 +70,8 @@ _RuleCompiler, _KernelCompiler = map(_compiling_into, (_LinkOnlyLibrary, _Kernel
 
 
 def _building_block(function: F, **options: Any) -> F:
-    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, pipeline_class=_RuleCompiler, **options)(
-        function
-    )
+    options |= {"no_cpython_wrapper": True, "pipeline_class": _RuleCompiler}
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     if resolve := getattr(dispatcher, "get_call_template", None):
         # numba would compile it again for each constant that it is called with. LLVM folds those anyway.
         dispatcher.get_call_template = lambda args, keywords: resolve(

@@ -95,9 +95,8 @@ def known_cards(hole: Any, board: Any, rules: Variant) -> tuple[list[list[int] |
                 f"in {rules.name} a seat has {rules.hole_cards} hole cards, and seat {seat} has {len(cards)}"
             )
     whole(f"the number of board cards in {rules.name}", len(shown), 0, rules.board_sizes[-1])
-    for card in distinct(
-        "the hole cards and the board", [card for cards in (*hands, shown) for card in cards or ()]
-    ):
+    known = [card for cards in (*hands, shown) for card in cards or ()]
+    for card in distinct("the hole cards and the board", known):
         if card not in rules.deck:
             raise ValueError(f"{card_str(card)} is not in the deck of {rules.name}")
     return hands, shown

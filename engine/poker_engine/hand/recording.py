@@ -16,8 +16,6 @@ from poker_engine.rules.records import MAX_SEATS, NO_CARD, Array, hand_in
 from poker_engine.terms import MAX_TABLE_CHIPS, STREETS, PostKind, Street, TableConfig
 from poker_engine.validation import instance, ordered, seating, whole
 
-_POST_KINDS = tuple(PostKind)
-
 
 @quick_kernel
 def _open_hand(record: bytearray) -> None:
@@ -49,9 +47,8 @@ def opened_state(config: TableConfig, stacks: list[int], button: int) -> State:
 
 def standard_posts(config: TableConfig, stacks: list[int], button: int) -> list[Posted]:
     log = np.full((MAX_SEATS + 4, 3), -1)
-    _log_forced_bets(
-        opened_state(config, stacks, button)._record, config.ante, config.big_blind_ante, config.straddle, log
-    )
+    state = opened_state(config, stacks, button)
+    _log_forced_bets(state._record, config.ante, config.big_blind_ante, config.straddle, log)
     return [Posted(seat, PostKind(kind), amount) for seat, kind, amount in log.tolist() if seat >= 0]
 
 
@@ -105,9 +102,8 @@ def _start(event: Started) -> State:
     whole("the chips at the table", sum(stacks), 0, MAX_TABLE_CHIPS)
     board, size = _cards_of(event.config, "the board", event.board), event.config.rules.board_sizes[-1]
     if len(board) != size:
-        raise ValueError(
-            f"a Started event has all {'five' if size == 5 else size} board cards, got {len(board)}"
-        )
+        count = "five" if size == 5 else size
+        raise ValueError(f"a Started event has all {count} board cards, got {len(board)}")
     state = opened_state(event.config, stacks, button)
     state._header["board"] = board + [NO_CARD] * (5 - size)
     return state
@@ -123,12 +119,12 @@ def _dealt_in(state: State, seat: int) -> int:
 def play_posted(state: State, event: Posted) -> None:
     instance("a forced bet", event, Posted)
     seat = _dealt_in(state, event.seat)
-    kind = whole("the kind of a forced bet", event.kind, 0, len(_POST_KINDS) - 1)
+    kind = whole("the kind of a forced bet", event.kind, 0, len(PostKind) - 1)
     amount = whole("the amount of a forced bet", event.amount, 0, 3 * MAX_TABLE_CHIPS)
     if state._posts is None or min(state._by_seat("hole")) != NO_CARD:
         raise ValueError("forced bets are posted before the cards are dealt")
     _post(state._record, seat, kind, amount)
-    state._posts += (Posted(seat, _POST_KINDS[kind], amount),)
+    state._posts += (Posted(seat, PostKind(kind), amount),)
 
 
 def _play_dealt(state: State, event: Dealt) -> None:

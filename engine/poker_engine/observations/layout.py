@@ -1,7 +1,7 @@
 """The flat observation's layout, by name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import accumulate
 from types import MappingProxyType
@@ -119,14 +119,14 @@ class ObservationLayout:
 
 
 def all_layouts() -> list[ObservationLayout]:
-    return [
-        ObservationLayout(
-            players, kind in ("game", "tournament"), name, kind == "session", kind == "tournament"
-        )
-        for name, rules in VARIANTS.items()
-        for players in range(2, rules.most_seats + 1)
-        for kind in ("hand", "session", "game", "tournament")[: 2 if rules.stakes else 4]
-    ]
+    layouts = []
+    for variant, rules in VARIANTS.items():
+        for players in range(2, rules.most_seats + 1):
+            hand = ObservationLayout(players, variant=variant)
+            layouts += [hand, replace(hand, session=True)]
+            if not rules.stakes:
+                layouts += [replace(hand, game=True), replace(hand, game=True, tournament=True)]
+    return layouts
 
 
 @cache

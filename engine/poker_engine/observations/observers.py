@@ -191,11 +191,8 @@ class Tokens(Observer):
             fields["prizes"] = Field((seats,), np.float32, 1)
             fields["level"] = Field((len(LEVEL_FIELDS),), np.float32, most)
         if self.last_hand:
-            ending = {
-                "shown": Field((seats, 2), np.uint8, 52),
-                "total_bets": hand["stacks"],
-                "payouts": hand["stacks"],
-            }
+            ending = {"shown": Field((seats, 2), np.uint8, 52)}
+            ending["total_bets"] = ending["payouts"] = hand["stacks"]
             fields |= {f"last_{name}": field for name, field in (hand | ending).items()}
         return fields
 

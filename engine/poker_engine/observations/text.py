@@ -37,10 +37,8 @@ def positions(public: SimulationData) -> dict[int, str]:
     # Once a hand is over, `out` also marks those who lost everything in it.
     seats = [seat for seat in around if hand.total_bets[seat] or not public.game_data.out[seat]]
     if not _has_blinds(public):
-        names = {
-            seat: f"button plus {place + 1}" if place else "first to act" for place, seat in enumerate(seats)
-        }
-        return names | {hand.dealer: "button"}
+        names = {seat: f"button plus {place + 1}" for place, seat in enumerate(seats)}
+        return names | dict.fromkeys(seats[:1], "first to act") | {hand.dealer: "button"}
     names = dict.fromkeys(seats, "")
     middle = [seat for seat in seats if seat not in (hand.dealer, hand.small_blind_seat, hand.big_blind_seat)]
     names |= {seat: f"under the gun plus {place}" for place, seat in enumerate(middle)}
@@ -58,13 +56,8 @@ def _game(public: SimulationData) -> Iterator[str]:
     if len(rules.deck) < 52:
         yield f"Deck: {cards_str(rules.deck)}."
     yield f"Blinds {hand.small_blind}/{hand.big_blind}." if _has_blinds(public) else "No blinds."
-    for name, chips in (
-        ("Ante", hand.ante),
-        ("Big blind ante", hand.big_blind_ante),
-        ("Straddle", hand.straddle),
-    ):
-        if chips:
-            yield f"{name} {chips}."
+    forced = {"Ante": hand.ante, "Big blind ante": hand.big_blind_ante, "Straddle": hand.straddle}
+    yield from (f"{name} {chips}." for name, chips in forced.items() if chips)
     if hand.first_street:
         yield f"The betting starts on the {hand.first_street.name.lower()}."
     if rules.fixed_limit:

@@ -193,10 +193,8 @@ def state_from(player_data: PlayerData, simulation_data: SimulationData) -> Stat
     instance("player_data", player_data, PlayerData)
     instance("simulation_data", simulation_data, SimulationData)
     deal, behind = simulation_data.round_data, simulation_data.game_data.chips
-    stacks = [
-        left + bet - paid for left, bet, paid in zip(behind, deal.total_bets, deal.payouts, strict=True)
-    ]
-    stacks, button = seating(stacks, deal.dealer, MAX_TABLE_CHIPS)
+    chips = zip(behind, deal.total_bets, deal.payouts, strict=True)
+    stacks, button = seating([left + bet - paid for left, bet, paid in chips], deal.dealer, MAX_TABLE_CHIPS)
     seen = list(deal.shown_cards)
     seen[whole("the seat of player_data", player_data.seat, 0, len(stacks) - 1)] = player_data.hole_cards
     config = _config_of(simulation_data)

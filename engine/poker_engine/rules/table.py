@@ -7,13 +7,7 @@ from poker_engine.compiled.generator import derive, draw, draw_wide, shuffle_fro
 from poker_engine.compiled.intrinsics import copy_bytes, each, pick, popcount, scratch_array, scratch_cards
 from poker_engine.compiled.jit import routine, rule
 from poker_engine.rules.betting import apply
-from poker_engine.rules.dealing import (
-    cards_needed,
-    deal_cards,
-    open_betting,
-    open_hand,
-    post_forced_bets,
-)
+from poker_engine.rules.dealing import cards_needed, deal_cards, open_betting, open_hand, post_forced_bets
 from poker_engine.rules.decks import shuffle_deck, spot_deck
 from poker_engine.rules.expectation import left_to_chance, mean_equities, sum_runouts
 from poker_engine.rules.games import close_game_hand, has_busted, level_of

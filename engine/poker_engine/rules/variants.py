@@ -40,13 +40,9 @@ class Variant:
         return tuple(4 * rank + suit for rank in self.ranks for suit in range(4 - self.suits, 4))
 
 
-_ONE_CARD = {
-    "hole_cards": 1,
-    "ranks": range(_JACK, _JACK + 3),
-    "most_seats": 2,
-    "stakes": (0, 1, 1),
-    "blinds": False,
-}
+_one_card_game = functools.partial(
+    Variant, hole_cards=1, ranks=range(_JACK, _JACK + 3), most_seats=2, stakes=(0, 1, 1), blinds=False
+)
 
 VARIANTS = {
     variant.name: variant
@@ -54,8 +50,8 @@ VARIANTS = {
         Variant("no-limit", (0, 3, 4, 5)),
         Variant("limit", (0, 3, 4, 5), bets=(1, 1, 2, 2), caps=(3, 4, 4, 4)),
         Variant("flop", (0, 3), bets=(1, 1), caps=(3, 3), most_seats=2, stakes=(50, 100, 0)),
-        Variant("leduc", (0, 1), bets=(2, 4), caps=(2, 2), suits=2, **_ONE_CARD),  # type: ignore[arg-type]
-        Variant("kuhn", (0,), bets=(1,), caps=(1,), suits=1, **_ONE_CARD),  # type: ignore[arg-type]
+        _one_card_game("leduc", (0, 1), bets=(2, 4), caps=(2, 2), suits=2),
+        _one_card_game("kuhn", (0,), bets=(1,), caps=(1,), suits=1),
     )
 }
 
@@ -65,10 +61,8 @@ def structure_of(name: str, first_street: int = PREFLOP) -> Array:
     """One STRUCTURE record. A hand that starts on a later street has no blinds."""
     variant, records = VARIANTS[name], np.zeros(1, STRUCTURE)
     rounds = len(variant.board_sizes)
-    records["fixed_limit"], records["blinds"] = (
-        variant.fixed_limit,
-        variant.blinds and first_street == PREFLOP,
-    )
+    records["fixed_limit"] = variant.fixed_limit
+    records["blinds"] = variant.blinds and first_street == PREFLOP
     records["hole_cards"], records["deck_size"] = variant.hole_cards, len(variant.deck)
     records["suits"], records["lowest_rank"] = variant.suits, variant.ranks.start
     records["first_street"], records["last_street"] = first_street, rounds - 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,17 +9,12 @@ from poker_engine.cards.text import as_deck
 from poker_engine.hand.dealing import make_deck, new_hand
 from poker_engine.hand.state import State
 from poker_engine.observations.layout import ObservationLayout
-from poker_engine.rules.records import (
-    MAX_BET_SIZES,
-    MAX_SEATS,
-    Array,
-)
+from poker_engine.rules.records import MAX_BET_SIZES, MAX_SEATS, Array
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.tables.spot import Spot
 from poker_engine.tables.tournaments import checked_levels, checked_prizes
-from poker_engine.terms import DEFAULT_BET_SIZES as DEFAULT_BET_SIZES
-from poker_engine.terms import TableConfig
-from poker_engine.validation import chips, choice, flag, instance, ordered, real, whole
+from poker_engine.terms import DEFAULT_BET_SIZES, TableConfig
+from poker_engine.validation import chips, choice, flag, hint_for, instance, ordered, real, whole
 
 _SESSION_HANDS, _LEVEL_HANDS = 100, 10
 #: `as_dict` leaves these out unless they are set, so a table without them is stored as it always was.
@@ -144,9 +138,8 @@ class TableOptions:
             if self.levels and name in _STAKES:
                 raise ValueError(f"{name} is {given}, but the first of the levels has {fixed}: leave it out")
             where = "a spot" if self.variant == "no-limit" else f"the variant {self.variant!r}"
-            raise ValueError(
-                f"{name} does not apply to {where}" + (f", where it is {fixed}" if fixed else "")
-            )
+            value = f", where it is {fixed}" if fixed else ""
+            raise ValueError(f"{name} does not apply to {where}{value}")
 
     def _refuse_clashes(self) -> None:
         if self.episode == "game" and (self.spot or self.config.rules.stakes):
@@ -193,9 +186,7 @@ class TableOptions:
         names = [field.name for field in fields(cls)]
         for name in options:
             if name not in names:
-                close = get_close_matches(name, names, 1)
-                hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(names)}"
-                raise TypeError(f"unknown table option {name!r}: {hint}")
+                raise TypeError(f"unknown table option {name!r}: {hint_for(name, names)}")
         table = cls(**options)
         for name, value in table._fixed().items():  # here, even a default is known to have been asked for
             if name in options and isinstance(options[name], int):
@@ -205,11 +196,9 @@ class TableOptions:
     def as_dict(self) -> dict[str, Any]:
         """Keywords that give these options again, in types that JSON has."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        values = {
-            name: value for name, value in values.items() if name not in _OPTIONAL or value not in (None, ())
-        }
-        if not self.rake:
-            del values["rake"]
+        for name in _OPTIONAL:
+            if values[name] == getattr(TableOptions, name):
+                del values[name]
         return values | {"spot": self.spot and self.spot.as_dict()}
 
     def single_hands(self) -> "TableOptions":
@@ -246,9 +235,8 @@ class TableOptions:
     def layout(self) -> ObservationLayout:
         """Where each field lies in this table's flat observation."""
         game, session = self.episode == "game", self.episode == "session"
-        return ObservationLayout(
-            self.num_players, game, self.variant, session, bool(self.prizes or self.levels)
-        )
+        tournament = bool(self.prizes or self.levels)
+        return ObservationLayout(self.num_players, game, self.variant, session, tournament)
 
     @property
     def num_actions(self) -> int:

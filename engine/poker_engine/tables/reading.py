@@ -1,7 +1,5 @@
 """`TableReader`: what can be learned from many tables without playing at them."""
 
-from typing import Any
-
 import numpy as np
 
 from poker_engine.hand.events import Posted
@@ -53,12 +51,9 @@ class TableReader(TableStorage):
         self.call(kernels.write_masks, rows, seats, masks)
         return masks
 
-    def observe(
-        self, rows: Array, seats: Array | None = None, observation: ObserverSpec = "flat"
-    ) -> tuple[Observation, Array]:
-        """`observations` and `masks` together."""
-        seats = TO_ACT if seats is None else seats
-        return self.observations(rows, seats, observation), self.masks(rows, seats)
+    def observe(self, rows: Array, observation: ObserverSpec = "flat") -> tuple[Observation, Array]:
+        """`observations` and `masks` together, for the seats to act."""
+        return self.observations(rows, TO_ACT, observation), self.masks(rows)
 
     def actions_of(self, rows: Array, indices: Array) -> Array:
         """Menu actions as rows of kind and amount."""
@@ -117,21 +112,14 @@ class TableReader(TableStorage):
         return player_data(self.state(row), seat)
 
     def simulation_data(self, row: int) -> SimulationData:
-        options, players, tallies = (
-            self.options,
-            self.players[row].tolist(),
-            self.records["tally"][row].tolist(),
-        )
+        options, players = self.options, self.players[row].tolist()
+        tallies = self.records["tally"][row].tolist()
         amounts, chip_wins, wins = zip(*[tallies[player] for player in players], strict=True)
         around = Surroundings(players, wins, chip_wins, amounts, tuple(options.bet_sizes), options.add_blind)
         if options.episode == "game":
             level, left = self.call(kernels.level_at, row) if options.levels else (0, 0)
             places = tuple(self.places(np.array([row]))[0].tolist())
-            tournament: dict[str, Any] = {
-                "places": places,
-                "prizes": options.prizes,
-                "levels": options.levels,
-            }
-            tournament |= {"level": level, "level_hands_left": left}
+            standing = {"places": places, "level": level, "level_hands_left": left}
+            tournament = standing | {"prizes": options.prizes, "levels": options.levels}
             around = around._replace(game_won=self.status[row] == EPISODE_OVER, tournament=tournament)
         return public_view(self.state(row), around)

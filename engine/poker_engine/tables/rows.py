@@ -49,34 +49,29 @@ class RowFormat:
         require_memory(count * self.dtype.itemsize, purpose or f"{count:,} tables")
         return recycling.empty((count, self.dtype.itemsize), np.uint8)
 
-    def zeros(self, count: int) -> Array:
-        data = self.empty(count)
+    def zeros(self, count: int, purpose: str = "") -> Array:
+        data = self.empty(count, purpose)
         data.fill(0)
         return data
 
     def widened(self, data: Array, wider: "RowFormat") -> Array:
         """A copy of the rows, in a format with more slots."""
-        copy = wider.empty(len(data), f"room for {wider.slots:,} actions at each of {len(data):,} tables")
-        copy.fill(0)
-        new = np.ndarray(len(copy), wider.dtype, copy)
+        copy = wider.zeros(len(data), f"room for {wider.slots:,} actions at each of {len(data):,} tables")
         copy[:, : self._hand_end] = data[:, : self._hand_end]
         copy[:, wider._hand_end :][:, : self._rest] = data[:, self._hand_end :][:, : self._rest]
-        new["hand"]["last_slot"] = wider.slots - 1
+        np.ndarray(len(copy), wider.dtype, copy)["hand"]["last_slot"] = wider.slots - 1
         return copy
 
     def _with_all_seats(self, state: State) -> bytearray:
+        if state.num_seats == self.seats:
+            return state._record
         end, missing = HAND_BYTES + SEAT_BYTES * state.num_seats, self.seats - state.num_seats
         return state._record[:end] + _EMPTY_SEAT.tobytes() * missing + state._record[end:]
 
     def write_hands(self, data: Array, rows: Array, states: Sequence[State]) -> None:
         """Copy hands, which must fit, into these rows."""
         size = self._hand_end - HAND_AT
-        records = [
-            (state._record if state.num_seats == self.seats else self._with_all_seats(state)).ljust(
-                size, b"\0"
-            )
-            for state in states
-        ]
+        records = [self._with_all_seats(state).ljust(size, b"\0") for state in states]
         data[rows, HAND_AT : self._hand_end] = np.frombuffer(b"".join(records), np.uint8).reshape(-1, size)
         hands = np.ndarray(len(data), self.dtype, data)["hand"]
         hands["num_seats"][rows], hands["last_slot"][rows] = self.seats, self.slots - 1

@@ -22,7 +22,7 @@ def settings_of(
 ) -> Array:
     """The bytes of one `Settings`, which are shared and must not be changed."""
     settings = np.zeros(1, SETTINGS)
-    record, config, fields = settings[0], options.config, options.layout.fields
+    record, config = settings[0], options.config
     for name in ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"):
         record[name] = getattr(config, name)
     for name in ("num_players", "add_blind", "rebuy", "shuffle_seats", "push_fold"):
@@ -33,15 +33,10 @@ def settings_of(
     record["max_hands"] = options.max_hands or 0
     record["stack"][: options.num_players] = options.smallest_stacks
     record["stack_spread"] = options.stack_range[1] - options.stack_range[0] if options.stack_range else 0
-    for name, first in (
-        ("game_at", "out"),
-        ("limit_at", "turns"),
-        ("limit_at", "turn_card"),
-        ("session_at", "session_progress"),
-        ("tournament_at", "prizes"),
-    ):
-        if first in fields:
-            record[name] = fields[first].start
+    starts = {name: part.start for name, part in options.layout.fields.items()}
+    record["game_at"], record["tournament_at"] = starts.get("out", 0), starts.get("prizes", 0)
+    record["session_at"] = starts.get("session_progress", 0)
+    record["limit_at"] = starts.get("turn_card", starts.get("turns", 0))
 
     record["rake_share"], record["rake_cap"] = rake_fields(config)
     record["reward"] = {"icm": ICM, "prize": PRIZE}.get(options.reward or "", CHIPS) if rewards else CHIPS

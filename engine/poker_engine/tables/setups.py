@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.tables.spot import Spot
 from poker_engine.tables.tables import Tables, no_decision
 from poker_engine.terms import TableConfig
-from poker_engine.validation import instance, ordered, seating
+from poker_engine.validation import hint_for, instance, ordered, seating
 
 SETUP_NAMES = ("deck", "button", "stacks", "hole", "board", "state")
 
@@ -31,8 +30,7 @@ def setup_in(options: Mapping[str, Any] | None, *also_known: str) -> dict[str, A
     known = (*SETUP_NAMES, *also_known)
     for name in options:
         if name not in known:
-            close = get_close_matches(str(name), known, 1)
-            hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(known)}"
+            hint = hint_for(name, known)
             warnings.warn(f"the reset option {name!r} is unknown, and was ignored: {hint}", stacklevel=3)
     return {name: options[name] for name in SETUP_NAMES if options.get(name) is not None}
 
@@ -48,9 +46,8 @@ def require_same_table(state: Any, config: TableConfig, options: TableOptions, n
     if state.config is config:
         return
     at_a_level = (state.config.small_blind, state.config.big_blind, state.config.ante) in options.levels
-    may_have_risen = ("small_blind", "big_blind", "ante")[
-        : 3 if at_a_level else 2 if options.add_blind else 0
-    ]
+    may_have_risen = ["small_blind", "big_blind"] if at_a_level or options.add_blind else []
+    may_have_risen += ["ante"] if at_a_level else []
     for field in fields(config):
         theirs, ours = getattr(state.config, field.name), getattr(config, field.name)
         if field.compare and theirs != ours and field.name not in may_have_risen:
@@ -78,9 +75,8 @@ def _deck(options: TableOptions, setup: Mapping[str, Any], stacks: list[int], bu
         return setup["deck"]
     if not (options.spot or setup.keys() & {"hole", "board"}):
         return shuffled_deck(seed)
-    hole, board = known_cards(
-        setup.get("hole", [None] * len(stacks)), setup.get("board"), options.config.rules
-    )
+    given = setup.get("hole", [None] * len(stacks))
+    hole, board = known_cards(given, setup.get("board"), options.config.rules)
     if len(hole) != len(stacks):
         raise ValueError(f"hole has {len(hole)} hands for num_players={len(stacks)}")
     for seat, chips in enumerate(stacks):

@@ -41,9 +41,8 @@ class Spot:
             raise ValueError(f"a spot's board has 3, 4 or 5 cards, got {len(cards)}")
         if len(given) != 2:
             raise ValueError(f"a spot has two ranges, first to act and then the button, got {len(given)}")
-        weights = np.array([range_weights(hands) for hands in given]) * ~np.isin(HOLE_PAIRS, cards).any(
-            axis=1
-        )
+        full_ranges = np.array([range_weights(hands) for hands in given])
+        weights = full_ranges * ~np.isin(HOLE_PAIRS, cards).any(axis=1)
         for player, row in zip(_PLAYERS, weights, strict=True):
             if not row.any():
                 raise ValueError(f"the range {player} has no hand that the board {cards_str(cards)} leaves")
@@ -56,7 +55,8 @@ class Spot:
             stack=whole("stack", stack, 1, MAX_CHIPS - (pot + 1) // 2),
             _weights=weights.tobytes(),
             ranges=tuple(
-                hands if isinstance(hands, str) else tuple(range_weights(hands).tolist()) for hands in given
+                hands if isinstance(hands, str) else tuple(row)
+                for hands, row in zip(given, full_ranges.tolist(), strict=True)
             ),
         )
 

@@ -37,9 +37,8 @@ def checked_levels(given: Any) -> tuple[tuple[int, int, int], ...]:
             raise ValueError(f"{name} must be a small blind, a big blind and any ante, got {level!r:.80}")
         small, big, ante = (*stakes, 0)[:3]
         big = chips(f"the big blind of {name}", big, 1)
-        levels.append(
-            (whole(f"the small blind of {name}", small, 0, big), big, chips(f"the ante of {name}", ante))
-        )
+        small = whole(f"the small blind of {name}", small, 0, big)
+        levels.append((small, big, chips(f"the ante of {name}", ante)))
     return tuple(levels)
 
 

@@ -108,7 +108,7 @@ def test_an_exploiter_keeps_its_own_sizes_at_any_table():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: StyledBot(opens=50), "opens must be a number from 0 to 1"),
+        (lambda: StyledBot(opens=50), "opens must be from 0 to 1"),
         (lambda: StyledBot(bets=(1, 1)), "a chance for each of nothing"),
         (lambda: make_agent("poker_agents:StyledBot(value_size='big')"), "value_size must be a number"),
         (lambda: population(10**9), "count"),
@@ -117,5 +117,5 @@ def test_an_exploiter_keeps_its_own_sizes_at_any_table():
     ],
 )
 def test_bad_input_is_refused(make, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
         make()
