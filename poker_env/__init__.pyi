@@ -26,7 +26,8 @@ from .grading.leaks import Leaks, leaks
 from .grading.reviewing import Review, review
 from .grading.rows import reply_cost, reply_rewards
 from .histories.dataset import Dataset, load_dataset
-from .histories.replaying import ReplayedHand, read_hands
+from .histories.playing import ReplayedHand
+from .histories.replaying import read_hands
 from .histories.writer import HistoryWriter
 from .reexports import (
     Leaves,

@@ -15,9 +15,8 @@ from poker_engine.hand.state import turn
 from poker_engine.rules.records import MAX_SEATS
 from poker_engine.rules.variants import VARIANTS
 from poker_engine.validation import PathLike
+from poker_env.histories.actions import CALL, CHECK, FOLD
 from poker_env.histories.files import open_text
-
-FOLD, CHECK, CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
 _ENDLESS_STACK, _NO_CAP = 2**31 - 1, 255  # what the dealer takes for `stack` and `maxRaises` when absent
 _LIMIT_STACK = 100  # in big blinds: a stack that no hand of a limit game can use up

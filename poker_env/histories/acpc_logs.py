@@ -12,7 +12,6 @@ from pathlib import Path, PureWindowsPath
 import poker_engine as pe
 from poker_engine.rules.records import MAX_SEATS
 from poker_env.histories.acpc import STOCK_GAMES, Game, holdem, play_betting, read_game
-from poker_env.histories.actions import Amount
 from poker_env.histories.documents import parse_hand
 from poker_env.histories.files import NoHands, not_text
 from poker_env.histories.phh import VARIANTS
@@ -78,10 +77,8 @@ def _game_of(name: str, folder: Path, lines: list[LogLine]) -> tuple[Game, str]:
         return stock, ""
 
     seats = min(max(hands[0][3].count("|") + 1, 2), MAX_SEATS) if hands else 2
-    games = [
-        holdem(seats, "limit"),
-        *(Game(pe.TableOptions(variant=small), 1) for small in ("leduc", "kuhn")),
-    ]
+    small_games = [Game(pe.TableOptions(variant=variant), 1) for variant in ("leduc", "kuhn")]
+    games = [holdem(seats, "limit"), *small_games]
     if len(depths) == 1 and min(depths) > 100:
         games.insert(0, holdem(seats, "no-limit", *depths))
     for game in games:
@@ -167,8 +164,7 @@ def _fill(hand: ReplayedHand, game: Game, betting: str, cards: str, results: str
     )
     won = [chips * scale.denominator / scale.numerator for chips in won]
     recorded = [stack + chips for stack, chips in zip(stacks, won, strict=True)]
-    plain: list[Amount] = [int(chips) if chips == int(chips) else chips for chips in recorded]
-    hand.recorded_stacks = plain
+    hand.recorded_stacks = [int(chips) if chips == int(chips) else chips for chips in recorded]
     hand.notes = [f"amounts are in our chips, and one is {scale} of the dealer's"] * (scale != 1)
     return state
 
@@ -188,8 +184,4 @@ def replay_line(line: LogLine, hand: ReplayedHand) -> None:
     hand.notes += filter(None, [line.note])
     if state.config.variant in VARIANTS.values():
         hand.fields = parse_hand(hand_text(state).decode())
-        hand.fields |= {
-            "players": hand.players,
-            "finishing_stacks": hand.recorded_stacks,
-            "hand": int(hand.name),
-        }
+        hand.fields.update(players=hand.players, finishing_stacks=hand.recorded_stacks, hand=int(hand.name))

@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 
 from poker_engine.cards.text import RANKS, SUIT_SYMBOLS, SUITS, card_str, parse_card
 from poker_engine.rules.records import MAX_SEATS
-from poker_engine.terms import MAX_TABLE_CHIPS
+from poker_engine.terms import MAX_TABLE_CHIPS, Action, Kind
 
 Amount: TypeAlias = int | Decimal
 Cards: TypeAlias = tuple[int | None, ...]  # None for an unknown card
 
+FOLD, CHECK, CALL = Action(Kind.FOLD), Action(Kind.CHECK), Action(Kind.CALL)
 BETTING_VERBS = ("f", "cc", "cbr")
 PLAYERS = [f"p{seat + 1}" for seat in range(MAX_SEATS)]
 

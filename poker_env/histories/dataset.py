@@ -22,6 +22,8 @@ from poker_env.histories.playing import known_decisions
 from poker_env.histories.replaying import read_hands
 
 _TABLES = 4096
+_STAKES = ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle")
+_StacksByStakes = dict[tuple[int, ...], list[list[int]]]  # each hand's starting stacks
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,30 +73,23 @@ class Dataset:
         return following
 
 
-class _Stakes:
-    """The tables that the hands were played at, in the engine's chips."""
+def _stakes(state: pe.State) -> tuple[int, ...]:
+    """The values of the options `_STAKES`, in the engine's chips."""
+    config, posts = state.config, state._posts or ()
+    straddle = max((post.amount for post in posts if post.kind is pe.PostKind.STRADDLE), default=0)
+    return config.small_blind, config.big_blind, config.ante, config.big_blind_ante, straddle
 
-    def __init__(self) -> None:
-        self.stacks: dict[tuple[int, ...], list[list[int]]] = defaultdict(list)
 
-    def add(self, state: pe.State) -> None:
-        config, posts = state.config, state._posts or ()
-        straddle = max((post.amount for post in posts if post.kind is pe.PostKind.STRADDLE), default=0)
-        stakes = config.small_blind, config.big_blind, config.ante, config.big_blind_ante, straddle
-        self.stacks[stakes].append(state.starting_stacks)
-
-    def commonest(self, plain: TableOptions) -> tuple[TableOptions, int]:
-        """These options with the commonest stakes and their stacks, and the number of other hands."""
-        total = sum(map(len, self.stacks.values()))
-        for stakes, stacks in sorted(self.stacks.items(), key=lambda entry: -len(entry[1])):
-            low, high = min(map(min, stacks)), min(max(map(max, stacks)), MAX_CHIPS)
-            table: dict[str, Any] = {"stack": high, "stack_range": (low, high) if low < high else None}
-            table |= zip(
-                ("small_blind", "big_blind", "ante", "big_blind_ante", "straddle"), stakes, strict=True
-            )
-            with suppress(ValueError):  # a file can state stakes that no table of ours takes
-                return replace(plain, **table), total - len(stacks)
-        return plain, total
+def _commonest_table(plain: TableOptions, seen: _StacksByStakes) -> tuple[TableOptions, int]:
+    """These options with the commonest stakes and their stacks, and the number of other hands."""
+    total = sum(map(len, seen.values()))
+    for stakes, stacks in sorted(seen.items(), key=lambda entry: -len(entry[1])):
+        low, high = min(map(min, stacks)), min(max(map(max, stacks)), MAX_CHIPS)
+        table: dict[str, Any] = {"stack": high, "stack_range": (low, high) if low < high else None}
+        table |= zip(_STAKES, stakes, strict=True)
+        with suppress(ValueError):  # a file can state stakes that no table of ours takes
+            return replace(plain, **table), total - len(stacks)
+    return plain, total
 
 
 def _described(state: pe.State) -> str:
@@ -158,7 +153,8 @@ def load_dataset(
     choice("variant", variant, None, *VARIANTS)
     if player is not None:
         instance("player", player, str)
-    states, actions, rows, rewards, stakes = list[pe.State](), [], [], [], _Stakes()
+    states, actions, rows, rewards = list[pe.State](), [], [], []
+    stacks: _StacksByStakes = defaultdict(list)
     largest, skipped, kept, is_seated = 2, 0, variant, player is None
     for place, hand in enumerate(islice(read_hands(path), limit)):
         where, final = f"{hand.path}, hand {hand.name}", hand.state
@@ -175,7 +171,7 @@ def load_dataset(
         if final.num_seats > most:
             raise ValueError(f"{where} has {final.num_seats} players, above num_players={most}")
         largest, is_seated = max(largest, final.num_seats), is_seated or player in hand.players
-        stakes.add(final)
+        stacks[_stakes(final)].append(final.starting_stacks)
         net = [float(won * hand.scale) / final.config.big_blind for won in hand.net or ()]
         seats = [seat for seat, name in enumerate(hand.players) if player in (None, name)]
         if not include_shown:
@@ -195,7 +191,7 @@ def load_dataset(
         )
 
     options = TableOptions(num_players or largest, bet_sizes=bet_sizes, variant=kept or "no-limit")
-    table, other_stakes = stakes.commonest(options)
+    table, other_stakes = _commonest_table(options, stacks)
     places, seats_ = np.array(rows, np.int64).reshape(-1, 2).T.copy()
     return Dataset(
         *_observe(states, actions, options, observation),

@@ -201,10 +201,8 @@ def read_fields(fields: dict[str, Any]) -> Written:
     unknown = [seat for seat, stack in enumerate(stacks) if stack > MAX_TABLE_CHIPS]
     chips = [MAX_CHIPS if stack > MAX_TABLE_CHIPS else int(stack * scale) for stack in stacks]
     forced = tuple([int(amount * scale) for amount in (*antes, *blinds, min_bet)])
-    if (
-        sum(chips) + (site.added * scale if site else 0) > MAX_TABLE_CHIPS
-        or max(map(abs, forced)) > _LARGEST_BLIND
-    ):
+    at_table = sum(chips) + (site.added * scale if site else 0)
+    if at_table > MAX_TABLE_CHIPS or max(map(abs, forced)) > _LARGEST_BLIND:
         raise ValueError(f"the stakes are beyond the limit of {MAX_TABLE_CHIPS:,} chips at a table")
     # An ante that everyone can pay is the same either way. Untrimmed, a short seat can win all of them.
     ante_kind = pe.PostKind.ANTE if trimmed or min(chips) >= min(forced[:count]) else pe.PostKind.DEAD_ANTE

@@ -14,7 +14,7 @@ from poker_engine.hand.dealing import dealt_hand
 from poker_engine.hand.state import apply as play
 from poker_engine.hand.state import complete_bet, turn
 from poker_engine.rules.records import Array
-from poker_env.histories.actions import PLAYERS, Amount, Move, cards_text
+from poker_env.histories.actions import CALL, CHECK, FOLD, PLAYERS, Amount, Move, cards_text
 from poker_env.histories.phh import SiteRecord, Written
 from poker_env.histories.showdown import Showdown, agrees_after_rake
 
@@ -72,9 +72,6 @@ def deal(written: Written) -> tuple[pe.State, frozenset[int]]:
         stacks = [*stacks[:-1], stacks[-1] + added]
         posts = (pe.Posted(len(stacks) - 1, pe.PostKind.DEAD_ANTE, added), *posts)
     return dealt_hand(written.config, stacks, len(stacks) - 1, deck, posts), known
-
-
-_FOLD, _CHECK, _CALL = (pe.Action(kind) for kind in (pe.Kind.FOLD, pe.Kind.CHECK, pe.Kind.CALL))
 
 
 @dataclass
@@ -165,7 +162,7 @@ class _Replay:
 
     def _deal_board(self, move: Move) -> None:
         state, size = self.state, self.hand.board_size
-        if size == self.state.config.rules.board_sizes[state.street]:
+        if size == state.config.rules.board_sizes[state.street]:
             over = state.to_act < 0
             raise ValueError("the hand is over" if over else f"it is {self.label(state.to_act)}'s turn")
         if not size < size + len(move.cards) <= max(size + 1, 3):
@@ -177,7 +174,7 @@ class _Replay:
         state, (to_act, street, cost, low, high) = self.state, turn(self.state)
         if to_act < 0:
             self._take_idle_turn(move)
-        elif self.hand.board_size != self.state.config.rules.board_sizes[street]:
+        elif self.hand.board_size != state.config.rules.board_sizes[street]:
             missing = state.street.name.lower()
             raise ValueError(f"{self.label(move.seat)} acted, but the {missing} has not been dealt")
         elif move.seat != to_act:
@@ -185,7 +182,7 @@ class _Replay:
         elif move.verb == "cbr":
             self._raise(move, cost, low, high)
         else:
-            play(state, _FOLD if move.verb == "f" else _CALL if cost else _CHECK)
+            play(state, FOLD if move.verb == "f" else CALL if cost else CHECK)
             if move.paid is not None:
                 self._check_price(move.seat, move.paid, cost)
 
@@ -200,7 +197,7 @@ class _Replay:
         if high and low <= total <= high:
             play(state, pe.Action(pe.Kind.RAISE, total))
         elif self.written.is_site_text and not high and self._amounts_to_a_call(move.seat, total):
-            play(state, _CALL if cost else _CHECK)
+            play(state, CALL if cost else CHECK)
             self.written.fields["actions"][move.number - 1] = f"{PLAYERS[move.seat]} cc"
             self.hand.notes.append(f"{player}'s raise asks no more of anyone, so it is played as a call")
         elif self.written.site and complete_bet(state, total):
@@ -228,9 +225,8 @@ class _Replay:
         has_chips = not state.folded[move.seat] and not state.all_in[move.seat]
         street = state.history[-1].street if state.history else state.config.first_street
         acted = any(acted.seat == move.seat and acted.street == street for acted in state.history)
-        is_due = self.written.site or not (
-            self.had_idle_turn or acted or size != self.state.config.rules.board_sizes[street]
-        )
+        is_same_street = size == state.config.rules.board_sizes[street]
+        is_due = self.written.site or (is_same_street and not acted and not self.had_idle_turn)
         if not (move.verb != "cbr" and has_chips and state.outcome is pe.Outcome.SHOWDOWN and is_due):
             raise ValueError(f"{player} acted, but the betting is over")
         if move.verb == "f":
@@ -284,7 +280,7 @@ def play_out(written: Written, hand: ReplayedHand) -> None:
         except ValueError as error:
             raise move.fault(error) from None
     if 0 < hand.board_size < 3:
-        raise written.moves[-1].fault(ValueError(f"the flop has three cards, got {hand.board_size}"))
+        raise written.moves[-1].fault(f"the flop has three cards, got {hand.board_size}")
     hand.incomplete = replay.why_unsettled()
     if hand.incomplete:
         return

@@ -20,8 +20,7 @@ from poker_env.histories.files import (
     read_lines,
 )
 from poker_env.histories.phh import read_fields
-from poker_env.histories.playing import ReplayedHand as ReplayedHand
-from poker_env.histories.playing import play_out
+from poker_env.histories.playing import ReplayedHand, play_out
 from poker_env.histories.sites.conversion import convert
 from poker_env.histories.sites.text import SiteText, split_site_text, starts_a_hand
 from poker_env.histories.sites.transcript import Cancelled

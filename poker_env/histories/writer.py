@@ -50,9 +50,8 @@ def hand_text(state: pe.State, players: Sequence[str] | None = None, hidden: Col
     hidden = [whole("a hidden seat", seat, 0, seats - 1) for seat in hidden]
     record, named = np.frombuffer(state._record, np.uint8)[None], np.arange(seats)[None] * bool(names)
     (text,) = records_text(record, 0, lambda _: state, names, named, hidden)
-    if state._posts is not None and list(state._posts) != standard_posts(
-        state.config, state.starting_stacks, state.button
-    ):
+    posts = state._posts
+    if posts is not None and list(posts) != standard_posts(state.config, state.starting_stacks, state.button):
         _check_reads_back(text, state)
     return text
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import poker_engine as pe
 from poker_agents.loading import AgentSpec
-from poker_engine.validation import PathLike, instance, whole
+from poker_engine.validation import PathLike, instance, real, whole
 from poker_env.histories.acpc import HEADS_UP, move_text, read_game
-from poker_env.remote.hands import RemoteError, SeenHand, seconds
+from poker_env.histories.actions import CALL
+from poker_env.remote.hands import LONGEST_WAIT, SHORTEST_TIMEOUT, RemoteError, SeenHand
 from poker_env.remote.matches import RemoteMatch, RemoteResult
 from poker_env.running.intervals import warn_caller
 from poker_env.running.jobs import Progress
@@ -63,9 +64,7 @@ def _parse(text: str, seats: int) -> _StateLine:
 
 def _as_the_dealer_allows(state: pe.State, action: pe.Action) -> pe.Action:
     moves = sum(acted.street == state.street for acted in state.history)
-    if action.kind is pe.Kind.RAISE and moves + state.num_seats > _MOST_MOVES:
-        return pe.Action(pe.Kind.CALL)
-    return action
+    return CALL if action.kind is pe.Kind.RAISE and moves + state.num_seats > _MOST_MOVES else action
 
 
 def _play(match: RemoteMatch, connection: socket.socket, hands: int | None) -> bool:
@@ -95,7 +94,7 @@ def _play(match: RemoteMatch, connection: socket.socket, hands: int | None) -> b
             if hands is not None and match.hands >= hands:
                 break
         elif hand.is_our_turn:
-            action = _as_the_dealer_allows(hand.state, match.decide(hand))
+            action = _as_the_dealer_allows(hand.state, match.seat.decide(hand))
             before = hand.after(action)
             if not _send(connection, f"{text}:{move_text(hand.state, action)}"):
                 break
@@ -140,7 +139,8 @@ def play_acpc(
     instance("host", host, str)
     if not host:
         raise ValueError("host is empty: give the dealer's name or address")
-    port, timeout = whole("port", port, 1, 65535), seconds("timeout", timeout, positive=True)
+    port = whole("port", port, 1, 65535)
+    timeout = real("timeout in seconds", timeout, SHORTEST_TIMEOUT, LONGEST_WAIT)
     hands = None if hands is None else whole("hands", hands, 1)
     match = RemoteMatch(
         agent,

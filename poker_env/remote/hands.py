@@ -1,27 +1,17 @@
 """A hand that is dealt somewhere else, as far as the server has shown it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any, Self
 
 import poker_engine as pe
 from poker_env.histories.acpc import Game, Holes
 
+SHORTEST_TIMEOUT, LONGEST_WAIT = 0.001, 1e6  # in seconds
+
 
 class RemoteError(OSError):
     """The server cannot be reached, or has sent what is garbled or contradicts our rules."""
-
-
-def seconds(name: str, value: Any, positive: bool = False) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number of seconds, got {value!r}")
-    time = float(value)
-    if not (math.isfinite(time) and 0 <= time <= 1e6) or (positive and not time):
-        least = "above 0" if positive else "at least 0"
-        raise ValueError(f"{name} must be {least} and at most 1,000,000 seconds, got {value!r}")
-    return time
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-import poker_engine as pe
 from poker_agents.adapter import agent_name
 from poker_agents.fingerprints import fingerprint, unknown_part
 from poker_agents.loading import AgentSpec
@@ -99,7 +98,7 @@ def _win_rate(chips: Sequence[float], big_blind: float) -> tuple[float, float, M
 
 
 class RemoteMatch:
-    """Inside `playing`, a client calls `begin` for a hand, `decide` at each turn, and `finish` or `drop`.
+    """Inside `playing`, a client calls `begin` for a hand, `seat.decide` at a turn, then `finish` or `drop`.
 
     `address` is given where it settles who the opponent is. A dealer's does not, as any bot may sit there.
     """
@@ -119,13 +118,13 @@ class RemoteMatch:
         self.game, self._shows_folded_cards, self._aivat = game, shows_folded_cards, flag("aivat", aivat)
         if aivat:
             check_aivat(game.options)
-        self._seat = RemoteSeat(agent, game.options, bet_sizes)
-        table = self._seat.options.as_dict() | {"button": game.button, "scale": float(game.scale)}
+        self.seat = RemoteSeat(agent, game.options, bet_sizes)
+        table = self.seat.options.as_dict() | {"button": game.button, "scale": float(game.scale)}
         self._identity = {"agent": agent_name(agent), "opponent": opponent, "aivat": self._aivat, **table}
         self._identity |= {} if seed is None else {"seed": seed_or_entropy(seed)}
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self._settings: dict[str, Any] = {"seed": seed_or_entropy(seed), "started": started, **self._identity}
-        self._score, self._resumed, self._earlier_failures = _Score(), 0, self._seat.agent.failures
+        self._score, self._resumed, self._earlier_failures = _Score(), 0, self.seat.agent.failures
         self._journal: Journal | None = None
         self._history: MatchHistory | None = None
         self._address = address
@@ -154,7 +153,7 @@ class RemoteMatch:
             if unnamed:
                 files.push(partial(self._leave, unnamed))
             if (path := unnamed.path if unnamed else journal) is not None:
-                agents = [(self._settings["agent"], self._seat.agent.agent)]
+                agents = [(self._settings["agent"], self.seat.agent.agent)]
                 self._journal = files.enter_context(Journal(path, self._identity, self._settings, agents))
                 self._journal.replay(self._score.add)
                 self._settings, self._resumed = self._journal.settings, self.hands
@@ -168,14 +167,14 @@ class RemoteMatch:
                 self._carry_on(self._journal)
             if self._history:
                 self._history.open()
-            self._seat.agent.start_session()
+            self.seat.agent.start_session()
             yield
 
     def _unnamed_journal(self, history: PathLike | None, journal: PathLike | None) -> UnnamedJournal | None:
         beside = journal if isinstance(journal, Scratch) else history if journal is None else None
         if beside is None:
             return None
-        agent = before_play(fingerprint(self._seat.agent.agent))
+        agent = before_play(fingerprint(self.seat.agent.agent))
         both_known = self._address and not unknown_part(agent)
         return UnnamedJournal(beside, [self._address, self._identity, agent] if both_known else None)
 
@@ -228,16 +227,13 @@ class RemoteMatch:
         self._current = None if finished and self._may_repeat else (number, deal)
         if self._current:
             self._record(begun=number, deal=deal)
-        self._seat.start_hand(self._settings["seed"], number)
+        self.seat.start_hand(self._settings["seed"], number)
 
     def cancel(self) -> None:
         """The hand that was begun is known not to have been dealt."""
         if self._current:
             self._record(not_dealt=self._current[0], deal=self._current[1])
         self._current = None
-
-    def decide(self, hand: SeenHand) -> pe.Action:
-        return self._seat.decide(hand)
 
     def drop(self, reason: str) -> None:
         """Report a fault of the line, and give up the hand in play if there is one."""
@@ -247,7 +243,7 @@ class RemoteMatch:
     def finish(self, hand: SeenHand, baseline: float | None = None) -> None:
         if self._aivat and self._shows_folded_cards and not all(hand.holes):
             raise RemoteError("the server has not shown its cards, which aivat needs")
-        current, self._current, failures = self._current, None, self._seat.agent.failures
+        current, self._current, failures = self._current, None, self.seat.agent.failures
         if current:
             self._record(
                 finished=current[0],
@@ -259,7 +255,7 @@ class RemoteMatch:
             )
             self._find_luck(hand)
         self._earlier_failures = failures
-        self._seat.end_hand(hand)  # last, as it may change the strategy that AIVAT reads
+        self.seat.end_hand(hand)  # last, as it may change the strategy that AIVAT reads
         if current and self._progress:
             self._progress(1)
 
@@ -271,17 +267,17 @@ class RemoteMatch:
 
     def warm_up(self) -> None:
         """Compile or load all that a hand needs, so that no server waits for it."""
-        hand = self._seat.rehearse(self.game)
+        hand = self.seat.rehearse(self.game)
         self.game.results(hand.state)
         if self._history:
             self._text(hand)
         if self._aivat:
-            self._seat.visible_luck(hand, np.random.default_rng(0))
+            self.seat.visible_luck(hand, np.random.default_rng(0))
 
     def _find_luck(self, hand: SeenHand) -> None:
         """That of the latest hand, unless the journal has it."""
         if self._aivat and len(self._score.luck) < self.hands:
-            find = self._seat.luck if self._shows_folded_cards else self._seat.visible_luck
+            find = self.seat.luck if self._shows_folded_cards else self.seat.visible_luck
             chips = find(hand, np.random.default_rng([self._settings["seed"], self.hands]))
             self._record(luck=chips * self.game.scale)
 

@@ -12,7 +12,8 @@ from poker_engine.rules.menu import MENU_CALL
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables
 from poker_env.evaluation.aivat import Player, luck
-from poker_env.histories.acpc import CALL, CHECK, Game
+from poker_env.histories.acpc import Game
+from poker_env.histories.actions import CALL, CHECK
 from poker_env.remote.hands import SeenHand
 
 _CHECKED_DOWN = 256  # deals, over which the worth of a holding is averaged
@@ -82,10 +83,8 @@ class RemoteSeat:
             if member.stateless and type(member.agent).__module__.startswith("poker_"):
                 agents.append(member.agent)
             for agent in agents:
-                stand_in, hand = (
-                    RemoteSeat(agent, self.options, None),
-                    SeenHand(game.deal(holes, cards.board), 0, holes, cards.board),
-                )
+                stand_in = RemoteSeat(agent, self.options, None)
+                hand = SeenHand(game.deal(holes, cards.board), 0, holes, cards.board)
                 stand_in.start_hand(0, 0)
                 while not hand.is_over:
                     if hand.is_our_turn:

@@ -13,10 +13,11 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, InvalidHeader
 
 import poker_engine as pe
 from poker_agents.loading import AgentSpec
-from poker_engine.validation import PathLike, instance, whole
+from poker_engine.validation import PathLike, instance, real, whole
 from poker_env import __version__
-from poker_env.histories.acpc import CALL, CHECK, FOLD, HEADS_UP
-from poker_env.remote.hands import RemoteError, SeenHand, seconds
+from poker_env.histories.acpc import HEADS_UP
+from poker_env.histories.actions import CALL, CHECK, FOLD
+from poker_env.remote.hands import LONGEST_WAIT, SHORTEST_TIMEOUT, RemoteError, SeenHand
 from poker_env.remote.matches import RemoteMatch, RemoteResult
 from poker_env.running.intervals import warn_caller
 from poker_env.running.jobs import Progress
@@ -58,22 +59,16 @@ class _Session:
         self.host, self.is_local = address.host, bool(_THIS_MACHINE.fullmatch(address.host))
         if password is not None and address.scheme == "http" and not self.is_local:
             raise ValueError("a password is sent only over https://")
-        self._base, self._login = (
-            (address.path or "").rstrip("/"),
-            {"username": username, "password": password},
-        )
+        self._base = (address.path or "").rstrip("/")
+        self._login = {"username": username, "password": password}
         self._token: str | None = None
         headers = {"Content-Type": "application/json", "User-Agent": f"poker-env/{__version__}"}
-        # The system's own certificates, of which python.org's builds for macOS would otherwise see none.
-        secure = (
-            {"ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
-            if address.scheme == "https"
-            else {}
-        )
         # Without retries, urllib3 sends nothing twice and follows no redirect.
-        self.pool = urllib3.connection_from_url(
-            url, timeout=timeout, retries=False, headers=headers, **secure
-        )
+        settings: dict[str, Any] = {"timeout": timeout, "retries": False, "headers": headers}
+        if address.scheme == "https":
+            # The system's own certificates, of which python.org's builds for macOS would otherwise see none.
+            settings["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self.pool = urllib3.connection_from_url(url, **settings)
 
     def _quote(self, text: object) -> str:
         """What a server says may repeat what it was sent."""
@@ -89,14 +84,12 @@ class _Session:
             )
             data = response.read(_LONGEST_REPLY + 1, decode_content=False)
         except ConnectTimeoutError as error:  # a refused connection and an unknown name are of this class too
-            raise _Failure(
-                f"no connection to {self.host} ({error.__cause__})", may_have_dealt=False
-            ) from None
+            reason = f"no connection to {self.host} ({error.__cause__})"
+            raise _Failure(reason, may_have_dealt=False) from None
         except HTTPError as error:
-            if untrusted := [
-                cause for cause in error.args if isinstance(cause, ssl.SSLCertVerificationError)
-            ]:
-                raise _Failure(f"{self.host} is not trusted ({untrusted[0]})", may_have_dealt=False) from None
+            for cause in error.args:
+                if isinstance(cause, ssl.SSLCertVerificationError):
+                    raise _Failure(f"{self.host} is not trusted ({cause})", may_have_dealt=False) from None
             reason = f"the reply to {path} was lost ({self._quote(error)})"
             raise _Failure(reason, may_have_dealt=True) from None
         if len(data) > _LONGEST_REPLY:
@@ -116,9 +109,8 @@ class _Session:
             what = "the login" if path == "login" else f"the legal move {body['incr']!r}"
             raise RemoteError(f"Slumbot refused {what}: {self._quote(complaint)}")
         if complaint or response.status != 200:
-            reason = f"{path} got HTTP {response.status}" + (
-                f": {self._quote(complaint)}" if complaint else ""
-            )
+            said = f": {self._quote(complaint)}" if complaint else ""
+            reason = f"{path} got HTTP {response.status}{said}"
             if response.status < 500 and response.status != 429:
                 self._token = None  # the session may have expired, so the next hand starts another
             raise _Failure(reason, may_have_dealt=False, wait=_retry_after(response))
@@ -139,9 +131,8 @@ class _Session:
         return self._post("new_hand")
 
     def act(self, action: pe.Action) -> Reply:
-        return self._post(
-            "act", incr=f"b{action.amount}" if action.kind is pe.Kind.RAISE else "fkc"[action.kind]
-        )
+        move = f"b{action.amount}" if action.kind is pe.Kind.RAISE else "fkc"[action.kind]
+        return self._post("act", incr=move)
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float:
@@ -185,9 +176,8 @@ def read_reply(reply: Reply, before: SeenHand | None = None) -> SeenHand:
             raise ValueError(f"the board should have {len(hand.state.board)} cards, not {len(board)}")
         hand.check(before)
         if hand.is_over:
-            if (won := _field(reply, "winnings", int, float)) != (
-                ours := HEADS_UP.results(hand.state)[position]
-            ):
+            won, ours = _field(reply, "winnings", int, float), HEADS_UP.results(hand.state)[position]
+            if won != ours:
                 raise ValueError(f"it gives winnings of {won!s:.20}, and our rules give {ours}")
         elif reply.get("winnings") is not None:
             raise ValueError("it gives winnings, but the hand is not over")
@@ -211,7 +201,7 @@ def _play_hand(match: RemoteMatch, session: _Session) -> None:
         raise
     hand = read_reply(reply)
     while not hand.is_over:
-        action = match.decide(hand)
+        action = match.seat.decide(hand)
         reply = session.act(action)
         hand = read_reply(reply, hand.after(action))
     baseline = reply.get("baseline_winnings")
@@ -274,9 +264,15 @@ def play_slumbot(
     refused move, or a reply that contradicts our rules raise `RemoteError`. After that or Ctrl-C, the
     exception's `partial_result` has the hands that were finished, or None.
     """
-    session = _Session(url, seconds("timeout", timeout, positive=True), username, password)
+    session = _Session(
+        url, real("timeout in seconds", timeout, SHORTEST_TIMEOUT, LONGEST_WAIT), username, password
+    )
     hands = whole("hands", hands, 1)
-    pause = (0 if session.is_local else _PAUSE) if pause is None else seconds("pause", pause)
+    pause = (
+        (0 if session.is_local else _PAUSE)
+        if pause is None
+        else real("pause in seconds", pause, 0, LONGEST_WAIT)
+    )
     match = RemoteMatch(
         agent,
         HEADS_UP,

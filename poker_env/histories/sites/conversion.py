@@ -97,12 +97,11 @@ class _Conversion:
         if small and self._is_all_in(small.player):
             spent = self.spent[small.player]
             spent.blind = max(spent.blind, min(self.hand.header.small_blind, self.big_blind))
-        self._place_missing_big_blind(small, big)
+        if not big:
+            self._place_missing_big_blind(small)
 
-    def _place_missing_big_blind(self, small: Post | None, big: Post | None) -> None:
+    def _place_missing_big_blind(self, small: Post | None) -> None:
         """A big blind whom the ante has emptied posts nothing, but still sets the price."""
-        if big:
-            return
         after = self.players.index(small.player) + 1 if small else int(len(self.players) > 2)
         player = self.players[after % len(self.players)]
         if self._is_all_in(player) and (small or (self.hand.steps[:1] and self.hand.steps[0].player)):
@@ -204,9 +203,8 @@ def convert(text: SiteText) -> Written:
     conversion = _Conversion(hand)
     conversion.post()
     players, stacks = conversion.players, [player.stack for player in conversion.players]
-    forced = ante_fields(conversion.antes(), stacks) | blind_fields(
-        [conversion.spent[p].blind for p in players]
-    )
+    blinds = [conversion.spent[player].blind for player in players]
+    forced = ante_fields(conversion.antes(), stacks) | blind_fields(blinds)
     conversion.play()
     conversion.show_down()
     conversion.return_uncalled_bet()

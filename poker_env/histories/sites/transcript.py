@@ -324,9 +324,8 @@ def transcribe(text: SiteText) -> Transcript:
     if text.fault:
         raise ValueError(text.fault)
     first, *lines = map(Line._make, text.lines)
-    more = (
-        [] if re.search(r"\d:\d\d:\d\d", first.text) else lines[:3]
-    )  # a whole first line ends with the time
+    # A whole first line ends with the time.
+    more = [] if re.search(r"\d:\d\d:\d\d", first.text) else lines[:3]
     wrapped = next((place for place, line in enumerate(more) if _SECOND_LINE.match(line.text)), 0)
     header = " ".join(line.text for line in [first, *lines[:wrapped]])
     hand, lines = Transcript(read_header(" ".join(header.split())), first), lines[wrapped:]

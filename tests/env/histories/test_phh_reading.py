@@ -62,6 +62,7 @@ CLEAN = f"# café\n[1]\n{text()}\n[2]\n{text()}"
         + '_note = \'\'\'\n[3]\n\'\'\'\n_more = """\\"""\n[4]\n"""\n_rows = [\n[5]\n]\n[2._extra]\nx = 1\n',
     ],
 )
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_files_as_people_save_them_give_the_same_result(read, content):
     assert [(hand.name, hand.finishing_stacks) for hand in read(content)] == [
         ("1", [300, 0, 0]),

@@ -135,6 +135,7 @@ def test_each_hand_of_another_site_is_one_error_that_names_it(read, name, site):
     ],
     ids=["after", "after, with no mark", "before", "the other way round"],
 )
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_a_part_in_another_encoding_is_reported(read, content):
     good, bad = sorted(read(content), key=lambda each: bool(each.error))
     assert good.as_recorded and "not UTF-8 text, so this part was not read" in bad.error
@@ -148,6 +149,7 @@ def test_a_review_says_which_files_it_could_not_read(tmp_path, poker):
 
 
 @pytest.mark.parametrize("tail", [b"\n[", b"\n[2", b"[2\n", b'\n["a', "[2]\nvariant".encode("utf-16")])
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_a_fragment_after_a_whole_hand_spoils_only_itself(read, tmp_path, tail):
     poker_env.HistoryWriter(tmp_path / "h.phhs").write(hand([100, 100], "fold"))
     whole, fragment = read((tmp_path / "h.phhs").read_bytes() + tail, "h.phhs")

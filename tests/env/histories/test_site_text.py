@@ -81,6 +81,7 @@ TWO = CASH.replace("Test One", "Café").rstrip() + "\n\n\n" + CASH
     ],
     ids=lambda content: "",
 )
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_files_as_people_save_them_give_the_same_result(read, content):
     for name in ("hands.txt", "misnamed.phhs"):
         assert [(h.finishing_stacks, h.recorded_stacks) for h in read(content, name)] == [
@@ -101,6 +102,7 @@ def test_files_as_people_save_them_give_the_same_result(read, content):
         'q"\\\x1b[31m\x7f',
     ],
 )
+@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_any_name_stays_text_in_the_result_on_the_screen_and_in_toml(read, poker, tmp_path, name):
     (hand,) = read(CASH.replace("player_a", name).encode("cp1252"))
     assert hand.players[2] == name and hand.recorded_stacks == PAID

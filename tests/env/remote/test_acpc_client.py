@@ -277,5 +277,5 @@ def test_bad_input_is_refused_before_any_connection(poker, game, tmp_path, monke
     assert "aivat is for heads-up" in refusal("--game", game("ten seats"), "--aivat")
     assert "cannot hold the variant 'kuhn'" in refusal("--game", game("kuhn"), "--history", "h.phhs")
     assert "--pause needs --slumbot" in refusal("--pause", 1)
-    assert "timeout must be above 0" in refusal("--timeout", 0)
+    assert "timeout in seconds must be from 0.001" in refusal("--timeout", 0)
     assert {path.suffix for path in tmp_path.iterdir()} == {".game"}

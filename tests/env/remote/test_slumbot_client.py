@@ -225,7 +225,8 @@ def test_an_expired_token_logs_in_again_and_no_secret_is_shown(poker, tmp_path, 
         ("127.0.0.1/api", {}, "must start with https://"),
         ("http://me:sesame@127.0.0.1/api", {}, "no user, password or query"),
         ("http://127.0.0.1/api", {"username": "me"}, "both a username and a password"),
-        ("http://127.0.0.1/api", {"pause": -1}, "pause must be at least 0"),
+        ("http://127.0.0.1/api", {"pause": -1}, "pause in seconds must be from 0 to"),
+        ("http://127.0.0.1/api", {"timeout": 10**400}, "timeout in seconds must be from 0.001 to"),
     ],
 )
 def test_bad_input_is_refused_before_any_request(url, more, cause, monkeypatch):
