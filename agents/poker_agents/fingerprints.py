@@ -161,9 +161,8 @@ class _Reader:
             return self._array(value) if kind is np.ndarray else self._collection(value)
         if isinstance(value, type | FunctionType | ModuleType) or inspect.isbuiltin(value):
             return self._code(value) if _is_users(value) else f"{_package(value)}:{value.__name__}"
-        if hasattr(kind, "__fingerprint__") or (
-            _is_users(kind) and not isinstance(value, dict | list | tuple)
-        ):
+        is_collection = isinstance(value, dict | list | tuple)
+        if hasattr(kind, "__fingerprint__") or (_is_users(kind) and not is_collection):
             return self._instance(value)
         if isinstance(value, Mapping | list | tuple | deque | Set):
             return self._collection(value)

@@ -78,10 +78,8 @@ class Adaptation:
 
     def plot(self, path: PathLike) -> None:
         """Save the win rates by hand and by opponent, in the format that the file's suffix names."""
-        curve, ranked = (
-            self.stretches(_MOST_POINTS),
-            sorted(self.by_opponent.items(), key=lambda x: x[1].bb_per_100),
-        )
+        curve = self.stretches(_MOST_POINTS)
+        ranked = sorted(self.by_opponent.items(), key=lambda x: x[1].bb_per_100)
         height = 0.8 + 0.16 * min(len(ranked), _MOST_NAMED)
         with plotting(path, (7, 3.4 + height)) as figure:
             parts: Any = figure.subfigures(2, height_ratios=(3.4, height))
@@ -143,13 +141,10 @@ def adaptation(
     WinRate(bb_per_100=75.0, ci95=0.0)
     """
     pool = opponents if isinstance(opponents, Pool) else Pool(ordered("opponents", opponents))
-    weights, specs = (
-        np.array(pool.weights),
-        [x for x, share in zip(pool.agents, pool.weights, strict=True) if share],
-    )
-    table = TableOptions.from_keywords(
-        {"episode": "session", **options, "max_hands": whole("max_hands", max_hands, 1)}
-    )
+    specs = [spec for spec, share in zip(pool.agents, pool.weights, strict=True) if share]
+    shares = np.array([share for share in pool.weights if share])
+    max_hands = whole("max_hands", max_hands, 1)
+    table = TableOptions.from_keywords({"episode": "session", **options, "max_hands": max_hands})
     if table.episode != "session":
         raise ValueError(f'adaptation plays episode="session", got {table.episode!r}')
     count, seed = len(specs), seed_or_entropy(seed)
@@ -160,10 +155,7 @@ def adaptation(
     def result(_: object = None) -> Adaptation | None:
         if (each := sum(map(len, played)) // count) < 2:
             return None
-        won, shares = (
-            np.concatenate(played)[: each * count].reshape(each, count, -1).swapaxes(0, 1),
-            weights[weights > 0],
-        )
+        won = np.concatenate(played)[: each * count].reshape(each, count, -1).swapaxes(0, 1)
         overall, names = _win_rate(won.mean(axis=2), shares), told_apart([agent_name(spec) for spec in specs])
         by_hand = [_win_rate(won[..., hand], shares) for hand in range(max_hands)]
         by_opponent = {name: _win_rate(won[[i]].mean(axis=2), np.ones(1)) for i, name in enumerate(names)}

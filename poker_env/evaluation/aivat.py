@@ -90,9 +90,8 @@ class _Replay:
         """The sample's size must not depend on how the hand goes on."""
         config = self.state.config
         wanted = int(_RUNOUTS_A_BIG_BLIND * min(at_risk(self.state)) / config.big_blind)
-        return Runouts(
-            config.variant, board, min(max(wanted, _FEWEST_RUNOUTS), _MOST_RUNOUTS), self.generator
-        )
+        size = min(max(wanted, _FEWEST_RUNOUTS), _MOST_RUNOUTS)
+        return Runouts(config.variant, board, size, self.generator)
 
     def _edge(self) -> float:
         """Seat 0's chance to win a showdown, less its chance to lose."""
@@ -113,20 +112,17 @@ class _Replay:
 
     def _worths(self, actions: Sequence[Action], ranges: Array) -> tuple[Array, Array]:
         """Each action's chance, and that times its worth to the seat to act, given each one's range."""
-        state, other, theirs = (
-            self.state,
-            self.players[1 - self.state.to_act],
-            self.ranges[1 - self.state.to_act],
-        )
+        state = self.state
+        other, theirs = self.players[1 - state.to_act], self.ranges[1 - state.to_act]
         weights = self.runouts.unblocked(ranges) @ theirs
         chances = weights / weights.sum()
 
         def folds(row: int) -> Array | None:
             stake, raised = stake_if_called(state, actions[row]), state.child(actions[row])
             matters = chances[row] * (stake / state.config.big_blind) ** 2 > _WORTH_ASKING
-            return (
-                other.strategy(raised)[:, MENU_FOLD] if matters and other and other.is_cheap(raised) else None
-            )
+            if matters and other and other.is_cheap(raised):
+                return other.strategy(raised)[:, MENU_FOLD]
+            return None
 
         return chances, -answerer_values(state, actions, ranges, self.runouts, folds) @ theirs / weights.sum()
 
@@ -149,11 +145,7 @@ class _Replay:
         return float(worths[taken] / chances[taken] - worths.sum()) * (1 - 2 * seat)
 
     def luck(self) -> float:
-        known = {
-            seat: player
-            for seat, player in enumerate(self.players)
-            if player and player.agent.states_strategy
-        }
+        known = {seat: each for seat, each in enumerate(self.players) if each and each.agent.states_strategy}
         unknown = [seat for seat in (0, 1) if seat not in known]
         luck = self._cards_turned(unknown, None) if unknown else 0.0
         for acted in self.finished.history:

@@ -41,9 +41,8 @@ class Played(NamedTuple):
     """Some finished deals."""
 
     deals: Array  #: their numbers, ascending
-    results: (
-        Array  #: `[deals, agents]`, in big blinds a hand; or for whole games, `[deals, agents * columns]`
-    )
+    #: `[deals, agents]`, in big blinds a hand; or for whole games, `[deals, agents * columns]`
+    results: Array
     styles: Array  #: `[agents, NUM_COUNTS]`
     dealt_in: Array  #: `[agents]`, in hands
     hands: Sequence[list[bytes]] = ()  #: for a history: the text of each hand of each deal

@@ -30,10 +30,8 @@ def outcomes(tables: Tables, rows: Array, chips: Array, hands: Array) -> Array:
         )
     seats = tables.options.num_players
     places = np.take_along_axis(tables.places(rows), tables.players[rows].argsort(axis=1), 1)[..., None]
-    equals, later = (
-        (places == places.swapaxes(1, 2)).sum(axis=2, keepdims=True),
-        np.arange(1, seats + 1) - places,
-    )
+    equals = (places == places.swapaxes(1, 2)).sum(axis=2, keepdims=True)
+    later = np.arange(1, seats + 1) - places
     kept = np.empty((len(rows), seats, PLACES + seats))
     kept[..., BIG_BLINDS], kept[..., HANDS] = chips / tables.options.big_blind, hands[:, None]
     kept[..., PRIZE] = tables.tally("prize_money")[rows]

@@ -78,14 +78,10 @@ def _result(score: Score, keep_deals: bool) -> MatchResult:
         figures = game_figures(deals, player.options, player.rotations)
         kept = deals[..., PRIZE if player.options.prizes else BIG_BLINDS] / player.rotations
     else:
-        hands, (rates, intervals) = (
-            moments.count * player.rotations * player.hands_a_deal,
-            moments.win_rates(),
-        )
-        figures, doubt = (
-            {"hands": hands, "bb_per_100": rates, "ci95": intervals},
-            moments.doubt(hands, player.options),
-        )
+        hands = moments.count * player.rotations * player.hands_a_deal
+        rates, intervals = moments.win_rates()
+        figures = {"hands": hands, "bb_per_100": rates, "ci95": intervals}
+        doubt = moments.doubt(hands, player.options)
 
     def share(column: int, of: Array) -> list[float]:
         shares: list[float] = (score.styles[:, column] / np.maximum(of, 1)).tolist()
@@ -187,10 +183,8 @@ def match(
         if keeps := keep_deals or whole_games:
             require_memory(16 * deals * player.columns, f"keeping the results of {deals:,} deals")
         score = Score(player, deals, keeps, log, hands_file)
-        with (
-            attaching_partial_result(lambda _: _result(score, keep_deals) if score.deals > 1 else None),
-            score,
-        ):
+        so_far = attaching_partial_result(lambda _: _result(score, keep_deals) if score.deals > 1 else None)
+        with so_far, score:
             _play(score, ray, threads, progress)
     result = _result(score, keep_deals)
     warn_caller(result.warning)

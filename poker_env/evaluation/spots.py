@@ -29,10 +29,9 @@ class NeverReached(ValueError):
 
 
 def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[State]:
+    options = table.as_dict() | {"spot": table.spot}
     while True:
-        hands = Hands.deal(
-            _DEALS_AT_ONCE, int(generator.integers(2**63)), **{**table.as_dict(), "spot": table.spot}
-        )
+        hands = Hands.deal(_DEALS_AT_ONCE, int(generator.integers(2**63)), **options)
         yield from map(hands.state, range(len(hands)))
 
 
@@ -65,9 +64,8 @@ def ranges_after(agent: Adapter, line: Line) -> Array:
     ranges = np.zeros((line.now.num_seats, len(agent.holdings)))
     for seat in live_seats(line.now):
         ranges[seat], held = reach(agent, line, seat), agent.place_of(line.now.hole(seat))
-        ranges[seat, held] += (
-            ranges[seat, held] == 0
-        )  # sampling can miss the holding that really came this way
+        if not ranges[seat, held]:  # sampling can miss the holding that really came this way
+            ranges[seat, held] = 1
     return ranges
 
 

@@ -17,9 +17,9 @@ from poker_engine.validation import instance
 
 def solved_table(agent: object) -> dict[str, Any]:
     """The options of the only table that a solution plays at. Other agents have none."""
-    return (
-        {name: getattr(agent.options, name) for name in GAME_OPTIONS} if isinstance(agent, Solution) else {}
-    )
+    if not isinstance(agent, Solution):
+        return {}
+    return {name: getattr(agent.options, name) for name in GAME_OPTIONS}
 
 
 def _seated_at(state: State, agent: AgentSpec, samples: int, options: dict[str, Any]) -> Adapter:

@@ -172,15 +172,8 @@ def play_bots(
     """
     moves = moves_a_call(bots.strategies.tolist())
     if watched:
-        tables.play(
-            _play_watched,
-            rows,
-            seating,
-            *bots,
-            styles,
-            moves,
-            1 if tables.options.check_invariants else moves,
-        )
+        most_a_table = 1 if tables.options.check_invariants else moves
+        tables.play(_play_watched, rows, seating, *bots, styles, moves, most_a_table)
     else:
         by_hand = chips.reshape(len(chips), -1, chips.shape[-1])
         tables.call(_unwatched_kernel(tables.shape), seating, *bots, by_hand, styles, all_in_ev, moves)
@@ -191,7 +184,6 @@ def choose_for_bots(tables: Tables, rows: Array, seating: Array, bots: Bots) -> 
     """The menu action of the bot to act at each of these tables, and 0 where another agent is to act."""
     indices, step = np.zeros(len(rows), np.int64), moves_a_call(bots.strategies.tolist())
     for start in range(0, len(rows), step):
-        tables.call(
-            _choose_for_bots, rows[start : start + step], seating, *bots, indices[start : start + step]
-        )
+        part = slice(start, start + step)
+        tables.call(_choose_for_bots, rows[part], seating, *bots, indices[part])
     return indices

@@ -92,15 +92,12 @@ def _users_file(module: str) -> Path | None:
 
 def _own_modules(agents: Sequence[object]) -> list[ModuleType]:
     """The loaded modules that lie beside the agents' own source files, and are not installed packages."""
-
     homes = {kind.__module__ for agent in agents for kind in type(agent).__mro__}
     folders = {path.parents[name.count(".")] for name in homes if (path := _users_file(name))}
-    names = [
-        name for name in list(sys.modules) if name != "__main__" and isinstance(sys.modules[name], ModuleType)
-    ]
     return [
-        sys.modules[name]
-        for name in names
+        module
+        for name, module in list(sys.modules.items())
+        if name != "__main__" and isinstance(module, ModuleType)
         if (path := _users_file(name)) and folders.intersection(path.parents)
     ]
 

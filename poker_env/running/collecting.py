@@ -1,6 +1,6 @@
 """`collect`: agents' play as a data set for offline reinforcement learning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from poker_engine.terms import Action
 from poker_engine.validation import seed_or_entropy, whole
 from poker_env.histories.dataset import Dataset
 from poker_env.running.descriptions import Descriptions, is_text
+from poker_env.running.jobs import Progress
 from poker_env.running.lineup import Lineup, players_of, start_sessions, table_for, tables_at_once
 from poker_env.running.stretches import GAME_HANDS
 
@@ -61,9 +62,8 @@ def _play(lineup: Lineup, counts: Array, observation: str | Tokens) -> list[Colu
     ends = np.cumsum(counts)
     descriptions = Descriptions(tables) if is_text(observation) else None
     hands = ends - counts  # the one that each table is at
-    results, chips = (
-        np.zeros((size, tables.options.num_players), np.int64) for size in (ends[-1], len(rows))
-    )
+    results = np.zeros((ends[-1], tables.options.num_players), np.int64)
+    chips = np.zeros((len(rows), tables.options.num_players), np.int64)
     while len(rows):
         over = rows[tables.status[rows] != PLAYING]
         tables.settle(over, chips, by_player=False, once=True)
@@ -72,10 +72,8 @@ def _play(lineup: Lineup, counts: Array, observation: str | Tokens) -> list[Colu
         rows = rows[hands[rows] < ends[rows]]
         if len(playing := rows[tables.status[rows] == PLAYING]):
             masks = tables.masks(playing)
-            seats, (actions, probabilities) = (
-                tables.to_act[playing].astype(np.int64),
-                _decide(lineup, playing),
-            )
+            seats = tables.to_act[playing].astype(np.int64)
+            actions, probabilities = _decide(lineup, playing)
             step = {"action_masks": masks, "actions": actions, "probabilities": probabilities, "seats": seats}
             step |= {"hands": hands[playing], "players": tables.players[playing, seats].astype(np.int64)}
             if descriptions:
@@ -145,7 +143,7 @@ def collect(
     *,
     seed: int | None = None,
     observation: str | Tokens = "flat",
-    progress: Callable[[int], object] | None = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Dataset:
     """Play `hands` hands, with one agent a seat, and return every decision as a row of a `Dataset`.
@@ -178,9 +176,8 @@ def collect(
         else:
             tables.seed(seed, numbers=starts // run, hands=counts)
         tables.start_episodes(tables.all_rows())
-        collected.add(
-            _play(Lineup(tables, seated, new_opponents=False), counts, observation), int(counts.sum())
-        )
+        steps = _play(Lineup(tables, seated, new_opponents=False), counts, observation)
+        collected.add(steps, int(counts.sum()))
         if progress:
             progress(int(counts.sum()))
     if not collected.count:

@@ -122,8 +122,6 @@ class Moments:
         """Why the intervals may be too narrow, if they may."""
         if reason := missing_stack(options, hands, self.half_width.min()):
             return reason
-        return (
-            _DOUBT.format("a handful of deals decide the result")
-            if self.decisive_deals().min() < _FEWEST_DECISIVE_DEALS
-            else None
-        )
+        if self.decisive_deals().min() < _FEWEST_DECISIVE_DEALS:
+            return _DOUBT.format("a handful of deals decide the result")
+        return None

@@ -85,9 +85,8 @@ class Journal:
             raise ValueError(f"{path} is not an ordinary file, so it cannot be a journal")
         with ExitStack() as opened:
             self._file, self._synced = opened.enter_context(self.path.open("a+b", 0)), time.monotonic()
-            opened.enter_context(
-                locked(self._file, f"{path} is the journal of a match that is still running")
-            )
+            in_use = f"{path} is the journal of a match that is still running"
+            opened.enter_context(locked(self._file, in_use))
             self._open({name: self.settings[name] for name in match})
             self._opened = opened.pop_all()
 
@@ -113,9 +112,8 @@ class Journal:
         header, fingerprints = _parsed(lines[0]) if lines else None, list[dict[str, Any]]()
         if not (header and _FORMAT.items() <= header.items() and isinstance(header.get("match"), dict)):
             raise ValueError(f"{self.path} is not the journal of a match: name another file")
-        for name, ours in (
-            {name: _DEFAULTS[name] for name in header["match"] if name in _DEFAULTS} | match
-        ).items():
+        left_out = {name: _DEFAULTS[name] for name in header["match"] if name in _DEFAULTS}
+        for name, ours in (left_out | match).items():
             if (theirs := header["match"].get(name, _DEFAULTS.get(name))) != ours:
                 raise ValueError(
                     f"{self.path} is the journal of another match, whose {name} is {theirs!r:.200} and not "

@@ -173,13 +173,8 @@ class Lineup:
         """
         tables, has_learner = self.tables, (self.seating[0] == LEARNER).any()
         # With nobody to look at the hands, the bots settle them too, and their histories need not be kept.
-        watched = bool(
-            tables.listeners
-            or tables.options.check_invariants
-            or self._pools
-            or not self._only_bots
-            or has_learner
-        )
+        bots_alone = self._only_bots and not self._pools and not has_learner
+        watched = bool(tables.listeners) or tables.options.check_invariants or not bots_alone
 
         def let_bots_play(rows: Array) -> None:
             stop_if_abandoned()
@@ -242,9 +237,8 @@ class Lineup:
         order, counts = np.argsort(who), np.bincount(who)
         indices = np.flatnonzero(counts)
         ends = counts[indices].cumsum().tolist()
-        peers = list(
-            zip((self._agents[i] for i in indices.tolist()), map(slice, [0, *ends], ends), strict=False)
-        )
+        parts = map(slice, [0, *ends], ends)
+        peers = [(self._agents[i], part) for i, part in zip(indices.tolist(), parts, strict=True)]
         actions = np.empty((len(rows), 2), np.int64)
         actions[order] = peers[0][0].choose_together(peers, self.tables, rows[order])
         return actions
@@ -276,12 +270,9 @@ class Lineup:
         who = self._to_act(rows)
         for index in np.flatnonzero(np.bincount(who)).tolist():
             theirs = np.flatnonzero(who == index)
-            for places in theirs[:, None] if index in self._copies else [theirs]:
-                agent = (
-                    self._copy_at(index, int(rows[places[0]]))
-                    if index in self._copies
-                    else self._agents[index]
-                )
+            has_copies = index in self._copies
+            for places in theirs[:, None] if has_copies else [theirs]:
+                agent = self._copy_at(index, int(rows[places[0]])) if has_copies else self._agents[index]
                 yield agent, places, partial(self._actions, index, rows[places])
 
     def _actions(self, index: int, rows: Array) -> Array:
@@ -307,9 +298,8 @@ class Lineup:
     def _end_hands(self, rows: Array) -> None:
         self._draw_for_new_episodes(rows)  # a hand may be over as soon as it is dealt
         for row in rows.tolist():
-            for seat, index in enumerate(
-                self._same_as[self._playing[row, self.tables.players[row]]].tolist()
-            ):
+            by_seat = self._same_as[self._playing[row, self.tables.players[row]]]
+            for seat, index in enumerate(by_seat.tolist()):
                 if index in self._copies:
                     self._copy_at(index, row).end_hand(self.tables, row, seat)
 

@@ -150,17 +150,13 @@ def simulate(
     block = unit * _power_of_two(-(-hands // (unit * BLOCKS)))
     width, per_table = _job_shape(simulator, block, threads)
     threads = 1 if writer and width == 1 else threads  # so that each hand is written as soon as it is over
-    results = (
-        _games(simulator, width, ray, threads)
-        if simulator.has_games
-        else _hands(simulator, width, per_table, ray, threads)
-    )
-    winnings, wins, decisions, done = np.zeros(len(seated), object), np.zeros(len(seated), np.int64), 0, 0
-    block_chips, block_hands, prizes = (
-        np.zeros((BLOCKS, len(seated))),
-        np.zeros(BLOCKS),
-        np.zeros(len(seated)),
-    )
+    if simulator.has_games:
+        results = _games(simulator, width, ray, threads)
+    else:
+        results = _hands(simulator, width, per_table, ray, threads)
+    winnings, wins, prizes = (np.zeros(len(seated), kind) for kind in (object, np.int64, float))
+    block_chips, block_hands = np.zeros((BLOCKS, len(seated))), np.zeros(BLOCKS)
+    decisions = done = 0
     with cluster(ray), closing(results):
         for played in results:
             if writer:
@@ -169,12 +165,14 @@ def simulate(
             places = np.minimum((done + sizes.cumsum() - sizes) // block, BLOCKS - 1)
             np.add.at(block_chips, places, chips)
             np.add.at(block_hands, places, sizes)
-            winnings, wins = winnings + chips.sum(axis=0, dtype=object), wins + played.wins.sum(axis=0)
-            decisions, done = decisions + int(played.decisions.sum()), done + (more := int(sizes.sum()))
+            winnings += chips.sum(axis=0, dtype=object)
+            wins += played.wins.sum(axis=0)
+            decisions += int(played.decisions.sum())
+            done += int(sizes.sum())
             if table.prizes:  # one table after another, so that the size of the jobs cannot matter
                 prizes = np.vstack([prizes, played.prizes]).cumsum(axis=0)[-1]
             if progress:
-                progress(more)
+                progress(int(sizes.sum()))
     intervals, doubt, used = [], None, block_hands > 0
     if used.sum() > 1:
         widths = ratio_half_width(block_chips[used] / table.big_blind, block_hands[used])

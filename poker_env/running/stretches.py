@@ -83,10 +83,8 @@ class Simulator:
 
     def __call__(self, job: Job) -> Stretches:
         places, players = np.arange(job.tables.start, job.tables.stop), self.options.num_players
-        tables, texts = (
-            Tables(len(places), self.options),
-            [list[bytes]() for _ in range(len(places) if self.writer else 0)],
-        )
+        tables = Tables(len(places), self.options)
+        texts: list[list[bytes]] = [[] for _ in places] if self.writer else []
         if self.compiled:
             expect_hands(tables, self.hands, self.bots)
         if self.options.hands_stand_alone:  # any row can deal any hand of table 0
@@ -112,15 +110,9 @@ class Simulator:
             hands = np.minimum(self.hands - places * job.hands, job.hands)[:, None]
             self._play(lineup, hands[:, 0], chips[:, 0])
         finished = (tables.status != HAND_OVER) & (hands.sum(axis=1) >= GAME_HANDS)
-        return Stretches(
-            chips,
-            hands,
-            tables.records["decisions"].copy(),
-            tables.tally("wins"),
-            tables.tally("prize_money"),
-            finished,
-            texts,
-        )
+        decisions = tables.records["decisions"].copy()
+        wins, prizes = tables.tally("wins"), tables.tally("prize_money")
+        return Stretches(chips, hands, decisions, wins, prizes, finished, texts)
 
     def _play_games(self, lineup: Lineup, limit: int) -> tuple[Array, Array]:
         """Each piece is whole games: one, or as many as it takes to fill a block."""

@@ -45,13 +45,8 @@ def test_the_engine_plays_a_hand_and_replays_its_events():
     state = pe.new_hand(config, [1000, 1000], 0, pe.shuffled_deck(7), check_invariants=True)
     pe.apply(state, Action(Kind.RAISE, 30))
     legal = pe.legal_actions(state)
-    assert read(legal, "can_fold can_check call_cost min_raise_to max_raise_to") == (
-        True,
-        False,
-        20,
-        50,
-        1000,
-    )
+    assert legal.can_fold and not legal.can_check
+    assert read(legal, "call_cost min_raise_to max_raise_to") == (20, 50, 1000)
     assert legal.allows(Action(Kind.RAISE, 50)) and pe.resample(state, 1, 1).hole(1) == state.hole(1)
     while not pe.is_terminal(state):
         pe.apply(state, check_or_call(pe.legal_actions(state)))
