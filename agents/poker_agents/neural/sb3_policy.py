@@ -100,12 +100,25 @@ def _arrays(entry: dict[str, Any], fields: dict[str, Field]) -> dict[str, Array]
     return {name: np.frombuffer(contents[name], f.dtype).reshape(-1, *f.shape) for name, f in fields.items()}
 
 
+def _elu(values: Array) -> Array:
+    return np.where(values > 0, values, np.expm1(np.minimum(values, 0)))
+
+
+def _leaky_relu(values: Array) -> Array:
+    return np.where(values > 0, values, 0.01 * values)
+
+
+def _silu(values: Array) -> Array:
+    gated: Array = values * (1 + np.tanh(values / 2)) / 2
+    return gated
+
+
 _ACTIVATIONS: dict[str, Activation] = {
     "Tanh": np.tanh,
     "ReLU": relu,
-    "ELU": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
-    "LeakyReLU": lambda x: np.where(x > 0, x, 0.01 * x),
-    "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+    "ELU": _elu,
+    "LeakyReLU": _leaky_relu,
+    "SiLU": _silu,
 }
 
 
