@@ -16,13 +16,14 @@ from poker_engine.solver.tree import ALL_LOCKED, Decision
 from poker_engine.solver.walk import Strategy, Task, Walker
 
 _ALPHA, _GAMMA = 1.5, 3  # the paper's names; its beta is 0, which halves a negative regret
+_ALPHA_WITH_LEAVES = 2  # a model answers a change of range at once, so forgetting as fast would oscillate
 MOST_ITERATIONS = 10**8
 _FIRST_CHECK = 16
 _GOLDEN_STEP = 40_503  # 2**16 over the golden ratio: its multiples spread evenly over 16 bits
 
 
-def _rates(iteration: int) -> Rates:
-    grown = iteration**_ALPHA
+def _rates(iteration: int, alpha: float = _ALPHA) -> Rates:
+    grown = iteration**alpha
     return Rates(float(iteration + 1) ** _GAMMA, grown / (grown + 1), iteration * _GOLDEN_STEP & 0xFFFF)
 
 
@@ -72,12 +73,13 @@ class Solver:
 
     def iterate(self, most: int = 1) -> None:
         """Run one iteration, or up to `most` where that many fit one short call of a kernel."""
-        walker, gadget, rates = self.walker, self._gadget, _rates(self.iterations)
+        walker, gadget = self.walker, self._gadget
         if not gadget and (count := min(most, walker.iterations_a_call)) > 0:
             steps = np.array([_rates(self.iterations + step) for step in range(count)])
             walker.learn(Task(0, LEARN, self._regrets, self._sums), steps)
             self.iterations += count
             return
+        rates = _rates(self.iterations, _ALPHA_WITH_LEAVES if self._limit else _ALPHA)
         ranges = walker.ranges.copy()
         if gadget:
             ranges[gadget.player] = gadget.entering
