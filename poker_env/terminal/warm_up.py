@@ -166,13 +166,9 @@ class _Report:
 
 
 def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
-    """Compile what the table and the opponents need, so that none stops to do so in mid-hand."""
+    """Compile what the first deal needs. A search comes later in a hand, so that compiles meanwhile."""
     table_steps, opponent_steps = _steps(options, specs)
     jobs = ["network"] * any(spec not in BOTS for spec in specs)
-    # At a fuller table few hands need a search, so it compiles during play.
-    if options.num_players == 2 and any(agent_name(spec).endswith("+search") for spec in specs):
-        opponent_steps.append(("the opponent's search", _search_a_hand))
-        jobs.append("search")
     report, second_core = _Report(len(table_steps) + len(opponent_steps)), SecondCore(jobs)
 
     def compiling_the_table(function: str) -> None:
@@ -188,7 +184,7 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
             for name, step in opponent_steps:
                 report.begin(name)
                 if second_core.busy():
-                    report.compiling(" and ".join(jobs))
+                    report.compiling("network")
                     second_core.wait()
                 step()
 
@@ -196,7 +192,7 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
 @contextmanager
 def working_meanwhile(options: pe.TableOptions) -> Iterator[Callable[[Turn], None]]:
     """What is not worth a wait before the first deal compiles during play. After that, turns are judged."""
-    jobs = ["odds", "network", "search", "grade"] if options.variant == "no-limit" else ["odds"]
+    jobs = ["network", "search", "odds", "grade"] if options.variant == "no-limit" else ["odds"]
     with closing(SecondCore(jobs)) as second_core:
         second_core.start()
         with judging_ahead(second_core.wait) as judge_ahead:

@@ -37,17 +37,17 @@ def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeyp
 
 
 @pytest.mark.slow
-def test_after_the_warm_up_a_search_needs_no_more_compiled_code():
+def test_after_its_job_on_the_second_core_a_search_needs_no_more_compiled_code():
     script = """
 import numba.core.event, poker_engine as pe
 from poker_agents import Human
 from poker_agents.loading import seat
 from poker_env.sitting.table import LiveTable
-from poker_env.sitting.verdicts import Turn, judging_ahead
-from poker_env.terminal.warm_up import warm_up
+from poker_env.terminal.warm_up import _search_a_hand, warm_up
 
 options, searched = pe.TableOptions(stack=100), 0
 warm_up(options, ["trained+search"])
+_search_a_hand()
 lines = lambda situation, problem: "" if problem or "board" not in situation else "min"
 table = LiveTable(options, [seat("trained+search", options)], seed=1)
 with numba.core.event.install_recorder("numba:compiler_lock") as loads:
