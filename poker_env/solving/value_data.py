@@ -37,7 +37,7 @@ TREE = BetTree(
     cap={"flop": 3, "turn": 3, "river": 3},
 )
 #: By the street that ends: the leaves of one board, the next cards of each, and the iterations for each card.
-_EFFORT = {Street.TURN: (8, 2, 40), Street.FLOP: (6, 1, 20), Street.PREFLOP: (6, 1, 20)}
+_EFFORT = {Street.TURN: (8, 2, 40), Street.FLOP: (6, 1, 32), Street.PREFLOP: (6, 1, 32)}
 _ITERATIONS_TO_ASK = 16
 _MOST_LEAVES = 100_000  # two gigabytes
 _FLOOR = 1e-6  # of the likeliest hand, so that every hand has a strategy
