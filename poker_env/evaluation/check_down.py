@@ -11,13 +11,16 @@ import numpy as np
 from poker_engine.hand.state import State
 from poker_engine.rules.records import Array
 from poker_engine.solver.showdowns import Runouts
+from poker_engine.solver.tree import live_seats
 from poker_engine.terms import Action, Kind
 
 
 def at_risk(state: State) -> list[float]:
-    """The chips that each seat has put at stake. Dead money counts as paid half by each."""
-    dead = state.dead_antes
-    return [paid - own + sum(dead) / 2 for paid, own in zip(state.committed, dead, strict=True)]
+    """The chips that the two players have at stake, the actor first. Each paid half of any dead money."""
+    committed, antes = state.committed, state.dead_antes
+    seats = sorted(live_seats(state), key=lambda seat: seat != state.to_act)
+    bets = [committed[seat] - antes[seat] for seat in seats]
+    return [bet + (sum(committed) - sum(bets)) / 2 for bet in bets]
 
 
 def stake_if_called(state: State, action: Action) -> float:
@@ -39,10 +42,10 @@ def actor_values(
     state: State, actions: Sequence[Action], facing: Array, folds: Array, runouts: Runouts
 ) -> Array:
     """`[actions, holdings]` for the seat to act, when `folds[action]` of each holding in `facing` folds."""
-    risked, whole = at_risk(state), runouts.unblocked(facing[None])[0]
+    (own, other), whole = at_risk(state), runouts.unblocked(facing[None])[0]
     called, showdowns = _endings(state, actions, facing * (1 - folds), runouts)
-    values: Array = showdowns + risked[1 - state.to_act] * (whole - called)
-    values[[action.kind is Kind.FOLD for action in actions]] = -risked[state.to_act] * whole
+    values: Array = showdowns + other * (whole - called)
+    values[[action.kind is Kind.FOLD for action in actions]] = -own * whole
     return values
 
 
@@ -57,11 +60,11 @@ def answerer_values(
 
     `folds(row)` is each holding's chance of folding to that raise. If it is None, each does what is better.
     """
-    risked, (met, values) = at_risk(state), _endings(state, actions, ranges, runouts)
+    (actors, own), (met, values) = at_risk(state), _endings(state, actions, ranges, runouts)
     for row, action in enumerate(actions):
         if action.kind is Kind.FOLD:
-            values[row] = risked[state.to_act] * met[row]
+            values[row] = actors * met[row]
         elif action.kind is Kind.RAISE:
-            gain = -risked[1 - state.to_act] * met[row] - values[row]
+            gain = -own * met[row] - values[row]
             values[row] += gain * (gain > 0 if (chances := folds(row)) is None else chances)
     return values

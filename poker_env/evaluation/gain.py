@@ -17,6 +17,7 @@ from poker_agents.search.agent import Search
 from poker_engine.hand.state import State
 from poker_engine.rules.records import Array
 from poker_engine.solver.showdowns import Runouts
+from poker_engine.solver.tree import live_seats
 from poker_engine.tables.tables import FIRST_ROW
 from poker_engine.terms import Action, Kind, Street
 from poker_engine.validation import choice, seed_or_entropy
@@ -33,7 +34,7 @@ _RUNOUTS = 200  # at the most, for a check-down
 
 @dataclass(frozen=True, slots=True)
 class GainResult:
-    """What the agent wins from the policy, as the mean of both seats, over all the hands dealt."""
+    """What the agent wins from the policy, as the mean of the seats, over all the hands dealt."""
 
     agent: str  #: its name
     against: str  #: the policy's name
@@ -47,34 +48,37 @@ class GainResult:
 
 
 class _Walk:
-    """The rest of one hand between two agents, by seat. Values are seat 0's chips, times the ranges' weight.
+    """The rest of one hand between two agents, in the order of their seats. Values are the first one's chips,
+    times the ranges' weight.
 
     Each line first counts as if it were checked down. Following it adds a correction. A line that matters
     little is followed only now and then, and its correction is scaled up to match, so there is no bias.
     """
 
     def __init__(self, agents: list[Adapter], root: State, ranges: Array, seed: int) -> None:
-        self._agents, self._root, self._ranges = agents, root, ranges
+        self._agents, self._root, self._seats = agents, root, live_seats(root)
+        self._ranges = ranges[self._seats]
         self._generator = np.random.default_rng(seed)
         self._runouts = Runouts(root.config.variant, root.board, _RUNOUTS, self._generator)
-        self._whole = _weight(self._runouts, ranges)
+        self._whole = _weight(self._runouts, self._ranges)
         self._always = _ALWAYS_FOLLOWED[root.street] * self._whole * min(at_risk(root))
 
     def chips(self) -> float:
-        """What seat 0 wins a hand."""
+        """What the first wins a hand, beyond half of any dead money."""
         return self._value(self._root, self._ranges, self._runouts, 1.0) / self._whole
 
     def _value(self, state: State, ranges: Array, runouts: Runouts, scale: float) -> float:
         """`scale` is how many lines this one stands for."""
         stop_if_abandoned()
-        agent, total = self._agents[state.to_act], 0.0
+        actor = self._seats.index(state.to_act)
+        agent, total = self._agents[actor], 0.0
         strategy = agent.strategy(state)
         for index, action in agent.menu(state).items():
             taking = ranges.copy()
-            taking[state.to_act] *= strategy[:, index]
+            taking[actor] *= strategy[:, index]
             if (weight := _weight(runouts, taking)) <= 0:
                 continue
-            guess, child = _checked_down(state, action, taking, runouts), state.child(action)
+            guess, child = _checked_down(state, actor, action, taking, runouts), state.child(action)
             total += guess
             if child.to_act < 0:
                 continue
@@ -96,7 +100,7 @@ class _Walk:
         runouts = Runouts(state.config.variant, board, _RUNOUTS, self._generator)
         scale_up = comb(len(unseen), count) / comb(len(unseen) - 4, count)  # both players hold two
         ranges = ranges * runouts.possible
-        guess = _checked_down(state, Action(Kind.CHECK), ranges, runouts)
+        guess = _checked_down(state, self._seats.index(state.to_act), Action(Kind.CHECK), ranges, runouts)
         return (self._value(state, ranges, runouts, scale * scale_up) - guess) * scale_up
 
 
@@ -109,9 +113,8 @@ def _weight(runouts: Runouts, ranges: Array) -> float:
     return float(ranges[0] @ runouts.unblocked(ranges[1:])[0])
 
 
-def _checked_down(state: State, action: Action, ranges: Array, runouts: Runouts) -> float:
+def _checked_down(state: State, actor: int, action: Action, ranges: Array, runouts: Runouts) -> float:
     """The value of an action if no more is bet. Each holding answers a raise as is better for it."""
-    actor = state.to_act
     wins = answerer_values(state, [action], ranges[[actor]], runouts)[0]
     return float(wins @ ranges[1 - actor]) * (1 if actor else -1)
 
@@ -127,11 +130,12 @@ def search_gain(
     progress: Callable[[int], object] | None = None,
     **options: Any,
 ) -> GainResult:
-    """What a `Search` wins from its own policy, heads-up, with far less noise than a match would have.
+    """What a `Search` wins from its own policy, with far less noise than a match would have.
 
-    The policy plays itself until `spots` hands have reached the first street that is searched. On each, the
-    agent takes each seat in turn, with both ranges. One `seed` gives the same spots to any search on that
-    policy, so their results can be compared closely.
+    The policy plays itself until `spots` hands have two players left on the first street that is searched,
+    or later. On each, the agent takes each of the two seats in turn, with both ranges. At a fuller table, the
+    result is that of one seat among copies of the policy. One `seed` gives the same spots to any search on
+    that policy, so their results can be compared closely.
 
     Any other agent can be measured as it takes over from the policy `against` on `street`, by default
     `"river"`. Both must state their strategies. `progress` is given 1 after each spot. Other keywords
@@ -157,8 +161,9 @@ def search_gain(
         first, second = (
             _Walk(agents, root, ranges, lines).chips() for agents in ([ours, theirs], [theirs, ours])
         )
-        return (first - second) / 2
+        return (first - second) / table.num_players
 
     count = threads if ours.stateless else 1
-    found = measure_spots(theirs, Street[street.upper()], gain, spots, seed, count, progress)
+    found = measure_spots(theirs, Street[street.upper()], gain, spots, seed, count, progress, or_later=True)
+    found = found._replace(share_of_pot=found.share_of_pot * table.num_players / 2)  # where it is in the hand
     return GainResult(agent_name(agent), agent_name(against), street, *found, seed)

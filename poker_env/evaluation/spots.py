@@ -35,11 +35,13 @@ def _deals(table: TableOptions, generator: np.random.Generator) -> Iterator[Stat
         yield from map(hands.state, range(len(hands)))
 
 
-def _play_to(street: Street, agent: Adapter, state: State, generator: np.random.Generator) -> Line | None:
-    """One hand of self-play, if it gets to a decision on that street with two players left."""
+def _play_to(
+    first: Street, last: Street, agent: Adapter, state: State, generator: np.random.Generator
+) -> Line | None:
+    """One hand of self-play, if it gets to a decision with two players left on one of those streets."""
     line = Line([state], [])
-    while state.to_act >= 0 and state.street <= street:
-        if state.street is street and len(live_seats(state)) == 2:
+    while state.to_act >= 0 and state.street <= last:
+        if state.street >= first and len(live_seats(state)) == 2:
             return line
         chances = agent.probabilities(agent.tables([state]), FIRST_ROW)
         line.actions.append(agent.menu(state)[int(sample_rows(chances, generator.random(1))[0])])
@@ -47,11 +49,14 @@ def _play_to(street: Street, agent: Adapter, state: State, generator: np.random.
     return None
 
 
-def reach_a_spot(agent: Adapter, street: Street, generator: np.random.Generator) -> tuple[int, Line]:
+def reach_a_spot(
+    agent: Adapter, street: Street, generator: np.random.Generator, or_later: bool = False
+) -> tuple[int, Line]:
     """How many hands the agent played against itself until one got there, and that hand."""
+    last = Street.RIVER if or_later else street
     for hands, state in enumerate(islice(_deals(agent.table, generator), _MOST_HANDS_A_SPOT), 1):
         stop_if_abandoned()
-        if line := _play_to(street, agent, state, generator):
+        if line := _play_to(street, last, agent, state, generator):
             return hands, line
     raise NeverReached(
         f"{agent.name} played itself for {_MOST_HANDS_A_SPOT:,} hands "
@@ -87,12 +92,16 @@ def measure_spots(
     seed: int,
     threads: int | None,
     progress: Callable[[int], object] | None,
+    or_later: bool = False,
 ) -> OverSpots:
-    """Let an agent play itself to the start of a street, and give `chips_at` each spot and its ranges."""
+    """Let an agent play itself to the start of a street, and give `chips_at` each spot and its ranges.
+
+    With `or_later`, a hand that is down to two players only after that street counts from there.
+    """
 
     def measure(number: int) -> tuple[int, float, int]:
         generator = np.random.default_rng([seed, number])
-        hands, line = reach_a_spot(agent, street, generator)
+        hands, line = reach_a_spot(agent, street, generator, or_later)
         return hands, chips_at(line.now, ranges_after(agent, line), generator), line.now.pot
 
     spots, threads, rows = whole("spots", spots, 2), thread_count(threads), []

@@ -82,8 +82,8 @@ def _best_response(agent: Adapter, table: TableOptions, root: State, ranges: Arr
 def table_with_a_river(measure: str, options: dict[str, Any]) -> TableOptions:
     table = TableOptions.from_keywords(options)
     table.require_zero_sum(measure)
-    if table.num_players != 2 or table.episode != "hand" or table.rebuy:
-        raise ValueError(f'{measure} needs two players and episode="hand"')
+    if table.episode != "hand" or table.rebuy:
+        raise ValueError(f'{measure} needs episode="hand"')
     if table.push_fold or len(table.config.rules.board_sizes) <= Street.RIVER:
         raise ValueError(f"{'push/fold' if table.push_fold else table.variant} has no betting on a river")
     return table
@@ -140,6 +140,8 @@ def river_exploitability(
     table options.
     """
     table, seed = table_with_a_river("river_exploitability", options), seed_or_entropy(seed)
+    if table.num_players != 2:
+        raise ValueError(f"river_exploitability needs two players, got {table.num_players}")
     seated = seat(agent, table, samples)
     found = street_exploitability(
         seated, Street.RIVER, None, spots=spots, seed=seed, threads=threads, progress=progress

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import poker_engine as pe
-from poker_agents import Search
+from poker_agents import Search, make_agent
 from poker_agents.loading import seat
 from poker_agents.ranges import AgentWeights, table_menu
 from poker_agents.solving.games import table_game
 from poker_engine.solver.passes import FOLLOW
 from poker_engine.solver.walk import Walker
+from poker_env import match
 from poker_env.cli import main
 from poker_env.evaluation import gain
 from poker_env.evaluation.gain import search_gain
@@ -60,6 +61,28 @@ def test_sampling_lines_and_river_cards_adds_no_bias():
     assert abs(result.bb_per_100 - exact) < result.ci95 < abs(exact) / 4
 
 
+@pytest.mark.slow
+def test_at_a_fuller_table_it_agrees_with_a_match():
+    class GivesUpLate:
+        """`trained`, but it checks and folds from the turn on, once two players are left."""
+
+        stateless = True
+
+        def action_probabilities(self, observations, masks):
+            chances = policy.action_probabilities(observations, masks)
+            late = observations[:, layout["bet_round"]].argmax(axis=1) >= pe.Street.TURN
+            rows = np.flatnonzero(late & (observations[:, layout["in_hand"]].sum(axis=1) == 2))
+            chances[rows] = np.eye(masks.shape[1])[masks[rows].argmax(axis=1)]
+            return chances
+
+    table, policy = {"num_players": 3, "stack": 300, "ante": 2}, make_agent("trained")
+    layout = pe.TableOptions(**table).layout
+    found = search_gain(GivesUpLate(), 150, against=policy, street="turn", seed=1, threads=1, **table)
+    played = match([GivesUpLate(), policy, policy], 30_000, seed=1, **table)
+    error = np.hypot(found.ci95, played.ci95[0])
+    assert abs(found.bb_per_100 - played.bb_per_100[0]) < error < abs(found.bb_per_100) / 3
+
+
 def test_a_policy_gains_nothing_over_itself():
     result = search_gain("trained", 3, against="trained", seed=1, stack=200)
     assert (result.bb_per_100, result.ci95) == (0, 0) and result.hands > result.spots == 3
@@ -78,7 +101,7 @@ def test_a_search_is_measured_against_its_own_policy_at_any_number_of_threads():
         ("trained", {}, "is no search"),
         ("trained+search", {"street": "river"}, "also searches the"),
         ("trained+search", {"street": "fifth"}, "street"),
-        ("trained+search", {"num_players": 3}, "two players"),
+        ("trained+search", {"episode": "game"}, 'episode="hand"'),
         ("trained", {"against": Caller()}, "Caller has none"),
     ],
 )
