@@ -3,7 +3,6 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,7 +12,7 @@ from poker_engine.validation import whole
 from poker_env.display.text import counted
 from poker_env.grading.reviewing import own_seats
 from poker_env.histories.playing import ReplayedHand, known_decisions
-from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
+from poker_env.running.jobs import solving_jobs, stop_if_abandoned
 from poker_env.sitting.verdicts import Verdict, judge
 
 MOST_HANDS, MOST_WITH_AN_AGENT = 10_000, 2_000
@@ -52,7 +51,7 @@ class Entry:
 
 
 def _graded(entries: Iterable[Entry]) -> Iterator[Entry]:
-    with one_blas_thread(True), closing(run_jobs(Entry.graded, entries, threads=thread_count(None))) as jobs:
+    with solving_jobs(Entry.graded, entries, thread_count(None)) as jobs:
         yield from jobs
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import cuda
 
 from poker_agents.adapter import Adapter
-from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.adapter.base import NOT_COMPILED
 from poker_agents.bots.strategies import STYLED
 from poker_engine.observations.observers import Observer
 from poker_engine.rules.records import Array

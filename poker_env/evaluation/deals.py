@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poker_agents.adapter import Adapter
-from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.adapter.base import NOT_COMPILED
 from poker_engine.rules.records import PLAYING, Array
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables

@@ -1,7 +1,6 @@
 """Spots from an agent's own play, and a measure of them as a rate over all the hands dealt."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from poker_engine.terms import Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import whole
 from poker_env.running.intervals import ratio_half_width
-from poker_env.running.jobs import one_blas_thread, run_jobs, stop_if_abandoned
+from poker_env.running.jobs import solving_jobs, stop_if_abandoned
 
 _MOST_HANDS_A_SPOT, _DEALS_AT_ONCE = 2000, 16
 
@@ -106,7 +105,7 @@ def measure_spots(
 
     spots, threads, rows = whole("spots", spots, 2), thread_count(threads), []
     threads = threads if agent.stateless else 1
-    with one_blas_thread(threads > 1), closing(run_jobs(measure, range(spots), threads=threads)) as jobs:
+    with solving_jobs(measure, range(spots), threads) as jobs:
         for row in jobs:
             rows.append(row)
             if progress:

@@ -26,7 +26,7 @@ from poker_env.evaluation.spots import reach_a_spot
 from poker_env.grading.grades import Grader, Prices
 from poker_env.grading.leaks import chosen_streets, grading_table
 from poker_env.grading.rows import Row, hand_text
-from poker_env.running.jobs import one_blas_thread, run_jobs
+from poker_env.running.jobs import solving_jobs
 
 _MOST_ROWS = 10**7
 _SURE_FOLD, _SURE_FOLDS_KEPT = 0.99, 0.1
@@ -160,7 +160,7 @@ def each_decision(
                 raise ValueError(f"this game is so small that the split {split!r} has no decision")
             yield from found
 
-    with one_blas_thread(True), closing(run_jobs(rows_of, counting(), threads=threads)) as solves:
+    with solving_jobs(rows_of, counting(), threads) as solves:
         yield from islice(rows(solves), count)
 
 

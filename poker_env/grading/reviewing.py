@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from statistics import stdev
@@ -25,7 +25,7 @@ from poker_env.grading.situations import Decision
 from poker_env.histories.playing import ReplayedHand, known_decisions
 from poker_env.histories.replaying import replay_text, unparsed_hands
 from poker_env.running.intervals import t_975
-from poker_env.running.jobs import one_blas_thread, run_jobs
+from poker_env.running.jobs import solving_jobs
 from poker_env.running.journal import Journal
 from poker_env.running.style import Style
 
@@ -288,8 +288,7 @@ def review(
                 Journal(journal, {"grades of": __version__}, agents=graders_of(compared))
             )
             kept.replay(lambda entry: known.setdefault(entry["key"], Price(**entry)))
-        stack.enter_context(one_blas_thread(grades))
-        jobs = stack.enter_context(closing(run_jobs(priced, reading.decisions(progress), threads=threads)))
+        jobs = stack.enter_context(solving_jobs(priced, reading.decisions(progress), threads))
         for record, prices in jobs:
             for decision, found in prices:
                 assert record.tally

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from poker_agents.adapter import Adapter
-from poker_agents.bots.agents import NOT_COMPILED, moves_a_call
+from poker_agents.adapter.base import NOT_COMPILED
+from poker_agents.bots.agents import moves_a_call
 from poker_agents.bots.habits import HABITS, styled_action
 from poker_agents.bots.strategies import STYLED, bot_action
 from poker_engine.compiled.bits import first, u64

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from poker_agents.adapter import Adapter
-from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.adapter.base import NOT_COMPILED
 from poker_env.running.cluster import cluster, pack, restore_home
 
 Job = TypeVar("Job")
@@ -88,6 +88,15 @@ def run_jobs(
         else:
             for job in jobs:
                 yield work(job)
+
+
+@contextmanager
+def solving_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int
+) -> Iterator[Iterator[Result]]:
+    """`run_jobs` on this machine, for work that asks our networks."""
+    with one_blas_thread(True), closing(run_jobs(work, jobs, threads=threads)) as results:
+        yield results
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from poker_agents.adapter import Adapter, adapt
-from poker_agents.bots.agents import NOT_COMPILED, bot_choices
+from poker_agents.adapter.base import NOT_COMPILED
+from poker_agents.bots.agents import bot_choices
 from poker_agents.loading import AgentSpec, seat_all
 from poker_agents.pool import Mixture
 from poker_agents.protocol import Agent

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from poker_agents.adapter import Adapter
-from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.adapter.base import NOT_COMPILED
 from poker_engine.compiled.jit import kernel
 from poker_engine.rules.records import HAND_OVER, Array, settings_in, table_at
 from poker_engine.rules.table import next_hand

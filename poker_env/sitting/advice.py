@@ -6,7 +6,7 @@ from functools import cached_property
 import poker_engine as pe
 from poker_agents import TrainedAgent
 from poker_agents.adapter import Adapter, adapt, built_in
-from poker_agents.bots.agents import NOT_COMPILED
+from poker_agents.adapter.base import NOT_COMPILED
 from poker_agents.menu_agent import MenuPolicy
 from poker_engine.rules.records import Array
 from poker_engine.tables.tables import FIRST_ROW, Tables

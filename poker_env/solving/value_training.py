@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +22,7 @@ from poker_engine.solver.buckets import FEATURES, MOST_BUCKETS, Buckets
 from poker_engine.terms import Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, ordered, seed_value, whole
-from poker_env.running.jobs import one_blas_thread, run_jobs
+from poker_env.running.jobs import solving_jobs
 from poker_env.solving.value_data import Examples, make_examples
 
 #: As many boards as taught the shipped networks, for the ends of the turn, the flop and preflop.
@@ -165,10 +164,7 @@ class _Stage:
 
         files = math.ceil(count / _BOARDS_A_FILE)
         missing = [number for number in range(files) if not self._file(number).exists()]
-        with (
-            one_blas_thread(self._threads > 1),
-            closing(run_jobs(solve, missing, threads=self._threads)) as jobs,
-        ):
+        with solving_jobs(solve, missing, self._threads) as jobs:
             for done, (number, examples) in enumerate(jobs, files - len(missing) + 1):
                 write_tensors(self._file(number), examples._asdict(), {"format": "poker-env-leaves"})
                 self._progress(f"solving the ends of the {self._name}", done, files)

@@ -6,8 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from poker_agents.adapter import Adapter, Memory
-from poker_agents.adapter.base import NOT_COMPILED as NOT_COMPILED
-from poker_agents.adapter.base import declared_sizes
+from poker_agents.adapter.base import NOT_COMPILED, declared_sizes
 from poker_agents.adapter.sampled import SampledAdapter
 from poker_agents.bots import strategies
 from poker_agents.bots.strategies import bot_action
