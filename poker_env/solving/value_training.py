@@ -26,9 +26,9 @@ from poker_env.running.jobs import solving_jobs
 from poker_env.solving.value_data import Examples, make_examples
 
 #: As many boards as taught the shipped networks, for the ends of the turn, the flop and preflop.
-BOARDS = (3800, 700, 300)
+BOARDS = (12_000, 3000, 600)
 EPOCHS = 16
-_BOARDS_A_FILE, _BOARDS_A_STEP = 50, 16
+_BOARDS_A_FILE, _BOARDS_A_STEP = 50, 32
 _LEARNING_RATE, _DECAY = 3e-3, 0.1
 _SHALLOW = 0.7  # errors count in pots where the `scale` is less than this, and in its units where it is more
 _OUTSIDE = 0.3  # of the loss is spread over all hands: one that a range lacks may be in the next iteration's
@@ -85,13 +85,15 @@ def fit(
     """One network's weights, from those in `start` if it has any. `progress` is given the epochs done."""
     import torch
 
+    from poker_agents.neural.soap import Soap
+
     generator, weights = torch.Generator().manual_seed(seed), {}
     for name, shape in SHAPES.items():  # it starts with no correction
         spread = 0 if name.startswith("leaf.2") or len(shape) == 1 else shape[0] ** -0.5
         weights[name] = spread * torch.randn(shape, generator=generator)
     weights |= {name: torch.tensor(each) for name, each in start.items()}
     parameters = [each.requires_grad_() for each in weights.values()]
-    optimiser = torch.optim.AdamW(parameters, weight_decay=_DECAY, fused=True)
+    optimiser = Soap([{"params": parameters}])  # it learns as much as Adam does in four times the epochs
     data = Lesson(*(torch.from_numpy(np.concatenate(each)) for each in zip(*lessons, strict=True)))
     sizes = (data.features.sum(2) != 0).sum(1)
     step, steps = 0, epochs * math.ceil(len(sizes) / _BOARDS_A_STEP)
@@ -100,11 +102,14 @@ def fit(
         order = (sizes + 40 * torch.rand(len(sizes), generator=generator)).argsort()
         batches = torch.split(order, _BOARDS_A_STEP)
         for number in torch.randperm(len(batches), generator=generator).tolist():
-            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(30 * (step + 1) / steps, 1 - step / steps)
+            rate = _LEARNING_RATE * min(30 * (step + 1) / steps, 1 - step / steps)
+            optimiser.param_groups[0]["lr"] = rate
             optimiser.zero_grad()
             _loss(weights, Lesson(*(each[batches[number]] for each in data)), torch).backward()
             torch.nn.utils.clip_grad_norm_(parameters, 1)
             optimiser.step()
+            for each in parameters:
+                each.detach().mul_(1 - rate * _DECAY)
             step += 1
         progress(epoch + 1)
     return {name: each.detach().numpy() for name, each in weights.items()}

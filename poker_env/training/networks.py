@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from poker_agents.neural.soap import Soap
 from poker_agents.neural.torch_networks import MLP
-from poker_env.training.soap import Soap
 
 
 class Critic(nn.Module):

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from poker_agents.neural.modules import as_array, load_weights
+from poker_agents.neural.soap import Soap
 from poker_env.training.learner import Learner
-from poker_env.training.soap import Soap
 
 #: Arrays and plain values, by dotted names. A value that has no parts has the name "".
 Flat = dict[str, Any]

@@ -179,7 +179,7 @@ def test_towers_plays_in_numpy_as_it_does_in_torch(tmp_path):
 
 
 def test_soap_steps_equally_far_in_directions_whose_gradients_differ_a_hundredfold():
-    from poker_env.training.soap import Soap
+    from poker_agents.neural.soap import Soap
 
     torch.manual_seed(0)
     slanted = torch.linalg.qr(torch.randn(6, 6))[0] @ torch.diag(torch.logspace(0, -2, 6))
@@ -195,7 +195,7 @@ def test_soap_steps_equally_far_in_directions_whose_gradients_differ_a_hundredfo
 
 def test_soap_finds_its_axes_in_float64(monkeypatch):
     """In float32, `eigh` fails to converge on some matrices of low rank, which depends on the library."""
-    from poker_env.training.soap import Soap
+    from poker_agents.neural.soap import Soap
 
     given, eigh, weight = [], torch.linalg.eigh, torch.zeros(6, 30)
     monkeypatch.setattr(torch.linalg, "eigh", lambda matrix: given.append(matrix.dtype) or eigh(matrix))
