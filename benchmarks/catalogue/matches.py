@@ -59,7 +59,7 @@ job("match, an act agent, hands", match(lambda: [Caller(), "tight"], 500), headl
 job("match, a network, hands", match(lambda: networks(2), 8192), headline=True)
 job("match, trained, hands", match(lambda: ["trained", "tight"], 8192))
 job("match, trained with AIVAT, hands", match(lambda: ["trained", "tight"], 16, aivat=True))
-job("match, trained with search, hands", match(lambda: ["trained+search", "call"], 4))
+job("match, a search against trained, hands", match(lambda: ["trained+search", "trained"], 60))
 job(
     "round_robin, 5 bots, hands",
     measure("round_robin", ["tight", "call", "fold", "maniac", "random"], 20_000, units=200_000, **one),

@@ -101,5 +101,10 @@ def reply_cost() -> Work:
 for street, checks in {"flop": 1, "turn": 3, "river": 5}.items():
     job(f"grade, {street}, calls", functools.partial(grade, checks))
 job("leaks, spots", new_seeds(lambda seed: poker_env.leaks("tight", spots=2, seed=seed, threads=1), 6))
-job("decisions, rows", new_seeds(lambda seed: poker_env.decisions(200, seed=seed, threads=1), 200))
+for street in (None, "river"):
+    rows = functools.partial(poker_env.decisions, 1000, street=street, threads=1)
+    job(
+        f"decisions, {street or 'every street'}, rows",
+        new_seeds(lambda seed, rows=rows: rows(seed=seed), 1000),
+    )
 job("reply_cost, calls", reply_cost, ("parse_action", JOBS["parse_action, a line, calls"].setup))
