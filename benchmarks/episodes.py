@@ -21,6 +21,8 @@ PRIZES = (3, 3)
 LEVELS = TOURNAMENTS["sit-and-go"]["levels"]
 SIT_AND_GO = {"num_players": 6, "episode": "game", "stack": 1500, "prizes": PRIZES, "levels": LEVELS}
 BUBBLE = (1000, 4500, 3500)  # the button, who folds; the small blind, who shoves; and the big blind
+IN_SESSIONS = {"hidden": (128, 128), "threads": 1, "eval_hands": 0, "tables": 256, "minibatch": 4096}
+IN_SESSIONS |= {"optimiser": "soap", "learning_rate": 3e-3}
 
 
 def policy_of(folder: Path, config: TrainConfig, **more: Any) -> str:
@@ -57,9 +59,7 @@ def memory(minutes: float, seed: int, count: int | None) -> None:
     seen = poker_env.Pool(poker_agents.population(500, seed=1))
     unseen = poker_agents.population(200, seed=1, split="test")
     for network in ("recurrent", "mlp"):
-        config = TrainConfig(
-            network=network, hidden=(128, 128), cpu_minutes=minutes, seed=seed, threads=1, eval_hands=0
-        )
+        config = TrainConfig(network=network, cpu_minutes=minutes, seed=seed, **IN_SESSIONS)
         folder = Path(f"runs/episodes/{network}-{minutes:g}-{seed}")
         agent = policy_of(folder, config, against=seen, episode="session", max_hands=100)
         result = poker_env.adaptation(agent, unseen, sessions=count or 40_000, seed=SEED)

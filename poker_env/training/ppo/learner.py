@@ -207,7 +207,8 @@ class PPO:
         returns = [(advantages + values + invested) / pots]
         if forecasts.shape[1] > 1:
             later = forecasts[:, 1] * self._later_unit
-            gains = replace(by_hand, rewards=(values + later)[batch.next] * hand_ends).advantages(later, lam)
+            ahead = self.settings.hand_discount * (values + later)[batch.next] * hand_ends
+            gains = replace(by_hand, rewards=ahead).advantages(later, lam)
             advantages += gains
             returns.append((later + gains) / self._later_unit)
         return advantages / pots, np.column_stack(returns)

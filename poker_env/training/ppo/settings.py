@@ -44,6 +44,9 @@ class Settings(BatchSettings):
     epochs: int = setting(1, "passes over each rollout; new hands cost less than a second pass", 1)
     clip: float = setting(0.2, "the limit on the change of a probability", 1e-6, 1)
     gae_lambda: float = setting(0.8, "how far advantages rest on real results, and not the critic", 0, 1)
+    hand_discount: float = setting(
+        None, "what an episode's next hand counts beside this one; by default 1, or 0.8 in sessions", 0, 1
+    )
     entropy: float = setting(
         None, "the entropy bonus at the start, in pots; by default 0.15, or 0.01 in fine-tuning"
     )
@@ -89,6 +92,7 @@ class Settings(BatchSettings):
             defaults |= {"entropy_decay": 4.0, "magnet": 0.15, "averaging": 0.2}
         long = setup.options.episode != "hand"
         defaults |= {"tables": 128 if long else 2048, "learning_rate": 1e-3, "entropy": 0.15}
+        defaults["hand_discount"] = 0.8 if setup.options.episode == "session" else 1.0
         if long and setup.started_from:  # the usual exploring would undo what the policy knows
             defaults |= {"learning_rate": 1e-4, "entropy": 0.01, "final_entropy": 0.002}
         critic = tuple(max(width // 2, min(width, 64)) for width in setup.config.hidden)
