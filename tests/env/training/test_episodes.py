@@ -32,16 +32,18 @@ def test_the_stakes_are_in_the_unit_of_the_rewards(table, chip):
     assert stakes(batch.hands())[:, 0] == pytest.approx(pots)
 
 
-def test_the_later_hands_count_in_a_decisions_advantage_until_the_episodes_last():
+@pytest.mark.parametrize(("settings", "discount"), [({}, 0.8), ({"hand_discount": 1}, 1)])
+def test_the_later_hands_count_in_a_decisions_advantage_until_the_episodes_last(settings, discount):
     table = {"variant": "kuhn", "episode": "session", "max_hands": 2}
-    learner = small_learner(small_config(gae_lambda=1, rollout=1), "call", **table)
+    learner = small_learner(small_config(gae_lambda=1, rollout=1, **settings), "call", **table)
     learner.critic[-1].weight.data[:] = 0
     learner.critic[-1].bias.data[1] = 1  # so the later hands seem worth 4 pots of 3 antes
     samples = learner.play()[1]
     # Against a caller it decides once a hand. The unit is 3, and the hand's forecast is to lose the ante.
     this_hand, later = samples.returns.T
-    assert later == pytest.approx([(12 - 1) / 12] * 32 + [0] * 32)
-    assert samples.advantages - this_hand == pytest.approx([-1 / 3] * 32 + [-12 / 3] * 32)
+    ahead = discount * (12 - 1)
+    assert later == pytest.approx([ahead / 12] * 32 + [0] * 32)
+    assert samples.advantages - this_hand == pytest.approx([(ahead - 12) / 3] * 32 + [-12 / 3] * 32)
 
 
 @pytest.mark.parametrize(
