@@ -131,7 +131,7 @@ _TAKEN_BY: dict[str, Collection[str]] = {
 def _chosen_measure(args: Namespace) -> str:
     """What is to be measured, once the flags are known to make sense for it."""
     modes = [mode for mode in ("round_robin", "lbr", *_WITHOUT_PLAY) if getattr(args, mode)]
-    if modes and seat_count(args, 2) != 2:
+    if modes and not args.search_gain and seat_count(args, 2) != 2:
         raise ValueError(f"{flag_of(modes[0])} is heads-up, so --players must be 2")
     alone = args.push_fold and len(args.agents) == 1 and not args.players
     mode = modes[0] if modes else "exploitability" if alone else "match"

@@ -112,7 +112,9 @@ def test_what_it_cannot_measure_is_refused(agent, settings, cause):
 
 def test_the_command_gives_every_search_the_same_spots(capsys):
     names = [f"trained+search(['river'], river_iterations={count})" for count in (2, 4)]
-    assert main(["match", *names, "--search-gain", "--spots", "2", "--stack", "60", "--json"]) == 0
+    table = "--stack", "60", "--players", "3"
+    assert main(["match", *names, "--search-gain", "--spots", "2", *table, "--json"]) == 0
     one, other = json.loads(capsys.readouterr().out)["results"]
     assert (one["seed"], one["hands"]) == (other["seed"], other["hands"])
+    assert one["bb_per_100"] == search_gain(names[0], 2, seed=one["seed"], stack=60, num_players=3).bb_per_100
     assert main(["match", "trained", "--search-gain"]) == 2 and "+search" in capsys.readouterr().err
