@@ -40,12 +40,13 @@ def _ask_a_network() -> None:
 
 
 def _search_a_hand() -> None:
-    """A short-stacked turn and river, each with a bet that is in no tree."""
+    """A short-stacked hand, with a bet that is in no tree on the turn and on the river."""
     options = pe.TableOptions(stack=40)
-    search, state = seat(Search(turn_iterations=1, river_iterations=1), options), options.new_hand()
+    search = seat(Search(flop_iterations=1, turn_iterations=1, river_iterations=1), options)
+    state = options.new_hand()
     while not pe.is_terminal(state):
         legal = pe.legal_actions(state)
-        if state.street >= pe.Street.TURN:
+        if state.street >= pe.Street.FLOP:
             search.strategy(state)
         if state.street >= pe.Street.TURN and legal.can_check:
             pe.apply(state, pe.Action(pe.Kind.RAISE, legal.min_raise_to + 1))

@@ -37,6 +37,7 @@ class Search(RangePolicy):
     """Solves each of `streets` whenever two players are left in the hand, and otherwise plays `policy`.
 
     - `policy`: it must state its probabilities, as the ranges are worked out from them.
+    - `streets`: by default from the flop on, or with other `values` than the shipped ones, from the turn.
     - `values`: what the hands are worth where a street ends. `"trained"` is the shipped `ValueNetworks`, a
       path is your own, and a function is asked about `Leaves` before the deal. With None, every solve goes to
       the end of the hand, which is slow on the turn and far slower on the flop.
@@ -45,8 +46,8 @@ class Search(RangePolicy):
       The budget is not in time, so a seed repeats the play.
     - `seed`: drives `act`. A table supplies its own randomness.
 
-    With the shipped networks it also solves for the answer to an all-in of over 40 pots before the flop. They
-    know only no-limit, so in limit it solves the turn and the river whole, and plays the policy before them.
+    With the shipped networks it always solves for the answer to an all-in of over 40 pots before the flop.
+    They know only no-limit, so in limit it solves the turn and the river whole, and plays the policy before.
     """
 
     stateless = False
@@ -54,7 +55,7 @@ class Search(RangePolicy):
     def __init__(
         self,
         policy: AgentSpec = "trained",
-        streets: Sequence[str] = ("turn", "river"),
+        streets: Sequence[str] | None = None,
         *,
         values: ValuesSpec | None = "trained",
         preflop_iterations: int = 100,
@@ -78,7 +79,9 @@ class Search(RangePolicy):
         names = [street.name.lower() for street in STREETS]
         trees = preflop_tree, flop_tree, turn_tree, river_tree
         iterations = preflop_iterations, flop_iterations, turn_iterations, river_iterations
-        self.streets = tuple(ordered("streets", streets))
+        self._shipped = isinstance(values, str) and values == "trained"
+        usual = names[Street.FLOP if self._shipped else Street.TURN :]
+        self.streets = tuple(ordered("streets", usual if streets is None else streets))
         for name in self.streets:
             choice("a street to search", name, *names)
         self._budgets: dict[Street, tuple[BetTree, int]] = {}
@@ -90,7 +93,6 @@ class Search(RangePolicy):
         if values is None and "preflop" in self.streets:
             raise ValueError("there are too many flops to solve, so searching preflop needs values")
         self._values = None if values is None else value_model("values", values)
-        self._shipped = isinstance(values, str) and values == "trained"
         if isinstance(self._values, ValueNetworks):
             for street in self._streets:
                 self._values.require(street)

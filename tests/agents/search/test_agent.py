@@ -45,7 +45,8 @@ class Passive:
 
 def test_a_name_with_search_after_it_is_an_agent(tmp_path):
     agent = make_agent("trained+search")
-    assert (type(agent), agent.name, agent.streets) == (Search, "trained+search", ("turn", "river"))
+    assert (type(agent), agent.name, agent.streets) == (Search, "trained+search", ("flop", "turn", "river"))
+    assert Search(values=None).streets == ("turn", "river")
     with pytest.raises(TypeError, match="action_probabilities, and equity has none"):
         make_agent("equity+search")
     with pytest.raises(ValueError, match="cannot be a search itself"):
