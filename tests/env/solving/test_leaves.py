@@ -60,7 +60,7 @@ def test_a_card_that_leaves_a_range_empty_is_no_leaf():
 @pytest.mark.slow
 def test_leaves_that_are_checked_down_give_the_game_without_river_bets(tmp_path):
     whole = solve(spot=SPOT, tree=pe.BetTree({"turn": [0.5]}), target=1e-3)
-    solution = solve(spot=SPOT, tree=TREE, until="river", leaf_values=checked_down, iterations=30)
+    solution = solve(spot=SPOT, tree=TREE, until="river", leaf_values=checked_down, iterations=100)
     assert solution.values[0] == pytest.approx(whole.values[0], abs=0.02)
     solution.save(tmp_path / "turn")
     for each in (solution, make_agent(tmp_path / "turn")):
@@ -86,7 +86,7 @@ def test_leaves_that_solve_the_river_give_the_whole_turns_value():
 @pytest.mark.slow
 def test_in_leduc_exact_leaves_give_the_published_value():
     exact = functools.partial(spot_values, variant="leduc", threads=1, iterations=100)
-    solution = solve(variant="leduc", until="flop", leaf_values=exact, iterations=64)
+    solution = solve(variant="leduc", until="flop", leaf_values=exact, iterations=100)
     assert solution.values[0] == pytest.approx(-0.085606, abs=0.005) and solution.exploitability < 0.07
 
 
