@@ -93,6 +93,10 @@ def new_seeds(function: Callable[[int], object], units: int) -> Setup:
     return call(lambda: function(next(seeds)), units)
 
 
+def decisions(street: str | None) -> Setup:
+    return new_seeds(lambda seed: poker_env.decisions(1000, seed=seed, street=street, threads=1), 1000)
+
+
 def reply_cost() -> Work:
     rows = poker_env.decisions(50, seed=1, street="river")
     return lambda: len([poker_env.reply_cost(row, row["best"]) for row in rows])
@@ -101,10 +105,6 @@ def reply_cost() -> Work:
 for street, checks in {"flop": 1, "turn": 3, "river": 5}.items():
     job(f"grade, {street}, calls", functools.partial(grade, checks))
 job("leaks, spots", new_seeds(lambda seed: poker_env.leaks("tight", spots=2, seed=seed, threads=1), 6))
-for street in (None, "river"):
-    rows = functools.partial(poker_env.decisions, 1000, street=street, threads=1)
-    job(
-        f"decisions, {street or 'every street'}, rows",
-        new_seeds(lambda seed, rows=rows: rows(seed=seed), 1000),
-    )
+job("decisions, every street, rows", decisions(None))
+job("decisions, rivers, rows", decisions("river"))
 job("reply_cost, calls", reply_cost, ("parse_action", JOBS["parse_action, a line, calls"].setup))
