@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from poker_agents.loading import make_agent
 from poker_agents.search.agent import Search
 from poker_engine.validation import seed_or_entropy
-from poker_env.cli.common import count_flag, print_json, print_table, rate_cells, seat_count, table_options
+from poker_env.cli.common import count_flag, print_json, print_table, rate_cells, seated_table, table_options
 from poker_env.cli.results import labels, playing, print_doubts, print_if_dealt_anew
 from poker_env.evaluation.exploitability import (
     Exploitability,
@@ -108,8 +108,7 @@ def run_rivers(args: Namespace) -> None:
 
 
 def run_search_gains(args: Namespace) -> None:
-    spots, options = count_flag(args, "spots", 100, low=2), table_options(args)
-    options["num_players"] = seat_count(args, 2)
+    spots, options = count_flag(args, "spots", 100, low=2), seated_table(args)
     seed = seed_or_entropy(args.seed)  # one for all, so that searches on one policy get the same spots
 
     def measure(agent: str, advance: Callable[[float], None]) -> GainResult:
