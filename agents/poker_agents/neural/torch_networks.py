@@ -117,6 +117,7 @@ class RecurrentModule(nn.Module):
         steps -= (steps - moves_on)[firsts][sequence]  # now counted within each slot
         summaries = np.zeros((firsts.sum(), max(steps.max(), 1), recurrent.SUMMARY), np.float32)
         summaries[sequence[moves_on], steps[moves_on] - 1] = rows[order[moves_on], recurrent.SUMMARY_COLUMNS]
+        self.gru.train()  # or cuDNN gives no gradients
         states = nn.functional.pad(self.gru(self._tensor(summaries))[0], (0, 0, 1, 0))
         places = (sequence * states.shape[1] + steps)[order.argsort()]
         return torch.hstack([self._tensor(rows), states.flatten(0, 1).index_select(0, self._tensor(places))])
