@@ -188,7 +188,7 @@ def run_solve(args: Namespace) -> int:
 def run_train_values(args: Namespace) -> None:
     from poker_env.solving.value_training import train_values
 
-    settings = given(args, "boards", "epochs", "seed", "threads")
+    settings = given(args, "boards", "epochs", "seed", "threads", "device")
     with ExitStack() as bar:
         shown: dict[str, Any] = {}
 

@@ -37,7 +37,7 @@ TREE = BetTree(
     cap={"flop": 3, "turn": 3, "river": 3},
 )
 #: By the street that ends: the leaves of one board, the next cards of each, and the iterations for each card.
-_EFFORT = {Street.TURN: (8, 2, 40), Street.FLOP: (6, 1, 32), Street.PREFLOP: (6, 1, 32)}
+_EFFORT = {Street.TURN: (10, 2, 40), Street.FLOP: (10, 1, 32), Street.PREFLOP: (6, 1, 32)}
 _ITERATIONS_TO_ASK = 16
 _MOST_LEAVES = 100_000  # two gigabytes
 _FLOOR = 1e-6  # of the likeliest hand, so that every hand has a strategy
@@ -66,7 +66,7 @@ def _random_hand(generator: np.random.Generator) -> State:
     return table.new_hand(0, shuffled_deck(int(generator.integers(2**63))))
 
 
-def _play(street: Street, networks: ValueNetworks, generator: np.random.Generator) -> list[_Point]:
+def _play(street: Street, generator: np.random.Generator) -> list[_Point]:
     """The points of one street of a line that have two players, and its end. None if the line fails.
 
     Actions are drawn by how often the whole range takes them, with a lift for the rare ones.
@@ -79,7 +79,7 @@ def _play(street: Street, networks: ValueNetworks, generator: np.random.Generato
             points.append(_Point(state, ranges.copy()))
         if state.street > street:
             return points if heads_up else []
-        buckets = networks.buckets(tuple(state.board))
+        buckets = shipped_networks().buckets(tuple(state.board))
         hands = Hands.of([state], bet_sizes=policy.bet_sizes)[np.zeros(len(buckets), int)]
         hands = hands.with_cards(buckets.examples)
         strategy = policy.action_probabilities(hands.observation(), hands.action_mask())
@@ -109,9 +109,9 @@ def _bent(ranges: Array, buckets: Buckets, spread: float, generator: np.random.G
     return np.array(bent)
 
 
-def _asked_about(start: _Point, networks: ValueNetworks, generator: np.random.Generator) -> list[Situation]:
-    """The leaves of the later iterations of a solve."""
-    asked: list[Leaves] = []
+def _asked_about(start: _Point, generator: np.random.Generator) -> list[Situation]:
+    """The leaves of the later iterations of a solve with the shipped networks."""
+    asked, networks = list[Leaves](), shipped_networks()
 
     def model(leaves: Leaves) -> Array:
         asked.append(leaves)
@@ -136,22 +136,20 @@ def _asked_about(start: _Point, networks: ValueNetworks, generator: np.random.Ge
     ]
 
 
-def _leaves_of_a_line(
-    street: Street, networks: ValueNetworks, generator: np.random.Generator
-) -> list[Situation]:
+def _leaves_of_a_line(street: Street, generator: np.random.Generator) -> list[Situation]:
     """Leaves at the end of a street, all on one board. The first is the policy's own."""
-    while not (points := _play(street, networks, generator)):
+    while not (points := _play(street, generator)):
         pass
     (end, ranges), count = points[-1], _EFFORT[street][0]
     board = tuple(end.board[: end.config.rules.board_sizes[street]])
     seats = list(Players(end).seats)
     own = Situation(board, ranges[seats], end.pot, min(end.stacks[seat] for seat in seats))
-    asked = _asked_about(points[0], networks, generator) if len(points) > 1 else []
+    asked = _asked_about(points[0], generator) if len(points) > 1 else []
     # Most leaves of a tree follow raises, but with few chips behind there is little to learn.
     turns = generator.exponential(size=len(asked)) / [min(leaf.stack / leaf.pot, 2) for leaf in asked]
     leaves = [asked[row] for row in turns.argsort()[: count * 2 // 3]]
     while len(leaves) < count - 1:
-        bent = _bent(own.ranges, networks.buckets(board), generator.uniform(0.5, 2.5), generator)
+        bent = _bent(own.ranges, shipped_networks().buckets(board), generator.uniform(0.5, 2.5), generator)
         leaves.append(own._replace(ranges=bent, stack=round(own.stack * 2 ** generator.uniform(-1, 1.5)) + 1))
     return [leaf._replace(ranges=_floored(leaf.ranges, board)) for leaf in (own, *leaves)]
 
@@ -172,7 +170,7 @@ def sample_leaves(count: int, until: str = "river", *, deal: bool = False, seed:
     generator, leaves = np.random.default_rng(seed_or_entropy(seed)), list[Situation]()
     flag("deal", deal)
     while len(leaves) < whole("count", count, 1, _MOST_LEAVES):
-        leaves += _leaves_of_a_line(street, shipped_networks(), generator)
+        leaves += _leaves_of_a_line(street, generator)
     for number, (board, ranges, pot, stack) in enumerate(leaves if deal else ()):
         unseen = generator.permutation(np.setdiff1d(np.arange(52), board)).tolist()
         board = (*board, *unseen[: 1 if board else 3])
@@ -196,9 +194,9 @@ def make_examples(
     boards, depths, cards = [], np.zeros((count, size), np.float32), cards or usual_cards
     roots, gains, coverage = np.zeros((3, count, size, 2, MOST_BUCKETS), np.float16)
     for row in range(count):
-        leaves = _leaves_of_a_line(street, networks, generator)
+        leaves = _leaves_of_a_line(street, generator)
         boards.append(leaves[0].board)
-        buckets = networks.buckets(boards[-1])
+        buckets = shipped_networks().buckets(boards[-1])
         for column, leaf in enumerate(leaves):
             gained, met = map(buckets.sums, solver.betting_gains(leaf, cards, generator))
             place = row, column, slice(None), slice(len(buckets))

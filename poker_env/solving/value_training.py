@@ -3,22 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from poker_agents.files import check_output, locked_folder
 from poker_agents.neural.tensor_files import reading_tensors, write_tensors
-from poker_agents.solving.value_networks import (
-    SHAPES,
-    STREET_ENDS,
-    ValueNetworks,
-    corrections,
-    hand_vectors,
-    scale,
-)
-from poker_engine.rules.records import Array
-from poker_engine.solver.buckets import FEATURES, MOST_BUCKETS, Buckets
+from poker_agents.solving.value_networks import STREET_ENDS, ValueNetworks
+from poker_engine.solver.buckets import Buckets
 from poker_engine.terms import Street
 from poker_engine.threads import thread_count
 from poker_engine.validation import PathLike, ordered, seed_value, whole
@@ -28,91 +20,13 @@ from poker_env.solving.value_data import Examples, make_examples
 #: As many boards as taught the shipped networks, for the ends of the turn, the flop and preflop.
 BOARDS = (12_000, 3000, 600)
 EPOCHS = 16
-_BOARDS_A_FILE, _BOARDS_A_STEP = 50, 32
-_LEARNING_RATE, _DECAY = 3e-3, 0.1
-_SHALLOW = 0.7  # errors count in pots where the `scale` is less than this, and in its units where it is more
-_OUTSIDE = 0.3  # of the loss is spread over all hands: one that a range lacks may be in the next iteration's
+_BOARDS_A_FILE = 50
 
 
 def _read(path: Path) -> Examples:
     with reading_tensors(path, "file of solved leaves") as (tensors, _):
         examples = Examples(**tensors)
     return examples
-
-
-class Lesson(NamedTuple):
-    """`Examples` as a network takes them. Each has a row for each board, and zeros after its buckets."""
-
-    features: Any  #: `[board, bucket, feature]`
-    depths: Any  #: `[board, leaf]`
-    roots: Any  #: `[board, leaf, 2, bucket]`, like the rest
-    equities: Any
-    targets: Any  #: the corrections to learn
-    shares: Any  #: of the loss
-
-
-def lesson_of(examples: Examples, margins: Array | None) -> Lesson:
-    features = np.zeros((len(examples.boards), MOST_BUCKETS, FEATURES), np.float16)
-    ranges, units = np.square(examples.roots, dtype=np.float32), scale(examples.depths)[..., None, None]
-    equities, shares = np.zeros((2, *ranges.shape), np.float16)
-    for row, board in enumerate(examples.boards.tolist()):
-        buckets = Buckets(board, None if board else margins)
-        held, size = ranges[row, ..., : len(buckets)], len(buckets)
-        features[row, :size], equities[row, ..., :size] = buckets.features, buckets.equities(held)
-        mixed = (1 - _OUTSIDE) * held + _OUTSIDE * buckets.sizes / buckets.sizes.sum()
-        shares[row, ..., :size] = MOST_BUCKETS * mixed * examples.coverage[row, ..., :size]  # near 1
-    targets = (examples.gains / units).astype(np.float16)
-    return Lesson(features, examples.depths, examples.roots, equities, targets, shares)
-
-
-def _loss(weights: dict[str, Any], batch: Lesson, xp: Any) -> Any:
-    """Least squares, as the targets are noisy and only their mean is right."""
-    size = int((batch.features.sum(2) != 0).sum(1).max())
-    roots, equities, targets, shares = (each[..., :size].float() for each in batch[2:])
-    vectors = hand_vectors(weights, batch.features[:, :size].float(), xp)
-    errors = corrections(weights, vectors, roots * roots, equities, batch.depths, xp) - targets
-    errors = errors / (1 + _SHALLOW / scale(batch.depths, xp))[..., None, None]
-    return (errors * errors * shares).sum() / (MOST_BUCKETS * batch.depths.numel())
-
-
-def fit(
-    lessons: Sequence[Lesson],
-    start: dict[str, Array],
-    epochs: int,
-    seed: int,
-    progress: Callable[[int], object],
-) -> dict[str, Array]:
-    """One network's weights, from those in `start` if it has any. `progress` is given the epochs done."""
-    import torch
-
-    from poker_agents.neural.soap import Soap
-
-    generator, weights = torch.Generator().manual_seed(seed), {}
-    for name, shape in SHAPES.items():  # it starts with no correction
-        spread = 0 if name.startswith("leaf.2") or len(shape) == 1 else shape[0] ** -0.5
-        weights[name] = spread * torch.randn(shape, generator=generator)
-    weights |= {name: torch.tensor(each) for name, each in start.items()}
-    parameters = [each.requires_grad_() for each in weights.values()]
-    optimiser = Soap([{"params": parameters}])  # it learns as much as Adam does in four times the epochs
-    data = Lesson(*(torch.from_numpy(np.concatenate(each)) for each in zip(*lessons, strict=True)))
-    sizes = (data.features.sum(2) != 0).sum(1)
-    step, steps = 0, epochs * math.ceil(len(sizes) / _BOARDS_A_STEP)
-    for epoch in range(epochs):
-        # Boards with about as many buckets go together, so that little of a step is padding.
-        order = (sizes + 40 * torch.rand(len(sizes), generator=generator)).argsort()
-        batches = torch.split(order, _BOARDS_A_STEP)
-        for number in torch.randperm(len(batches), generator=generator).tolist():
-            rate = _LEARNING_RATE * min(30 * (step + 1) / steps, 1 - step / steps)
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.zero_grad()
-            _loss(weights, Lesson(*(each[batches[number]] for each in data)), torch).backward()
-            torch.nn.utils.clip_grad_norm_(parameters, 1)
-            optimiser.step()
-            for each in parameters:
-                each.detach().mul_(1 - rate * _DECAY)
-            step += 1
-        progress(epoch + 1)
-    return {name: each.detach().numpy() for name, each in weights.items()}
 
 
 def train_values(
@@ -122,6 +36,7 @@ def train_values(
     epochs: int = EPOCHS,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Callable[[str, int, int], object] | None = None,
 ) -> ValueNetworks:
     """Solve leaves and fit value networks to them, in the folder `out`. It needs torch.
@@ -131,6 +46,7 @@ def train_values(
 
     Solved leaves are saved as they come. So the same call carries on after Ctrl-C, and one with more `boards`
     or other `epochs` solves only what is missing and fits again. `progress` takes `(stage, done, total)`.
+    With `device="cuda"` the fitting runs on a GPU.
     """
     if len(counts := ordered("boards", boards)) != len(STREET_ENDS):
         raise ValueError("boards takes three numbers: for the ends of the turn, the flop and preflop")
@@ -138,7 +54,9 @@ def train_values(
     if counts[2] and not counts[1]:
         raise ValueError("the flop's network teaches preflop's, so it needs some boards too")
     epochs, seed, threads = whole("epochs", epochs, 1, 10**4), seed_value(seed), thread_count(threads)
-    import torch  # noqa: F401  # not an hour later
+    from poker_agents.neural.devices import torch_device
+
+    torch_device(device)  # not an hour later
 
     (folder := Path(out)).mkdir(parents=True, exist_ok=True)
     check_output(path := folder / "values.safetensors", "values")
@@ -146,7 +64,7 @@ def train_values(
         networks = ValueNetworks.of(ValueNetworks(path).tensors if path.exists() else {})
         for street, count in zip(STREET_ENDS.values(), counts, strict=True):
             run = _Stage(path, street, seed, threads, progress or (lambda *_: None))
-            networks = run.train(networks, count, epochs) if count else networks
+            networks = run.train(networks, count, epochs, device) if count else networks
     return ValueNetworks(path)
 
 
@@ -174,7 +92,9 @@ class _Stage:
                 write_tensors(self._file(number), examples._asdict(), {"format": "poker-env-leaves"})
                 self._progress(f"solving the ends of the {self._name}", done, files)
 
-    def train(self, networks: ValueNetworks, count: int, epochs: int) -> ValueNetworks:
+    def train(self, networks: ValueNetworks, count: int, epochs: int, device: str) -> ValueNetworks:
+        from poker_env.solving.value_fitting import fit, lesson_of
+
         tensors, files = networks.tensors, math.ceil(count / _BOARDS_A_FILE)
         if self._street is Street.PREFLOP and "margins" not in tensors:
             networks = ValueNetworks.of(tensors := tensors | {"margins": Buckets(()).margins})
@@ -186,9 +106,16 @@ class _Stage:
         def report(done: int) -> None:
             self._progress(f"fitting the end of the {self._name}", done, epochs)
 
-        lessons = [lesson_of(_read(self._file(number)), tensors.get("margins")) for number in range(files)]
+        def lesson(number: int) -> Any:
+            return lesson_of(_read(self._file(number)), tensors.get("margins"))
+
+        lessons = []
+        with solving_jobs(lesson, range(files), self._threads) as jobs:
+            for each in jobs:
+                lessons.append(each)
+                self._progress(f"reading the ends of the {self._name}", len(lessons), files)
         # An earlier street has less data, and much in common with the one after it.
-        weights = fit(lessons, networks.weights(Street(self._street + 1)), epochs, self._seed, report)
+        weights = fit(lessons, networks.weights(Street(self._street + 1)), epochs, self._seed, device, report)
         tensors |= {f"{self._name}.{name}": each for name, each in weights.items()} | {record: fitted}
         ValueNetworks.of(tensors).save(self._path)
         return ValueNetworks.of(ValueNetworks(self._path).tensors)  # rounded, as a resumed run has them

@@ -17,6 +17,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from poker_agents.neural.devices import torch_device
+
 T = TypeVar("T")
 R = TypeVar("R")
 # The others wait while the first process measures, however long that takes. One that dies is noticed at once.
@@ -85,14 +87,8 @@ class Processes:
 
     def device(self, name: str) -> torch.device:
         """The device that the setting `device` names. Processes on one machine take a GPU each."""
-        if name == "cpu":
-            return torch.device("cpu")
-        if not torch.cuda.is_available():
-            raise ValueError(
-                'device is "cuda", but torch finds no GPU: it needs an NVIDIA driver and a CUDA build'
-            )
-        if self.count == 1:
-            return torch.device("cuda")
+        if (device := torch_device(name)).type == "cpu" or self.count == 1:
+            return device
         number, gpus = int(os.environ["LOCAL_RANK"]), torch.cuda.device_count()
         if number >= gpus:
             raise ValueError(f"each process needs a GPU of its own, and this machine has {gpus}")

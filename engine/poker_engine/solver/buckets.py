@@ -16,12 +16,13 @@ import numpy as np
 from poker_engine.cards.evaluator import card_set
 from poker_engine.cards.ranges import HAND_ORDER, range_weights
 from poker_engine.compiled.bits import f32, u64
-from poker_engine.compiled.jit import kernel
+from poker_engine.compiled.jit import DirectKernel, kernel
 from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
 from poker_engine.rules.strength import strength
 from poker_engine.solver.all_ins import win_chances
 from poker_engine.solver.boards import card_sets, deck_of
+from poker_engine.solver.products import multiply, panels
 
 #: A bucket's features start with a histogram of this many bins.
 BINS = 32
@@ -113,6 +114,26 @@ def _write_sums(rows: Array, members: Array, starts: Array, out: Array) -> None:
             for member in range(u64(starts[bucket]), u64(starts[bucket + 1])):
                 total += weights[u64(members[member])]
             sums[bucket] = total
+
+
+@DirectKernel
+@kernel
+def _check_down(
+    ranges: Array, matrices: Any, by_card: Array, lost: Array, shares: Array, facing: Array
+) -> None:
+    """The rows of the two players alternate."""
+    margins, cards, holders, one_hand = matrices
+    multiply(ranges, margins, lost)
+    multiply(ranges, cards, by_card)
+    multiply(by_card, holders, facing)
+    for row in range(len(ranges)):
+        weights, met, losses, won, total = ranges[row], facing[row], lost[row], shares[row ^ 1], f32(0)
+        for card in range(52):
+            total += by_card[row, card] / f32(2)
+        for bucket in range(len(weights)):
+            met[bucket] = max(total - met[bucket] + weights[bucket] * one_hand[bucket], f32(0))
+            share = f32(0.5) - losses[bucket] / max(f32(2) * met[bucket], f32(1e-6) * total + f32(1e-30))
+            won[bucket] = min(max(share, f32(0)), f32(1))
 
 
 def _histograms(percentiles: Array, weights: Array) -> Array:
@@ -226,14 +247,24 @@ class Buckets:
         others = mean, 4 * spread, now, now**8, *ranks.T / 12, ranks[:, 0] == ranks[:, 1], suited
         return np.column_stack([_histograms(later, weights), *others]).astype(np.float32)
 
+    @cached_property
+    def _matrices(self) -> tuple[Array, ...]:
+        cards = self._hands.cards  # with them, `ranges @ pairs` needs no such large matrix
+        return panels(self.margins), panels(cards), panels(cards.T), 1 / self.sizes
+
+    def check_down(self, ranges: Array) -> tuple[Array, Array]:
+        """For both players' ranges `[..., 2, buckets]`: each bucket's share of the pot against the other,
+        and the weight of each range that can be dealt beside a hand of each bucket."""
+        rows = np.ascontiguousarray(ranges, np.float32).reshape(-1, len(self))
+        by_card, (lost, shares, facing) = (
+            np.empty((len(rows), 52), np.float32),
+            np.empty((3, *rows.shape), np.float32),
+        )
+        _check_down.call(rows, self._matrices, by_card, lost, shares, facing)
+        return shares.reshape(ranges.shape), facing.reshape(ranges.shape)
+
     def equities(self, ranges: Array) -> Array:
-        """For both players' ranges `[..., 2, buckets]`: each bucket's share of the pot against the other."""
-        others = np.ascontiguousarray(ranges[..., ::-1, :], np.float32).reshape(-1, len(self))
-        cards = self._hands.cards  # this is `others @ pairs`, which is a far larger matrix
-        facing = others.sum(axis=1, keepdims=True) - others @ cards @ cards.T + others / self.sizes
-        lost = others @ self.margins
-        shares: Array = (0.5 - lost / np.maximum(2 * facing, 1e-6 * facing.max() + 1e-30)).clip(0, 1)
-        return shares.reshape(ranges.shape)
+        return self.check_down(ranges)[0]
 
 
 @functools.cache

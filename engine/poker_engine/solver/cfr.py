@@ -87,7 +87,8 @@ class Solver:
         # many questions, that converges faster than updating at the same time or asking before each update.
         leaves = self._limit.ask(self._regrets, ranges, rates.share) if self._limit else None
         for player in (0, 1):
-            task = Task(player, LEARN, self._regrets, self._sums, rates, leaves)
+            places = self._limit.places[player] if self._limit else None
+            task = Task(player, LEARN, self._regrets, self._sums, rates, leaves, places)
             values = walker.values(task, ranges[1 - player])
             if gadget and player == gadget.player:
                 gadget.learn(values, rates)

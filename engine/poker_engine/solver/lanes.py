@@ -146,6 +146,13 @@ def _if_above(typing: Any, value: Any, limit: Any, above: Any, below: Any) -> An
     return value(value, value, value, value), build
 
 
+def _multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fadd(builder.fmul(*args[:2], flags=["contract"]), args[2], flags=["contract"])
+
+    return left(left, left, left), build
+
+
 def _transpose(typing: Any, square: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows = cgutils.unpack_tuple(builder, args[0], LANES)
@@ -196,3 +203,5 @@ transpose = intrinsic(_transpose)
 splat = intrinsic(_splat)
 #: `if_above(value, limit, a, b)` is `a if value > limit else b`, lane by lane.
 if_above = intrinsic(_if_above)
+#: `multiply_add(a, b, c)` is `a * b + c`, in one step where the CPU has one.
+multiply_add = intrinsic(_multiply_add)

@@ -6,13 +6,15 @@ about each iteration's ranges, and its answers are averaged with the same weight
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from poker_engine.compiled.bits import u64
 from poker_engine.compiled.jit import kernel
+from poker_engine.rules.decks import HOLE_PAIRS
 from poker_engine.rules.records import Array
+from poker_engine.solver.buckets import Buckets
 from poker_engine.solver.showdowns import unblocked
 from poker_engine.solver.walk import Strategy, Walker
 
@@ -54,6 +56,16 @@ class Leaves:
 LeafModel = Callable[[Leaves], Any]
 
 
+class BucketModel(NamedTuple):
+    """What a `LeafModel` may give from `by_bucket(board, stacks / pots)`, to be asked several times as fast.
+
+    `answer` is like `Buckets.check_down`, but its shares of the pot include what the betting wins.
+    """
+
+    buckets: Buckets
+    answer: Callable[[Array], tuple[Array, Array]]
+
+
 def _checked(answer: Any, shape: tuple[int, ...], possible: Array, stakes: Array, pots: Array) -> Array:
     """`stakes` is the most that can be won at each leaf. An estimate may miss that, but not by a pot."""
     try:
@@ -91,16 +103,18 @@ def _write_ranges(
         columns, allowed, weights, total = reach[rows[leaf]], possible[leaf], out[leaf, slot], 0.0
         for column in range(len(places)):
             place = u64(places[column])
-            weights[place] = (columns[column] + _TRACE * start[column]) * allowed[place]
-            total += weights[place]
+            weight = (columns[column] + _TRACE * start[column]) * allowed[place]
+            weights[place] += weight
+            total += weight
         totals[leaf, slot], scale = total, 1 / total
         for place in range(len(weights)):
             weights[place] *= scale
 
 
 @kernel
-def _write_chips(values: Array, shifts: Array, unit: float, first: int, out: Array) -> None:
+def _write_chips(values: Array, shifts: Array, units: Array, first: int, out: Array) -> None:
     for leaf in range(len(out)):
+        unit = units[leaf]
         for player in range(2):
             given, chips, shift = values[leaf, player ^ first], out[leaf, player], shifts[leaf, player]
             for place in range(len(chips)):
@@ -139,8 +153,9 @@ def _excess(values: Array, ranges: Array, facing: Array) -> Array:
 class DepthLimit:
     """Asks a model about the leaves of a game.
 
-    It returns the chips at `[board, leaf, player, holding]`. The model hears of the players in the order in
-    which they act on the next street, and counts as if each had paid half of the pot.
+    It returns the chips at `[board, leaf, player, place]`, where a place is a holding or else a bucket. The
+    model hears of the players in the order in which they act on the next street, and counts as if each had
+    paid half of the pot.
     """
 
     def __init__(self, walker: Walker, model: LeafModel) -> None:
@@ -174,51 +189,70 @@ class DepthLimit:
         played = len(game.state.history)
         lines = (", ".join(str(acted.action) for acted in state.history[played:]) for state in states)
         self._lines = tuple(lines) * len(self._dealt)
-        self._sums, self._weights = np.zeros((2, len(self._boards), *self._shape[2:]))
+        self._bucketed: BucketModel | None = None
+        if not depth and len(game.deck.holdings) == len(HOLE_PAIRS) and hasattr(model, "by_bucket"):
+            self._bucketed = model.by_bucket(game.root.cards, self._stacks / self._pots)
+        buckets, holdings = self._bucketed and self._bucketed.buckets, len(game.deck.holdings)
+        self._of = buckets.of if buckets else np.arange(holdings)
+        #: For each player, the place of each column.
+        self.places = [self._of[held.places] for held in game.ranges]
+        self._sums, self._weights = np.zeros((2, len(self._boards), 2, len(buckets) if buckets else holdings))
+        self._allowed = np.ones(self._sums.shape[::2], np.float32) if buckets else self._possible
 
-    def _ranges(self, strategy: Strategy, at_root: Sequence[Array]) -> tuple[Array, Array]:
+    def _ranges(
+        self, strategy: Strategy, at_root: Sequence[Array], places: Sequence[Array], allowed: Array
+    ) -> tuple[Array, Array]:
         """The `ranges` and the `reach` of the leaves."""
         game = self._walker.game
-        ranges, totals = np.zeros(self._sums.shape), np.empty(self._sums.shape[:2])
+        ranges, totals = np.zeros((len(allowed), 2, allowed.shape[1])), np.empty((len(allowed), 2))
         for player, held in enumerate(game.ranges):
             boards = self._walker.reach_at(player, strategy, self._depth, self._rows, at_root[player])
             reach = boards[0] if len(boards) == 1 else np.concatenate(boards)
             slot = player ^ game.players.first
-            _write_ranges(
-                reach, self._sources, held.places, held.weights, self._possible, slot, ranges, totals
-            )
+            _write_ranges(reach, self._sources, places[player], held.weights, allowed, slot, ranges, totals)
         return ranges, totals
 
     def _by_board(self, values: Array) -> Array:
+        by_board = values.reshape(len(self._dealt), self._shape[1], 2, -1)
         if len(self._dealt) == self._shape[0]:
-            return values.reshape(self._shape)
+            return by_board
         spread = np.zeros(self._shape)
-        spread[self._dealt] = values.reshape(-1, *self._shape[1:])
+        spread[self._dealt] = by_board
         return spread
+
+    def _answer(self, ranges: Array, totals: Array) -> tuple[Array, Array, Array]:
+        """The model's values, the chips in their unit at each leaf, and `unblocked(ranges)`."""
+        if self._bucketed:
+            shares, facing = self._bucketed.answer(ranges.astype(np.float32))
+            return (
+                np.subtract(shares, 0.5, dtype=np.float64),
+                self._pots.astype(np.float64),
+                facing.astype(np.float64),
+            )
+        game = self._walker.game
+        unit = game.state.config.big_blind
+        boards, pots, stacks = self._boards.copy(), self._pots.copy(), self._stacks.copy()
+        leaves = Leaves(boards, pots, stacks, ranges.copy(), self._lines, totals.copy(), self._deal, unit)
+        stakes = (self._pots / 2 + self._stacks) / unit
+        values = _checked(self._model(leaves), ranges.shape, self._possible, stakes, self._pots / unit)
+        return values, np.full(len(values), float(unit)), unblocked(game.deck, ranges)
 
     def ask(self, strategy: Strategy, at_root: Sequence[Array], share: float) -> Array:
         """The values when both play `strategy`. They count towards the average with the weight `share`."""
-        game, (ranges, totals) = self._walker.game, self._ranges(strategy, at_root)
-        unit, first, facing = game.state.config.big_blind, game.players.first, unblocked(game.deck, ranges)
-        boards, pots, stacks = self._boards.copy(), self._pots.copy(), self._stacks.copy()
-        leaves = Leaves(boards, pots, stacks, ranges.copy(), self._lines, totals.copy(), self._deal, unit)
-        answer = self._model(leaves)
-        stakes = (self._pots / 2 + self._stacks) / unit
-        values, chips = (
-            _checked(answer, ranges.shape, self._possible, stakes, self._pots / unit),
-            np.empty_like(ranges),
-        )
+        ranges, totals = self._ranges(strategy, at_root, self.places, self._allowed)
+        (values, units, facing), first = self._answer(ranges, totals), self._walker.game.players.first
         # One player must lose what the other wins.
-        shifts = self._halves - _excess(values, ranges, facing)[:, None] * (unit / 2)
-        _write_chips(values, shifts, float(unit), first, chips)
+        shifts = self._halves - (_excess(values, ranges, facing) * units / 2)[:, None]
+        _write_chips(values, shifts, units, first, chips := np.empty_like(ranges))
         _add_answer(chips, facing, totals * share, first, self._sums, self._weights)
         return self._by_board(chips)
 
     def average(self, strategy: Strategy | None = None, at_root: Sequence[Array] = ()) -> Array:
-        """The mean of the answers so far. Given the average `strategy`, they are made to add up under it."""
-        chips = self._sums / np.where(self._weights > 0, self._weights, 1)
+        """The mean answer so far for each holding. Given the average `strategy`, they add up under it."""
+        chips = (self._sums / np.where(self._weights > 0, self._weights, 1)).take(self._of, axis=2)
         if strategy:
-            game, (ranges, _) = self._walker.game, self._ranges(strategy, at_root)
+            game = self._walker.game
+            ranges, _ = self._ranges(strategy, at_root, [held.places for held in game.ranges], self._possible)
             ranges = ranges[:, ::-1] if game.players.first else ranges
             excess = _excess(chips - self._halves[:, :, None], ranges, unblocked(game.deck, ranges))
             chips -= excess[:, None, None] / 2

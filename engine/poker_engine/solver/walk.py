@@ -49,6 +49,7 @@ class Task(NamedTuple):
     sums: Strategy | None = None
     rates: Rates = Rates()
     leaves: Array | None = None  #: with a depth limit, the chips at `[board, leaf, player, holding]`
+    places: Array | None = None  #: where the player's columns are in `leaves`, if that is not by holding
     failed: Event | None = None  #: set once another thread of this walk has raised
 
 
@@ -171,7 +172,7 @@ class Walker:
 
     def _visit_to(self, task: Task, board: Board, entering: Array) -> Visit:
         """Its `rows` may go back to `_spare_rows` afterwards."""
-        player, mode, strategy, sums, rates, _, _ = task
+        player, mode, strategy, sums, rates = task[:5]
         try:
             rows = self._spare_rows[board.depth][player].pop()
         except IndexError:
@@ -230,7 +231,7 @@ class Walker:
                     player, payoffs[player], self.dtype
                 )
             if task.leaves is not None and len(betting.leaf_rows):
-                places = self.game.ranges[player].places
+                places = self.game.ranges[player].places if task.places is None else task.places
                 weigh_leaves(betting.leaf_rows, task.leaves[board.number], player, places, values)
             self._take_steps(on, depth, UP, parts)
         else:

@@ -36,4 +36,5 @@ def add_commands(commands: Commands) -> None:
     boards = "how many to learn from (default: as for the shipped networks)"
     add("--boards", nargs=3, type=whole_number, metavar=("TURN", "FLOP", "PREFLOP"), help=boards)
     add("--epochs", **COUNT, help="passes over them")
+    add("--device", choices=("cpu", "cuda"), help="where the networks are fitted (default: cpu)")
     add("--threads", **THREADS)

@@ -7,6 +7,8 @@ import poker_engine as pe
 import poker_env
 from poker_agents import Search, ValueNetworks
 from poker_agents.solving.nodes import equities
+from poker_agents.solving.value_layers import scale
+from poker_agents.solving.value_networks import STREET_ENDS
 from poker_env import Leaves, sample_leaves, spot_values
 from poker_env.solving import value_training
 from poker_env.solving.value_data import TREE
@@ -67,6 +69,45 @@ def test_training_carries_on_and_solves_only_what_is_missing(tmp_path, monkeypat
 
     assert str(path) in poker("train-values", "--out", path.parent, "--boards", 6, 2, 0, "--epochs", 2)
     assert (path.parent / "turn-00000.safetensors").stat().st_mtime_ns == first
-    assert not np.array_equal(ValueNetworks(path).tensors["turn.leaf.2.weight"], whole["turn.leaf.2.weight"])
+    assert not np.array_equal(ValueNetworks(path).tensors["turn.leaf.3.weight"], whole["turn.leaf.3.weight"])
     spot = pe.Spot("Kh8h3d", ("AA, 76s", "KK"), 100, 100)
     assert poker_env.solve(spot=spot, until="turn", leaf_values=path, iterations=2).until is pe.Street.TURN
+
+
+@pytest.mark.parametrize("until", ["flop", "turn", "river"])
+def test_the_compiled_pass_is_the_one_that_is_fitted(until):
+    torch = pytest.importorskip("torch")
+    from poker_env.solving.value_fitting import corrections
+
+    networks, leaves = ValueNetworks(), sample_leaves(5, until, seed=2)
+    board, depths = tuple(leaves.boards[0].tolist()), np.array([0.3, 0, 2, 9, 40], np.float32)
+    buckets, answer = networks.by_bucket(board, depths)
+    ranges = buckets.sums(leaves.ranges)
+    equities, weights = buckets.equities(ranges), networks.weights(STREET_ENDS[len(board)])
+    given = (torch.tensor(each[None]) for each in (buckets.features, ranges, equities, depths))
+    added = corrections({name: torch.tensor(each) for name, each in weights.items()}, *given)[0].numpy()
+    deep = depths[:, None, None]
+    assert answer(ranges)[0] == pytest.approx(
+        (equities + scale(deep) * added).clip(-deep, 1 + deep), abs=1e-4
+    )
+
+
+def test_a_solve_by_buckets_is_that_by_hands_and_a_subclass_is_still_asked():
+    class Counted(ValueNetworks):
+        asked = 0
+
+        def __call__(self, leaves):
+            self.asked += 1
+            return super().__call__(leaves)
+
+    game = {
+        "spot": pe.Spot("Kh8h3d5c", ("30%", "20%"), 100, 400),
+        "tree": pe.BetTree([0.75]),
+        "until": "river",
+    }
+    counted = Counted()
+    quick, plain = (
+        poker_env.solve(**game, leaf_values=model, deal=False, iterations=60)
+        for model in (ValueNetworks(), counted)
+    )
+    assert counted.asked == 60 and quick.values == pytest.approx(plain.values, abs=0.02)
