@@ -143,7 +143,7 @@ def search_gain(
     """
     made, table, seed = make_agent(agent), table_with_a_river("search_gain", options), seed_or_entropy(seed)
     names = [each.name.lower() for each in Street]
-    first = min(made.streets if isinstance(made, Search) else (), key=names.index, default="river")
+    first = names[min(made.solves if isinstance(made, Search) else (), default=Street.RIVER)]
     choice("street", street := street or first, *names)
     if names.index(street) > names.index(first):
         raise ValueError(f"{agent_name(agent)} also searches the {first}, so it must be measured from there")

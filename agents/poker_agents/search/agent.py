@@ -37,7 +37,8 @@ class Search(RangePolicy):
     """Solves each of `streets` whenever two players are left in the hand, and otherwise plays `policy`.
 
     - `policy`: it must state its probabilities, as the ranges are worked out from them.
-    - `streets`: by default from the flop on, or with other `values` than the shipped ones, from the turn.
+    - `streets`: by default from the flop on, and preflop after a raise that the policy rarely makes. With
+      other `values` than the shipped ones, the default is from the turn.
     - `values`: what the hands are worth where a street ends. `"trained"` is the shipped `ValueNetworks`, a
       path is your own, and a function is asked about `Leaves` before the deal. With None, every solve goes to
       the end of the hand, which is slow on the turn and far slower on the flop.
@@ -46,8 +47,7 @@ class Search(RangePolicy):
       The budget is not in time, so a seed repeats the play.
     - `seed`: drives `act`. A table supplies its own randomness.
 
-    With the shipped networks it always solves for the answer to an all-in of over 40 pots before the flop.
-    They know only no-limit, so in limit it solves the turn and the river whole, and plays the policy before.
+    Value networks know only no-limit, so in limit it solves only the turn and the river, each whole.
     """
 
     stateless = False
@@ -79,8 +79,8 @@ class Search(RangePolicy):
         names = [street.name.lower() for street in STREETS]
         trees = preflop_tree, flop_tree, turn_tree, river_tree
         iterations = preflop_iterations, flop_iterations, turn_iterations, river_iterations
-        self._shipped = isinstance(values, str) and values == "trained"
-        usual = names[Street.FLOP if self._shipped else Street.TURN :]
+        shipped = isinstance(values, str) and values == "trained"
+        usual = names[Street.FLOP if shipped else Street.TURN :]
         self.streets = tuple(ordered("streets", usual if streets is None else streets))
         for name in self.streets:
             choice("a street to search", name, *names)
@@ -90,6 +90,8 @@ class Search(RangePolicy):
             tree.require_bets(street)
             self._budgets[street] = tree, whole(f"{name}_iterations", most, 1, _MOST_ITERATIONS)
         self._streets = {street for street, name in zip(STREETS, names, strict=True) if name in self.streets}
+        #: The streets on which it may solve: `streets`, and any on which it answers only rare raises.
+        self.solves = set(STREETS) if shipped and streets is None else self._streets
         if values is None and "preflop" in self.streets:
             raise ValueError("there are too many flops to solve, so searching preflop needs values")
         self._values = None if values is None else value_model("values", values)
@@ -111,7 +113,8 @@ class Search(RangePolicy):
             "streets": sorted(self.streets),
         }
         for street, (tree, iterations) in self._budgets.items():
-            if (name := street.name.lower()) in self.streets or not street:
+            if street in self.solves:
+                name = street.name.lower()
                 parts |= {f"{name}_tree": tree.as_dict(), f"{name}_iterations": iterations}
         return parts
 
@@ -134,12 +137,10 @@ class Search(RangePolicy):
         policy, values, first = adapt(self.policy, table), self._values, Street.PREFLOP
         if isinstance(values, ValueNetworks) and table.variant != "no-limit":
             values, first = None, Street.TURN
-        elif Street.PREFLOP not in self._streets and not self._shipped:
-            first = Street.FLOP  # other values may not know the end of preflop, which a huge all-in needs
         methods = {
             street: Method(nearest_menu(tree, policy.menu), iterations, _TARGET, values)
             for street, (tree, iterations) in self._budgets.items()
-            if street >= first
+            if street >= first and street in self.solves
         }
         return Tracker(policy, methods, self._streets)
 

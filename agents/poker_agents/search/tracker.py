@@ -13,7 +13,7 @@ from poker_agents.search.street import Method, SolvedStreet, solved_after_a_bet
 from poker_agents.solving.nodes import Node
 from poker_agents.solving.solution import Solution
 from poker_engine.hand.line import public_key
-from poker_engine.hand.state import State, turn
+from poker_engine.hand.state import State
 from poker_engine.rules.records import Array
 from poker_engine.solver.tree import live_seats
 from poker_engine.terms import STREETS, Action, Kind, Street
@@ -22,7 +22,7 @@ from poker_engine.terms import STREETS, Action, Kind, Street
 # impossible. So a share of those who take an action hold whatever they could before, and a share any cards.
 _SURPRISE, _ANY_TWO = 0.01, 0.005
 _GOOD_ENOUGH = 0.005  # of the pot: a solution that gives away no more cannot be bettered by a quick solve
-_HUGE = 40  # pots
+_RARE = 0.02  # of a range: self-play hardly teaches the answer to a raise that less of it makes
 _KEPT_PREFLOP, _KEPT_LATER = 512, 48
 
 
@@ -43,7 +43,7 @@ class _Latest(threading.local):
 class Tracker:
     """Follows hands from their public actions alone, for a `policy` and the `streets` to search.
 
-    If `methods` has one for preflop, that also answers a huge all-in, which self-play does not teach.
+    Any other street that `methods` has is solved only after a raise that the policy rarely makes.
     It keeps what it has worked out, but only to save time. Hands repeat before the flop, so there all threads
     share that.
     """
@@ -70,16 +70,21 @@ class Tracker:
             return None
         return None if node.player is None else node
 
-    def _faces_a_huge_shove(self, state: State) -> bool:
-        _, street, cost, _, most = turn(state)
-        if street or most or Street.PREFLOP not in self._methods or not state.history:
-            return False
-        shove = state.history[-1]
-        return shove.kind is Kind.RAISE and cost > _HUGE * (state.pot - shove.amount)
+    def _may_solve(self, state: State, streets: Collection[Street]) -> bool:
+        return state.street in streets and len(live_seats(state)) == 2 and not self._solved_already(state)
 
     def searches(self, state: State) -> bool:
-        wanted = state.street in self._streets or self._faces_a_huge_shove(state)
-        return wanted and len(live_seats(state)) == 2 and not self._solved_already(state)
+        """Whether the seat to act follows a solve."""
+        if state.street in self._streets:
+            return self._may_solve(state, self._streets)
+        raises = (
+            acted for acted in state.history if acted.kind is Kind.RAISE and acted.street is state.street
+        )
+        return (
+            any(acted.seat != state.to_act for acted in raises)
+            and self._may_solve(state, self._methods)
+            and self._belief(state, state.to_act).street is not None
+        )
 
     def solved(self, state: State, seat: int | None = None) -> SolvedStreet:
         """The solve of a seat, by default the one to act, in a state that it `searches`."""
@@ -108,7 +113,7 @@ class Tracker:
             here = line.states[number]
             if number > known:
                 belief = self._after(belief, seats, line.states[number - 1], line.actions[number - 1], here)
-            if belief.street is None and self.searches(here):
+            if belief.street is None and self._may_solve(here, self._streets):
                 ranges = self._with_doubt(belief.ranges, seats[1], here)
                 belief = belief._replace(street=SolvedStreet(here, ranges, self._methods[here.street]))
             with self._lock:
@@ -133,20 +138,21 @@ class Tracker:
         (ranges, street), actor = belief, state.to_act
         if actor not in seats:
             return belief
-        if street is None and self._faces_a_huge_shove(child) and self.searches(child):
-            street = SolvedStreet(
-                state, self._with_doubt(ranges, seats[1], state), self._methods[state.street]
-            )
+        before = self._with_doubt(ranges, seats[1], state)
         if street:
-            street, chances = street.after(
-                state, action, self._with_doubt(ranges, seats[1], state), actor == seats[0]
-            )
+            street, chances = street.after(state, action, before, actor == seats[0])
         else:
             chances = action_chances(self.policy, state, action, self._strategy)
-            if action.kind is Kind.RAISE and self.searches(child) and (node := self._solved_already(state)):
-                before, method = self._with_doubt(ranges, seats[1], state), self._methods[state.street]
-                declining = node.action_values.max(axis=1) * state.config.big_blind
-                street, chances = solved_after_a_bet(state, action, before, method, declining, chances)
+            if action.kind is Kind.RAISE and self._may_solve(child, self._methods):
+                method, rare = (
+                    self._methods[state.street],
+                    before[actor] @ chances < _RARE * before[actor].sum(),
+                )
+                if node := self._solved_already(state):
+                    declining = node.action_values.max(axis=1) * state.config.big_blind
+                    street, chances = solved_after_a_bet(state, action, before, method, declining, chances)
+                elif rare and actor == seats[1]:
+                    street, chances = SolvedStreet(state, before, method).after(state, action, before)
         ranges = ranges.copy()
         if actor == seats[1]:
             held = ranges[actor] * self.policy.possible(state.board)

@@ -258,12 +258,22 @@ def test_hands_share_their_solves_before_the_flop_and_a_street_is_solved_once(mo
     assert solved == [pe.Street.PREFLOP, pe.Street.FLOP, pe.Street.FLOP]
 
 
-@pytest.mark.parametrize("streets", [["preflop"], ["river"]])
+@pytest.mark.parametrize("streets", [["preflop"], None])
 def test_it_calls_a_first_shove_of_500_big_blinds_only_with_the_best_hands(streets):
     table = pe.TableOptions(stack=5000)
     calls = strategy(quick(streets=streets), state_after("raise 5000", stacks=(5000, 5000)), table)[:, 1]
     aces, tens, junk = (calls[range_weights(cards) > 0].mean() for cards in ("AA", "TT", "KJo"))
     assert aces > 0.99 and tens < 0.2 and junk < 0.01
+
+
+def test_by_default_it_solves_preflop_only_after_a_rare_raise_by_the_opponent():
+    agent = quick(streets=None)
+    for line in ((), ("raise 25",), ("raise 25", "raise 100")):
+        assert np.array_equal(strategy(agent, state_after(*line)), strategy("trained", state_after(*line)))
+    shoved = state_after("raise 25", "raise 1000")
+    calls = strategy(agent, shoved)[:, 1]
+    assert calls[range_weights("KK+") > 0].min() > 0.99 and calls[range_weights("KQs, 55") > 0].max() < 0.1
+    assert np.array_equal(strategy(quick(streets=["river"]), shoved), strategy("trained", shoved))
 
 
 @pytest.mark.slow
