@@ -58,10 +58,14 @@ class _Walk:
     def __init__(self, agents: list[Adapter], root: State, ranges: Array, seed: int) -> None:
         self._agents, self._root, self._seats = agents, root, live_seats(root)
         self._ranges = ranges[self._seats]
-        self._generator = np.random.default_rng(seed)
-        self._runouts = Runouts(root.config.variant, root.board, _RUNOUTS, self._generator)
+        self._seed = seed
+        self._runouts = Runouts(root.config.variant, root.board, _RUNOUTS, self._luck(root))
         self._whole = _weight(self._runouts, self._ranges)
         self._always = _ALWAYS_FOLLOWED[root.street] * self._whole * min(at_risk(root))
+
+    def _luck(self, state: State) -> np.random.Generator:
+        """Walks with one seed meet the same luck on the same line, so it cancels in their difference."""
+        return np.random.default_rng([self._seed, *(acted.amount + 1 for acted in state.history)])
 
     def chips(self) -> float:
         """What the first wins a hand, beyond half of any dead money."""
@@ -83,21 +87,23 @@ class _Walk:
             if child.to_act < 0:
                 continue
             chance = min(scale * weight * stake_if_called(state, action) / self._always, 1)
-            if self._generator.random() < chance:
+            if (generator := self._luck(child)).random() < chance:
                 if child.street is state.street:
                     correction = self._value(child, taking, runouts, scale / chance) - guess
                 else:
-                    correction = self._next_street(child, taking, state.board, scale / chance)
+                    correction = self._next_street(child, taking, state.board, scale / chance, generator)
                 total += correction / chance
         return total
 
-    def _next_street(self, state: State, ranges: Array, before: list[int], scale: float) -> float:
+    def _next_street(
+        self, state: State, ranges: Array, before: list[int], scale: float, generator: np.random.Generator
+    ) -> float:
         """What the rest of the betting adds to a check-down, on one deal that is drawn for it."""
         unseen = [card for card in state.config.rules.deck if card not in before]
         count = len(state.board) - len(before)
-        board = [*before, *self._generator.choice(unseen, count, replace=False).tolist()]
+        board = [*before, *generator.choice(unseen, count, replace=False).tolist()]
         state = self._agents[0].tables([state]).with_cards(FIRST_ROW, _any_holding(board), board).state(0)
-        runouts = Runouts(state.config.variant, board, _RUNOUTS, self._generator)
+        runouts = Runouts(state.config.variant, board, _RUNOUTS, generator)
         scale_up = comb(len(unseen), count) / comb(len(unseen) - 4, count)  # both players hold two
         ranges = ranges * runouts.possible
         guess = _checked_down(state, self._seats.index(state.to_act), Action(Kind.CHECK), ranges, runouts)
@@ -157,7 +163,7 @@ def search_gain(
             raise TypeError(f"search_gain needs agents with action_probabilities, and {each.name} has none")
 
     def gain(root: State, ranges: Array, generator: np.random.Generator) -> float:
-        lines = int(generator.integers(2**63))  # the same in both seats, so that some of their luck cancels
+        lines = int(generator.integers(2**63))
         first, second = (
             _Walk(agents, root, ranges, lines).chips() for agents in ([ours, theirs], [theirs, ours])
         )

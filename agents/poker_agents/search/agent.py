@@ -27,7 +27,7 @@ FLOP_TREE = BetTree(
 )
 TURN_TREE = BetTree(bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [0.75], "river": [1]}, cap=2)
 #: On a menu, five pots is all-in unless the stacks are deep. There a shove is rare, and slow to converge.
-RIVER_TREE = BetTree(bets=[0.33, 0.75, 2, 5], raises=[[0.75], [1], [ALL_IN]])
+RIVER_TREE = BetTree(bets=[0.33, 0.75, 2, 5], raises=[[0.75, ALL_IN], [1, ALL_IN], [ALL_IN]])
 _TARGET = 0.003  # of the pot
 _MOST_ITERATIONS = 100_000  # a decision would take minutes
 _TABLES_KEPT = 8

@@ -74,7 +74,8 @@ class SolvedStreet:
     def __init__(self, root: State, ranges: Array, method: Method, choice: Choice | None = None) -> None:
         self._method, self._deck, limit = method, deck_of(root.config.variant), method.limit(root)
         seats = self._seats = Players(root).seats
-        weights = ranges[list(seats)] * self._deck.possible(root.board)
+        self._at_root = ranges * self._deck.possible(root.board)
+        weights = self._at_root[list(seats)]
         weights = np.maximum(weights / weights.max(axis=1, keepdims=True), _FLOOR)
         # Rounding hides the last bits, in which a network's answers for mirrored suits may differ.
         game = game_from(
@@ -154,7 +155,8 @@ class SolvedStreet:
         if expected or action.kind is not Kind.RAISE:
             return self, chances
         declining = self.action_values(state).max(axis=1)
-        return solved_after_a_bet(state, action, ranges, self._method, declining, chances)
+        earlier = None if own else self._at_root[state.to_act]
+        return solved_after_a_bet(state, action, ranges, self._method, declining, chances, earlier)
 
     def bet_values(self) -> Array:
         """`[holding]`: in a solve that came `after` a bet, the chips that the bettor wins by it."""
@@ -162,9 +164,19 @@ class SolvedStreet:
 
 
 def solved_after_a_bet(
-    state: State, bet: Action, ranges: Array, method: Method, declining: Array, nearest_chances: Array
+    state: State,
+    bet: Action,
+    ranges: Array,
+    method: Method,
+    declining: Array,
+    nearest_chances: Array,
+    earlier: Array | None = None,
 ) -> tuple[SolvedStreet, Array]:
-    """`SolvedStreet.after` for a surprising bet, given the chips that each holding expected without it."""
+    """`SolvedStreet.after` for a surprising bet, given the chips that each holding expected without it.
+
+    The bettor may also hold its `earlier` range, from before the actions that this bet puts in doubt. A
+    holding that `ranges` has too little of then gets a chance above 1.
+    """
     # Trusting those shares gives chips away in proportion to the bet, so they shrink beyond the pot.
     trust = min(state.pot / (bet.amount - state.current_bet), 1)
     forced = trust * (_ANY_BETS + _NEAREST_BETS * nearest_chances)
@@ -173,6 +185,11 @@ def solved_after_a_bet(
         # must. The game that is left is small, and errors in it are dear, so it gets more iterations.
         best = declining >= np.quantile(declining[ranges[state.to_act] > 0], _BEST)
         forced, method = forced + _BEST_BETS * best, method._replace(iterations=3 * method.iterations)
-    street = SolvedStreet(state.child(bet), ranges, method, Choice(state.to_act, declining, forced))
+    held, growth = ranges[state.to_act], np.ones(len(forced))
+    if earlier is not None:
+        wider = np.maximum(held, earlier * held.sum() / earlier.sum())
+        ranges, growth = ranges.copy(), np.divide(wider, held, out=growth, where=held > 0)
+        ranges[state.to_act] = wider
+    street = SolvedStreet(state.child(bet), ranges, method, Choice(state.to_act, declining, forced / growth))
     assert street.entering is not None
-    return street, street.entering
+    return street, street.entering * growth

@@ -153,7 +153,7 @@ class Tracker:
                     street, chances = solved_after_a_bet(state, action, before, method, declining, chances)
                 elif rare and actor == seats[1]:
                     street, chances = SolvedStreet(state, before, method).after(state, action, before)
-        ranges = ranges.copy()
+        ranges = (ranges if street is belief.street else before).copy()
         if actor == seats[1]:
             held = ranges[actor] * self.policy.possible(state.board)
             chances = chances + _SURPRISE * max(held @ chances / max(held.sum(), 1e-300), _SURPRISE)
