@@ -46,6 +46,13 @@ class Situation(NamedTuple):
     stack: int
 
 
+def dealt_with(board: Sequence[int], ranges: Array, variant: str = "no-limit") -> tuple[Array, Array]:
+    """What a board leaves of both ranges `[..., 2, holdings]`, and how much of the other a holding meets."""
+    deck = deck_of(variant)
+    ranges = ranges * (possible := deck.possible(board))
+    return ranges, unblocked(deck, ranges)[..., ::-1, :] * possible
+
+
 def _situations(spots: Sequence[Spot] | Leaves, variant: str) -> list[Situation]:
     if not isinstance(spots, Leaves):
         for number, spot in enumerate(spots := ordered("spots", spots)):
@@ -128,7 +135,7 @@ class SpotSolver:
                 raise InterruptedError
         return Node(solver.profile())
 
-    def _next_boards(
+    def next_boards(
         self, board: tuple[int, ...], cards: int | None, generator: np.random.Generator
     ) -> Iterator[tuple[int, ...]]:
         rules = self.table.config.rules
@@ -146,35 +153,29 @@ class SpotSolver:
             return buckets.equities(buckets.sums(ranges)).take(buckets.of, axis=1)
         return equities(self.table.variant, board, ranges)
 
-    def betting_gains(
-        self, leaf: Situation, cards: int | None, generator: np.random.Generator
-    ) -> tuple[Array, Array]:
-        """For a leaf before the deal: what each hand wins beyond a check-down, in pots, over some `cards`.
+    def betting_gains(self, leaf: Situation, board: tuple[int, ...]) -> tuple[Array, Array]:
+        """For a leaf before the deal: what each hand wins beyond a check-down, in pots, on the next `board`.
 
         That has far less of the cards' luck in it than the value has. Both results are `[2, holdings]`. The
-        second is the weight of the opponent's holdings that were met, which the first is multiplied by.
+        second is the weight of the opponent's holdings that are met, which the first is multiplied by.
         """
-        deck, (gains, met) = deck_of(self.table.variant), np.zeros((2, *leaf.ranges.shape))
-        for board in self._next_boards(leaf.board, cards, generator):
-            ranges = leaf.ranges * (possible := deck.possible(board))
-            facing = unblocked(deck, ranges)[::-1] * possible
-            if (ranges * facing).any():
-                root = self.root(leaf._replace(board=board, ranges=ranges))
-                paid = np.array([root.state.committed[root.state.to_act ^ player] for player in (0, 1)])
-                share = (root.values * self.table.big_blind + paid[:, None]) / leaf.pot
-                gains += facing * (share - self._equities(board, ranges))
-                met += facing
-        return gains, met
+        ranges, facing = dealt_with(board, leaf.ranges, self.table.variant)
+        if not (ranges * facing).any():
+            return 0 * facing, 0 * facing
+        root = self.root(leaf._replace(board=board, ranges=ranges))
+        paid = np.array([root.state.committed[root.state.to_act ^ player] for player in (0, 1)])
+        share = (root.values * self.table.big_blind + paid[:, None]) / leaf.pot
+        return facing * (share - self._equities(board, ranges)), facing
 
     def values_before_the_deal(
         self, leaf: Situation, cards: int | None, generator: np.random.Generator
     ) -> Array:
-        deck = deck_of(self.table.variant)
-        ranges = leaf.ranges * (possible := deck.possible(leaf.board))
-        facing = unblocked(deck, ranges)[::-1] * possible
+        ranges, facing = dealt_with(leaf.board, leaf.ranges, self.table.variant)
         if not (ranges * facing).any():
             raise ValueError("the two ranges cannot be dealt together on that board")
-        gains, met = self.betting_gains(leaf, cards, generator)
+        gains, met = totals = np.zeros((2, *ranges.shape))
+        for board in self.next_boards(leaf.board, cards, generator):
+            totals += self.betting_gains(leaf, board)
         shares = self._equities(leaf.board, ranges) - 0.5 + gains / np.where(met > 0, met, 1)
         values: Array = (facing > 0) * shares * leaf.pot / self.table.big_blind
         return values

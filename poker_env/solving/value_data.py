@@ -6,12 +6,13 @@ those that a solve of that street asks about, whose ranges are far more extreme.
 """
 
 from collections.abc import Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from poker_agents.neural.trained import TrainedAgent
-from poker_agents.solving.value_networks import ValueNetworks, shipped_networks
+from poker_agents.solving.value_networks import STREET_ENDS, ValueNetworks, shipped_networks
 from poker_engine.branching import menu
 from poker_engine.cards.text import shuffled_deck
 from poker_engine.hand.state import State
@@ -28,7 +29,7 @@ from poker_engine.tables.options import TableOptions
 from poker_engine.terms import STREETS, Kind, Street
 from poker_engine.validation import flag, seed_or_entropy, whole
 from poker_env.solving.solve import Goal
-from poker_env.solving.spots import Situation, SpotSolver
+from poker_env.solving.spots import Situation, SpotSolver, dealt_with
 
 #: The game whose values the networks learn.
 TREE = BetTree(
@@ -36,11 +37,27 @@ TREE = BetTree(
     raises={"preflop": [[0.75], [1.25], [0.7], [ALL_IN]], "flop": [0.8], "turn": [0.8], "river": [0.8]},
     cap={"flop": 3, "turn": 3, "river": 3},
 )
-#: By the street that ends: the leaves of one board, the next cards of each, and the iterations for each card.
-_EFFORT = {Street.TURN: (10, 2, 40), Street.FLOP: (10, 1, 32), Street.PREFLOP: (6, 1, 32)}
 _ITERATIONS_TO_ASK = 16
 _MOST_LEAVES = 100_000  # two gigabytes
 _FLOOR = 1e-6  # of the likeliest hand, so that every hand has a strategy
+
+
+class _Effort(NamedTuple):
+    leaves: int  #: of one line
+    solves: int  #: of one leaf, each on another next board
+    iterations: int  #: of one solve
+    boards: int  #: how many next boards are drawn for the leaves of one board
+    growth: (
+        float  #: with deep stacks, the next street's betting adds this share to the luck of the later ones
+    )
+
+
+#: By the street that ends.
+_EFFORT = {
+    Street.TURN: _Effort(10, 2, 40, 20, 0),
+    Street.FLOP: _Effort(14, 1, 32, 28, 1.45),
+    Street.PREFLOP: _Effort(6, 1, 32, 150, 0.65),
+}
 
 
 class Examples(NamedTuple):
@@ -140,7 +157,7 @@ def _leaves_of_a_line(street: Street, generator: np.random.Generator) -> list[Si
     """Leaves at the end of a street, all on one board. The first is the policy's own."""
     while not (points := _play(street, generator)):
         pass
-    (end, ranges), count = points[-1], _EFFORT[street][0]
+    (end, ranges), count = points[-1], _EFFORT[street].leaves
     board = tuple(end.board[: end.config.rules.board_sizes[street]])
     seats = list(Players(end).seats)
     own = Situation(board, ranges[seats], end.pot, min(end.stacks[seat] for seat in seats))
@@ -181,25 +198,56 @@ def sample_leaves(count: int, until: str = "river", *, deal: bool = False, seed:
     )
 
 
+def _forecast(networks: ValueNetworks, board: tuple[int, ...], ranges: Array, depths: Array) -> Array:
+    """What the betting after the street of this board adds, in pots. The river has none after it."""
+    if len(board) not in STREET_ENDS or not (model := networks.by_bucket(board, depths)):
+        return np.zeros(ranges.shape)
+    sums = model.buckets.sums(ranges)
+    sums /= sums.sum(axis=2, keepdims=True)
+    added: Array = model.answer(sums)[0] - model.buckets.equities(sums)
+    return added.take(model.buckets.of, axis=2)
+
+
+def _gains(
+    leaves: Sequence[Situation], effort: _Effort, networks: ValueNetworks, generator: np.random.Generator
+) -> tuple[Array, Array]:
+    """`SpotSolver.betting_gains` for some leaves of one board, each summed over a few next boards.
+
+    Most of the luck of those few also shows in the next network's answer, which is cheap to ask on many
+    more boards. Taking it out is worth five times the solves on the flop, and over fifteen before it.
+    """
+    solver = SpotSolver(Goal(None, effort.iterations), TREE, networks, {}, rough=True)
+    boards = list(solver.next_boards(leaves[0].board, effort.boards, generator))
+    solved_on = np.arange(len(leaves) * effort.solves).reshape(len(leaves), -1) % len(boards)
+    ranges = np.array([leaf.ranges for leaf in leaves])
+    depths = np.array([leaf.stack / leaf.pot for leaf in leaves])
+    growth = (1 + effort.growth * depths / (1 + depths))[:, None, None]
+    gains, met, forecasts, facings = np.zeros((4, *ranges.shape))
+    for number, board in enumerate(boards):
+        left, facing = dealt_with(board, ranges)
+        forecast = growth * facing * _forecast(networks, board, left, depths)
+        forecasts, facings = forecasts + forecast, facings + facing
+        for row in np.flatnonzero((solved_on == number).any(axis=1)).tolist():
+            gains[row] += solver.betting_gains(leaves[row], board)[0] - forecast[row]
+            met[row] += facing[row]
+    return gains + met * forecasts / np.maximum(facings, 1e-20), met
+
+
 def make_examples(
-    street: Street,
-    count: int,
-    networks: ValueNetworks,
-    generator: np.random.Generator,
-    cards: int | None = None,
+    street: Street, count: int, networks: ValueNetworks, generator: np.random.Generator
 ) -> Examples:
-    """The leaves of `count` boards, with the next street solved on some `cards`, up to its own leaves."""
-    size, usual_cards, iterations = _EFFORT[street]
-    solver = SpotSolver(Goal(None, iterations), TREE, networks, {}, rough=True)
-    boards, depths, cards = [], np.zeros((count, size), np.float32), cards or usual_cards
-    roots, gains, coverage = np.zeros((3, count, size, 2, MOST_BUCKETS), np.float16)
-    for row in range(count):
-        leaves = _leaves_of_a_line(street, generator)
-        boards.append(leaves[0].board)
-        buckets = shipped_networks().buckets(boards[-1])
-        for column, leaf in enumerate(leaves):
-            gained, met = map(buckets.sums, solver.betting_gains(leaf, cards, generator))
-            place = row, column, slice(None), slice(len(buckets))
-            depths[row, column], roots[place] = leaf.stack / leaf.pot, np.sqrt(buckets.sums(leaf.ranges))
-            gains[place], coverage[place] = gained / np.maximum(met, 1e-20), met / buckets.sizes / cards
-    return Examples(np.array(boards, np.uint8), depths, roots, gains, coverage)
+    """The leaves of `count` lines, with the next street solved up to leaves that `networks` value."""
+    effort, rows = _EFFORT[street], []
+    lines = (_leaves_of_a_line(street, generator) for _ in range(count))
+    for board, alike in groupby(chain.from_iterable(lines), lambda leaf: leaf.board):
+        leaves, buckets = list(alike), shipped_networks().buckets(board)
+        gains, met = map(buckets.sums, _gains(leaves, effort, networks, generator))
+        roots = np.sqrt(buckets.sums(np.array([leaf.ranges for leaf in leaves])))
+        found = np.stack([roots, gains / np.maximum(met, 1e-20), met / buckets.sizes / effort.solves], 1)
+        padded = np.pad(found.astype(np.float16), [(0, 0)] * 3 + [(0, MOST_BUCKETS - len(buckets))])
+        rows += [(board, leaf.stack / leaf.pot, *each) for leaf, each in zip(leaves, padded, strict=True)]
+    boards, depths, *by_bucket = (np.array(each) for each in zip(*rows, strict=True))
+    by_bucket = [each.reshape(count, effort.leaves, 2, MOST_BUCKETS) for each in by_bucket]
+    return Examples(
+        boards[:: effort.leaves].astype(np.uint8), depths.reshape(count, -1).astype(np.float32), *by_bucket
+    )

@@ -102,10 +102,10 @@ def _write_ranges(
     for leaf in range(len(rows)):
         columns, allowed, weights, total = reach[rows[leaf]], possible[leaf], out[leaf, slot], 0.0
         for column in range(len(places)):
-            place = u64(places[column])
-            weight = (columns[column] + _TRACE * start[column]) * allowed[place]
-            weights[place] += weight
-            total += weight
+            weights[u64(places[column])] += columns[column] + _TRACE * start[column]
+        for place in range(len(weights)):
+            weights[place] *= allowed[place]
+            total += weights[place]
         totals[leaf, slot], scale = total, 1 / total
         for place in range(len(weights)):
             weights[place] *= scale
