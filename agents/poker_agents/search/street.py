@@ -1,12 +1,16 @@
 """`SolvedStreet`: every hand's strategy and action values, from one decision to the end of its street."""
 
+import threading
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
 from poker_agents.ranges import nearest
 from poker_agents.solving.games import game_from
 from poker_agents.solving.value_networks import ValueNetworks
+from poker_engine.hand.line import betting_key
 from poker_engine.hand.state import State
 from poker_engine.rules.menu import FIRST_RAISE
 from poker_engine.rules.records import Array
@@ -14,6 +18,7 @@ from poker_engine.solver.bet_tree import BetTree
 from poker_engine.solver.boards import deck_of
 from poker_engine.solver.cfr import Solver
 from poker_engine.solver.gadget import Gadget
+from poker_engine.solver.game import Game
 from poker_engine.solver.leaves import LeafModel
 from poker_engine.solver.passes import RESPOND, shares
 from poker_engine.solver.showdowns import unblocked
@@ -27,6 +32,7 @@ _FLOOR = 1e-4  # of the likeliest holding, so that every holding has a strategy
 _ANY_BETS, _NEAREST_BETS = 0.01, 0.05
 _HUGE, _BEST, _BEST_BETS = 20, 0.996, 0.1  # in pots; a quantile of the holdings; the share of those that bets
 _RARE = 0.01  # a bet that less of the range makes has hardly been answered
+_TREES_KEPT, _SMALL_TREE = 256, 500  # the second in nodes; the default trees take about 40 MB
 
 
 class Method(NamedTuple):
@@ -63,6 +69,24 @@ def nearest_menu(tree: BetTree, menu: Menu) -> Menu:
     return narrowed
 
 
+_games: LRUCache[Hashable, Game] = LRUCache(_TREES_KEPT)
+_games_lock = threading.Lock()
+
+
+def _game(root: State, weights: Array, method: Method) -> Game:
+    """Lines repeat from hand to hand, so a tree of one street is kept for other boards and ranges."""
+    limit = method.limit(root)
+    with _games_lock:
+        game = _games.get(key := (method.menu, limit, betting_key(root)))
+    if game is None:
+        game = game_from(root, weights, method.menu, limit, symmetric=not limit)
+        if len(game.rounds) > 1 or game.rounds[0].num_rows > _SMALL_TREE:
+            return game
+        with _games_lock:
+            _games[key] = game
+    return game.with_cards(root.board, weights, symmetric=not limit)
+
+
 class SolvedStreet:
     """A street from `root`, where two players are left and `ranges` is `[seats, holdings]`.
 
@@ -72,15 +96,13 @@ class SolvedStreet:
     """
 
     def __init__(self, root: State, ranges: Array, method: Method, choice: Choice | None = None) -> None:
-        self._method, self._deck, limit = method, deck_of(root.config.variant), method.limit(root)
+        self._method, self._deck = method, deck_of(root.config.variant)
         seats = self._seats = Players(root).seats
         self._at_root = ranges * self._deck.possible(root.board)
         weights = self._at_root[list(seats)]
         weights = np.maximum(weights / weights.max(axis=1, keepdims=True), _FLOOR)
         # Rounding hides the last bits, in which a network's answers for mirrored suits may differ.
-        game = game_from(
-            root, weights.astype(np.float16).astype(np.float64), method.menu, limit, symmetric=not limit
-        )
+        game = _game(root, weights.astype(np.float16).astype(np.float64), method)
         gadget = choice and Gadget(game, seats.index(choice.seat), choice.declining, choice.forced)
         solver = Solver(game, 1, method.values, gadget)
         for _ in solver.run(

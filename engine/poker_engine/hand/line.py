@@ -11,9 +11,14 @@ from poker_engine.hand.state import State, complete_bet
 from poker_engine.terms import Action, Kind, TableConfig
 
 
+def betting_key(state: State) -> Hashable:
+    """A key for a hand without its cards."""
+    return state.config, state._posts, state.button, *state.starting_stacks, state.history
+
+
 def public_key(state: State) -> Hashable:
     """A key for all that everyone sees of a hand."""
-    return state.config, state._posts, state.button, *state.starting_stacks, tuple(state.board), state.history
+    return betting_key(state), tuple(state.board)
 
 
 @dataclass(frozen=True, slots=True)

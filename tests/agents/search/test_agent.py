@@ -151,6 +151,13 @@ def test_a_hand_with_forced_bets_of_its_own_is_searched_too():
     assert pe.legal_actions(state).allows(quick().act(*views(state)))
 
 
+@pytest.mark.parametrize("line", [TO_THE_TURN[:2], TO_THE_TURN, (*TO_THE_RIVER, "raise 77")])
+def test_a_tree_from_another_board_gives_the_same_play(line):
+    used, new = (quick(streets=None, flop_iterations=2) for _ in range(2))
+    strategy(used, state_after(*line, board="QhJh2h3c3d"))
+    assert np.array_equal(strategy(used, state_after(*line)), strategy(new, state_after(*line)))
+
+
 def test_what_it_was_asked_before_changes_nothing():
     first, second = (state_after(*TO_THE_RIVER, *more) for more in (["check"], ["raise 77"]))
     used = quick(streets=["river"])

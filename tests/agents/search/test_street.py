@@ -33,3 +33,11 @@ def test_a_safe_answer_gives_a_bet_of_one_chip_more_about_what_the_trees_own_bet
     odd = solved.after(ROOT, raise_to(51), RANGES)[0]
     gains = (odd.bet_values() - solved.action_values(ROOT).max(axis=1))[HELD]
     assert -10 < gains.mean() < 0.5 and gains.max() < 2
+
+
+def test_a_hand_gains_nothing_by_a_check_that_it_seldom_makes_and_then_a_surprising_raise():
+    quick = SolvedStreet(ROOT, RANGES, Method(TREE.menu, 200, 3e-3, None))
+    facing = ROOT.child(pe.Action(pe.Kind.CHECK)).child(raise_to(50))
+    odd = quick.after(facing, raise_to(120), quick.ranges(facing))[0]
+    assert odd is not quick
+    assert (odd.bet_values() - quick.action_values(facing).max(axis=1))[HELD].max() < 2
