@@ -21,6 +21,8 @@ from poker_engine.terms import STREETS, Action, Kind, Street
 # The opponent need not play as expected, and a solve has no good answer to a holding that it thinks
 # impossible. So a share of those who take an action hold whatever they could before, and a share any cards.
 _SURPRISE, _ANY_TWO = 0.01, 0.005
+# Nor need it play like our solves. These are the odds, before a street's actions, that it plays the policy.
+_LIKE_THE_POLICY = 2.0
 _GOOD_ENOUGH = 0.005  # of the pot: a solution that gives away no more cannot be bettered by a quick solve
 _RARE = 0.02  # of a range: self-play hardly teaches the answer to a raise that less of it makes
 _KEPT_PREFLOP, _KEPT_LATER = 512, 48
@@ -31,6 +33,7 @@ class _Belief(NamedTuple):
 
     ranges: Array  #: `[seats, holdings]`: its own as it really is, and its opponent's as it guesses
     street: SolvedStreet | None  #: the solve that holds this point, if one has been made
+    as_policy: Array | None = None  #: on a solved street, the opponent's range if it plays the policy
 
 
 class _Latest(threading.local):
@@ -135,7 +138,7 @@ class Tracker:
     def _after(
         self, belief: _Belief, seats: tuple[int, int], state: State, action: Action, child: State
     ) -> _Belief:
-        (ranges, street), actor = belief, state.to_act
+        (ranges, street, as_policy), actor = belief, state.to_act
         if actor not in seats:
             return belief
         before = self._with_doubt(ranges, seats[1], state)
@@ -154,9 +157,18 @@ class Tracker:
                 elif rare and actor == seats[1]:
                     street, chances = SolvedStreet(state, before, method).after(state, action, before)
         ranges = (ranges if street is belief.street else before).copy()
+        if actor == seats[1] and street and state.street < Street.RIVER:
+            known = action in self.policy.menu(state).values()
+            as_policy = (ranges[actor] if as_policy is None else as_policy) * (
+                action_chances(self.policy, state, action, self._strategy) if known else chances
+            )
         if actor == seats[1]:
             held = ranges[actor] * self.policy.possible(state.board)
             chances = chances + _SURPRISE * max(held @ chances / max(held.sum(), 1e-300), _SURPRISE)
         if (narrower := ranges[actor] * chances).any():
             ranges[actor] = narrower
-        return _Belief(ranges, street if child.street is state.street else None)
+        if child.street is state.street:
+            return _Belief(ranges, street, as_policy)
+        if as_policy is not None:
+            ranges[seats[1]] += _LIKE_THE_POLICY * as_policy
+        return _Belief(ranges, None)
