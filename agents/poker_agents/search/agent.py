@@ -18,17 +18,14 @@ from poker_engine.solver.bet_tree import ALL_IN, BetTree
 from poker_engine.tables.options import TableOptions
 from poker_engine.tables.tables import Tables
 from poker_engine.terms import STREETS, Street
-from poker_engine.validation import choice, instance, ordered, whole
+from poker_engine.validation import choice, instance, ordered, real, whole
 
 PREFLOP_TREE = BetTree(raises={"preflop": [[0.75], [1.5], [0.75, ALL_IN], [ALL_IN]]})
 #: The later streets of these two count only where the solve goes to the end of the hand.
-FLOP_TREE = BetTree(
-    bets={"flop": [0.33, 0.75], "turn": [0.75], "river": [0.75]}, raises={"flop": [[0.75], [0.75], [ALL_IN]]}
-)
+FLOP_TREE = BetTree({"flop": [0.33, 0.75], "turn": [0.75], "river": [0.75]}, {"flop": [0.75]}, cap=2)
 TURN_TREE = BetTree(bets={"turn": [0.5, 1], "river": [0.75]}, raises={"turn": [0.75], "river": [1]}, cap=2)
-#: On a menu, five pots is all-in unless the stacks are deep. There a shove is rare, and slow to converge.
+#: A bet of five pots is all-in unless the stacks are deep. There a first shove is rare, and slow to converge.
 RIVER_TREE = BetTree(bets=[0.33, 0.75, 2, 5], raises=[[0.75, ALL_IN], [1, ALL_IN], [ALL_IN]])
-_TARGET = 0.003  # of the pot
 _MOST_ITERATIONS = 100_000  # a decision would take minutes
 _TABLES_KEPT = 8
 
@@ -43,8 +40,8 @@ class Search(RangePolicy):
       path is your own, and a function is asked about `Leaves` before the deal. With None, every solve goes to
       the end of the hand, which is slow on the turn and far slower on the flop.
     - `STREET_tree`: the `BetTree` of that street. For each size, it takes the nearest on the policy's menu.
-    - `STREET_iterations`: the most for one solve, which also stops at an exploitability of 0.3% of the pot.
-      The budget is not in time, so a seed repeats the play.
+    - `target`: a solve stops once its exploitability is this share of the pot.
+    - `STREET_iterations`: the most for one solve. The budget is not in time, so a seed repeats the play.
     - `seed`: drives `act`. A table supplies its own randomness.
 
     Value networks know only no-limit, so in limit it solves only the turn and the river, each whole.
@@ -58,9 +55,10 @@ class Search(RangePolicy):
         streets: Sequence[str] | None = None,
         *,
         values: ValuesSpec | None = "trained",
+        target: float = 0.007,
         preflop_iterations: int = 100,
         flop_iterations: int = 48,
-        turn_iterations: int = 48,
+        turn_iterations: int = 80,
         river_iterations: int = 200,
         preflop_tree: BetTree = PREFLOP_TREE,
         flop_tree: BetTree = FLOP_TREE,
@@ -84,6 +82,7 @@ class Search(RangePolicy):
         self.streets = tuple(ordered("streets", usual if streets is None else streets))
         for name in self.streets:
             choice("a street to search", name, *names)
+        self._target = real("target", target, 0, 1)
         self._budgets: dict[Street, tuple[BetTree, int]] = {}
         for street, name, tree, most in zip(STREETS, names, trees, iterations, strict=True):
             instance(f"{name}_tree", tree, BetTree)
@@ -111,6 +110,7 @@ class Search(RangePolicy):
             "policy": self.policy,
             "values": self._values,
             "streets": sorted(self.streets),
+            "target": self._target,
         }
         for street, (tree, iterations) in self._budgets.items():
             if street in self.solves:
@@ -138,7 +138,7 @@ class Search(RangePolicy):
         if isinstance(values, ValueNetworks) and table.variant != "no-limit":
             values, first = None, Street.TURN
         methods = {
-            street: Method(nearest_menu(tree, policy.menu), iterations, _TARGET, values)
+            street: Method(nearest_menu(tree, policy.menu), iterations, self._target, values)
             for street, (tree, iterations) in self._budgets.items()
             if street >= first and street in self.solves
         }

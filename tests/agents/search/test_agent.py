@@ -64,6 +64,7 @@ def test_a_name_with_search_after_it_is_an_agent(tmp_path):
         ({"river_iterations": 0}, "river_iterations"),
         ({"river_iterations": 10**15}, "river_iterations must be from 1 to 100,000"),
         ({"flop_iterations": 10**15}, "flop_iterations must be from 1 to 100,000"),
+        ({"target": 5}, "target must be from 0 to 1"),
         ({"values": 3}, "values must be a function"),
         ({"values": None, "streets": ["preflop"]}, "searching preflop needs values"),
         ({"turn_iterations": 1.5}, "turn_iterations"),
@@ -172,6 +173,12 @@ def test_in_a_river_spot_it_is_close_to_an_equilibrium(policy):
     table = {"spot": pe.Spot(BOARD, ("22+, A2s+, 86s, KT+", "55+, AT+, K9s+, 65s, T8s"), 200, 200)}
     before, after = (exploitability(agent, **table).exploitability for agent in (policy, Search(policy)))
     assert after < 0.03 * 20 and before > 3 * after  # the pot is 20 big blinds
+
+
+def test_a_lower_target_brings_it_closer():
+    table = {"spot": pe.Spot(BOARD, ("22+, 86s, KT+", "55+, AT+, 65s"), 200, 100), "bet_sizes": [0.5]}
+    rough, fine = (exploitability(Search(target=each), **table).exploitability for each in (0.05, 0.0005))
+    assert fine < 0.001 * 20 < rough
 
 
 @pytest.mark.slow
