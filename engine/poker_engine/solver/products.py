@@ -28,24 +28,18 @@ def panels(matrix: Array, bias: Array | float = 0) -> Array:
 
 
 @rule
-def _line(cut: Array, row: int) -> Any:
-    return load(cut, row, 0), load(cut, row, LANES), load(cut, row, 2 * LANES), load(cut, row, 3 * LANES)
+def _thrice(lanes: Any) -> Any:
+    return lanes, lanes, lanes
 
 
 @rule
-def _added(sums: Any, factor: Any, line: Any) -> Any:
+def _added(sums: Any, factors: Any, lanes: Any) -> Any:
+    """Eight columns of three rows. Loading more columns at a time would spill a register."""
     return (
-        multiply_add(factor, line[0], sums[0]),
-        multiply_add(factor, line[1], sums[1]),
-        multiply_add(factor, line[2], sums[2]),
-        multiply_add(factor, line[3], sums[3]),
+        multiply_add(factors[0], lanes, sums[0]),
+        multiply_add(factors[1], lanes, sums[1]),
+        multiply_add(factors[2], lanes, sums[2]),
     )
-
-
-@rule
-def _write(out: Array, row: int, column: int, sums: Any) -> None:
-    for part in range(4):
-        store(out, row, column + part * LANES, sums[part])
 
 
 @routine
@@ -55,14 +49,17 @@ def multiply(rows: Array, cut: Array, out: Array) -> None:
     for panel in range(len(cut) // (height + 1)):
         top, column = panel * (height + 1), min(panel * _WIDE, out.shape[1] - _WIDE)
         for first in range(0, len(rows), 3):
-            second, third = min(first + 1, last), min(first + 2, last)
-            one, two, three = rows[first], rows[second], rows[third]
-            ones = twos = threes = _line(cut, top)
+            numbers = first, min(first + 1, last), min(first + 2, last)
+            one, two, three = rows[numbers[0]], rows[numbers[1]], rows[numbers[2]]
+            a, b = _thrice(load(cut, top, 0)), _thrice(load(cut, top, LANES))
+            c, d = _thrice(load(cut, top, 2 * LANES)), _thrice(load(cut, top, 3 * LANES))
             for step in range(height):
-                line = _line(cut, top + 1 + step)
-                ones = _added(ones, splat(cut, one[step]), line)
-                twos = _added(twos, splat(cut, two[step]), line)
-                threes = _added(threes, splat(cut, three[step]), line)
-            _write(out, first, column, ones)
-            _write(out, second, column, twos)
-            _write(out, third, column, threes)
+                factors = splat(cut, one[step]), splat(cut, two[step]), splat(cut, three[step])
+                line = top + 1 + step
+                a = _added(a, factors, load(cut, line, 0))
+                b = _added(b, factors, load(cut, line, LANES))
+                c = _added(c, factors, load(cut, line, 2 * LANES))
+                d = _added(d, factors, load(cut, line, 3 * LANES))
+            for part, sums in enumerate((a, b, c, d)):
+                for row in range(3):
+                    store(out, numbers[row], column + part * LANES, sums[row])
