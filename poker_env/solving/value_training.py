@@ -18,7 +18,7 @@ from poker_env.running.jobs import solving_jobs
 from poker_env.solving.value_data import Examples, make_examples
 
 #: As many boards as taught the shipped networks, for the ends of the turn, the flop and preflop.
-BOARDS = (12_000, 3000, 600)
+BOARDS = (12_700, 6050, 1100)
 EPOCHS = 16
 _BOARDS_A_FILE = 50
 

@@ -34,6 +34,24 @@ _NOTICE = "Compiling poker-env for this machine. Later starts take a second or t
 _Step: TypeAlias = tuple[str, Callable[[], object]]
 
 
+def _folding_table(options: pe.TableOptions) -> LiveTable:
+    return LiveTable(options, [seat("fold", options)] * (options.num_players - 1), seed=0)
+
+
+def _fold_round(options: pe.TableOptions) -> LiveTable:
+    table = _folding_table(options)
+    while not pe.is_terminal(table.state()):
+        table.views()
+        table.play(pe.Action(pe.Kind.FOLD))
+    return table
+
+
+def _settle_a_hand() -> None:
+    table = _fold_round(pe.TableOptions())
+    closing_scenes(table.state(), Narrator(["", ""]))
+    table.settle()
+
+
 def _ask_a_network() -> None:
     no_rows = np.zeros(0, np.int64)  # so that nothing has to be dealt, which another process may be compiling
     seat("trained", pe.TableOptions()).choose(Tables(1, pe.TableOptions()), no_rows)
@@ -65,7 +83,13 @@ def _give_odds() -> None:
     pe.equity(["AsAh", "KsKh"], "2c7d9h", exact=True)
 
 
-_JOBS = {"network": _ask_a_network, "search": _search_a_hand, "grade": _grade_a_hand, "odds": _give_odds}
+_JOBS = {
+    "settle": _settle_a_hand,
+    "network": _ask_a_network,
+    "search": _search_a_hand,
+    "grade": _grade_a_hand,
+    "odds": _give_odds,
+}
 
 
 class SecondCore:
@@ -101,23 +125,7 @@ class SecondCore:
 
 def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_Step], list[_Step]]:
     """Those of the table, and those of the opponents."""
-    seats = options.num_players
-    narrator = Narrator([""] * seats)
-
-    def table() -> LiveTable:
-        return LiveTable(options, [seat("fold", options)] * (seats - 1), seed=0)
-
-    def fold_round() -> LiveTable:
-        folded = table()
-        while not pe.is_terminal(folded.state()):
-            folded.views()
-            folded.play(pe.Action(pe.Kind.FOLD))
-        return folded
-
-    def settle() -> None:
-        folded = fold_round()
-        closing_scenes(folded.state(), narrator)
-        folded.settle()
+    seats, table = options.num_players, partial(_folding_table, options)
 
     def ask(spec: AgentSpec) -> None:
         tables = Tables(1, options)
@@ -129,9 +137,8 @@ def _steps(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> tuple[list[_
     ours = [s for s in dict.fromkeys(specs) if ":" not in agent_name(s) or Path(agent_name(s)).is_file()]
     table_steps: list[_Step] = [
         ("the deal", table),
-        ("the pots", lambda: scene_of(table().state(), narrator)),
-        ("the betting", fold_round),
-        ("the next hand", settle),
+        ("the pots", lambda: scene_of(table().state(), Narrator([""] * seats))),
+        ("the betting", partial(_fold_round, options)),
     ]
     labels = [f"the opponent {printable(Path(agent_name(spec)).stem)}" for spec in ours]
     return table_steps, [(label, partial(ask, spec)) for label, spec in zip(labels, ours, strict=True)]
@@ -167,7 +174,7 @@ class _Report:
 
 
 def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
-    """Compile what the first deal needs. A search comes later in a hand, so that compiles meanwhile."""
+    """Compile what the first turn needs. A search and the hand's end compile later, during play."""
     table_steps, opponent_steps = _steps(options, specs)
     jobs = ["network"] * any(spec not in BOTS for spec in specs)
     report, second_core = _Report(len(table_steps) + len(opponent_steps)), SecondCore(jobs)
@@ -194,7 +201,7 @@ def warm_up(options: pe.TableOptions, specs: Sequence[AgentSpec]) -> None:
 def working_meanwhile(options: pe.TableOptions) -> Iterator[Callable[[Turn], None]]:
     """What is not worth a wait before the first deal compiles during play. After that, turns are judged."""
     jobs = ["network", "search", "odds", "grade"] if options.variant == "no-limit" else ["odds"]
-    with closing(SecondCore(jobs)) as second_core:
+    with closing(SecondCore(["settle", *jobs])) as second_core:
         second_core.start()
         with judging_ahead(second_core.wait) as judge_ahead:
             yield judge_ahead

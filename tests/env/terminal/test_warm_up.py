@@ -23,13 +23,13 @@ def test_a_first_start_says_what_it_is_compiling_and_a_later_one_says_nothing(ca
     nothing.__module__ = "poker_engine.rules"
     monkeypatch.setattr("poker_env.terminal.warm_up.scene_of", lambda *_: numba.njit(nothing)())
     warm_up(options, ["call"])
-    assert re.fullmatch(r"Compiling poker-env .*\n  2/5: the pots\n", capsys.readouterr().err)
+    assert re.fullmatch(r"Compiling poker-env .*\n  2/4: the pots\n", capsys.readouterr().err)
 
 
 @pytest.mark.slow
 def test_the_second_process_of_a_first_start_succeeds_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr("poker_env.terminal.warm_up.thread_count", lambda _: 2)
-    finished, stopped = SecondCore(["network", "search", "grade", "odds"]), SecondCore(["network"])
+    finished, stopped = SecondCore(["settle", "network", "search", "grade", "odds"]), SecondCore(["network"])
     finished.start()
     stopped.start()
     stopped.close()
@@ -43,10 +43,11 @@ import numba.core.event, poker_engine as pe
 from poker_agents import Human
 from poker_agents.loading import seat
 from poker_env.sitting.table import LiveTable
-from poker_env.terminal.warm_up import _search_a_hand, warm_up
+from poker_env.terminal.warm_up import _search_a_hand, _settle_a_hand, warm_up
 
 options, searched = pe.TableOptions(stack=100), 0
 warm_up(options, ["trained+search"])
+_settle_a_hand()
 _search_a_hand()
 lines = lambda situation, problem: "" if problem or "board" not in situation else "min"
 table = LiveTable(options, [seat("trained+search", options)], seed=1)
