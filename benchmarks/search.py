@@ -89,6 +89,8 @@ def values(args: argparse.Namespace) -> None:
 
 def decisions(args: argparse.Namespace) -> None:
     class Timed(poker_agents.Search):
+        stateless = True  # so that a match runs it as it runs a Search
+
         def _strategy_at(self, state: pe.State, table: pe.TableOptions) -> np.ndarray:
             start = time.process_time()
             strategy = super()._strategy_at(state, table)
