@@ -78,7 +78,8 @@ def test_any_amount_and_any_cards_have_a_price():
     never_here = grade(heads_up(*TO_THE_RIVER, "raise 124", holes=("4h3d", None)))
     assert never_here.cost(FOLD) < 1 < 10 < never_here.cost(CALL)
     needless = grade(heads_up(*TO_THE_RIVER, holes=(None, "KhKd")))
-    assert needless.value(FOLD) == -6.2 and needless.cost(FOLD) > 12
+    assert needless.value(FOLD) == -6.2
+    assert needless.cost(FOLD) == pytest.approx(11.4, abs=0.3)  # a converged solve's; straights beat the set
 
 
 def test_two_players_left_at_a_full_table_are_graded_and_three_are_not():
